@@ -1,0 +1,27 @@
+//! The run-time half of specgen: what generated code needs, and nothing of the compiler.
+//!
+//! An application uses the types on this page to fill a generated `RowIn`, to read a `RowOut`,
+//! and to own the [`Arena`] that a call works in.
+
+mod arena;
+mod decimal;
+mod list;
+mod opt;
+mod slice;
+mod temporal;
+mod text;
+mod trap;
+mod uuid;
+
+#[doc(hidden)]
+#[path = "v1/mod.rs"]
+pub mod __v1;
+
+pub use arena::Arena;
+pub use decimal::Decimal;
+pub use list::List;
+pub use opt::{Field, Opt};
+pub use temporal::{Date, Interval, Time, Timestamp};
+pub use text::{Bytes, Str};
+pub use trap::{ParseError, Trap, TrapKind};
+pub use uuid::Uuid;

@@ -1,0 +1,1 @@
+//! Aggregates over a list of values.

@@ -1,0 +1,82 @@
+//! The loops around a query's function: one request, a batch, and `TRY`.
+
+use super::{Arena, At, Buffer, Field, Opt, Trap};
+use crate::TrapKind;
+
+const OUTPUT: &[&str; 2] = &["", "storing the result"];
+
+/// Empties the arena and lends it to one call.
+#[inline]
+pub fn begin(arena: &mut Arena) -> &Arena {
+    arena.reset();
+    arena
+}
+
+/// Runs a query that gives at most one row for a request.
+#[inline]
+pub fn batch<'a, I, O: Copy>(
+    rows: &[I],
+    arena: &'a Arena,
+    query: impl Fn(&I) -> Result<Option<O>, Trap>,
+) -> Result<&'a [O], Trap> {
+    let mut out = arena.slots(rows.len()).at(OUTPUT)?;
+    for (request, row) in rows.iter().enumerate() {
+        if let Some(result) = query(row).map_err(|trap| trap.in_request(request))? {
+            out.push(result);
+        }
+    }
+    Ok(out.finish())
+}
+
+/// Runs a query that may give many rows for a request.
+#[inline]
+pub fn batch_many<'a, I, O: Copy>(
+    rows: &[I],
+    arena: &'a Arena,
+    query: impl Fn(&I, &mut Buffer<'a, O>) -> Result<(), Trap>,
+) -> Result<&'a [O], Trap> {
+    let mut out = arena.buffer();
+    for (request, row) in rows.iter().enumerate() {
+        query(row, &mut out).map_err(|trap| trap.in_request(request))?;
+    }
+    out.finish().at(OUTPUT)
+}
+
+/// Gives each request its own result.
+///
+/// The slice has no way to report a full arena, so it is not held to the arena's limit.
+#[inline]
+pub fn each<'a, I, O: Copy>(
+    rows: &[I],
+    arena: &'a Arena,
+    query: impl Fn(&I) -> Result<O, Trap>,
+) -> &'a [Result<O, Trap>] {
+    let mut out = arena.slots_past_limit(rows.len());
+    for (request, row) in rows.iter().enumerate() {
+        out.push(query(row).map_err(|trap| trap.in_request(request)));
+    }
+    out.finish()
+}
+
+/// SQL's `TRY`: an error of the values becomes NULL, while a full arena stays a trap.
+#[inline]
+pub fn attempt<T: Field>(
+    body: impl FnOnce() -> Result<(bool, T), Trap>,
+) -> Result<(bool, T), Trap> {
+    match body() {
+        Err(trap) if trap.kind() != TrapKind::ArenaFull => Ok(Opt::NULL.parts()),
+        other => other,
+    }
+}
+
+/// Splits a function's nullable result into its flag and its value.
+#[inline]
+pub fn lanes<T: Field>(value: Option<T>) -> (bool, T) {
+    Opt::from(value).parts()
+}
+
+/// `if`, as a conditional move: features are data that a branch predictor cannot learn.
+#[inline(always)]
+pub fn select<T>(condition: bool, then: T, otherwise: T) -> T {
+    core::hint::select_unpredictable(condition, then, otherwise)
+}

@@ -1,0 +1,25 @@
+//! Everything that generated code calls.
+//!
+//! Generated code is checked in, so a released item keeps its path, signature and meaning. An
+//! incompatible change goes into a `__v2` beside this module.
+//!
+//! The SQL functions work on bare values and never see NULL. They do not panic, loop without
+//! bound or touch the heap, whatever their arguments: generated code also calls the cheap ones
+//! on the placeholder that stands behind a NULL.
+
+pub mod aggregate;
+pub mod call;
+pub mod hash;
+pub mod list;
+pub mod model;
+pub mod number;
+pub mod order;
+pub mod table;
+pub mod text;
+pub mod time;
+
+pub use crate::arena::{Buffer, TextBuffer};
+pub use crate::trap::{At, Cause, Fault, Full};
+pub use crate::{
+    Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, Str, Time, Timestamp, Trap, Uuid,
+};

@@ -1,0 +1,1 @@
+//! Forests, dense algebra and nearest neighbours.

@@ -1,0 +1,1 @@
+//! Arithmetic, maths and the casts of numbers.

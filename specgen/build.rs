@@ -1,0 +1,3 @@
+//! Finds the DuckDB library.
+
+fn main() {}

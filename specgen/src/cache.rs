@@ -1,0 +1,1 @@
+//! Keeps results by content between builds.

@@ -1,0 +1,1 @@
+//! Compares the backends on the same requests.

@@ -1,0 +1,1 @@
+//! The DuckDB connection behind a build.

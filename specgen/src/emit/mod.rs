@@ -1,0 +1,1 @@
+//! Writes a verified program as Rust.

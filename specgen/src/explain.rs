@@ -1,0 +1,1 @@
+//! Says what a query was compiled to.

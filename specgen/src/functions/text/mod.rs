@@ -1,0 +1,5 @@
+//! Text and bytes.
+
+use super::Rules;
+
+pub(super) fn register(_rules: &mut Rules) {}

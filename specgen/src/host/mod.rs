@@ -1,0 +1,1 @@
+//! Shells around the generated function, for Arrow, C and Python.

@@ -1,0 +1,1 @@
+//! Runs a verified program plainly: the oracle for emitted code.

@@ -1,0 +1,263 @@
+//! The builder's branches, loops and traps.
+
+use specgen_runtime::TrapKind;
+
+use super::builder::{Key, Scope, lane};
+use super::{Block, Builder, Exit, Failure, Lane, Loop, Op, Prim, Program, Source, Table, Ty, Var};
+use crate::error::Result;
+use crate::types::{Column, Type};
+
+/// Arms that cost at most this much run unconditionally, since a mispredicted branch costs more.
+const SPECULATION_BUDGET: usize = 12;
+const CALL_COST: usize = 4;
+
+/// What it costs to run these whether or not their results are needed; `None` if that could be seen.
+fn speculation_cost(scope: &Scope) -> Option<usize> {
+    let costs = scope.insts.iter().map(|inst| match &inst.op {
+        Op::Prim(Prim::Pack | Prim::Buffer | Prim::Push | Prim::Finish, _) => None,
+        Op::Prim(..) | Op::Load { .. } | Op::Miss(_) => Some(1),
+        Op::Call { kernel, .. } => kernel.signature().is_pure().then_some(CALL_COST),
+        _ => None,
+    });
+    costs.sum()
+}
+
+impl Builder {
+    /// Runs `build` in a new scope, and gives back what it wrote.
+    fn scoped<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Scope, T)> {
+        self.scopes.push(Scope::default());
+        let result = build(self);
+        let mut scope = self.scopes.pop().expect("it was just opened");
+        // Swapped, so that `splice` finds what was learnt.
+        for (key, entry) in scope.learnt.iter_mut().rev() {
+            *entry = match entry.take() {
+                Some(hidden) => self.known.insert(key.clone(), hidden),
+                None => self.known.remove(key),
+            };
+        }
+        Ok((scope, result?))
+    }
+
+    fn splice(&mut self, scope: Scope) {
+        self.scope().insts.extend(scope.insts);
+        for (key, vars) in scope.learnt {
+            if let (Key::Prim(..) | Key::Call(..) | Key::Load(..), Some(vars)) = (&key, vars) {
+                self.learn(key, vars);
+            }
+        }
+    }
+
+    /// A block that nothing holds yet.
+    pub fn block(&mut self, build: impl FnOnce(&mut Self) -> Result<Exit>) -> Result<Block> {
+        let (scope, exit) = self.scoped(build)?;
+        Ok(Block { insts: scope.insts, exit })
+    }
+
+    /// `if condition { then } else { otherwise }`, where both give variables of the same types.
+    /// Cheap arms with no effect become selects.
+    pub fn branch(
+        &mut self,
+        condition: Var,
+        then: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
+        otherwise: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
+    ) -> Result<Vec<Var>> {
+        self.branch_with(condition, then, otherwise, |b, yes, no| {
+            yes.iter().zip(no).map(|(&yes, &no)| b.select(condition, yes, no)).collect()
+        })
+    }
+
+    /// [`Builder::branch`] for one nullable value.
+    pub fn choose(
+        &mut self,
+        condition: Var,
+        then: impl FnOnce(&mut Self) -> Result<Lane>,
+        otherwise: impl FnOnce(&mut Self) -> Result<Lane>,
+    ) -> Result<Lane> {
+        let vars = |lane: Lane| vec![lane.valid, lane.value];
+        let results = self.branch_with(
+            condition,
+            |b| then(b).map(vars),
+            |b| otherwise(b).map(vars),
+            |b, yes, no| vars(b.select_lane(condition, lane(yes), lane(no))),
+        )?;
+        Ok(lane(&results))
+    }
+
+    /// `body` where `condition` holds, and NULL elsewhere.
+    pub fn when(
+        &mut self,
+        condition: Var,
+        ty: &Type,
+        body: impl FnOnce(&mut Self) -> Result<Lane>,
+    ) -> Result<Lane> {
+        self.choose(condition, body, |b| Ok(b.null(ty)))
+    }
+
+    fn branch_with(
+        &mut self,
+        condition: Var,
+        then: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
+        otherwise: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
+        select: impl FnOnce(&mut Self, &[Var], &[Var]) -> Vec<Var>,
+    ) -> Result<Vec<Var>> {
+        match self.settled(condition) {
+            Var::TRUE => return then(self),
+            Var::FALSE => return otherwise(self),
+            _ => {}
+        }
+        let first_inner = Var(self.vars.len() as u32);
+        let (then, yes) = self.scoped(then)?;
+        let (otherwise, no) = self.scoped(otherwise)?;
+        let cost = speculation_cost(&then).zip(speculation_cost(&otherwise));
+        if cost.is_some_and(|(a, b)| a + b <= SPECULATION_BUDGET) {
+            self.splice(then);
+            self.splice(otherwise);
+            return Ok(select(self, &yes, &no));
+        }
+        // A flag that both arms take from outside needs no result.
+        let outer = |var: Var| var < first_inner || self.value_of(var).is_some();
+        let direct = |at: usize| {
+            outer(yes[at]) && outer(no[at]) && (yes[at] == no[at] || *self.ty(yes[at]) == Ty::Bool)
+        };
+        let carried: Vec<usize> = (0..yes.len()).filter(|&at| !direct(at)).collect();
+        let block = |scope: Scope, vars: &[Var]| Block {
+            insts: scope.insts,
+            exit: Exit::Yield(carried.iter().map(|&at| vars[at]).collect()),
+        };
+        let types: Vec<Ty> = carried.iter().map(|&at| self.ty(yes[at]).clone()).collect();
+        let op = Op::If { condition, then: block(then, &yes), otherwise: block(otherwise, &no) };
+        let results = self.push(op, types);
+        let merged = (0..yes.len()).map(|at| match carried.iter().position(|&kept| kept == at) {
+            None => self.select(condition, yes[at], no[at]),
+            Some(position) => {
+                if let Some((a, b)) = self.range(yes[at]).zip(self.range(no[at])) {
+                    self.assume_range(results[position], a.0.min(b.0), a.1.max(b.1));
+                }
+                results[position]
+            }
+        });
+        Ok(merged.collect())
+    }
+
+    fn exit_if(&mut self, condition: Var, exit: Exit) {
+        if condition != Var::FALSE {
+            let then = Block { insts: Vec::new(), exit };
+            let otherwise = Block { insts: Vec::new(), exit: Exit::Yield(Vec::new()) };
+            self.push(Op::If { condition, then, otherwise }, []);
+        }
+    }
+
+    /// Raises a SQL error where `condition` holds.
+    pub fn trap_if(&mut self, condition: Var, kind: TrapKind, cause: &str) {
+        let failure = Failure { kind, cause: cause.to_owned(), site: self.site.clone() };
+        self.exit_if(condition, Exit::Trap(failure));
+    }
+
+    /// Skips the row unless `condition` holds, which the rest of the block may then rely on.
+    pub fn require(&mut self, condition: Var) {
+        let fails = self.not(condition);
+        self.exit_if(fails, Exit::Skip);
+        self.assume(condition);
+    }
+
+    /// Records that `condition` holds for the rest of the block.
+    pub fn assume(&mut self, condition: Var) {
+        let mut facts = vec![condition];
+        while let Some(fact) = facts.pop() {
+            if self.value_of(fact).is_none() && self.settled(fact) != Var::TRUE {
+                self.learn(Key::Holds(fact), Vec::new());
+                if let Some((Prim::And, parts)) = self.definition(fact) {
+                    facts.extend(parts);
+                }
+            }
+        }
+    }
+
+    /// SQL's `TRY`: NULL where `body` raises an error.
+    pub fn attempt(&mut self, body: impl FnOnce(&mut Self) -> Result<Lane>) -> Result<Lane> {
+        let (mut scope, result) = self.scoped(body)?;
+        let exit = Exit::Yield(vec![result.valid, result.value]);
+        let block = Block { insts: std::mem::take(&mut scope.insts), exit };
+        if !block.can_fail() {
+            self.splice(Scope { insts: block.insts, ..scope });
+            return Ok(result);
+        }
+        let ty = self.ty(result.value).clone();
+        Ok(lane(&self.push(Op::Try(block), [Ty::Bool, ty])))
+    }
+
+    /// A loop. `body` gets the items and the state. With `stops`, the first state is a `bool`
+    /// that ends the loop once it is true.
+    pub fn repeat(
+        &mut self,
+        source: Source,
+        init: &[Var],
+        stops: bool,
+        body: impl FnOnce(&mut Self, &[Var], &[Var]) -> Result<Exit>,
+    ) -> Result<Vec<Var>> {
+        let items = match &source {
+            Source::Range { start, end } => {
+                let index = self.fresh(Ty::I64);
+                if let Some(((low, _), (_, high))) = self.range(*start).zip(self.range(*end)) {
+                    self.assume_range(index, low, high - 1);
+                }
+                vec![index]
+            }
+            Source::Rows(probe) => vec![self.fresh(Ty::Row(probe.table))],
+            Source::RowsOrMiss(probe) => {
+                vec![self.fresh(Ty::Bool), self.fresh(Ty::Row(probe.table))]
+            }
+        };
+        let types: Vec<Ty> = init.iter().map(|&var| self.ty(var).clone()).collect();
+        let state: Vec<Var> = types.iter().map(|ty| self.fresh(ty.clone())).collect();
+        let body = self.block(|b| body(b, &items, &state))?;
+        let repeat = Loop { source, items, state, init: init.to_vec(), stops, body };
+        Ok(self.push(Op::For(Box::new(repeat)), types))
+    }
+
+    /// Folds a list. `body` gets the index from 0, the element and the state, and gives the next state.
+    pub fn fold(
+        &mut self,
+        list: Var,
+        init: &[Var],
+        body: impl FnOnce(&mut Self, Var, Lane, &[Var]) -> Result<Vec<Var>>,
+    ) -> Result<Vec<Var>> {
+        let source = Source::Range { start: self.literal(0_i64), end: self.length(list) };
+        self.repeat(source, init, false, |b, items, state| {
+            let element = b.element(list, items[0]);
+            body(b, items[0], element, state).map(Exit::Yield)
+        })
+    }
+
+    /// The list of what `body` gives for each index from 0 and element.
+    pub fn map(
+        &mut self,
+        list: Var,
+        element: &Type,
+        body: impl FnOnce(&mut Self, Var, Lane) -> Result<Lane>,
+    ) -> Result<Var> {
+        let length = self.length(list);
+        let buffer = self.buffer(element, length);
+        self.fold(list, &[], |b, index, item, _| {
+            let mapped = body(b, index, item)?;
+            b.append(buffer, mapped);
+            Ok(Vec::new())
+        })?;
+        Ok(self.finish(buffer))
+    }
+
+    /// Ends the body, and drops what nothing needs.
+    pub fn into_program(
+        mut self,
+        inputs: Vec<Column>,
+        outputs: Vec<Column>,
+        tables: Vec<Table>,
+        exit: Exit,
+    ) -> Program {
+        let body = Block { insts: std::mem::take(&mut self.scope().insts), exit };
+        let mut program =
+            Program { inputs, outputs, tables, models: self.models, vars: self.vars, body };
+        super::prune::prune(&mut program);
+        program
+    }
+}

@@ -1,0 +1,39 @@
+//! Static tables as the IR sees them: values, with no layout.
+
+use super::Cmp;
+use crate::types::Column;
+use crate::value::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub name: String,
+    /// The length of every series. The miss row is not counted.
+    pub rows: usize,
+    /// What a probe compares with `=`. They hold no NULL.
+    pub keys: Vec<Series>,
+    pub access: Access,
+    /// What the program can load.
+    pub columns: Vec<Series>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Access {
+    /// No two rows have equal keys.
+    Unique,
+    /// Any number of rows have equal keys.
+    Many,
+    /// Among the rows with the probe's keys for which `probe cmp order` holds, the one whose
+    /// order is nearest to the probe's; of several, the first. `cmp` is an inequality, and the
+    /// order holds no NULL.
+    Nearest { order: Series, cmp: Cmp },
+}
+
+/// One column of a static table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Series {
+    pub column: Column,
+    pub values: Vec<Value>,
+    /// The value in the miss row, which a probe gives when nothing matches. It may be NULL where
+    /// the column is not nullable, and then loads as the placeholder.
+    pub miss: Value,
+}

@@ -1,0 +1,1 @@
+//! Chooses each static table's structure from its keys.

@@ -1,0 +1,1 @@
+//! Turns the relational IR into the imperative one.

@@ -1,0 +1,51 @@
+//! The options that the three front doors share.
+
+use std::path::PathBuf;
+
+/// How many rows a request gives, which selects the signature of `run_one`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Shape {
+    /// Exactly one: `RowOut`.
+    Map,
+    /// At most one: `Option<RowOut>`.
+    Filter,
+    /// Any number: `&[RowOut]`.
+    Many,
+}
+
+/// How static tables are laid out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Layout {
+    /// The fastest structure that each table's keys allow.
+    #[default]
+    Auto,
+    /// Plain `phf::Map` tables.
+    Phf,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The folder that relative paths start from.
+    pub base: PathBuf,
+    /// Each is `PATH` or `NAME=PATH`, as written.
+    pub statics: Vec<PathBuf>,
+    /// The same.
+    pub models: Vec<PathBuf>,
+    pub input: Option<String>,
+    pub this: Option<String>,
+    pub fit: Option<PathBuf>,
+    /// The CLI's `--rows`, which supplies the columns when nothing else does.
+    pub rows: Option<PathBuf>,
+    pub output: Option<String>,
+    pub shape: Option<Shape>,
+    /// For the commands that expose no signature: the shape becomes whatever the data needs.
+    pub widen: bool,
+    pub derive: Vec<String>,
+    pub fingerprint: Option<String>,
+    pub layout: Layout,
+    pub arrow: bool,
+    /// For tests: leaves out every rewrite that is only for speed.
+    pub no_rewrites: bool,
+}

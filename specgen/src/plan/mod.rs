@@ -1,0 +1,1 @@
+//! The relational IR: DuckDB's bound plan, decoded and rewritten.

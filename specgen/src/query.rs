@@ -1,0 +1,1 @@
+//! The builder behind all three front doors.

@@ -1,0 +1,1 @@
+//! The macro, build.rs and the command line, as a user meets them.

@@ -1,0 +1,1 @@
+//! The generated API, the layouts and the emitted text.

@@ -1,0 +1,1 @@
+//! Statics, inference, staging, fitting and diagnostics.

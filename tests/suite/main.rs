@@ -1,0 +1,8 @@
+//! Every suite, in one binary so that it links once.
+
+mod doors;
+mod emitted;
+mod front;
+mod models;
+mod proof;
+mod relational;

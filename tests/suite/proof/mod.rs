@@ -1,0 +1,1 @@
+//! Cases, generated queries and properties.

@@ -1,0 +1,1 @@
+//! Shapes, signatures and rewrites.
