@@ -1,5 +1,11 @@
 //! Text and bytes.
 
+mod concat;
+mod slice;
+
 use super::Rules;
 
-pub(super) fn register(_rules: &mut Rules) {}
+pub(super) fn register(rules: &mut Rules) {
+    concat::register(rules);
+    slice::register(rules);
+}

@@ -1,0 +1,162 @@
+//! Lengths, and the functions whose result is a part of their argument.
+
+/// The byte offset after the first `count` characters, or the end.
+#[inline(always)]
+pub(super) fn offset(text: &str, count: i64) -> usize {
+    #[inline(never)]
+    fn walk(text: &str, count: usize) -> usize {
+        text.char_indices().nth(count).map_or(text.len(), |(at, _)| at)
+    }
+    let count = to_count(count);
+    match text.as_bytes().get(..count) {
+        None => text.len(),
+        Some(head) if head.is_ascii() => count,
+        Some(_) => walk(text, count),
+    }
+}
+
+/// The byte offset of the last `count` characters, or the start.
+#[inline(always)]
+fn offset_from_end(text: &str, count: i64) -> usize {
+    #[inline(never)]
+    fn walk(text: &str, count: usize) -> usize {
+        text.char_indices().rev().take(count).last().map_or(text.len(), |(at, _)| at)
+    }
+    let count = to_count(count);
+    match text.len().checked_sub(count) {
+        None => 0,
+        Some(at) if text.as_bytes()[at..].is_ascii() => at,
+        Some(_) => walk(text, count),
+    }
+}
+
+/// A SQL count as a Rust one: none if it is negative.
+#[inline(always)]
+pub(super) fn to_count(count: i64) -> usize {
+    usize::try_from(count.max(0)).unwrap_or(usize::MAX)
+}
+
+/// The text before a byte offset.
+#[inline(always)]
+pub(super) fn before(text: &str, at: usize) -> &str {
+    text.get(..at).unwrap_or(text)
+}
+
+/// The text from a byte offset.
+#[inline(always)]
+pub(super) fn after(text: &str, at: usize) -> &str {
+    text.get(at..).unwrap_or_default()
+}
+
+/// `length(text)`, in code points.
+#[inline]
+pub fn length(text: &str) -> i64 {
+    (if text.is_ascii() { text.len() } else { text.chars().count() }) as i64
+}
+
+/// `strlen(text)`, in bytes.
+#[inline]
+pub fn strlen(text: &str) -> i64 {
+    text.len() as i64
+}
+
+/// The characters that `substring` takes, from 0, or from the end if `start` is negative.
+#[inline(always)]
+pub(super) fn window(start: i64, count: i64) -> (i64, i64) {
+    let anchor = if start > 0 { start - 1 } else { start };
+    let other = anchor.saturating_add(count);
+    match start {
+        0 => (0, count.max(1) - 1),
+        _ if count < 0 => (other, anchor),
+        _ => (anchor, other),
+    }
+}
+
+/// `substring(text, start, count)`. A negative count takes characters before the start.
+#[inline(always)]
+pub fn substring(text: &str, start: i64, count: i64) -> &str {
+    let (from, to) = window(start, count);
+    if start < 0 {
+        let tail = after(text, offset_from_end(text, from.saturating_neg()));
+        before(tail, offset_from_end(tail, to.saturating_neg()))
+    } else {
+        let tail = after(text, offset(text, from));
+        before(tail, offset(tail, to - from.max(0)))
+    }
+}
+
+/// `left(text, count)`. A negative count leaves out that many from the end.
+#[inline(always)]
+pub fn left(text: &str, count: i64) -> &str {
+    match count {
+        0.. => before(text, offset(text, count)),
+        _ => before(text, offset_from_end(text, count.saturating_neg())),
+    }
+}
+
+/// `right(text, count)`. A negative count leaves out that many from the start.
+#[inline(always)]
+pub fn right(text: &str, count: i64) -> &str {
+    match count {
+        0.. => after(text, offset_from_end(text, count)),
+        _ => after(text, offset(text, count.saturating_neg())),
+    }
+}
+
+/// Unicode's space separators. Tabs and line breaks are not among them.
+fn is_space(c: char) -> bool {
+    matches!(c, ' ' | '\u{a0}' | '\u{1680}' | '\u{2000}'..='\u{200a}')
+        || matches!(c, '\u{202f}' | '\u{205f}' | '\u{3000}')
+}
+
+/// Whether the byte at an end of the text shows that there is no space there.
+#[inline(always)]
+fn is_graphic(byte: Option<&u8>) -> bool {
+    byte.is_some_and(|&byte| byte as i8 > b' ' as i8)
+}
+
+/// `trim(text)`.
+#[inline]
+pub fn trim(text: &str) -> &str {
+    #[inline(never)]
+    fn scan(text: &str) -> &str {
+        text.trim_matches(is_space)
+    }
+    let bytes = text.as_bytes();
+    if is_graphic(bytes.first()) && is_graphic(bytes.last()) { text } else { scan(text) }
+}
+
+/// `ltrim(text)`.
+#[inline]
+pub fn ltrim(text: &str) -> &str {
+    if is_graphic(text.as_bytes().first()) { text } else { text.trim_start_matches(is_space) }
+}
+
+/// `rtrim(text)`.
+#[inline]
+pub fn rtrim(text: &str) -> &str {
+    if is_graphic(text.as_bytes().last()) { text } else { text.trim_end_matches(is_space) }
+}
+
+#[inline(always)]
+fn is_among(c: char, set: &str) -> bool {
+    if c.is_ascii() { set.bytes().any(|byte| byte == c as u8) } else { set.contains(c) }
+}
+
+/// `trim(text, set)`.
+#[inline]
+pub fn trim_set<'a>(text: &'a str, set: &str) -> &'a str {
+    rtrim_set(ltrim_set(text, set), set)
+}
+
+/// `ltrim(text, set)`.
+#[inline]
+pub fn ltrim_set<'a>(text: &'a str, set: &str) -> &'a str {
+    text.trim_start_matches(|c| is_among(c, set))
+}
+
+/// `rtrim(text, set)`.
+#[inline]
+pub fn rtrim_set<'a>(text: &'a str, set: &str) -> &'a str {
+    text.trim_end_matches(|c| is_among(c, set))
+}

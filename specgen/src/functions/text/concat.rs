@@ -1,0 +1,116 @@
+//! Joining text, and changing its case.
+
+use specgen_runtime::__v1::Full;
+use specgen_runtime::{List, Str};
+
+use crate::error::Result;
+use crate::functions::pattern::{BLOB, VARCHAR};
+use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
+use crate::ir::{Builder, Lane, Var};
+use crate::types::Type;
+
+/// The kernels that join one to five parts, and then do the same to them.
+type Joins = [&'static Kernel; 4];
+
+macro_rules! joins {
+    ($two:ident, $three:ident, $four:ident, $five:ident) => {
+        [
+            kernel!(text::$two(arena, &str, &str) -> Result<&str, Full>),
+            kernel!(text::$three(arena, &str, &str, &str) -> Result<&str, Full>),
+            kernel!(text::$four(arena, &str, &str, &str, &str) -> Result<&str, Full>),
+            kernel!(text::$five(arena, &str, &str, &str, &str, &str) -> Result<&str, Full>),
+        ]
+    };
+}
+
+static PLAIN: Joins = joins!(concat2, concat3, concat4, concat5);
+
+const TEXT_OR_TEXTS: Pattern = Pattern::new("VARCHAR or VARCHAR[]", |ty| match ty {
+    Type::List(element) => **element == Type::Varchar,
+    _ => *ty == Type::Varchar,
+});
+
+pub(super) fn register(rules: &mut Rules) {
+    rules.direct(
+        "upper ucase",
+        &[VARCHAR],
+        kernel!(text::upper(arena, &str) -> Result<&str, Full>),
+    );
+    rules.direct(
+        "lower lcase",
+        &[VARCHAR],
+        kernel!(text::lower(arena, &str) -> Result<&str, Full>),
+    );
+    rules
+        .rule("||", &[VARCHAR, VARCHAR], |b, call| Ok(concat(b, &call.values()).into()))
+        .variadic(VARCHAR);
+    let blobs = kernel!(text::concat_blobs(arena, &[u8], &[u8]) -> Result<&[u8], Full>);
+    rules.direct("||", &[BLOB, BLOB], blobs);
+    rules
+        .rule("concat", &[VARCHAR], |b, call| {
+            let parts: Vec<Var> = call.args.iter().map(|arg| or_empty(b, arg.lane())).collect();
+            Ok(concat(b, &parts).into())
+        })
+        .variadic(VARCHAR)
+        .handles_nulls();
+    rules
+        .rule("concat_ws", &[VARCHAR, TEXT_OR_TEXTS], concat_ws)
+        .variadic(TEXT_OR_TEXTS)
+        .handles_nulls();
+}
+
+fn or_empty(b: &mut Builder, text: Lane) -> Var {
+    let empty = b.literal("");
+    b.select(text.valid, text.value, empty)
+}
+
+/// The parts joined.
+pub(super) fn concat(b: &mut Builder, parts: &[Var]) -> Var {
+    let empty = b.literal("");
+    let mut merged: Vec<Var> = Vec::new();
+    for &part in parts.iter().filter(|&&part| part != empty) {
+        match merged.last_mut() {
+            Some(last) if b.value_of(*last).is_some() && b.value_of(part).is_some() => {
+                *last = b.call(PLAIN[0], &[*last, part]).value;
+            }
+            _ => merged.push(part),
+        }
+    }
+    match merged.len() {
+        0 => empty,
+        1 => merged[0],
+        count @ 2..=5 => b.call(PLAIN[count - 2], &merged).value,
+        _ => {
+            let parts: Vec<Lane> = merged.into_iter().map(Lane::from).collect();
+            let parts = b.pack(&Type::list(Type::Varchar), &parts);
+            join_list(b, parts, empty)
+        }
+    }
+}
+
+fn join_list(b: &mut Builder, parts: Var, separator: Var) -> Var {
+    let join = kernel!(text::join_list(arena, List<Str>, &str) -> Result<&str, Full>);
+    b.call(join, &[parts, separator]).value
+}
+
+fn concat_ws(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
+    let separator = call.args[0].lane();
+    b.when(separator.valid, call.result, |b| {
+        let (mut parts, mut any_before) = (Vec::new(), Var::FALSE);
+        for arg in &call.args[1..] {
+            let part = match arg.ty {
+                Type::Varchar => arg.lane(),
+                _ => b.when(arg.valid, call.result, |b| {
+                    let any = b.fold(arg.value, &[Var::FALSE], |b, _, item, any| {
+                        Ok(vec![b.or(any[0], item.valid)])
+                    })?;
+                    Ok(Lane { valid: any[0], value: join_list(b, arg.value, separator.value) })
+                })?,
+            };
+            let between = Lane { valid: b.and(any_before, part.valid), ..separator };
+            parts.extend([or_empty(b, between), or_empty(b, part)]);
+            any_before = b.or(any_before, part.valid);
+        }
+        Ok(concat(b, &parts).into())
+    })
+}
