@@ -1,3 +1,72 @@
-//! Finds the DuckDB library.
+//! Finds the DuckDB library, and tells the linker and the loader where it is.
 
-fn main() {}
+#[path = "build/fetch.rs"]
+mod fetch;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use fetch::{Platform, Result};
+
+const WAYS_OUT: &str = "\
+Do one of these:
+  - set DUCKDB_LIB_DIR to a folder that holds DuckDB 2.0.0's shared library;
+  - put npm on the PATH, with a registry that it can reach;
+  - set SPECGEN_DUCKDB_URL to a mirror of DuckDB's release archives;
+  - turn on specgen's `bundled` feature, which compiles DuckDB from source.";
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-env-changed=DUCKDB_LIB_DIR");
+    if env::var_os("CARGO_FEATURE_BUNDLED").is_some() || env::var_os("DOCS_RS").is_some() {
+        return;
+    }
+    if let Err(cause) = link() {
+        let message = format!("cannot get the DuckDB library: {cause}\n{WAYS_OUT}");
+        message.lines().for_each(|line| println!("cargo::error={line}"));
+    }
+}
+
+fn link() -> Result<()> {
+    let target = env::var("TARGET")?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let folder = match env::var_os("DUCKDB_LIB_DIR") {
+        // libduckdb-sys links this one itself.
+        Some(folder) => fs::canonicalize(&folder)
+            .map_err(|cause| format!("DUCKDB_LIB_DIR is {}: {cause}", folder.display()))?,
+        None => {
+            let platform = Platform::of(&target).ok_or(format!("none is prebuilt for {target}"))?;
+            let folder = home(&out).join(format!("duckdb-{}-{target}", fetch::VERSION));
+            let mirror = env::var("SPECGEN_DUCKDB_URL").ok();
+            platform.install(&folder, mirror.as_deref())?;
+            stage(platform.files, &folder, &out)?;
+            folder
+        }
+    };
+    // An installed CLI, and the macro inside an editor, run without cargo's loader path.
+    if env::var_os("CARGO_CFG_UNIX").is_some() {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{}", folder.display());
+        println!("cargo::metadata=rpath={}", folder.display());
+    }
+    Ok(())
+}
+
+/// The user's data folder and not their cache, since an installed CLI loads the library from it.
+fn home(out: &Path) -> PathBuf {
+    let home = dirs::data_local_dir().map(|data| data.join("specgen"));
+    home.filter(|home| fs::create_dir_all(home).is_ok()).unwrap_or_else(|| out.to_owned())
+}
+
+/// Cargo puts a search path on the loader's path only if it is inside the target folder.
+fn stage(files: &[&str], folder: &Path, out: &Path) -> Result<()> {
+    for file in files {
+        let (from, to) = (folder.join(file), out.join(file));
+        if to.exists() {
+            fs::remove_file(&to)?;
+        }
+        fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
+        println!("cargo::rerun-if-changed={}", from.display());
+    }
+    println!("cargo::rustc-link-search=native={}", out.display());
+    Ok(())
+}

@@ -1,1 +1,191 @@
 //! The DuckDB connection behind a build.
+
+mod failure;
+mod json;
+mod literal;
+mod raw;
+#[cfg(test)]
+mod tests;
+
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+pub use failure::trap_kind;
+pub use json::{json_type, json_value};
+pub use literal::literal;
+pub use raw::{Chunk, Statement, Stream};
+use serde_json::Value as Json;
+
+use crate::error::{Error, Result};
+use crate::sql::Ident;
+use crate::types::Column;
+use crate::value::Value;
+
+/// The release of DuckDB whose answers specgen gives.
+pub const VERSION: &str = "v2.0.0";
+
+/// Set to `1`, this variable admits a library of another release.
+const ANY_VERSION: &str = "SPECGEN_ANY_DUCKDB";
+
+const CONFIG: [(&str, &str); 4] = [
+    ("threads", "1"),
+    ("autoinstall_known_extensions", "false"),
+    ("autoload_known_extensions", "false"),
+    ("allow_community_extensions", "false"),
+];
+
+const SESSION: &str = "
+    SET errors_as_json = true;
+    PRAGMA disable_optimizer;
+    SET TimeZone = 'UTC';
+    SET Calendar = 'gregorian';
+    SET delim_join_as_cte = false;
+    SET max_expression_depth = 20000;
+    SET enable_progress_bar = false;";
+
+/// The result of a query. A value of a [`Type::Other`](crate::types::Type::Other) reads as NULL,
+/// but for JSON, which reads as its text.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rows {
+    pub columns: Vec<Column>,
+    /// By column.
+    pub values: Vec<Vec<Value>>,
+    pub len: usize,
+}
+
+impl Rows {
+    pub fn row(&self, index: usize) -> Vec<Value> {
+        self.values.iter().map(|column| column[index].clone()).collect()
+    }
+
+    /// The values by row.
+    pub fn rows(&self) -> Vec<Vec<Value>> {
+        (0..self.len).map(|index| self.row(index)).collect()
+    }
+}
+
+/// A database in memory, set up to give the reference answer.
+///
+/// An error's span, if it has one, is in the SQL that the failing method was given.
+pub struct Db(raw::Connection);
+
+impl Db {
+    pub fn open() -> Result<Self> {
+        let found = raw::library_version();
+        if found != VERSION && std::env::var_os(ANY_VERSION).is_none_or(|value| value != "1") {
+            return Err(Error::io(format!("specgen needs DuckDB {VERSION}, but loaded {found}"))
+                .help("unset DUCKDB_LIB_DIR, and take other copies off the loader's path")
+                .help(format!("or set {ANY_VERSION}=1, although answers differ by release")));
+        }
+        // DuckDB would otherwise spill into the working folder. It makes this one when it needs it.
+        let spill = std::env::temp_dir().join(format!("specgen-{:016x}", fastrand::u64(..)));
+        let spill = spill.to_string_lossy();
+        let config = CONFIG.into_iter().chain([("temp_directory", &*spill)]);
+        let db = Self(raw::Connection::open(config)?);
+        db.execute(SESSION)?;
+        Ok(db)
+    }
+
+    /// A second connection through the `duckdb` crate, for registering functions. They are seen
+    /// by this one too, and outlive it.
+    pub fn connection(&self) -> Result<duckdb::Connection> {
+        self.0.sibling()
+    }
+
+    /// Runs any number of statements.
+    pub fn execute(&self, sql: &str) -> Result<()> {
+        self.0.query(sql).map(drop)
+    }
+
+    pub fn query(&self, sql: &str) -> Result<Rows> {
+        self.0.query(sql)?.collect()
+    }
+
+    /// Binds one statement, to be run many times or streamed.
+    pub fn prepare(&self, sql: &str) -> Result<Statement<'_>> {
+        self.0.prepare(sql)
+    }
+
+    /// The columns of a query, which is not run. All are nullable, and collations are not seen.
+    pub fn describe(&self, sql: &str) -> Result<Vec<Column>> {
+        Ok(self.prepare(sql)?.columns())
+    }
+
+    /// Appends rows to a table, whose name is not quoted. If there is no such table, it is made.
+    pub fn insert(&self, table: &str, columns: &[Column], rows: &[Vec<Value>]) -> Result<()> {
+        let appender = self.0.appender(table).or_else(|_| {
+            let columns = columns.iter().map(|c| format!("{} {}", Ident(&c.name), c.ty));
+            let columns = columns.collect::<Vec<_>>().join(", ");
+            self.execute(&format!("CREATE TABLE {} ({columns})", Ident(table)))?;
+            self.0.appender(table)
+        })?;
+        appender.append(columns, rows)
+    }
+
+    /// Registers the table function `name()`, whose rows come from `next` until it gives `None`.
+    pub fn source(
+        &self,
+        name: &str,
+        columns: &[Column],
+        next: impl FnMut() -> Option<Result<Vec<Vec<Value>>>> + Send + 'static,
+    ) -> Result<()> {
+        let nulls = columns.iter().map(|column| literal(&column.ty, &Value::Null));
+        let prototype = self.prepare(&format!("SELECT {}", nulls.collect::<Vec<_>>().join(", ")))?;
+        raw::register_source(&self.0, name, columns, &prototype, Box::new(next))
+    }
+
+    /// Runs `work`, and from `limit` on interrupts whatever it runs here. That error's message
+    /// starts with `INTERRUPT Error`.
+    pub fn within<T>(&self, limit: Duration, work: impl FnOnce() -> T) -> T {
+        let (done, wait) = channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let mut pause = limit;
+                while wait.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                    self.0.interrupt();
+                    pause = Duration::from_millis(10);
+                }
+            });
+            let _done = done;
+            work()
+        })
+    }
+
+    /// The root operator of a query's bound plan. Fields that are null or empty are left out.
+    pub fn plan(&self, sql: &str) -> Result<Json> {
+        let call = "json_serialize_plan($1, optimize := false, skip_null := true, skip_empty := true)";
+        let text = self.call(call, sql)?;
+        if text.is_empty() {
+            return Err(Error::refused("a BIT or BIGNUM constant cannot be used on the request path")
+                .help("an integer literal of more than 128 bits is a BIGNUM; write it as a DOUBLE"));
+        }
+        match json::read(&text)?["plans"].take() {
+            Json::Array(mut plans) if plans.len() == 1 => Ok(plans.remove(0)),
+            _ => Err(Error::refused("the query must be one statement")),
+        }
+    }
+
+    /// The whole of `json_serialize_sql`'s answer: `{"error": false, "statements": [..]}`.
+    pub fn parse(&self, sql: &str) -> Result<Json> {
+        json::read(&self.call("json_serialize_sql($1)", sql)?)
+    }
+
+    /// The SQL of what [`Db::parse`] gave, of one of its statements, or of one query node.
+    pub fn print(&self, tree: &Json) -> Result<String> {
+        let whole = match (tree.get("statements"), tree.get("node")) {
+            (Some(_), _) => tree.to_string(),
+            (_, Some(_)) => format!(r#"{{"error":false,"statements":[{tree}]}}"#),
+            _ => format!(r#"{{"error":false,"statements":[{{"node":{tree}}}]}}"#),
+        };
+        self.call("json_deserialize_sql($1)", &json::bare_non_finite(&whole))
+    }
+
+    /// The text that `call` gives when `$1` is `argument`.
+    fn call(&self, call: &str, argument: &str) -> Result<String> {
+        raw::c_string(argument)?;
+        let mut statement = self.prepare(&format!("SELECT {}", call.replace("$1", "$1::VARCHAR")))?;
+        statement.bind_text(1, argument)?;
+        let rows = statement.run()?.collect()?;
+        Ok(rows.values[0].first().and_then(Value::as_text).unwrap_or_default().to_owned())
+    }
+}
