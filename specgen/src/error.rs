@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
 /// The result of anything that can fail a build.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -24,6 +26,8 @@ pub enum ErrorKind {
 }
 
 /// Why a query could not be compiled.
+///
+/// It displays as rustc's errors do: the cause, the query's line with a caret, and the advice.
 pub struct Error(Box<Details>);
 
 struct Details {
@@ -31,6 +35,10 @@ struct Details {
     message: String,
     span: Option<Span>,
     help: Vec<String>,
+    /// The text that `span` points into.
+    text: Option<String>,
+    /// What to call that text.
+    origin: Option<String>,
 }
 
 impl Error {
@@ -45,7 +53,9 @@ impl Error {
     }
 
     fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), span: None, help: Vec::new() }))
+        let message = message.to_string();
+        let help = Vec::new();
+        Self(Box::new(Details { kind, message, span: None, help, text: None, origin: None }))
     }
 
     #[doc(hidden)]
@@ -81,12 +91,53 @@ impl Error {
         self.0.help.push(help.to_string());
         self
     }
+
+    #[doc(hidden)]
+    pub fn span(&self) -> Option<Span> {
+        self.0.span.clone()
+    }
+
+    #[doc(hidden)]
+    pub fn advice(&self) -> &[String] {
+        &self.0.help
+    }
+
+    /// Moves the span, or drops it, for an error in SQL that is not the user's own text.
+    #[doc(hidden)]
+    pub fn map_span(mut self, map: impl FnOnce(Span) -> Option<Span>) -> Self {
+        self.0.span = self.0.span.take().and_then(map);
+        self
+    }
+
+    /// Attaches the text that the span points into, and its file's name, so that the error can
+    /// show the line. An error that already has its text, such as a script's, keeps it.
+    #[doc(hidden)]
+    pub fn in_source(mut self, text: &str, origin: Option<&str>) -> Self {
+        if self.0.text.get_or_insert_with(|| text.to_owned()) == text && self.0.origin.is_none() {
+            self.0.origin = origin.map(str::to_owned);
+        }
+        self
+    }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)?;
-        self.0.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
+        let Details { kind: _, message, span, help, text, origin } = &*self.0;
+        let Some((text, span)) = text.as_deref().zip(span.clone()) else {
+            f.write_str(message)?;
+            return help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"));
+        };
+        // An error at the end of the text belongs on its last line, not on an empty one.
+        let text = text.trim_end();
+        let start = text.floor_char_boundary(span.start);
+        let span = start..text.ceil_char_boundary(span.end).max(start);
+        let snippet = Snippet::source(text)
+            .path(origin.as_deref().unwrap_or("query"))
+            .annotation(AnnotationKind::Primary.span(span));
+        let report = Group::with_title(Level::ERROR.no_name().primary_title(message))
+            .element(snippet)
+            .elements(help.iter().map(|help| Level::HELP.message(help)));
+        f.write_str(&Renderer::plain().render(&[report]))
     }
 }
 

@@ -7,7 +7,8 @@ use crate::error::{Error, Span};
 
 /// From the text of an error under `errors_as_json`.
 pub(super) fn from_text(text: &str) -> Error {
-    let details = text.find('{').and_then(|start| serde_json::from_str::<Json>(&text[start..]).ok());
+    let details =
+        text.find('{').and_then(|start| serde_json::from_str::<Json>(&text[start..]).ok());
     match details.filter(|details| details["exception_type"].is_string()) {
         Some(details) => from_fields(&details, "exception_type", "exception_message"),
         None => from_message(text),
@@ -28,7 +29,8 @@ fn from_fields(details: &Json, class: &str, message: &str) -> Error {
 /// The first line is the message, and the others, such as candidates, are the help.
 fn from_message(text: &str) -> Error {
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-    let error = if first.starts_with("IO Error") { Error::io(first) } else { Error::refused(first) };
+    let error =
+        if first.starts_with("IO Error") { Error::io(first) } else { Error::refused(first) };
     if rest.trim().is_empty() { error } else { error.help(rest.trim()) }
 }
 
@@ -39,7 +41,12 @@ fn class_name(class: &str) -> String {
         Some(name) => name.to_owned(),
         None => {
             let mut letters = class.chars();
-            letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+            letters
+                .next()
+                .map(|first| first.to_ascii_uppercase())
+                .into_iter()
+                .chain(letters)
+                .collect()
         }
     }
 }

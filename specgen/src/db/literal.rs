@@ -18,7 +18,12 @@ pub fn literal(ty: &Type, value: &Value) -> String {
         },
         (Type::Time, Value::Int(micros)) => {
             let (minutes, fraction) = (micros / 60_000_000, micros % 60_000_000);
-            from_text(&format!("{:02}:{:02}:{:0>9}", minutes / 60, minutes % 60, fixed(fraction, 6)))
+            from_text(&format!(
+                "{:02}:{:02}:{:0>9}",
+                minutes / 60,
+                minutes % 60,
+                fixed(fraction, 6)
+            ))
         }
         (Type::Timestamp(_) | Type::TimestampTz, Value::Int(ticks)) => {
             infinity(*ticks, i64::MAX.into()).map_or_else(|| timestamp(ty, *ticks), from_text)

@@ -130,7 +130,8 @@ impl Db {
         next: impl FnMut() -> Option<Result<Vec<Vec<Value>>>> + Send + 'static,
     ) -> Result<()> {
         let nulls = columns.iter().map(|column| literal(&column.ty, &Value::Null));
-        let prototype = self.prepare(&format!("SELECT {}", nulls.collect::<Vec<_>>().join(", ")))?;
+        let prototype =
+            self.prepare(&format!("SELECT {}", nulls.collect::<Vec<_>>().join(", ")))?;
         raw::register_source(&self.0, name, columns, &prototype, Box::new(next))
     }
 
@@ -153,11 +154,14 @@ impl Db {
 
     /// The root operator of a query's bound plan. Fields that are null or empty are left out.
     pub fn plan(&self, sql: &str) -> Result<Json> {
-        let call = "json_serialize_plan($1, optimize := false, skip_null := true, skip_empty := true)";
+        let call =
+            "json_serialize_plan($1, optimize := false, skip_null := true, skip_empty := true)";
         let text = self.call(call, sql)?;
         if text.is_empty() {
-            return Err(Error::refused("a BIT or BIGNUM constant cannot be used on the request path")
-                .help("an integer literal of more than 128 bits is a BIGNUM; write it as a DOUBLE"));
+            return Err(Error::refused(
+                "a BIT or BIGNUM constant cannot be used on the request path",
+            )
+            .help("an integer literal of more than 128 bits is a BIGNUM; write it as a DOUBLE"));
         }
         match json::read(&text)?["plans"].take() {
             Json::Array(mut plans) if plans.len() == 1 => Ok(plans.remove(0)),
@@ -183,7 +187,8 @@ impl Db {
     /// The text that `call` gives when `$1` is `argument`.
     fn call(&self, call: &str, argument: &str) -> Result<String> {
         raw::c_string(argument)?;
-        let mut statement = self.prepare(&format!("SELECT {}", call.replace("$1", "$1::VARCHAR")))?;
+        let mut statement =
+            self.prepare(&format!("SELECT {}", call.replace("$1", "$1::VARCHAR")))?;
         statement.bind_text(1, argument)?;
         let rows = statement.run()?.collect()?;
         Ok(rows.values[0].first().and_then(Value::as_text).unwrap_or_default().to_owned())

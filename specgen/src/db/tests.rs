@@ -10,8 +10,11 @@ fn extremes(db: &Db) -> Rows {
     let held: Vec<_> = held.map(|column| Ident(&column.name).to_string()).collect();
     assert!(held.len() > 40);
     let more = "(int, varchar) AS pair, to_microseconds(bigint) AS long, -0.0::DOUBLE AS zero";
-    db.execute(&format!("CREATE TABLE t AS SELECT {}, {more} FROM test_all_types()", held.join(",")))
-        .unwrap();
+    db.execute(&format!(
+        "CREATE TABLE t AS SELECT {}, {more} FROM test_all_types()",
+        held.join(",")
+    ))
+    .unwrap();
     db.query("FROM t").unwrap()
 }
 

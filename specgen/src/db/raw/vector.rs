@@ -66,7 +66,8 @@ pub(super) unsafe fn read(vector: duckdb_vector, ty: &Type, len: usize, out: &mu
             ($row:ident => $value:expr) => {{
                 let mut $row = 0;
                 while $row < len {
-                    let valid = validity.is_null() || *validity.add($row / 64) >> ($row % 64) & 1 == 1;
+                    let valid =
+                        validity.is_null() || *validity.add($row / 64) >> ($row % 64) & 1 == 1;
                     out.push(if valid { $value } else { Value::Null });
                     $row += 1;
                 }
@@ -121,7 +122,9 @@ pub(super) unsafe fn read(vector: duckdb_vector, ty: &Type, len: usize, out: &mu
             }
             (Type::Struct(fields), _) => {
                 let fields: Vec<_> = (fields.iter().zip(0..))
-                    .map(|((_, ty), at)| children(duckdb_struct_vector_get_child(vector, at), ty, len))
+                    .map(|((_, ty), at)| {
+                        children(duckdb_struct_vector_get_child(vector, at), ty, len)
+                    })
                     .collect();
                 each!(row => Value::Struct(fields.iter().map(|field| field[row].clone()).collect()))
             }
@@ -184,7 +187,8 @@ unsafe fn write(vector: duckdb_vector, ty: &Type, values: &[&Value]) -> Result<(
         };
         match (ty, physical(ty)) {
             (Type::Enum(labels), Some(int)) => {
-                let codes: HashMap<&str, usize> = labels.iter().map(String::as_str).zip(0..).collect();
+                let codes: HashMap<&str, usize> =
+                    labels.iter().map(String::as_str).zip(0..).collect();
                 with_int!(int, T => each!(row, Value::Text(label) if codes.contains_key(&**label) => {
                     *data.cast::<T>().add(row) = codes[&**label] as T
                 }))

@@ -1,0 +1,52 @@
+//! How large an input may be. Each limit is far above what people write.
+
+use std::path::Path;
+
+use super::tokens;
+use crate::error::{Error, Result};
+
+/// The bytes of a query.
+pub const QUERY_BYTES: usize = 8 << 20;
+/// How deep brackets and CASE expressions may nest.
+pub const NESTING: usize = 1000;
+/// The bytes of one static's files, or of the training rows'.
+pub const STATIC_BYTES: u64 = 4 << 30;
+/// The rows of a part of the query that is run at build time.
+pub const FROZEN_ROWS: usize = 50_000_000;
+/// How long one such part may run.
+pub const FROZEN_SECONDS: u64 = 600;
+
+pub fn check_query(text: &str) -> Result<()> {
+    if text.len() > QUERY_BYTES {
+        let message = format!("the query is larger than the limit of {} MiB", QUERY_BYTES >> 20);
+        return Err(Error::refused(message).help("move its data into a static table"));
+    }
+    if let Some(at) = text.find('\0') {
+        return Err(Error::refused("the query holds a NUL character")
+            .at(at..at + 1)
+            .help("if the file is in UTF-16, save it as UTF-8"));
+    }
+    if text.len() <= NESTING {
+        return Ok(());
+    }
+    let mut cases = 0_usize;
+    let too_deep = tokens::lex(text).0.into_iter().find(|lexeme| {
+        cases += usize::from(lexeme.is(&["CASE"]));
+        cases = cases.saturating_sub(usize::from(lexeme.is(&["END"])));
+        lexeme.depth + cases > NESTING
+    });
+    too_deep.map_or(Ok(()), |lexeme| {
+        Err(Error::refused(format!("the query nests deeper than the limit of {NESTING} levels"))
+            .at(lexeme.span)
+            .help("name inner parts in a WITH clause"))
+    })
+}
+
+pub fn check_static(path: &Path, bytes: u64) -> Result<()> {
+    if bytes <= STATIC_BYTES {
+        return Ok(());
+    }
+    let (path, limit) = (path.display(), STATIC_BYTES >> 30);
+    Err(Error::refused(format!("{path} is larger than the limit of {limit} GiB"))
+        .help("keep only the rows and columns that the query needs"))
+}
