@@ -19,7 +19,7 @@ use specgen_runtime::TrapKind;
 pub use builder::{Builder, Lane};
 pub use prim::{Cmp, Prim};
 pub use table::{Access, Series, Table};
-pub use verify::Verified;
+pub use verify::{Law, Verified, Violation};
 
 use crate::functions::Kernel;
 use crate::model::Model;

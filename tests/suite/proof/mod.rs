@@ -1,1 +1,3 @@
-//! Cases, generated queries and properties.
+//! The contract: DuckDB's answer, or a refusal.
+
+mod verifier;
