@@ -67,7 +67,7 @@ fn known_type(id: &str, info: &Json) -> Option<Type> {
         }
         "LIST" => Type::List(element()),
         "ARRAY" => Type::Array(element(), number("size").try_into().ok()?),
-        "STRUCT" | "TUPLE" => {
+        "STRUCT" | "TUPLE" if !items("child_types").is_empty() => {
             let name = |field: &Json| field["first"].as_str().unwrap_or_default().to_owned();
             let fields = items("child_types").iter();
             Type::Struct(fields.map(|field| (name(field), json_type(&field["second"]))).collect())

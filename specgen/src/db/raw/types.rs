@@ -77,6 +77,9 @@ impl LogicalType {
                     Arc::new(child(duckdb_array_type_child_type(raw))),
                     duckdb_array_type_array_size(raw) as usize,
                 ),
+                DUCKDB_TYPE_DUCKDB_TYPE_STRUCT if duckdb_struct_type_child_count(raw) == 0 => {
+                    other("STRUCT")
+                }
                 DUCKDB_TYPE_DUCKDB_TYPE_STRUCT => {
                     let name = |index| taken(duckdb_struct_type_child_name(raw, index));
                     let ty = |index| child(duckdb_struct_type_child_type(raw, index));
