@@ -1,1 +1,20 @@
-//! The harness behind the suites.
+//! The harness that holds specgen to DuckDB's answers. `docs/contract.md` describes its commands.
+
+pub mod cases;
+pub mod conformance;
+pub mod generate;
+pub mod pending;
+mod report;
+pub mod run;
+
+use std::path::{Path, PathBuf};
+
+/// A path below the `tests` folder.
+pub fn path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// A column's type as a client of DuckDB sees it, which for a bare `NULL` is INTEGER.
+fn type_name(column: &specgen::types::Column) -> String {
+    column.ty.to_string().replace("\"NULL\"", "INTEGER")
+}

@@ -1,18 +1,41 @@
 //! Compares the backends on the same requests.
 
+mod examples;
+mod oracle;
+mod requests;
+mod sample;
+mod show;
+mod verdict;
+
 use specgen_runtime::TrapKind;
 
+pub use self::examples::{Example, examples};
+pub use self::oracle::{Finding, Oracle};
+pub use self::requests::requests;
+pub use self::sample::Sampler;
+pub use self::show::{describe, show, show_answer};
+pub use self::verdict::{Verdict, same_answer};
+use crate::interp::Interpreter;
+use crate::ir::Verified;
 use crate::value::Value;
 
 /// What one request gives: its rows, or the class of its error.
 pub type Answer = Result<Vec<Vec<Value>>, TrapKind>;
 
-/// A request with DuckDB's answer, which the interpreter also gave.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Example {
-    /// A value for each input column.
-    pub request: Vec<Value>,
-    /// The rows are in the order that the program gives them, and each value is
-    /// [`Value::same_answer`] as the program's.
-    pub answer: Answer,
+/// The bytes and loop turns that a made-up request may take. Past them DuckDB is not asked.
+const MADE_UP_LIMIT: usize = 1 << 16;
+
+/// The interpreter's answer to each request.
+pub fn interpret(program: &Verified, requests: &[Vec<Value>]) -> Vec<Answer> {
+    answers(Interpreter::new(program), requests)
+}
+
+/// The same for requests that nobody wrote, which may ask for more work than is worth doing.
+pub fn interpret_made_up(program: &Verified, requests: &[Vec<Value>]) -> Vec<Answer> {
+    let rows: usize = program.tables.iter().map(|table| table.rows).sum();
+    answers(Interpreter::with_limit(program, MADE_UP_LIMIT + rows), requests)
+}
+
+fn answers(mut interpreter: Interpreter, requests: &[Vec<Value>]) -> Vec<Answer> {
+    requests.iter().map(|request| interpreter.run(request).map_err(|trap| trap.kind)).collect()
 }

@@ -63,7 +63,7 @@ pub fn literal(ty: &Type, value: &Value) -> String {
 }
 
 /// `unscaled / 10^scale` in full.
-fn fixed(unscaled: i128, scale: u8) -> String {
+pub(crate) fn fixed(unscaled: i128, scale: u8) -> String {
     let digits = format!("{:01$}", unscaled.unsigned_abs(), usize::from(scale) + 1);
     let (whole, fraction) = digits.split_at(digits.len() - usize::from(scale));
     let (sign, point) = (if unscaled < 0 { "-" } else { "" }, if scale > 0 { "." } else { "" });

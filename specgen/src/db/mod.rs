@@ -12,6 +12,7 @@ use std::time::Duration;
 
 pub use failure::trap_kind;
 pub use json::{json_type, json_value};
+pub(crate) use literal::fixed;
 pub use literal::literal;
 pub use raw::{Chunk, Statement, Stream};
 use serde_json::Value as Json;

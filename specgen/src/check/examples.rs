@@ -1,0 +1,86 @@
+//! The check that every build makes, and the requests that emitted code carries as its test.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use specgen_runtime::TrapKind;
+
+use super::requests::ordinary_requests;
+use super::{Answer, Finding, Oracle, Verdict, describe, interpret_made_up};
+use crate::compile::Compiled;
+use crate::db::Db;
+use crate::error::{Error, Result};
+use crate::front::Prepared;
+use crate::value::Value;
+
+const CANDIDATES: usize = 24;
+const MOST_EXAMPLES: usize = 6;
+/// The values in one example, past which it would swamp the emitted code.
+const MOST_VALUES: usize = 512;
+const TIME_LIMIT: Duration = Duration::from_secs(5);
+
+/// A request with DuckDB's answer, which the interpreter also gave.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Example {
+    /// A value for each input column.
+    pub request: Vec<Value>,
+    /// The rows are in the order that the program gives them, and each value is
+    /// [`Value::same_answer`] as the program's.
+    pub answer: Answer,
+}
+
+/// Compares the interpreter with DuckDB on a few made-up requests, and fails if they differ in a
+/// way that the contract does not allow.
+pub fn examples(db: &Db, prepared: &Prepared, compiled: &Compiled) -> Result<Vec<Example>> {
+    let (requests, ours): (Vec<_>, Vec<_>) = varied(compiled).into_iter().unzip();
+    let mut oracle = Oracle::new(db, prepared, compiled);
+    let start = Instant::now();
+    let mut findings = db.within(TIME_LIMIT, || oracle.judge(&requests, &ours));
+    if start.elapsed() >= TIME_LIMIT {
+        // What there was no time to ask stays, so that a slow machine emits the same source.
+        findings.retain(|finding| finding.verdict != Verdict::Unknown);
+    }
+    let fault = findings.iter().find(|found| found.verdict.is_fault() && !oracle.is_order_open());
+    if let Some(&Finding { request: at, theirs: Some(ref theirs), .. }) = fault {
+        let sides = (("DuckDB", theirs), ("specgen", &ours[at]));
+        return Err(Error::internal("the compiled query would not give DuckDB's answer")
+            .help(describe(&compiled.program, &requests[at], sides.0, sides.1))
+            .help("this is a fault of specgen's; please report it with the query"));
+    }
+    let examples = requests.into_iter().zip(ours).enumerate();
+    let agreed = examples.filter(|(at, _)| findings.iter().all(|found| found.request != *at));
+    let examples = agreed.map(|(_, (request, answer))| Example { request, answer });
+    Ok(examples.filter(|example| example.size() <= MOST_VALUES).collect())
+}
+
+/// A few requests with their answers: first one for each kind of outcome, then any with rows.
+fn varied(compiled: &Compiled) -> Vec<(Vec<Value>, Answer)> {
+    let requests = ordinary_requests(&compiled.program, CANDIDATES);
+    let answers = interpret_made_up(&compiled.program, &requests);
+    let (mut asked, mut outcomes) = (HashSet::new(), HashSet::new());
+    let mut ranked = Vec::new();
+    for (request, answer) in requests.into_iter().zip(answers) {
+        let nulls = |row: &Vec<Value>| row.iter().any(Value::is_null);
+        let outcome = answer.as_ref().map(|rows| (rows.len().min(2), rows.iter().any(nulls)));
+        let outcome = outcome.map_err(|kind| *kind);
+        if outcome != Err(TrapKind::ArenaFull) && asked.insert(request.clone()) {
+            let rank = (!outcomes.insert(outcome), !matches!(outcome, Ok((1.., _))));
+            ranked.push((rank, (request, answer)));
+        }
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().take(MOST_EXAMPLES).map(|(_, pair)| pair).collect()
+}
+
+impl Example {
+    fn size(&self) -> usize {
+        fn size(value: &Value) -> usize {
+            match value {
+                Value::Text(text) => 1 + text.len() / 16,
+                Value::Blob(bytes) => 1 + bytes.len() / 4,
+                _ => 1 + value.items().into_iter().flatten().map(size).sum::<usize>(),
+            }
+        }
+        self.request.iter().chain(self.answer.iter().flatten().flatten()).map(size).sum()
+    }
+}

@@ -1,0 +1,146 @@
+//! DuckDB's answers, in as few statements as will tell.
+
+use std::collections::HashSet;
+use std::slice::from_ref;
+
+use serde_json::Value as Json;
+use specgen_runtime::TrapKind;
+
+use super::verdict::{same_rows, sorted};
+use super::{Answer, Verdict};
+use crate::compile::Compiled;
+use crate::db::{Db, Statement, trap_kind};
+use crate::error::Result;
+use crate::front::Prepared;
+use crate::sql::Ident;
+use crate::types::Column;
+use crate::value::Value;
+
+/// Operators whose result can depend on an order of rows that SQL leaves open.
+const ORDER_DEPENDENT: [&str; 6] = [
+    "LOGICAL_AGGREGATE_AND_GROUP_BY",
+    "LOGICAL_ASOF_JOIN",
+    "LOGICAL_DISTINCT",
+    "LOGICAL_LIMIT",
+    "LOGICAL_TOP_N",
+    "LOGICAL_WINDOW",
+];
+
+/// How many requests DuckDB is given at once. A batch that differs is run again one by one.
+const BATCH: usize = 256;
+
+/// Runs the reference query. It leaves the last requests in the request table.
+pub struct Oracle<'a> {
+    db: &'a Db,
+    prepared: &'a Prepared,
+    compiled: &'a Compiled,
+    statement: Option<Statement<'a>>,
+    is_order_open: bool,
+}
+
+/// A request to which DuckDB does not give our answer.
+#[derive(Debug)]
+pub struct Finding {
+    /// Its position.
+    pub request: usize,
+    pub verdict: Verdict,
+    /// `None` if the verdict is [`Verdict::Unknown`].
+    pub theirs: Option<Answer>,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(db: &'a Db, prepared: &'a Prepared, compiled: &'a Compiled) -> Self {
+        let is_fitted = prepared.frozen.iter().any(|part| part.is_fitted);
+        let is_order_open = is_fitted || depends_on_order(&prepared.plan);
+        Self { db, prepared, compiled, statement: None, is_order_open }
+    }
+
+    /// Whether SQL may allow more than one answer, as it does for a sum or among ties.
+    pub fn is_order_open(&self) -> bool {
+        self.is_order_open
+    }
+
+    /// The result's columns, as DuckDB types them.
+    pub fn columns(&mut self) -> Result<Vec<Column>> {
+        Ok(self.statement()?.columns())
+    }
+
+    fn statement(&mut self) -> Result<&mut Statement<'a>> {
+        let statement = self.statement.take().map(Ok);
+        let statement = statement.unwrap_or_else(|| self.db.prepare(&self.prepared.reference))?;
+        Ok(self.statement.insert(statement))
+    }
+
+    /// DuckDB's answer to some requests together. Our own error is one that no value caused.
+    pub fn answer(&mut self, requests: &[Vec<Value>]) -> Result<Answer> {
+        let Prepared { this, inputs, .. } = self.prepared;
+        self.db.execute(&format!("TRUNCATE {}", Ident(this)))?;
+        self.db.insert(this, inputs, requests)?;
+        let rows = match self.statement()?.run().and_then(|stream| stream.collect()) {
+            Ok(rows) => rows,
+            Err(error) => return trap_kind(&error).map(Err).ok_or(error),
+        };
+        let mut columns = self.compiled.program.outputs.iter().zip(&rows.values);
+        let breaks = columns.any(|(column, all)| !column.nullable && all.contains(&Value::Null));
+        Ok(if breaks { Err(TrapKind::NullOutput) } else { Ok(rows.rows()) })
+    }
+
+    /// The requests whose answer in `ours` is not DuckDB's, in order.
+    pub fn judge(&mut self, requests: &[Vec<Value>], ours: &[Answer]) -> Vec<Finding> {
+        let (answered, mut doubtful): (Vec<usize>, Vec<usize>) =
+            (0..requests.len()).partition(|&at| ours[at].is_ok() && !self.compiled.runs_alone);
+        for batch in answered.chunks(BATCH) {
+            let asked: Vec<_> = batch.iter().map(|&at| requests[at].clone()).collect();
+            let given: Vec<_> = batch.iter().flat_map(|&at| ours[at].as_deref()).collect();
+            if batch.len() == 1 || !self.confirms(&asked, &given) {
+                doubtful.extend(batch);
+            }
+        }
+        doubtful.sort_unstable();
+        doubtful.into_iter().filter_map(|at| self.alone(at, &requests[at], &ours[at])).collect()
+    }
+
+    fn confirms(&mut self, requests: &[Vec<Value>], answers: &[&[Vec<Value>]]) -> bool {
+        let Ok(Ok(theirs)) = self.answer(requests) else { return false };
+        let ours = answers.concat();
+        same_rows(&ours, &theirs)
+            || is_tagged(requests, answers) && same_rows(&sorted(&ours), &sorted(&theirs))
+    }
+
+    fn alone(&mut self, at: usize, request: &Vec<Value>, ours: &Answer) -> Option<Finding> {
+        let is_worth_asking = *ours != Err(TrapKind::ArenaFull);
+        let theirs = is_worth_asking.then(|| self.answer(from_ref(request)).ok()).flatten();
+        let verdict = match &theirs {
+            Some(theirs) => Verdict::of(ours, theirs, self.is_order_open)?,
+            None => Verdict::Unknown,
+        };
+        Some(Finding { request: at, verdict, theirs })
+    }
+}
+
+/// Whether some output repeats an input that tells the requests apart, so that a row shows whose
+/// it is in whatever order a join gives it.
+fn is_tagged(requests: &[Vec<Value>], answers: &[&[Vec<Value>]]) -> bool {
+    let outputs = answers.iter().find_map(|rows| rows.first()).map_or(0, Vec::len);
+    let is_key = |&input: &usize| {
+        let mut seen = HashSet::new();
+        requests.iter().all(|request| seen.insert(&request[input]))
+    };
+    (0..requests[0].len()).filter(is_key).any(|input| {
+        (0..outputs).any(|output| {
+            let mut pairs = requests.iter().zip(answers);
+            pairs.all(|(request, rows)| rows.iter().all(|row| row[output] == request[input]))
+        })
+    })
+}
+
+fn depends_on_order(plan: &Json) -> bool {
+    let mut operators = vec![plan];
+    while let Some(operator) = operators.pop() {
+        if ORDER_DEPENDENT.iter().any(|name| operator["type"] == *name) {
+            return true;
+        }
+        operators.extend(operator["children"].as_array().into_iter().flatten());
+    }
+    false
+}

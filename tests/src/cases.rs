@@ -1,0 +1,217 @@
+//! Case files: tables, requests and queries, with the answers that DuckDB gave.
+//!
+//! A file is paragraphs, in which a line that starts with `#` is a comment:
+//!
+//! ```text
+//! CREATE TABLE s AS FROM (VALUES (1, 'one')) t(k, v)
+//!
+//! input a INTEGER, b VARCHAR NOT NULL
+//! 1, 'x'
+//! 2147483647, ''
+//!
+//! SELECT a + 1, v || b FROM __THIS__ LEFT JOIN s ON k = a
+//! ----
+//! INTEGER | VARCHAR
+//! 1: 2 | 'onex'
+//! 2: Out of Range Error
+//!
+//! refused LIMIT
+//! SELECT a FROM __THIS__ LIMIT 1
+//! ```
+//!
+//! `CREATE` and `INSERT` paragraphs hold for the rest of the file, and an `input` until the next.
+//! What follows `----` is written by [`record`]: the types, and then each request's rows.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use specgen::check::{Answer, show_answer};
+use specgen::db::{Db, trap_kind};
+use specgen::options::Options;
+use specgen::types::Column;
+use specgen::value::Value;
+use specgen::{Error, ErrorKind, Result};
+
+use crate::run::{Backend, Built, Job, Session, UNANSWERED, run};
+
+const DIVIDER: &str = "\n----\n";
+
+/// One query of a file, with all that holds for it.
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    /// The file and the line.
+    pub place: String,
+    setup: String,
+    input: String,
+    /// Each is the inside of a `VALUES` row.
+    requests: Vec<String>,
+    /// What the refusal must say, if the query must be refused.
+    refusal: Option<String>,
+    sql: String,
+    recorded: String,
+}
+
+/// The case files at or below a path, in order.
+pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
+    if path.is_file() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = fs::read_dir(path).map_err(|cause| unreadable(path, cause))?;
+    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.is_dir() || path.extension().is_some_and(|end| end == "case"));
+    paths.sort();
+    Ok(paths.iter().map(|path| files(path)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn unreadable(path: &Path, cause: std::io::Error) -> Error {
+    Error::io(format!("{}: {cause}", path.display()))
+}
+
+/// Each paragraph without its recorded answer, and its case if it is a query.
+fn read(path: &Path) -> Result<Vec<(String, Option<Case>)>> {
+    let text = fs::read_to_string(path).map_err(|cause| unreadable(path, cause))?;
+    let (mut context, mut line) = (Case::default(), 1);
+    let mut paragraphs = Vec::new();
+    for paragraph in text.replace("\r\n", "\n").split("\n\n") {
+        let place = format!("{}:{line}", path.display());
+        line += paragraph.matches('\n').count() + 2;
+        let paragraph = format!("{}\n", paragraph.trim());
+        let (head, recorded) = paragraph.split_once(DIVIDER).unwrap_or((paragraph.trim_end(), ""));
+        let case =
+            context.take_in(head).map(|case| Case { place, recorded: recorded.into(), ..case });
+        paragraphs.extend((!head.is_empty()).then(|| (head.to_owned(), case)));
+    }
+    Ok(paragraphs)
+}
+
+/// The cases of a file.
+pub fn load(path: &Path) -> Result<Vec<Case>> {
+    Ok(read(path)?.into_iter().filter_map(|(_, case)| case).collect())
+}
+
+/// Writes DuckDB's answers into a file. specgen's compiler plays no part.
+pub fn record(session: &mut Session, path: &Path) -> Result<()> {
+    let mut paragraphs = Vec::new();
+    for (head, case) in read(path)? {
+        paragraphs.push(match case.filter(|case| case.refusal.is_none()) {
+            Some(case) => {
+                let answer = case.ask_duckdb(session.empty()?);
+                let answer =
+                    answer.map_err(|error| Error::usage(format!("{}: {error}", case.place)))?;
+                format!("{head}{DIVIDER}{answer}")
+            }
+            None => format!("{head}\n"),
+        });
+    }
+    fs::write(path, paragraphs.join("\n")).map_err(|cause| unreadable(path, cause))
+}
+
+/// Runs cases, and describes each that fails.
+pub fn failures(cases: &[Case], backend: Backend) -> Result<Vec<String>> {
+    let mut session = Session::default();
+    let (mut failures, mut jobs) = (Vec::new(), Vec::new());
+    let mut fail = |case: &Case, why: String| {
+        failures.push(format!("{}: {}\n{why}\n", case.place, case.sql));
+    };
+    for case in cases {
+        match (case.job(session.empty()?, backend), &case.refusal) {
+            (Ok(job), None) => jobs.push((case, job)),
+            (Ok(_), Some(_)) => fail(case, "it is not refused".into()),
+            (Err(error), Some(words))
+                if error.kind() == ErrorKind::Refused && error.message().contains(words) => {}
+            (Err(error), _) => fail(case, format!("{:?}: {}", error.kind(), error.message())),
+        }
+    }
+    let answers = run(&jobs.iter().map(|(_, job)| job).collect::<Vec<_>>());
+    for ((case, job), answers) in jobs.iter().zip(answers) {
+        match answers.map(|answers| case.difference(&case.text(&job.program.outputs, &answers))) {
+            Ok(Some(why)) => fail(case, why),
+            Err(error) if error.message() != UNANSWERED => fail(case, error.to_string()),
+            _ => {}
+        }
+    }
+    Ok(failures)
+}
+
+impl Case {
+    /// Takes in a paragraph, and gives its case if it is a query.
+    fn take_in(&mut self, paragraph: &str) -> Option<Self> {
+        let lines: Vec<&str> = paragraph.lines().filter(|line| !line.starts_with('#')).collect();
+        let (first, rest) = lines.split_first()?;
+        match first.split_once(' ').unwrap_or((first, "")) {
+            ("CREATE" | "INSERT", _) => self.setup += &format!("{}\n;", lines.join("\n")),
+            ("input", columns) => {
+                self.input = columns.into();
+                self.requests = rest.iter().map(|&line| line.into()).collect();
+            }
+            ("refused", words) => {
+                return Some(Self {
+                    refusal: Some(words.into()),
+                    sql: rest.join("\n"),
+                    ..self.clone()
+                });
+            }
+            _ => return Some(Self { sql: lines.join("\n"), ..self.clone() }),
+        }
+        None
+    }
+
+    /// Makes the statics, and gives the requests' values.
+    fn set_up(&self, db: &Db) -> Result<Vec<Vec<Value>>> {
+        let (setup, input) = (&self.setup, &self.input);
+        let rows = self.requests.join("), (");
+        let insert = format!("INSERT INTO __requests VALUES ({rows})");
+        let insert = if rows.is_empty() { "" } else { &insert };
+        let script =
+            format!("{setup} CREATE TABLE __requests ({input}); {insert}; FROM __requests");
+        Ok(db.query(&script)?.rows())
+    }
+
+    fn job(&self, db: &Db, backend: Backend) -> Result<Job> {
+        let requests = self.set_up(db)?;
+        let options = Options { input: Some(self.input.clone()), ..Options::default() };
+        Built::new(db, &self.sql, options)?.job(backend, requests)
+    }
+
+    fn ask_duckdb(&self, db: &Db) -> Result<String> {
+        self.set_up(db)?;
+        db.execute("CREATE TABLE __THIS__ AS FROM __requests LIMIT 0")?;
+        let answer = |at: usize| {
+            let fill = format!("INSERT INTO __THIS__ FROM __requests LIMIT 1 OFFSET {at}");
+            db.execute(&format!("TRUNCATE __THIS__; {fill}"))?;
+            let rows = db.query(&self.sql).map(|rows| Ok(rows.rows()));
+            rows.or_else(|error| trap_kind(&error).map(Err).ok_or(error))
+        };
+        let answers = (0..self.requests.len()).map(answer).collect::<Result<Vec<_>>>()?;
+        Ok(self.text(&db.describe(&self.sql)?, &answers))
+    }
+
+    /// Answers as they are recorded. A request's rows are sorted unless the query orders them.
+    fn text(&self, columns: &[Column], answers: &[Answer]) -> String {
+        let is_outermost = |rest: &str| rest.matches('(').count() == rest.matches(')').count();
+        let is_ordered =
+            self.sql.rsplit_once("ORDER BY").is_some_and(|(_, rest)| is_outermost(rest));
+        let types: Vec<String> = columns.iter().map(crate::type_name).collect();
+        let mut text = types.join(" | ") + "\n";
+        for (number, answer) in (1..).zip(answers) {
+            let mut lines = show_answer(columns, answer);
+            if !is_ordered {
+                lines.sort();
+            }
+            text.extend(lines.iter().map(|line| format!("{number}: {line}\n")));
+        }
+        text
+    }
+
+    fn difference(&self, ours: &str) -> Option<String> {
+        if self.recorded.is_empty() {
+            return Some("no answer is recorded: run the `record` command".into());
+        }
+        let [theirs, ours] = [&self.recorded, ours].map(|text| text.lines().chain(["nothing"]));
+        let (theirs, ours) = theirs.zip(ours).find(|(theirs, ours)| theirs != ours)?;
+        let number = theirs.split_once(':').and_then(|(number, _)| number.parse::<usize>().ok());
+        let request = number.and_then(|number| self.requests.get(number.checked_sub(1)?));
+        let request = request.map_or("the types", String::as_str);
+        Some(format!("  for      {request}\n  DuckDB   {theirs}\n  specgen  {ours}"))
+    }
+}

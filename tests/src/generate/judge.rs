@@ -1,0 +1,193 @@
+//! What must hold of a generated query.
+
+use std::time::Duration;
+
+use specgen::check::{self, Answer, Oracle, Verdict, describe, same_answer};
+use specgen::db::Db;
+use specgen::ir::Program;
+use specgen::options::Options;
+use specgen::value::Value;
+use specgen::{Error, ErrorKind, Layout, Result};
+use specgen_runtime::TrapKind;
+
+use super::Args;
+use super::trial::Trial;
+use crate::run::{Backend, Built, Job, Session, caught, run};
+
+/// DuckDB takes hours over some calls on extreme values.
+const TIME_LIMIT: Duration = Duration::from_secs(5);
+
+pub enum Outcome {
+    /// DuckDB does not accept the query either.
+    Invalid,
+    Refused(String),
+    Failed(String),
+    Agreed {
+        has_rows: bool,
+        /// The gravest difference that the contract allows, if there was one.
+        allowed: Option<Verdict>,
+        /// The compiled code, which is still to be run.
+        job: Option<Box<Job>>,
+    },
+}
+
+pub struct Judge<'a> {
+    args: &'a Args,
+    session: Session,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(args: &'a Args) -> Self {
+        Self { args, session: Session::default() }
+    }
+
+    pub fn trial(&mut self, trial: &Trial, seed: u64) -> Result<Outcome> {
+        let (args, db) = (self.args, self.session.empty()?);
+        let layout = if seed.is_multiple_of(4) { Layout::Phf } else { Layout::Auto };
+        let built = match trial.build(db, Options { layout, ..Options::default() }) {
+            Ok(built) => built,
+            Err(error) if error.kind() == ErrorKind::Internal => {
+                return Ok(Outcome::Failed(error.message().into()));
+            }
+            Err(error) => {
+                db.execute(&format!("CREATE OR REPLACE TABLE __THIS__ ({})", trial.requests.ddl()))
+                    .ok();
+                let is_valid = db.describe(&trial.query.to_string()).is_ok();
+                return Ok(if is_valid {
+                    Outcome::Refused(error.message().into())
+                } else {
+                    Outcome::Invalid
+                });
+            }
+        };
+        let outcome = caught(|| {
+            let outcome = db.within(TIME_LIMIT, || against_duckdb(args, db, trial, &built))?;
+            if args.properties {
+                check::examples(db, &built.prepared, &built.compiled)?;
+            }
+            Ok((outcome, Oracle::new(db, &built.prepared, &built.compiled).is_order_open()))
+        });
+        let outcome = outcome.and_then(|(outcome, is_order_open)| {
+            if args.properties {
+                caught(|| self.properties(trial, &built, is_order_open))?;
+            }
+            Ok(outcome)
+        });
+        Ok(outcome.unwrap_or_else(|error| Outcome::Failed(error.to_string())))
+    }
+
+    /// A smaller trial that fails, and why it does.
+    pub fn shrink(&mut self, trial: Trial, seed: u64, why: &str, budget: usize) -> (Trial, String) {
+        let mut why = why.to_owned();
+        let trial = trial.shrink(budget, |smaller| match self.trial(smaller, seed) {
+            Ok(Outcome::Failed(cause)) => {
+                why = cause;
+                true
+            }
+            _ => false,
+        });
+        (trial, why)
+    }
+
+    fn properties(&mut self, trial: &Trial, built: &Built, is_order_open: bool) -> Result<()> {
+        let program = &built.compiled.program;
+        if Program::parse(&program.to_string(), &[])? != **program {
+            return Err(Error::internal("the IR's text does not round-trip"));
+        }
+        let mut shuffled = trial.clone();
+        let mut rng = fastrand::Rng::with_seed(0);
+        shuffled.statics.iter_mut().for_each(|table| rng.shuffle(&mut table.rows));
+        let is_comparable = !trial.statics.is_empty() && !is_order_open;
+        let variants =
+            [("without rewrites", trial, true), ("with shuffled statics", &shuffled, false)];
+        let requests = &trial.requests.rows;
+        let ours = check::interpret_made_up(program, requests);
+        for (name, trial, no_rewrites) in &variants[..1 + usize::from(is_comparable)] {
+            let options = Options { no_rewrites: *no_rewrites, ..Options::default() };
+            let other = match trial.build(self.session.empty()?, options) {
+                Err(error) if error.kind() == ErrorKind::Refused => continue,
+                other => check::interpret_made_up(&other?.compiled.program, requests),
+            };
+            // Either may skip an error that the other raises.
+            let agree = |a: &Answer, b: &Answer| {
+                a.is_err() || b.is_err() || Verdict::of(a, b, false).is_none()
+            };
+            compare(program, requests, ("as it is", &ours), (name, &other), agree)?;
+        }
+        Ok(())
+    }
+}
+
+fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<Outcome> {
+    let (program, requests) = (&built.compiled.program, &trial.requests.rows);
+    let ours = check::interpret_made_up(program, requests);
+    let mut oracle = Oracle::new(db, &built.prepared, &built.compiled);
+    let types = [&oracle.columns()?, &program.outputs]
+        .map(|all| all.iter().map(crate::type_name).collect::<Vec<_>>());
+    if types[0] != types[1] {
+        return Err(Error::internal(format!(
+            "DuckDB's types are {:?}, not {:?}",
+            types[0], types[1]
+        )));
+    }
+    let findings = oracle.judge(requests, &ours);
+    let is_strict = args.strict || trial.is_one_call;
+    for found in &findings {
+        let is_about_errors = matches!(found.verdict, Verdict::SkippedError | Verdict::OtherError);
+        if let Some(theirs) = &found.theirs
+            && (found.verdict.is_fault() || is_about_errors && is_strict)
+        {
+            let sides = (("DuckDB", theirs), ("interpreter", &ours[found.request]));
+            return Err(Error::internal(describe(
+                program,
+                &requests[found.request],
+                sides.0,
+                sides.1,
+            )));
+        }
+    }
+    let is_modest = |(_, answer): &(_, &Answer)| **answer != Err(TrapKind::ArenaFull);
+    let modest = requests.iter().zip(&ours).filter(is_modest).map(|(request, _)| request.clone());
+    let job =
+        (args.backend == Backend::Compiled).then(|| built.job(args.backend, modest.collect()));
+    Ok(Outcome::Agreed {
+        has_rows: ours.iter().flatten().any(|rows| !rows.is_empty()),
+        allowed: findings.iter().map(|found| found.verdict).max(),
+        job: job.transpose()?.map(Box::new),
+    })
+}
+
+fn compare(
+    program: &Program,
+    requests: &[Vec<Value>],
+    (first, a): (&str, &[Answer]),
+    (second, b): (&str, &[Answer]),
+    agree: fn(&Answer, &Answer) -> bool,
+) -> Result<()> {
+    match (0..requests.len()).find(|&at| !agree(&a[at], &b[at])) {
+        Some(at) => Err(Error::internal(describe(
+            program,
+            &requests[at],
+            (first, &a[at]),
+            (second, &b[at]),
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Runs jobs' compiled code, and gives the trials for which it is not the interpreter's twin,
+/// the gravest first. They are not shrunk, since each attempt would take a run of rustc.
+pub fn compiled(waiting: Vec<(u64, Trial, Box<Job>)>) -> Vec<(u64, (Trial, String))> {
+    let answers = run(&waiting.iter().map(|(.., job)| &**job).collect::<Vec<_>>());
+    let failure = |((seed, trial, job), answers): ((u64, Trial, Box<Job>), Result<Vec<Answer>>)| {
+        let Job { program, requests, .. } = &*job;
+        let plain = check::interpret(program, requests);
+        let compared = answers.and_then(|fast| {
+            compare(program, requests, ("interpreter", &plain), ("compiled", &fast), same_answer)
+        });
+        Some((seed, (trial, compared.err()?.to_string())))
+    };
+    let mut failures: Vec<_> = waiting.into_iter().zip(answers).filter_map(failure).collect();
+    failures.sort_by_key(|(_, (trial, why))| (why == crate::run::UNANSWERED, trial.query.size()));
+    failures
+}

@@ -1,0 +1,74 @@
+//! The harness's commands.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use specgen::Result;
+use specgen_tests::run::{Backend, Session};
+use specgen_tests::{cases, conformance, generate};
+
+/// Holds specgen to DuckDB's answers
+#[derive(Parser)]
+enum Command {
+    /// Writes DuckDB's answers into case files
+    Record {
+        /// Files or folders
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// Runs case files
+    Cases {
+        /// Files or folders
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+        #[arg(long, value_enum, default_value_t)]
+        backend: Backend,
+    },
+    /// Runs conformance cases, and ranks the causes of refusal
+    Conformance(conformance::Args),
+    /// Compares generated queries with DuckDB, and prints each failure shrunk to a case
+    Generate(generate::Args),
+}
+
+fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    Ok(paths.iter().map(|path| cases::files(path)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Gives whether all is well.
+fn run(command: &Command) -> Result<bool> {
+    match command {
+        Command::Record { paths } => {
+            let mut session = Session::default();
+            files(paths)?.iter().try_for_each(|file| cases::record(&mut session, file))?;
+            Ok(true)
+        }
+        Command::Cases { paths, backend } => {
+            let all =
+                files(paths)?.iter().map(|file| cases::load(file)).collect::<Result<Vec<_>>>()?;
+            let all = all.concat();
+            let failures = cases::failures(&all, *backend)?;
+            failures.iter().for_each(|failure| println!("{failure}"));
+            println!("{} of {} cases failed", failures.len(), all.len());
+            Ok(failures.is_empty())
+        }
+        Command::Conformance(args) => conformance::main(args),
+        Command::Generate(args) => {
+            let summary = generate::run(args, |failure| println!("{failure}"))?;
+            println!("{summary}");
+            Ok(summary.failed == 0)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    match specgen_tests::pending::compile::on_big_stack(|| run(&command)) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
