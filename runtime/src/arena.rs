@@ -161,6 +161,14 @@ impl Arena {
         Ok(slots.finish())
     }
 
+    /// A copy of ASCII text. Any other byte loses its high bit.
+    #[inline]
+    pub(crate) fn ascii<const N: usize>(&self, bytes: [u8; N]) -> Result<&str, Full> {
+        let copy = self.filled(1, bytes.map(|byte| byte & 0x7f))?;
+        // SAFETY: every byte is ASCII.
+        Ok(unsafe { core::str::from_utf8_unchecked(copy.as_flattened()) })
+    }
+
     /// An empty vector in the arena.
     #[doc(hidden)]
     #[inline]

@@ -11,6 +11,7 @@ pub mod aggregate;
 pub mod call;
 pub mod hash;
 pub mod list;
+pub mod maths;
 pub mod model;
 pub mod number;
 pub mod order;

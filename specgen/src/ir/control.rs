@@ -16,6 +16,8 @@ fn speculation_cost(scope: &Scope) -> Option<usize> {
     let costs = scope.insts.iter().map(|inst| match &inst.op {
         Op::Prim(Prim::Pack | Prim::Buffer | Prim::Push | Prim::Finish, _) => None,
         Op::Prim(..) | Op::Load { .. } | Op::Miss(_) => Some(1),
+        // A call into the maths library costs more than a mispredicted branch.
+        Op::Call { kernel, .. } if kernel.path[0] == "maths" => None,
         Op::Call { kernel, .. } => kernel.signature().is_pure().then_some(CALL_COST),
         _ => None,
     });
