@@ -61,6 +61,7 @@ pub struct Builder {
     constants: HashMap<(Ty, Value), Var>,
     ranges: HashMap<Var, (i128, i128)>,
     definitions: HashMap<Var, (Prim, Vec<Var>)>,
+    pub(super) origins: HashMap<Var, (&'static Kernel, Vec<Var>)>,
     /// Names new variables, and places new traps.
     pub site: Site,
 }
@@ -75,6 +76,7 @@ impl Default for Builder {
             constants: HashMap::new(),
             ranges: HashMap::new(),
             definitions: HashMap::new(),
+            origins: HashMap::new(),
             site: Site::default(),
         };
         builder.literal(false);
@@ -119,6 +121,11 @@ impl Builder {
     /// The primitive and the operands that define `var`, if one does.
     pub fn definition(&self, var: Var) -> Option<(Prim, &[Var])> {
         self.definitions.get(&var).map(|(prim, args)| (*prim, &args[..]))
+    }
+
+    /// The kernel and the arguments whose result `var` holds wherever it is not NULL, if known.
+    pub fn origin(&self, var: Var) -> Option<(&'static Kernel, &[Var])> {
+        self.origins.get(&var).map(|(kernel, args)| (*kernel, &args[..]))
     }
 
     pub fn fresh(&mut self, ty: Ty) -> Var {
@@ -353,7 +360,9 @@ impl Builder {
             Some(Err(_)) | None => {
                 let op = Op::Call { kernel, args: args.to_vec(), site: self.site.clone() };
                 let key = Key::Call(kernel, args.to_vec());
-                lane(&self.shared(key, op, lane_types(signature.nullable, ty)))
+                let result = lane(&self.shared(key, op, lane_types(signature.nullable, ty)));
+                self.origins.insert(result.value, (kernel, args.to_vec()));
+                result
             }
         }
     }

@@ -4,10 +4,29 @@
 
 mod case;
 mod case_tables;
+pub(crate) mod coding;
 mod concat;
+mod distance;
+mod edit;
+pub mod format;
+mod grapheme;
+mod grapheme_table;
+pub mod path;
+pub mod regex;
+pub mod scan;
+mod search;
 mod slice;
-pub(super) mod word;
+#[cfg(feature = "unicode")]
+pub mod unicode;
+#[cfg(feature = "unicode")]
+mod unicode_table;
+pub(crate) mod word;
 
 pub use case::*;
+pub use coding::*;
 pub use concat::*;
+pub use distance::*;
+pub use edit::*;
+pub use grapheme::*;
+pub use search::*;
 pub use slice::*;

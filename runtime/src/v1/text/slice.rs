@@ -160,3 +160,41 @@ pub fn ltrim_set<'a>(text: &'a str, set: &str) -> &'a str {
 pub fn rtrim_set<'a>(text: &'a str, set: &str) -> &'a str {
     text.trim_end_matches(|c| is_among(c, set))
 }
+
+/// `text[first:last]`, counted from 1, or from the end where negative.
+#[inline]
+pub fn slice(text: &str, first: i64, last: i64) -> &str {
+    let start = match first {
+        0.. => offset(text, first - 1),
+        _ => offset_from_end(text, first.saturating_neg()),
+    };
+    let end = if last < 0 { offset_from_end(text, !last) } else { offset(text, last) };
+    text.get(start..end).unwrap_or_default()
+}
+
+/// `blob[first:last]`.
+#[inline]
+pub fn slice_blob(blob: &[u8], first: i64, last: i64) -> &[u8] {
+    let len = blob.len() as i64;
+    let start = if first < 0 { len + first } else { first - 1 };
+    let end = if last < 0 { len + last + 1 } else { last.min(len) };
+    blob.get(to_count(start)..to_count(end)).unwrap_or_default()
+}
+
+/// `octet_length(blob)`.
+#[inline]
+pub fn octet_length(blob: &[u8]) -> i64 {
+    blob.len() as i64
+}
+
+/// `unicode(text)`: the first code point, or -1.
+#[inline]
+pub fn code_point(text: &str) -> i32 {
+    text.chars().next().map_or(-1, |c| c as i32)
+}
+
+/// `ascii(text)`: the first code point, or 0.
+#[inline]
+pub fn ascii(text: &str) -> i32 {
+    code_point(text).max(0)
+}

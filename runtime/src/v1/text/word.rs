@@ -63,3 +63,10 @@ pub(crate) fn load(bytes: &[u8]) -> u64 {
         bytes.first().map_or(0, |&byte| byte.into())
     }
 }
+
+/// Bytes that were written as ASCII. Testing for that is much quicker than validating UTF-8.
+#[inline]
+pub(crate) fn ascii(bytes: &[u8]) -> &str {
+    // SAFETY: ASCII is UTF-8.
+    if bytes.is_ascii() { unsafe { core::str::from_utf8_unchecked(bytes) } } else { "" }
+}

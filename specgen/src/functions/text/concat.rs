@@ -9,7 +9,7 @@ use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
 use crate::ir::{Builder, Lane, Var};
 use crate::types::Type;
 
-/// The kernels that join one to five parts, and then do the same to them.
+/// The kernels that join two to five parts.
 type Joins = [&'static Kernel; 4];
 
 macro_rules! joins {
@@ -24,6 +24,8 @@ macro_rules! joins {
 }
 
 static PLAIN: Joins = joins!(concat2, concat3, concat4, concat5);
+static UPPER: Joins = joins!(upper_concat2, upper_concat3, upper_concat4, upper_concat5);
+static LOWER: Joins = joins!(lower_concat2, lower_concat3, lower_concat4, lower_concat5);
 
 const TEXT_OR_TEXTS: Pattern = Pattern::new("VARCHAR or VARCHAR[]", |ty| match ty {
     Type::List(element) => **element == Type::Varchar,
@@ -31,16 +33,8 @@ const TEXT_OR_TEXTS: Pattern = Pattern::new("VARCHAR or VARCHAR[]", |ty| match t
 });
 
 pub(super) fn register(rules: &mut Rules) {
-    rules.direct(
-        "upper ucase",
-        &[VARCHAR],
-        kernel!(text::upper(arena, &str) -> Result<&str, Full>),
-    );
-    rules.direct(
-        "lower lcase",
-        &[VARCHAR],
-        kernel!(text::lower(arena, &str) -> Result<&str, Full>),
-    );
+    rules.rule("upper ucase", &[VARCHAR], |b, call| Ok(upper(b, call.args[0].value).into()));
+    rules.rule("lower lcase", &[VARCHAR], |b, call| Ok(lower(b, call.args[0].value).into()));
     rules
         .rule("||", &[VARCHAR, VARCHAR], |b, call| Ok(concat(b, &call.values()).into()))
         .variadic(VARCHAR);
@@ -59,7 +53,29 @@ pub(super) fn register(rules: &mut Rules) {
         .handles_nulls();
 }
 
-fn or_empty(b: &mut Builder, text: Lane) -> Var {
+/// The parts of `text`, if it was joined from a few.
+fn parts_of(b: &Builder, text: Var) -> Option<Vec<Var>> {
+    let (kernel, parts) = b.origin(text)?;
+    PLAIN.contains(&kernel).then(|| parts.to_vec())
+}
+
+/// Joined text changes case as it is joined, so that it is written once.
+fn change_case(b: &mut Builder, text: Var, alone: &'static Kernel, joins: &Joins) -> Var {
+    match parts_of(b, text) {
+        Some(parts) => b.call(joins[parts.len() - 2], &parts).value,
+        None => b.call(alone, &[text]).value,
+    }
+}
+
+pub(super) fn upper(b: &mut Builder, text: Var) -> Var {
+    change_case(b, text, kernel!(text::upper(arena, &str) -> Result<&str, Full>), &UPPER)
+}
+
+pub(super) fn lower(b: &mut Builder, text: Var) -> Var {
+    change_case(b, text, kernel!(text::lower(arena, &str) -> Result<&str, Full>), &LOWER)
+}
+
+pub(super) fn or_empty(b: &mut Builder, text: Lane) -> Var {
     let empty = b.literal("");
     b.select(text.valid, text.value, empty)
 }
@@ -68,7 +84,12 @@ fn or_empty(b: &mut Builder, text: Lane) -> Var {
 pub(super) fn concat(b: &mut Builder, parts: &[Var]) -> Var {
     let empty = b.literal("");
     let mut merged: Vec<Var> = Vec::new();
-    for &part in parts.iter().filter(|&&part| part != empty) {
+    let inner = |&part: &Var| parts_of(b, part).unwrap_or_else(|| vec![part]);
+    let mut flat: Vec<Var> = parts.iter().flat_map(inner).collect();
+    if flat.len() > PLAIN.len() + 1 {
+        flat = parts.to_vec();
+    }
+    for part in flat.into_iter().filter(|&part| part != empty) {
         match merged.last_mut() {
             Some(last) if b.value_of(*last).is_some() && b.value_of(part).is_some() => {
                 *last = b.call(PLAIN[0], &[*last, part]).value;

@@ -2,10 +2,10 @@
 
 use specgen_runtime::TrapKind;
 
-use crate::error::Result;
-use crate::functions::pattern::{BIGINT, VARCHAR};
-use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
-use crate::ir::{Builder, Cmp, Lane, Var};
+use crate::functions::pattern::{BIGINT, BLOB, VARCHAR};
+use crate::functions::{Kernel, Pattern, Rules, kernel};
+use crate::ir::{Builder, Cmp, Lane, Prim, Var};
+use crate::types::Type;
 
 /// The greatest offset or length that DuckDB's `substring` takes.
 const LONGEST: i64 = u32::MAX as i64;
@@ -13,18 +13,62 @@ const LONGEST: i64 = u32::MAX as i64;
 pub(super) const POSITION: Pattern =
     BIGINT.such_as(&["0", "1", "2", "3", "5", "-1", "-2", "-4", "4294967295", "-4294967296"]);
 
+/// DuckDB binds a bound that is left out as an empty list.
+const BOUND: Pattern = Pattern {
+    accepts: |ty| matches!(*ty, Type::BIGINT | Type::List(_)),
+    ..POSITION
+};
+
 pub(super) fn register(rules: &mut Rules) {
-    let length = kernel!(text::length(&str) -> i64);
-    rules.rule("length len char_length character_length", &[VARCHAR], move |b, call| {
-        Ok(count(b, length, &call.values()).into())
+    for (names, whole, length) in [
+        ("length len char_length character_length", VARCHAR, kernel!(text::length(&str) -> i64)),
+        ("length_grapheme", VARCHAR, kernel!(text::length_grapheme(&str) -> i64)),
+        ("octet_length", BLOB, kernel!(text::octet_length(&[u8]) -> i64)),
+    ] {
+        rules.rule(names, &[whole], move |b, call| Ok(count(b, length, &call.values()).into()));
+    }
+    rules.rule("strlen", &[VARCHAR], |b, call| Ok(strlen(b, call.args[0].value).into()));
+    rules.rule("bit_length", &[VARCHAR], |b, call| {
+        let factors = [strlen(b, call.args[0].value), b.literal(8_i64)];
+        Ok(b.arithmetic(Prim::Mul, &factors).into())
     });
-    rules.rule("strlen", &[VARCHAR], |b, call| {
-        Ok(count(b, kernel!(text::strlen(&str) -> i64), &call.values()).into())
-    });
+    rules.direct("ascii", &[VARCHAR], kernel!(text::ascii(&str) -> i32));
+    rules.direct("unicode ord", &[VARCHAR], kernel!(text::code_point(&str) -> i32));
 
     let cut = kernel!(text::substring(&str, i64, i64) -> &str);
-    for params in [&[VARCHAR, POSITION][..], &[VARCHAR, POSITION, POSITION]] {
-        rules.rule("substring substr", params, move |b, call| substring(b, call, cut));
+    let cut_clusters = kernel!(text::substring_grapheme(&str, i64, i64) -> &str);
+    for (names, cut) in [("substring substr", cut), ("substring_grapheme", cut_clusters)] {
+        for params in [&[VARCHAR, POSITION][..], &[VARCHAR, POSITION, POSITION]] {
+            rules.rule(names, params, move |b, call| Ok(substring(b, call.values(), cut)));
+        }
+    }
+    rules.rule("array_extract list_extract list_element", &[VARCHAR, POSITION], move |b, call| {
+        let args = [call.values(), vec![b.literal(1_i64)]].concat();
+        Ok(substring(b, args, cut))
+    });
+    for (name, left) in [
+        ("left", kernel!(text::left(&str, i64) -> &str)),
+        ("left_grapheme", kernel!(text::left_grapheme(&str, i64) -> &str)),
+    ] {
+        rules.rule(name, &[VARCHAR, POSITION], move |b, call| {
+            check_bound(b, call.args[1].value, Cmp::Gt, LONGEST);
+            Ok(b.call(left, &call.values()))
+        });
+    }
+    rules.direct("right", &[VARCHAR, POSITION], kernel!(text::right(&str, i64) -> &str));
+    let right = kernel!(text::right_grapheme(&str, i64) -> &str);
+    rules.direct("right_grapheme", &[VARCHAR, POSITION], right);
+    for (whole, cut) in [
+        (VARCHAR, kernel!(text::slice(&str, i64, i64) -> &str)),
+        (BLOB, kernel!(text::slice_blob(&[u8], i64, i64) -> &[u8])),
+    ] {
+        rules.rule("array_slice list_slice", &[whole, BOUND, BOUND], move |b, call| {
+            let [first, last] = [(1, 1_i64), (2, -1)].map(|(at, end)| match &call.args[at] {
+                bound if bound.ty.is_nested() => b.literal(end),
+                bound => bound.value,
+            });
+            Ok(b.call(cut, &[call.args[0].value, first, last]))
+        });
     }
 
     rules.direct("trim", &[VARCHAR], kernel!(text::trim(&str) -> &str));
@@ -43,23 +87,25 @@ pub(super) fn count(b: &mut Builder, kernel: &'static Kernel, args: &[Var]) -> V
     count
 }
 
-/// Traps unless the `i64` is an offset or a length that `substring` takes.
-fn check_position(b: &mut Builder, position: Var) {
+pub(super) fn strlen(b: &mut Builder, text: Var) -> Var {
+    count(b, kernel!(text::strlen(&str) -> i64), &[text])
+}
+
+/// Traps if the `i64` is past `bound`, on the side that `cmp` says.
+fn check_bound(b: &mut Builder, position: Var, cmp: Cmp, bound: i64) {
     let (low, high) = b.range(position).unwrap_or((i128::MIN, i128::MAX));
-    for (cmp, bound, may_pass) in
-        [(Cmp::Lt, !LONGEST, low < (!LONGEST).into()), (Cmp::Gt, LONGEST, high > LONGEST.into())]
-    {
-        if may_pass {
-            let bound = b.literal(bound);
-            let outside = b.compare(cmp, position, bound);
-            b.trap_if(outside, TrapKind::OutOfRange, "the offset or length is too large");
-        }
+    if [low, high].iter().any(|end| cmp.holds(end.cmp(&bound.into()))) {
+        let bound = b.literal(bound);
+        let outside = b.compare(cmp, position, bound);
+        b.trap_if(outside, TrapKind::OutOfRange, "the offset or length is too large");
     }
 }
 
-pub(super) fn substring(b: &mut Builder, call: &Call<'_>, cut: &'static Kernel) -> Result<Lane> {
-    let mut args = call.values();
+fn substring(b: &mut Builder, mut args: Vec<Var>, cut: &'static Kernel) -> Lane {
     args.resize_with(3, || b.literal(LONGEST));
-    args[1..].iter().for_each(|&position| check_position(b, position));
-    Ok(b.call(cut, &args))
+    for &position in &args[1..] {
+        check_bound(b, position, Cmp::Lt, !LONGEST);
+        check_bound(b, position, Cmp::Gt, LONGEST);
+    }
+    b.call(cut, &args)
 }

@@ -1,0 +1,133 @@
+//! How alike two texts are. As in DuckDB, they are compared byte by byte.
+
+use crate::__v1::{Arena, Cause, Fault, Full};
+
+/// `levenshtein(a, b)`.
+pub fn levenshtein(arena: &Arena, a: &str, b: &str) -> Result<i64, Full> {
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    if (1..=64).contains(&short.len()) {
+        return Ok(levenshtein_in_a_word(short, long));
+    }
+    let row = arena.filled(short.len(), 0)?;
+    row.iter_mut().zip(1..).for_each(|(cell, cost)| *cell = cost);
+    for (edge, outer) in (0_i64..).zip(long.bytes()) {
+        let (mut diagonal, mut left) = (edge, edge + 1);
+        for (cell, inner) in row.iter_mut().zip(short.bytes()) {
+            left = (diagonal + i64::from(inner != outer)).min(left.min(*cell) + 1);
+            diagonal = core::mem::replace(cell, left);
+        }
+    }
+    Ok(row.last().copied().unwrap_or(long.len() as i64))
+}
+
+/// Myers's method: a column of the table is two masks, of where it rises and where it falls.
+fn levenshtein_in_a_word(short: &str, long: &str) -> i64 {
+    let mut places = [0_u64; 256];
+    short.bytes().enumerate().for_each(|(at, byte)| places[usize::from(byte)] |= 1 << at);
+    let (mut rises, mut falls) = (u64::MAX, 0);
+    for byte in long.bytes() {
+        let equal = places[usize::from(byte)];
+        let level = ((equal & rises).wrapping_add(rises) ^ rises) | equal | falls;
+        let (gains, losses) = ((falls | !(level | rises)) << 1 | 1, (level & rises) << 1);
+        (rises, falls) = (losses | !(level | gains), level & gains);
+    }
+    let count = |mask: u64| i64::from((mask << (64 - short.len())).count_ones());
+    long.len() as i64 + count(rises) - count(falls)
+}
+
+/// `damerau_levenshtein(a, b)`, in which text may be edited again between a swapped pair.
+///
+/// Such a swap pays only if the pair is adjacent in one of the texts, so three rows are enough.
+pub fn damerau_levenshtein(arena: &Arena, a: &str, b: &str) -> Result<i64, Full> {
+    const FAR: i64 = i64::MAX / 2;
+    /// A column's costs in the last two rows, and for a swap that began at its last match.
+    #[derive(Clone, Copy)]
+    struct Column {
+        above: i64,
+        two_above: i64,
+        swap: i64,
+    }
+    let columns = arena.filled(b.len(), Column { above: 0, two_above: FAR, swap: FAR })?;
+    columns.iter_mut().zip(1..).for_each(|(column, cost)| column.above = cost);
+    let mut previous_outer = None;
+    for (i, outer) in (1_i64..).zip(a.bytes()) {
+        let (mut left, mut diagonal, mut before_diagonal) = (i, i - 1, FAR);
+        let (mut above_diagonal, mut swap, mut previous_inner) = (i - 2, FAR, None);
+        for ((j, inner), column) in (1_i64..).zip(b.bytes()).zip(columns.iter_mut()) {
+            left = (diagonal + i64::from(inner != outer)).min(left.min(column.above) + 1);
+            if inner == outer {
+                (column.swap, swap) = (before_diagonal - i, above_diagonal - j);
+            } else if previous_inner == Some(outer) {
+                left = left.min(column.swap + i);
+            } else if previous_outer == Some(inner) {
+                left = left.min(swap + j);
+            }
+            (before_diagonal, diagonal, above_diagonal) = (diagonal, column.above, column.two_above);
+            (column.two_above, column.above) = (column.above, left);
+            previous_inner = Some(inner);
+        }
+        previous_outer = Some(outer);
+    }
+    Ok(columns.last().map_or(a.len() as i64, |column| column.above))
+}
+
+/// `hamming(a, b)`.
+#[inline]
+pub fn hamming(a: &str, b: &str) -> Result<i64, Cause> {
+    if a.len() != b.len() || a.is_empty() {
+        return Err(&const { Fault::invalid_input("the texts are empty or differ in length") });
+    }
+    Ok(a.bytes().zip(b.bytes()).filter(|(a, b)| a != b).count() as i64)
+}
+
+/// `jaccard(a, b)`.
+pub fn jaccard(a: &str, b: &str) -> Result<f64, Cause> {
+    if a.is_empty() || b.is_empty() {
+        return Err(&const { Fault::invalid_input("a text is empty") });
+    }
+    let [a, b] = [a, b].map(|text| {
+        let mut set = [0_u64; 4];
+        text.bytes().for_each(|byte| set[usize::from(byte / 64)] |= 1 << (byte % 64));
+        set
+    });
+    let count = |join: fn(u64, u64) -> u64| (0..4).map(|at| join(a[at], b[at]).count_ones()).sum::<u32>();
+    Ok(f64::from(count(|a, b| a & b)) / f64::from(count(|a, b| a | b)))
+}
+
+fn at_least(score: f64, cutoff: f64) -> f64 {
+    if score >= cutoff { score } else { 0.0 }
+}
+
+/// `jaro_similarity(a, b, cutoff)`.
+pub fn jaro(arena: &Arena, a: &str, b: &str, cutoff: f64) -> Result<f64, Full> {
+    let reach = (a.len().max(b.len()) / 2).saturating_sub(1);
+    let unmatched = arena.filled(a.len(), None)?;
+    unmatched.iter_mut().zip(a.bytes()).for_each(|(slot, byte)| *slot = Some(byte));
+    let mut matches = arena.buffer();
+    matches.reserve(a.len().min(b.len()))?;
+    for (at, byte) in b.bytes().enumerate() {
+        let mut near = unmatched.iter_mut().take(at + reach + 1).skip(at.saturating_sub(reach));
+        if let Some(slot) = near.find(|slot| **slot == Some(byte)) {
+            *slot = None;
+            matches.push(byte);
+        }
+    }
+    let matches = matches.finish()?;
+    if matches.is_empty() {
+        return Ok(0.0);
+    }
+    let in_order = a.bytes().zip(unmatched).filter(|(_, slot)| slot.is_none());
+    let swaps = in_order.zip(matches).filter(|((a, _), b)| a != *b).count() / 2;
+    let common = matches.len() as f64;
+    let sum = common / a.len() as f64 + common / b.len() as f64 + (common - swaps as f64) / common;
+    Ok(at_least(sum / 3.0, cutoff))
+}
+
+/// `jaro_winkler_similarity(a, b, cutoff)`.
+pub fn jaro_winkler(arena: &Arena, a: &str, b: &str, cutoff: f64) -> Result<f64, Full> {
+    let bonus = a.bytes().zip(b.bytes()).take(4).take_while(|(a, b)| a == b).count() as f64 * 0.1;
+    // Working the cutoff back through the bonus rounds, which decides scores at the cutoff.
+    let needed = if cutoff > 0.7 { ((bonus - cutoff) / (bonus - 1.0)).max(0.7) } else { cutoff };
+    let score = jaro(arena, a, b, needed)?;
+    Ok(at_least(if score > 0.7 { score + bonus * (1.0 - score) } else { score }, cutoff))
+}

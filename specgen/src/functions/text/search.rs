@@ -1,0 +1,103 @@
+//! Finding text in text, patterns with wildcards, and distances.
+
+use specgen_runtime::__v1::{Cause, Full};
+
+use super::concat::lower;
+use super::slice::count;
+use crate::functions::pattern::{DOUBLE, VARCHAR};
+use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
+use crate::ir::{Builder, Cmp, Var};
+
+pub(super) const NEEDLE: Pattern = VARCHAR.such_as(&["'a'", "'ab'", "' '", "'é'", "'-'", "''"]);
+const LIKE: Pattern = VARCHAR
+    .such_as(&["'a%'", "'%a'", "'%A%'", "'a%c'", "'_b_'", "'%a%b%'", "'_%'", "'%!%%'", "'é_'"]);
+const GLOB: Pattern = VARCHAR.such_as(&["'a*'", "'*[a-c]?'", "'[!a]*'", "'*\\**'", "'[a'"]);
+
+static STARTS_WITH: &Kernel = kernel!(text::starts_with(&str, &str) -> bool);
+static ENDS_WITH: &Kernel = kernel!(text::ends_with(&str, &str) -> bool);
+pub(super) static CONTAINS: &Kernel = kernel!(text::contains(&str, &str) -> bool);
+
+pub(super) fn register(rules: &mut Rules) {
+    let pair = &[VARCHAR, NEEDLE];
+    rules.direct("contains", pair, CONTAINS);
+    rules.direct("starts_with prefix ^@", pair, STARTS_WITH);
+    rules.direct("ends_with suffix", pair, ENDS_WITH);
+    rules.rule("instr position strpos", pair, |b, call| {
+        Ok(count(b, kernel!(text::position(&str, &str) -> i64), &call.values()).into())
+    });
+
+    let params = [VARCHAR, LIKE, VARCHAR.such_as(&["'!'", "'\\'", "''"])];
+    for (operator, function, ignores_case, is_negated) in [
+        ("~~", "like_escape", false, false),
+        ("!~~", "not_like_escape", false, true),
+        ("~~*", "ilike_escape", true, false),
+        ("!~~*", "not_ilike_escape", true, true),
+    ] {
+        for (name, params) in [(operator, &params[..2]), (function, &params)] {
+            rules.rule(name, params, move |b, call| {
+                let fits = like(b, call, ignores_case);
+                Ok(if is_negated { b.not(fits) } else { fits }.into())
+            });
+        }
+    }
+    rules.direct("~~~", &[VARCHAR, GLOB], kernel!(text::glob(&str, &str) -> bool));
+    register_distances(rules);
+}
+
+fn register_distances(rules: &mut Rules) {
+    let pair = &[VARCHAR, VARCHAR];
+    let edits = kernel!(text::levenshtein(arena, &str, &str) -> Result<i64, Full>);
+    rules.direct("levenshtein editdist3", pair, edits);
+    let with_swaps = kernel!(text::damerau_levenshtein(arena, &str, &str) -> Result<i64, Full>);
+    rules.direct("damerau_levenshtein", pair, with_swaps);
+    let hamming = kernel!(text::hamming(&str, &str) -> Result<i64, Cause>);
+    rules.direct("hamming mismatches", pair, hamming);
+    rules.direct("jaccard", pair, kernel!(text::jaccard(&str, &str) -> Result<f64, Cause>));
+    let jaro = kernel!(text::jaro(arena, &str, &str, f64) -> Result<f64, Full>);
+    let winkler = kernel!(text::jaro_winkler(arena, &str, &str, f64) -> Result<f64, Full>);
+    for (name, score) in [("jaro_similarity", jaro), ("jaro_winkler_similarity", winkler)] {
+        rules.rule(name, pair, move |b, call| {
+            let args = [call.values(), vec![b.literal(0.0_f64)]].concat();
+            Ok(b.call(score, &args))
+        });
+        rules.direct(name, &[VARCHAR, VARCHAR, DOUBLE.such_as(&["0.5", "0.8", "1"])], score);
+    }
+}
+
+fn like(b: &mut Builder, call: &Call<'_>, ignores_case: bool) -> Var {
+    let [text, pattern] = [0, 1]
+        .map(|at| call.args[at].value)
+        .map(|text| if ignores_case { lower(b, text) } else { text });
+    let escape = call.args.get(2).map_or_else(|| b.literal(""), |arg| arg.value);
+    let [written, known] = [pattern, escape].map(|text| b.value_of(text)?.as_text());
+    let is_escaped = |escape: &str| {
+        escape.len() > 1 || !escape.is_empty() && written.is_none_or(|text| text.contains(escape))
+    };
+    if known.is_none_or(is_escaped) {
+        let general = kernel!(text::like_escape(&str, &str, &str) -> Result<bool, Cause>);
+        return b.call(general, &[text, pattern, escape]).value;
+    }
+    let simple = written.map(str::to_owned).and_then(|pattern| simple_like(b, text, &pattern));
+    simple.unwrap_or_else(|| b.call(kernel!(text::like(&str, &str) -> bool), &[text, pattern]).value)
+}
+
+/// A test that needs no general matcher, if the pattern has one.
+fn simple_like(b: &mut Builder, text: Var, pattern: &str) -> Option<Var> {
+    let parts: Vec<&str> = pattern.split('%').collect();
+    let (kernel, literals) = match (pattern.contains('_'), &parts[..]) {
+        (true, [_]) => (kernel!(text::like_fixed(&str, &str) -> bool), &parts[..]),
+        (true, _) => return None,
+        (_, [whole]) => {
+            let whole = b.literal(*whole);
+            return Some(b.compare(Cmp::Eq, text, whole));
+        }
+        (_, [_, ""]) => (STARTS_WITH, &parts[..1]),
+        (_, ["", _]) => (ENDS_WITH, &parts[1..]),
+        (_, [_, _]) => (kernel!(text::has_ends(&str, &str, &str) -> bool), &parts[..]),
+        (_, ["", _, ""]) => (CONTAINS, &parts[1..2]),
+        _ => return None,
+    };
+    let mut args = vec![text];
+    args.extend(literals.iter().map(|&literal| b.literal(literal)));
+    Some(b.call(kernel, &args).value)
+}
