@@ -93,9 +93,8 @@ impl Builder {
         body: impl FnOnce(&mut Self) -> Result<Lane>,
     ) -> Result<Lane> {
         let (first_inner, mut origin) = (Var(self.vars.len() as u32), None);
-        let then = |b: &mut Self| {
-            body(b).inspect(|inner| origin = b.origins.get(&inner.value).cloned())
-        };
+        let then =
+            |b: &mut Self| body(b).inspect(|inner| origin = b.origins.get(&inner.value).cloned());
         let result = self.choose(condition, then, |b| Ok(b.null(ty)))?;
         let is_outer = |&var: &Var| var < first_inner || self.value_of(var).is_some();
         if let Some(origin) = origin.filter(|(_, args)| args.iter().all(is_outer))

@@ -62,7 +62,8 @@ pub fn damerau_levenshtein(arena: &Arena, a: &str, b: &str) -> Result<i64, Full>
             } else if previous_outer == Some(inner) {
                 left = left.min(swap + j);
             }
-            (before_diagonal, diagonal, above_diagonal) = (diagonal, column.above, column.two_above);
+            (before_diagonal, diagonal, above_diagonal) =
+                (diagonal, column.above, column.two_above);
             (column.two_above, column.above) = (column.above, left);
             previous_inner = Some(inner);
         }
@@ -90,7 +91,8 @@ pub fn jaccard(a: &str, b: &str) -> Result<f64, Cause> {
         text.bytes().for_each(|byte| set[usize::from(byte / 64)] |= 1 << (byte % 64));
         set
     });
-    let count = |join: fn(u64, u64) -> u64| (0..4).map(|at| join(a[at], b[at]).count_ones()).sum::<u32>();
+    let count =
+        |join: fn(u64, u64) -> u64| (0..4).map(|at| join(a[at], b[at]).count_ones()).sum::<u32>();
     Ok(f64::from(count(|a, b| a & b)) / f64::from(count(|a, b| a | b)))
 }
 

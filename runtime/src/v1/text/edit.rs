@@ -68,7 +68,9 @@ fn pad<'a>(
         return Ok(before(text, offset(text, width.into())));
     }
     let period = length(filler) as usize;
-    let whole = missing.checked_div(period).ok_or(&const { Fault::invalid_input("the padding is empty") })?;
+    let whole = missing
+        .checked_div(period)
+        .ok_or(&const { Fault::invalid_input("the padding is empty") })?;
     let last = before(filler, offset(filler, (missing % period) as i64));
     let size = whole.checked_mul(filler.len()).and_then(|n| n.checked_add(last.len() + text.len()));
     let mut out = arena.text(checked_size(size)?)?;
@@ -81,13 +83,23 @@ fn pad<'a>(
 
 /// `lpad(text, width, filler)`.
 #[inline]
-pub fn lpad<'a>(arena: &'a Arena, text: &'a str, width: i32, filler: &str) -> Result<&'a str, Cause> {
+pub fn lpad<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    width: i32,
+    filler: &str,
+) -> Result<&'a str, Cause> {
     pad(arena, text, width, filler, true)
 }
 
 /// `rpad(text, width, filler)`.
 #[inline]
-pub fn rpad<'a>(arena: &'a Arena, text: &'a str, width: i32, filler: &str) -> Result<&'a str, Cause> {
+pub fn rpad<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    width: i32,
+    filler: &str,
+) -> Result<&'a str, Cause> {
     pad(arena, text, width, filler, false)
 }
 
@@ -130,7 +142,11 @@ pub(super) fn collect<'a>(
 
 /// `string_split(text, separator)`.
 #[inline]
-pub fn split<'a>(arena: &'a Arena, text: &'a str, separator: &str) -> Result<List<'a, Str<'a>>, Full> {
+pub fn split<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    separator: &str,
+) -> Result<List<'a, Str<'a>>, Full> {
     collect(arena, parts(text, separator))
 }
 

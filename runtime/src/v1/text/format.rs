@@ -6,8 +6,8 @@
 use core::fmt::Write;
 
 use super::coding::DIGITS;
-use super::word::ascii;
 use super::slice::{after, before, length, to_count};
+use super::word::ascii;
 use crate::__v1::{Arena, Cause, Fault, Full, TextBuffer};
 
 /// No `f64` has a digit other than zero this far from its point or its first digit.
@@ -91,7 +91,12 @@ fn rounded(arena: &Arena, value: f64, decimals: i64) -> Result<(&str, i64), Full
     Ok((mantissa, exponent.parse().unwrap_or(0)))
 }
 
-fn with_exponent<'a>(arena: &'a Arena, mantissa: &str, width: usize, exponent: i64) -> Result<&'a str, Full> {
+fn with_exponent<'a>(
+    arena: &'a Arena,
+    mantissa: &str,
+    width: usize,
+    exponent: i64,
+) -> Result<&'a str, Full> {
     let mut out = arena.text(mantissa.len() + 5)?;
     out.push_str(mantissa);
     push_repeated(&mut out, '0', width.saturating_sub(mantissa.len()))?;
@@ -116,7 +121,9 @@ pub fn general(arena: &Arena, value: f64, precision: i64, keeps_zeros: bool) -> 
     match (keeps_zeros, (-4..=decimals).contains(&exponent)) {
         (true, false) => scientific(arena, value, decimals),
         (false, false) => with_exponent(arena, without_zeros(mantissa), 0, exponent),
-        (true, true) if exponent == decimals => super::concat2(arena, fixed(arena, value, 0)?, ".0"),
+        (true, true) if exponent == decimals => {
+            super::concat2(arena, fixed(arena, value, 0)?, ".0")
+        }
         (true, true) if exponent >= 0 => fixed(arena, value, decimals - exponent),
         (_, true) => fixed(arena, value, decimals - exponent).map(without_zeros),
     }
@@ -139,7 +146,13 @@ pub fn grouped<'a>(arena: &'a Arena, number: &str, separator: u8) -> Result<&'a 
 
 /// `text` filled to `width` characters. `halves` of the filling, from 0 to 2, go in front.
 #[inline]
-pub fn aligned<'a>(arena: &'a Arena, text: &'a str, width: i64, filler: u8, halves: u8) -> Result<&'a str, Full> {
+pub fn aligned<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    width: i64,
+    filler: u8,
+    halves: u8,
+) -> Result<&'a str, Full> {
     let missing = to_count(width.saturating_sub(length(text)));
     if missing == 0 {
         return Ok(text);

@@ -43,7 +43,8 @@ fn first_cluster(text: &str) -> usize {
     }
     let mut classes = text.char_indices().map(|(at, c)| (at, class(c)));
     let mut last = classes.next().map_or(OTHER, |(_, class)| class);
-    let (mut in_emoji, mut in_conjunct, mut is_linked) = (last == PICTOGRAPH, last == CONSONANT, false);
+    let (mut in_emoji, mut in_conjunct, mut is_linked) =
+        (last == PICTOGRAPH, last == CONSONANT, false);
     for (at, next) in classes {
         let joins = match (last, next) {
             (CONTROL, _) | (_, CONTROL) => false,
@@ -57,7 +58,8 @@ fn first_cluster(text: &str) -> usize {
         if !joins {
             return at;
         }
-        in_emoji = next == PICTOGRAPH || in_emoji && last != JOINER && matches!(next, EXTEND..=JOINER);
+        in_emoji =
+            next == PICTOGRAPH || in_emoji && last != JOINER && matches!(next, EXTEND..=JOINER);
         in_conjunct = next == CONSONANT || in_conjunct && matches!(next, CONJUNCT_EXTEND..=JOINER);
         is_linked = in_conjunct && next != CONSONANT && (is_linked || next == LINKER);
         // A flag is two regional indicators, and takes no third.

@@ -52,7 +52,10 @@ fn split_root(path: &str) -> Result<(Option<Root<'_>>, &str), Cause> {
     if first_slash > 2 && after(path, first_slash - 1).starts_with("://") {
         let (scheme, rest) = (before(path, first_slash + 2), after(path, first_slash + 2));
         let (authority, tail) = rest.split_once('/').unwrap_or((rest, ""));
-        if scheme == "file://" && !rest.starts_with('/') && !authority.eq_ignore_ascii_case("localhost") {
+        if scheme == "file://"
+            && !rest.starts_with('/')
+            && !authority.eq_ignore_ascii_case("localhost")
+        {
             return Err(&const { Fault::invalid_input("a `file://` path names another host") });
         }
         Ok((Some(Root { scheme, authority }), tail))
@@ -82,7 +85,8 @@ pub fn join<'a>(arena: &'a Arena, paths: List<'_, Str<'_>>) -> Result<&'a str, C
             let is_same = |root: Root<'_>| {
                 root.scheme.eq_ignore_ascii_case(own.scheme) && root.authority == own.authority
             };
-            if !root.is_some_and(is_same) || !names.as_mut_slice().starts_with(outer.as_mut_slice()) {
+            if !root.is_some_and(is_same) || !names.as_mut_slice().starts_with(outer.as_mut_slice())
+            {
                 return Err(&const { Fault::invalid_input("the paths cannot be joined") });
             }
         }

@@ -92,7 +92,9 @@ impl<'p> Program<'p> {
     fn moves(&self, first: usize, mut each: impl FnMut(usize, usize, u32) -> bool) {
         for &[head, tags] in self.moves.get(first..).filter(|_| first != 0).unwrap_or_default() {
             let head = u32::from_le_bytes(head) as usize;
-            if !each(head >> 16 & 0x7fff, head & 0xffff, u32::from_le_bytes(tags)) || head >> 31 != 0 {
+            if !each(head >> 16 & 0x7fff, head & 0xffff, u32::from_le_bytes(tags))
+                || head >> 31 != 0
+            {
                 break;
             }
         }
@@ -119,7 +121,8 @@ impl<'a, 'p> Matcher<'a, 'p> {
     fn new(arena: &'a Arena, text: &'a str, program: &'p [u8]) -> Result<Self, Full> {
         let program = Program::new(program);
         let threads = if program.cells_per_thread == 0 { 0 } else { 2 * program.spans };
-        let (spans, threads) = (arena.filled(program.spans, UNSET)?, arena.filled(threads, (0, UNSET))?);
+        let (spans, threads) =
+            (arena.filled(program.spans, UNSET)?, arena.filled(threads, (0, UNSET))?);
         Ok(Self { program, text, spans, threads })
     }
 
@@ -152,7 +155,8 @@ impl<'a, 'p> Matcher<'a, 'p> {
         let added = &mut *self.spans;
         added.fill(UNSET);
         *now.first_mut()? = (SEEKING, UNSET);
-        let (mut row, mut at, mut count, mut found) = (program.first_row(text, from), from, 1, None);
+        let (mut row, mut at, mut count, mut found) =
+            (program.first_row(text, from), from, 1, None);
         while count > 0 && at <= text.len() {
             let (class, size) = program.class_at(text, at);
             let mut has_matched = false;
@@ -162,7 +166,8 @@ impl<'a, 'p> Matcher<'a, 'p> {
                     let span = tagged(span, tags, group, at);
                     if target == MATCHED {
                         (found, has_matched) = (Some(span), true);
-                    } else if let Some(([last, _], slot)) = added.get_mut(target).zip(next.get_mut(count))
+                    } else if let Some(([last, _], slot)) =
+                        added.get_mut(target).zip(next.get_mut(count))
                         && *last != at
                     {
                         (*last, *slot, count) = (at, (target, span), count + 1);
@@ -210,13 +215,22 @@ pub fn is_match(arena: &Arena, text: &str, bytes: &[u8]) -> Result<bool, Full> {
 
 /// The program's one group in the first match, which is empty if it took no part.
 #[inline]
-pub fn extract<'a>(arena: &'a Arena, text: &'a str, program: &[u8]) -> Result<Option<&'a str>, Full> {
+pub fn extract<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    program: &[u8],
+) -> Result<Option<&'a str>, Full> {
     let span = Matcher::new(arena, text, program)?.find(0, 0);
     Ok(span.map(|[start, end]| text.get(start..end).unwrap_or_default()))
 }
 
 /// A group of each match, which is NULL where it took no part.
-pub fn extract_all<'a>(arena: &'a Arena, text: &'a str, program: &[u8], group: i32) -> Result<List<'a, Str<'a>>, Full> {
+pub fn extract_all<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    program: &[u8],
+    group: i32,
+) -> Result<List<'a, Str<'a>>, Full> {
     let mut matcher = Matcher::new(arena, text, program)?;
     let (mut values, mut validity, mut from) = (arena.buffer(), arena.buffer(), 0);
     while let Some(whole) = matcher.find(from, 0).filter(|_| group >= 0) {
@@ -229,7 +243,11 @@ pub fn extract_all<'a>(arena: &'a Arena, text: &'a str, program: &[u8], group: i
 }
 
 /// `string_split_regex(text, pattern)`.
-pub fn split<'a>(arena: &'a Arena, text: &'a str, program: &[u8]) -> Result<List<'a, Str<'a>>, Full> {
+pub fn split<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    program: &[u8],
+) -> Result<List<'a, Str<'a>>, Full> {
     let mut matcher = Matcher::new(arena, text, program)?;
     collect(arena, split_by(text, |from| matcher.find(from, 0)))
 }
@@ -248,7 +266,13 @@ pub fn highest_group(replacement: &str) -> i32 {
 }
 
 /// `regexp_replace(text, pattern, replacement)`, for the first match or for all.
-pub fn replace<'a>(arena: &'a Arena, text: &'a str, program: &[u8], replacement: &str, is_global: bool) -> Result<&'a str, Full> {
+pub fn replace<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    program: &[u8],
+    replacement: &str,
+    is_global: bool,
+) -> Result<&'a str, Full> {
     let mut matcher = Matcher::new(arena, text, program)?;
     let mut found = matcher.find(0, 0);
     if found.is_none() {

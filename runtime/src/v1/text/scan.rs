@@ -17,7 +17,12 @@ fn halves(text: &str, at: i64) -> Option<(&[u8], &[u8])> {
 }
 
 #[inline(always)]
-fn count<'a>(bytes: impl Iterator<Item = &'a u8>, set: &[u8], least: i64, most: i64) -> Option<i64> {
+fn count<'a>(
+    bytes: impl Iterator<Item = &'a u8>,
+    set: &[u8],
+    least: i64,
+    most: i64,
+) -> Option<i64> {
     let count = bytes.take(usize::try_from(most).unwrap_or(usize::MAX));
     Some(count.take_while(|&&byte| is_in(set, byte)).count() as i64).filter(|&count| count >= least)
 }

@@ -78,7 +78,8 @@ fn like(b: &mut Builder, call: &Call<'_>, ignores_case: bool) -> Var {
         return b.call(general, &[text, pattern, escape]).value;
     }
     let simple = written.map(str::to_owned).and_then(|pattern| simple_like(b, text, &pattern));
-    simple.unwrap_or_else(|| b.call(kernel!(text::like(&str, &str) -> bool), &[text, pattern]).value)
+    simple
+        .unwrap_or_else(|| b.call(kernel!(text::like(&str, &str) -> bool), &[text, pattern]).value)
 }
 
 /// A test that needs no general matcher, if the pattern has one.

@@ -14,10 +14,8 @@ pub(super) const POSITION: Pattern =
     BIGINT.such_as(&["0", "1", "2", "3", "5", "-1", "-2", "-4", "4294967295", "-4294967296"]);
 
 /// DuckDB binds a bound that is left out as an empty list.
-const BOUND: Pattern = Pattern {
-    accepts: |ty| matches!(*ty, Type::BIGINT | Type::List(_)),
-    ..POSITION
-};
+const BOUND: Pattern =
+    Pattern { accepts: |ty| matches!(*ty, Type::BIGINT | Type::List(_)), ..POSITION };
 
 pub(super) fn register(rules: &mut Rules) {
     for (names, whole, length) in [

@@ -150,7 +150,8 @@ impl Writer<'_> {
             (text, halves) = (concat(b, &[prefix, body]), b.select(is_left, none, halves));
         }
         let args = [text, width, b.literal(field.filler.unwrap_or(b' ')), halves];
-        let aligned = kernel!(text::format::aligned(arena, &str, i64, u8, u8) -> Result<&str, Full>);
+        let aligned =
+            kernel!(text::format::aligned(arena, &str, i64, u8, u8) -> Result<&str, Full>);
         parts.push(b.call(aligned, &args).value);
         Ok(parts)
     }
@@ -222,8 +223,11 @@ impl Writer<'_> {
         if field.is_alternate {
             let b = &mut *self.b;
             let zero = b.int_like(value, 0);
-            let is_marked =
-                if self.is_printf || base == 8 { b.compare(Cmp::Ne, value, zero) } else { Var::TRUE };
+            let is_marked = if self.is_printf || base == 8 {
+                b.compare(Cmp::Ne, value, zero)
+            } else {
+                Var::TRUE
+            };
             let [mark, nothing] = [&*mark, ""].map(|text| b.literal(text));
             let mark = b.select(is_marked, mark, nothing);
             prefix = concat(b, &[prefix, mark]);
@@ -287,7 +291,9 @@ impl Writer<'_> {
         let mut args = vec![value, self.precision(field, 6)?];
         let kernel = match field.style.map(|style| style.to_ascii_lowercase()) {
             Some(b'a' | b'n' | b'l') => return refuse("this style of float"),
-            Some(b'e' | b'f' | b'g') | None if field.is_alternate => return refuse("`#` on a float"),
+            Some(b'e' | b'f' | b'g') | None if field.is_alternate => {
+                return refuse("`#` on a float");
+            }
             Some(b'f') => kernel!(text::format::fixed(arena, f64, i64) -> Result<&str, Full>),
             Some(b'e') => kernel!(text::format::scientific(arena, f64, i64) -> Result<&str, Full>),
             None if field.precision.is_none() => {

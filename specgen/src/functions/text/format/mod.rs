@@ -52,7 +52,9 @@ pub(super) fn register(rules: &mut Rules) {
 /// A `u64` or a `u128` in capitals, with zeros in front up to `least` digits.
 pub(super) fn digits(b: &mut Builder, value: Var, base: u8, least: Var) -> Var {
     let kernel = match b.ty(value) {
-        Ty::Int(Int::U64) => kernel!(text::format::digits(arena, u64, u8, i64) -> Result<&str, Full>),
+        Ty::Int(Int::U64) => {
+            kernel!(text::format::digits(arena, u64, u8, i64) -> Result<&str, Full>)
+        }
         _ => kernel!(text::format::wide_digits(arena, u128, u8, i64) -> Result<&str, Full>),
     };
     let args = [value, b.literal(base), least];

@@ -118,7 +118,8 @@ impl Reader<'_> {
         let precision = self.eat(".").then(|| self.percent_count()).transpose()?;
         field.precision = precision.map(|count| count.unwrap_or(Count::Given(0)));
         field.argument = self.argument(position.map(|position| position - 1))?;
-        let lengths = [("hh", 8), ("h", 16), ("ll", 64), ("l", 64), ("j", 64), ("z", 64), ("t", 64)];
+        let lengths =
+            [("hh", 8), ("h", 16), ("ll", 64), ("l", 64), ("j", 64), ("z", 64), ("t", 64)];
         field.bits = lengths.into_iter().find(|(name, _)| self.eat(name)).map(|(_, bits)| bits);
         if field.bits.is_none() && self.eat("L") {
             field.bits = Some(0);

@@ -29,8 +29,8 @@ const REGEX: Pattern = VARCHAR.constant(&[
 ]);
 const OPTIONS: Pattern = VARCHAR.constant(&["'i'", "'c'", "'s'"]);
 const GROUP: Pattern = INTEGER.such_as(&["0", "1", "2"]);
-const NAMES: Pattern = Pattern::new("VARCHAR[]", |ty| ty.element() == Some(&Type::Varchar))
-    .constant(&["['first']"]);
+const NAMES: Pattern =
+    Pattern::new("VARCHAR[]", |ty| ty.element() == Some(&Type::Varchar)).constant(&["['first']"]);
 
 pub(super) fn register(rules: &mut Rules) {
     let mut add = |names, params: &[Pattern], options, lower: fn(&mut Builder, &Call<'_>) -> _| {
@@ -122,7 +122,8 @@ impl Regex {
         if let Some(scan) = Scan::new(&self.node) {
             return Ok(scan.group(b, text, group));
         }
-        let extract = kernel!(text::regex::extract(arena, &str, &[u8]) -> Result<Option<&str>, Full>);
+        let extract =
+            kernel!(text::regex::extract(arena, &str, &[u8]) -> Result<Option<&str>, Full>);
         let args = [text, self.program(b, &[group])?];
         Ok(b.call(extract, &args))
     }
@@ -131,7 +132,8 @@ impl Regex {
 fn matches(b: &mut Builder, call: &Call<'_>, is_whole: bool) -> Result<Lane> {
     let mut regex = Regex::of(b, call, 2)?;
     if is_whole {
-        regex.node = Node::Sequence(vec![Node::Look(Look::Start), regex.node, Node::Look(Look::End)]);
+        regex.node =
+            Node::Sequence(vec![Node::Look(Look::Start), regex.node, Node::Look(Look::End)]);
     }
     Ok(regex.is_match(b, call.args[0].value)?.into())
 }
@@ -205,7 +207,8 @@ fn replace(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     let is_invalid = regex.lacks(b, highest);
     b.trap_if(is_invalid, TrapKind::InvalidInput, "the replacement has an invalid escape");
     let (program, is_global) = (regex.program_up_to(b, highest)?, regex.options.contains('g'));
-    let replace = kernel!(text::regex::replace(arena, &str, &[u8], &str, bool) -> Result<&str, Full>);
+    let replace =
+        kernel!(text::regex::replace(arena, &str, &[u8], &str, bool) -> Result<&str, Full>);
     let args = [call.args[0].value, program, replacement, b.literal(is_global)];
     Ok(b.call(replace, &args))
 }
@@ -213,6 +216,9 @@ fn replace(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
 fn split(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     split_with(b, call, |b| {
         let args = [call.args[0].value, Regex::of(b, call, 2)?.program(b, &[0])?];
-        Ok(b.call(kernel!(text::regex::split(arena, &str, &[u8]) -> Result<List<Str>, Full>), &args))
+        Ok(b.call(
+            kernel!(text::regex::split(arena, &str, &[u8]) -> Result<List<Str>, Full>),
+            &args,
+        ))
     })
 }

@@ -75,7 +75,9 @@ fn dfa(threads: &Threads, keeps_spans: bool) -> Option<Tables> {
             let (mut next, mut copies) = (Vec::<(usize, usize)>::new(), Vec::new());
             let mut kept = IndexSet::new();
             let all = now.iter().flat_map(|&(thread, span)| {
-                threads.moves[thread][context][class].iter().map(move |&(to, tags)| (span, to, tags))
+                threads.moves[thread][context][class]
+                    .iter()
+                    .map(move |&(to, tags)| (span, to, tags))
             });
             for (span, target, tags) in all {
                 work += 1 + next.len() / 8;
@@ -93,9 +95,12 @@ fn dfa(threads: &Threads, keeps_spans: bool) -> Option<Tables> {
                 next.sort_unstable();
             }
             spans = spans.max(SPARE + 1 + kept.len());
-            copies.extend(kept.into_iter().zip(SPARE + 1..).map(|((from, tags), to)| (from, to, tags)));
+            copies.extend(
+                kept.into_iter().zip(SPARE + 1..).map(|((from, tags), to)| (from, to, tags)),
+            );
             let is_over = next.is_empty() || class + 1 == width;
-            let state = if is_over { 0 } else { states.insert_full((threads.contexts[class], next)).0 };
+            let state =
+                if is_over { 0 } else { states.insert_full((threads.contexts[class], next)).0 };
             let first_move = moves.add(in_sequence(copies));
             if states.len() * width > MOST_CELLS || first_move > 0xffff || work > MOST_DFA_WORK {
                 return None;

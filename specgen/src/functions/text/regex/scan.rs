@@ -12,7 +12,11 @@ const MOST_RANGES: usize = 5;
 
 enum Step {
     Text(String),
-    Run { set: Set, least: u32, most: Option<u32> },
+    Run {
+        set: Set,
+        least: u32,
+        most: Option<u32>,
+    },
     /// One end of a group.
     Mark(u32),
     Look(Look),
@@ -24,7 +28,8 @@ fn byte_ranges(set: &Set) -> Option<Vec<u8>> {
     outside.difference(set);
     let byte = |c: char| u8::try_from(c).ok().filter(u8::is_ascii);
     let ranges = set.iter().filter(|range| range.start() <= '\u{80}');
-    let ends = ranges.flat_map(|r| [byte(r.start()).unwrap_or(0x80), byte(r.end()).unwrap_or(0xff)]);
+    let ends =
+        ranges.flat_map(|r| [byte(r.start()).unwrap_or(0x80), byte(r.end()).unwrap_or(0xff)]);
     let is_simple = set.is_ascii() || outside.ranges().is_empty();
     (is_simple && set.ranges().len() <= MOST_RANGES).then(|| ends.collect())
 }
@@ -32,7 +37,11 @@ fn byte_ranges(set: &Set) -> Option<Vec<u8>> {
 fn run(set: &Set, least: u32, most: Option<u32>) -> Option<Step> {
     // A run counts bytes, which for wider characters only tells none from some.
     let is_countable = set.is_ascii() || least <= 1 && most.is_none();
-    (is_countable && byte_ranges(set).is_some()).then(|| Step::Run { set: set.clone(), least, most })
+    (is_countable && byte_ranges(set).is_some()).then(|| Step::Run {
+        set: set.clone(),
+        least,
+        most,
+    })
 }
 
 fn flatten(node: &Node, steps: &mut Vec<Step>) -> Option<()> {

@@ -233,7 +233,8 @@ impl<'a> Parser<'a> {
         } else if self.eat("[") {
             Node::Set(self.brackets()?)
         } else if self.eat(".") {
-            let mut set = if self.flags.dot_takes_newline { Set::empty() } else { span('\n', '\n') };
+            let mut set =
+                if self.flags.dot_takes_newline { Set::empty() } else { span('\n', '\n') };
             set.negate();
             Node::Set(set)
         } else if let Some(set) = self.named_set()? {
@@ -336,7 +337,8 @@ impl<'a> Parser<'a> {
         if !self.eat(r"\") {
             return self.next();
         }
-        let octal = self.rest.bytes().take(3).take_while(|byte| matches!(byte, b'0'..=b'7')).count();
+        let octal =
+            self.rest.bytes().take(3).take_while(|byte| matches!(byte, b'0'..=b'7')).count();
         let (digits, radix) = if octal > 1 || self.rest.starts_with('0') {
             (self.take(octal), 8)
         } else if self.eat("x{") {

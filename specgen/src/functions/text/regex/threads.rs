@@ -92,7 +92,8 @@ impl<'a> Graph<'a> {
                 Ok(starts?.into_iter().rev().reduce(fork).unwrap_or(next))
             }
             &Node::Repeat { ref node, mut least, most, is_greedy } => {
-                let fork = |more| if is_greedy { Step::Fork(more, next) } else { Step::Fork(next, more) };
+                let fork =
+                    |more| if is_greedy { Step::Fork(more, next) } else { Step::Fork(next, more) };
                 let mut start = next;
                 if most.is_none() {
                     let again = self.add(Step::Match);
