@@ -1,11 +1,51 @@
-use crate::Field;
+use core::fmt;
+use core::str::FromStr;
 
-/// SQL's `DATE`: days since 1970-01-01.
+use crate::__v1::Fault;
+use crate::__v1::time::{self, Ascii};
+use crate::{Field, ParseError};
+
+/// SQL's `DATE`: days since 1970-01-01, in the Gregorian calendar.
+///
+/// Like the other types of time, it is displayed and parsed as DuckDB casts it to and from text,
+/// and that text is its form in serde.
+///
+/// ```
+/// use specgen_runtime::Date;
+///
+/// let leap_day: Date = "2024-02-29".parse()?;
+/// assert_eq!(Date::from_ymd(2024, 2, 29), Some(leap_day));
+/// assert_eq!(Date::from_ymd(2023, 2, 29), None);
+/// assert_eq!(leap_day.ymd(), Some((2024, 2, 29)));
+/// assert_eq!(Date::INFINITY.to_string(), "infinity");
+/// # Ok::<(), specgen_runtime::ParseError>(())
+/// ```
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Date(i32);
 
 impl Date {
+    /// Later than every other date.
+    pub const INFINITY: Self = Self(i32::MAX);
+    /// Earlier than every other date.
+    pub const NEG_INFINITY: Self = Self(-i32::MAX);
+
+    /// The date, or `None` if there is no such day or it is 5.8 million years away. Year 0 is 1 BC.
+    #[inline]
+    pub const fn from_ymd(year: i32, month: u32, day: u32) -> Option<Self> {
+        match time::checked_date(year, month, day) {
+            Some(days) => Some(Self(days)),
+            None => None,
+        }
+    }
+
+    /// The year, the month and the day, or `None` for an infinite date.
+    #[inline]
+    pub const fn ymd(self) -> Option<(i32, u32, u32)> {
+        let date = time::civil(self.0);
+        if time::is_finite_date(self.0) { Some((date.year, date.month, date.day)) } else { None }
+    }
+
     /// The date `days` after 1970-01-01.
     #[inline]
     pub const fn from_days(days: i32) -> Self {
@@ -21,11 +61,21 @@ impl Date {
 
 /// SQL's `TIME`: microseconds since midnight.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(i64);
 
 impl Time {
-    /// The time `micros` after midnight.
+    /// The time, or `None` if it is not from 00:00:00 to 23:59:59.
+    #[inline]
+    pub const fn from_hms(hour: u32, minute: u32, second: u32) -> Option<Self> {
+        if hour < 24 && minute < 60 && second < 60 {
+            Some(Self(((hour * 60 + minute) * 60 + second) as i64 * time::SECOND))
+        } else {
+            None
+        }
+    }
+
+    /// The time `micros` after midnight. SQL has none past 24:00:00, so queries do not expect one.
     #[inline]
     pub const fn from_micros(micros: i64) -> Self {
         Self(micros)
@@ -42,11 +92,30 @@ impl Time {
 ///
 /// `DIGITS` is the number of decimals in a second: 0 for `TIMESTAMP_S`, 3 for `TIMESTAMP_MS`, 6
 /// for `TIMESTAMP` and 9 for `TIMESTAMP_NS`.
+///
+/// Parsing rejects a time zone other than UTC, which `TIMESTAMP` would ignore and `TIMESTAMPTZ`
+/// would apply.
+///
+/// ```
+/// use specgen_runtime::{Date, Time, Timestamp};
+///
+/// let date = Date::from_ymd(2013, 12, 25).unwrap();
+/// let noon = Timestamp::from_date_time(date, Time::from_hms(12, 0, 0).unwrap()).unwrap();
+/// assert_eq!(noon.to_string(), "2013-12-25 12:00:00");
+/// assert_eq!("2013-12-25T12:00:00Z".parse(), Ok(noon));
+/// assert!("2013-12-25T12:00:00+01:00".parse::<Timestamp>().is_err());
+/// assert_eq!(noon.date(), date);
+/// ```
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp<const DIGITS: u8 = 6>(i64);
 
 impl<const DIGITS: u8> Timestamp<DIGITS> {
+    /// Later than every other timestamp.
+    pub const INFINITY: Self = Self(i64::MAX);
+    /// Earlier than every other timestamp.
+    pub const NEG_INFINITY: Self = Self(-i64::MAX);
+
     /// The moment `ticks` of `10^-DIGITS` seconds after 1970-01-01 00:00.
     #[inline]
     pub const fn from_ticks(ticks: i64) -> Self {
@@ -61,6 +130,24 @@ impl<const DIGITS: u8> Timestamp<DIGITS> {
 }
 
 impl Timestamp {
+    /// SQL's `date + time`, or `None` if that is 290,000 years away.
+    #[inline]
+    pub fn from_date_time(date: Date, time: Time) -> Option<Self> {
+        time::at_time(date.0, time.0).ok().map(Self)
+    }
+
+    /// The date, which is infinite if this is.
+    #[inline]
+    pub const fn date(self) -> Date {
+        Date(time::to_date(self.0))
+    }
+
+    /// The time of day, or `None` for an infinite timestamp.
+    #[inline]
+    pub fn time(self) -> Option<Time> {
+        time::to_time(self.0).ok().map(Time)
+    }
+
     /// The moment `micros` after 1970-01-01 00:00.
     #[inline]
     pub const fn from_micros(micros: i64) -> Self {
@@ -76,7 +163,7 @@ impl Timestamp {
 
 /// SQL's `INTERVAL`. `==` compares the three fields, where SQL takes a month as 30 days.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Interval {
     /// Whole months.
     pub months: i32,
@@ -108,4 +195,59 @@ impl<const DIGITS: u8> Field for Timestamp<DIGITS> {
 
 impl Field for Interval {
     const PLACEHOLDER: Self = Self::new(0, 0, 0);
+}
+
+fn parse_utc(text: &str, digits: u8) -> Result<i64, &'static Fault> {
+    const NOT_UTC: &Fault = &Fault::conversion("the timestamp has a time zone other than UTC");
+    match time::parse_offset(text)? {
+        Some(0) => time::parse_timestamp(text, digits),
+        _ => Err(NOT_UTC),
+    }
+}
+
+macro_rules! as_text {
+    ($([$($generics:tt)*] $ty:ty: |$value:ident| $print:expr, |$text:ident| $parse:expr;)+) => {$(
+        impl<$($generics)*> fmt::Display for $ty {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let $value = *self;
+                f.pad($print.as_str())
+            }
+        }
+
+        impl<$($generics)*> fmt::Debug for $ty {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{self}")
+            }
+        }
+
+        impl<$($generics)*> FromStr for $ty {
+            type Err = ParseError;
+
+            fn from_str($text: &str) -> Result<Self, ParseError> {
+                $parse.map_err(ParseError)
+            }
+        }
+
+        #[cfg(feature = "serde")]
+        impl<$($generics)*> serde::Serialize for $ty {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        #[cfg(feature = "serde")]
+        impl<'de, $($generics)*> serde::Deserialize<'de> for $ty {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    )+};
+}
+
+as_text! {
+    [] Date: |date| Ascii::date(date.0), |text| time::parse_date(text).map(Self);
+    [] Time: |time| Ascii::time(time.0), |text| time::parse_time(text).map(Self);
+    [] Interval: |interval| Ascii::interval(interval), |text| time::parse_interval(text);
+    [const DIGITS: u8] Timestamp<DIGITS>:
+        |at| Ascii::timestamp(at.0, DIGITS), |text| parse_utc(text, DIGITS).map(Self);
 }

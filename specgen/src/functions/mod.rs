@@ -4,6 +4,7 @@
 
 pub(crate) mod kernel;
 pub(crate) mod native;
+mod operand;
 pub mod pattern;
 mod rule;
 

@@ -1,5 +1,31 @@
 //! Dates, times and intervals.
 
-use super::Rules;
+mod arithmetic;
+mod bucket;
+mod calls;
+mod cast;
+mod difference;
+mod format;
+mod make;
+mod part;
+mod strftime;
+mod strptime;
+mod truncate;
+mod unit;
 
-pub(super) fn register(_rules: &mut Rules) {}
+use super::{Pattern, Rules};
+use crate::types::{Type, Unit};
+
+const NANOS: Pattern = Pattern::new("TIMESTAMP_NS", |ty| *ty == Type::Timestamp(Unit::Nano));
+
+pub(super) fn register(rules: &mut Rules) {
+    cast::register(rules);
+    part::register(rules);
+    truncate::register(rules);
+    difference::register(rules);
+    arithmetic::register(rules);
+    bucket::register(rules);
+    make::register(rules);
+    strftime::register(rules);
+    strptime::register(rules);
+}

@@ -1,0 +1,39 @@
+//! Sorting, which keeps equal elements in their order.
+
+use core::cmp::Ordering;
+
+use super::super::order::SqlOrd;
+use super::super::{Arena, Full, List};
+use super::{collect, entry, gather, has_flags};
+
+/// `list_grade_up`: the positions, from 1, of the elements in order.
+pub fn grade<'a, T: Copy + SqlOrd>(
+    arena: &'a Arena,
+    list: List<'_, T>,
+    descending: bool,
+    nulls_first: bool,
+) -> Result<List<'a, i64>, Full> {
+    let flip = |order: Ordering, is_flipped| if is_flipped { order.reverse() } else { order };
+    let positions = collect(arena, list.len(), 1_i64..)?;
+    // A stable sort would need the heap.
+    positions.sort_unstable_by(|&a, &b| {
+        let order = match (list.get(a as usize - 1), list.get(b as usize - 1)) {
+            (Some(a), Some(b)) => flip(a.sql_cmp(&b), descending),
+            (a, b) => flip(a.is_none().cmp(&b.is_none()), nulls_first),
+        };
+        order.then(a.cmp(&b))
+    });
+    Ok(List::new(positions))
+}
+
+/// `list_sort`.
+pub fn sort<'a, T: Copy + SqlOrd>(
+    arena: &'a Arena,
+    list: List<'a, T>,
+    descending: bool,
+    nulls_first: bool,
+) -> Result<List<'a, T>, Full> {
+    let positions = grade(arena, list, descending, nulls_first)?.parts().0;
+    let sorted = positions.iter().map(|&position| entry(list, position as usize - 1));
+    gather(arena, list.len(), has_flags(list), sorted)
+}
