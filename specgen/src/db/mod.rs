@@ -7,6 +7,7 @@ mod raw;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -19,7 +20,7 @@ use serde_json::Value as Json;
 
 use crate::error::{Error, Result};
 use crate::sql::Ident;
-use crate::types::Column;
+use crate::types::{Column, Type};
 use crate::value::Value;
 
 /// The release of DuckDB whose answers specgen gives.
@@ -44,7 +45,7 @@ const SESSION: &str = "
     SET max_expression_depth = 20000;
     SET enable_progress_bar = false;";
 
-/// The result of a query. A value of a [`Type::Other`](crate::types::Type::Other) reads as NULL,
+/// The result of a query. A value of a [`Type::Other`] reads as NULL,
 /// but for JSON, which reads as its text.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rows {
@@ -87,10 +88,21 @@ impl Db {
         Ok(db)
     }
 
-    /// A second connection through the `duckdb` crate, for registering functions. They are seen
-    /// by this one too, and outlive it.
-    pub fn connection(&self) -> Result<duckdb::Connection> {
-        self.0.sibling()
+    /// Registers the scalar function `name(T, ...) -> T` for each `T` of `types`. Any arguments
+    /// may follow the first. `body` gets a column for each, NULLs and all, and gives one value a row.
+    pub fn function(
+        &self,
+        name: &str,
+        types: &[Type],
+        body: impl Fn(&Rows) -> Result<Vec<Value>> + Send + Sync + 'static,
+    ) -> Result<()> {
+        raw::register_function(&self.0, name, &self.prototype(types)?, &(Arc::new(body) as _))
+    }
+
+    /// A statement with columns of these types.
+    fn prototype<'a>(&self, types: impl IntoIterator<Item = &'a Type>) -> Result<Statement<'_>> {
+        let nulls: Vec<_> = types.into_iter().map(|ty| literal(ty, &Value::Null)).collect();
+        self.prepare(&format!("SELECT {}", nulls.join(", ")))
     }
 
     /// Runs any number of statements.
@@ -130,9 +142,7 @@ impl Db {
         columns: &[Column],
         next: impl FnMut() -> Option<Result<Vec<Vec<Value>>>> + Send + 'static,
     ) -> Result<()> {
-        let nulls = columns.iter().map(|column| literal(&column.ty, &Value::Null));
-        let prototype =
-            self.prepare(&format!("SELECT {}", nulls.collect::<Vec<_>>().join(", ")))?;
+        let prototype = self.prototype(columns.iter().map(|column| &column.ty))?;
         raw::register_source(&self.0, name, columns, &prototype, Box::new(next))
     }
 

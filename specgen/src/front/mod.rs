@@ -14,6 +14,7 @@ use serde_json::Value as Json;
 pub use self::ddl::columns;
 use crate::db::Db;
 use crate::error::{Error, Result, Span};
+use crate::model::Models;
 use crate::options::Options;
 use crate::statics::{Data, Sources};
 use crate::types::Column;
@@ -40,6 +41,7 @@ pub struct Prepared {
     /// Every file and folder that was read.
     pub read: Vec<PathBuf>,
     pub fingerprint: String,
+    pub models: Models,
 }
 
 /// A part of the query that was replaced by its table.
@@ -72,6 +74,9 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     let sources = Sources::find(options)?;
     let rows =
         options.rows.as_ref().map(|path| Data::find(&options.base.join(path))).transpose()?;
+    let models = Models::load(options)?;
+    models.register(db)?;
+    models.check_calls(db, text)?;
     sources.load(db, rows.as_ref(), |_| true)?;
     let displaced = request::displace(db, this)?;
     let has_rows = displaced.is_some();
@@ -86,7 +91,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     let plan = db.plan(text)?;
     Ok(Prepared {
         text: text.to_owned(),
-        fingerprint: fingerprint::fingerprint(text, &inputs, &sources, &[])?,
+        fingerprint: fingerprint::fingerprint(text, &inputs, &sources, models.files())?,
         inputs,
         inferred: Vec::new(),
         this: this.to_owned(),
@@ -95,7 +100,8 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         plan,
         names: db.describe(text)?.into_iter().map(|column| column.name).collect(),
         frozen: Vec::new(),
-        read: sources.paths(),
+        read: [sources.paths(), models.paths()].concat(),
+        models,
     })
 }
 

@@ -14,14 +14,14 @@ use crate::value::Value;
 pub struct Kernel {
     /// Its modules and name, below `__v1`.
     pub path: &'static [&'static str],
-    pub(super) describe: fn() -> Signature,
-    pub(super) signature: OnceLock<Signature>,
-    pub(super) run: for<'a> fn(&[&'a Value], &'a Arena) -> Result<Value, Cause>,
+    pub(crate) describe: fn() -> Signature,
+    pub(crate) signature: OnceLock<Signature>,
+    pub(crate) run: for<'a> fn(&[&'a Value], &'a Arena) -> Result<Value, Cause>,
 }
 
 inventory::collect!(Registered);
 
-pub(super) struct Registered(pub &'static Kernel);
+pub(crate) struct Registered(pub &'static Kernel);
 
 #[derive(Debug)]
 pub struct Signature {

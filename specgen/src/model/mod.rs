@@ -1,19 +1,151 @@
-//! Models: read at build time, and evaluated as one instruction.
+//! Models: read at build time, and evaluated as one instruction for each forest or matrix.
+//!
+//! A reader turns a file into a graph of steps on vectors. [`lower`] writes that graph as IR, in
+//! which the steps that hold data are [`Model`]s. The interpreter evaluates those plainly, and
+//! emitted code runs the runtime's kernels on the bytes from [`layout`].
 
+mod bind;
+mod call;
+mod catalog;
+mod dense;
+pub mod forest;
+mod graph;
+pub mod layout;
+mod read;
+pub mod source;
+mod steps;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+pub use self::call::lower;
+pub use self::catalog::Models;
+pub use self::dense::Dense;
+use self::forest::Forest;
+pub use self::graph::Predictor;
+use self::layout::Laid;
+pub use self::read::read;
 use crate::ir::Ty;
+use crate::types::Type;
 use crate::value::Value;
 
-/// A pure function of bare values, defined by data.
-#[derive(Clone, Debug, PartialEq)]
+/// A forest takes up to this many features one by one, and more as a list.
+const LOOSE_FEATURES: usize = 64;
+
+/// The precision of a step. At build time, numbers of either are held as `f64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Real {
+    F32,
+    F64,
+}
+
+impl Real {
+    /// After one `+`, `-`, `*` or `/` in `f64`, this gives what `f32` arithmetic would have.
+    pub fn round(self, value: f64) -> f64 {
+        if self == Self::F32 { f64::from(value as f32) } else { value }
+    }
+
+    fn of(ty: &Type) -> Option<Self> {
+        [Self::F32, Self::F64].into_iter().find(|real| real.sql() == *ty)
+    }
+
+    fn sql(self) -> Type {
+        if self == Self::F32 { Type::Float } else { Type::Double }
+    }
+
+    fn list(self) -> Type {
+        Type::list(self.sql())
+    }
+
+    fn size(self) -> usize {
+        if self == Self::F32 { 4 } else { 8 }
+    }
+
+    fn value(self, number: f64) -> Value {
+        if self == Self::F32 { Value::Float(number as f32) } else { Value::Double(number) }
+    }
+
+    fn values(self, numbers: &[f64]) -> Value {
+        Value::List(numbers.iter().map(|&number| self.value(number)).collect())
+    }
+}
+
+/// The number in a FLOAT or a DOUBLE.
+fn number(value: &Value) -> Option<f64> {
+    match *value {
+        Value::Float(number) => Some(number.into()),
+        Value::Double(number) => Some(number),
+        _ => None,
+    }
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    Forest(Forest),
+    Dense(Dense),
+}
+
+/// A pure function from numbers to a list, defined by data.
 pub struct Model {
+    /// It tells the models of one program apart.
     pub name: String,
     pub params: Vec<Ty>,
     pub results: Vec<Ty>,
+    pub kind: Kind,
+    laid: OnceLock<Laid>,
 }
 
 impl Model {
+    pub fn new(name: String, kind: Kind) -> Arc<Self> {
+        let (params, result) = match &kind {
+            Kind::Forest(forest) if forest.features <= LOOSE_FEATURES => {
+                (vec![Ty::F64; forest.features], forest.real.list())
+            }
+            Kind::Forest(forest) => (vec![Ty::of(&Real::F64.list())], forest.real.list()),
+            Kind::Dense(dense) => (vec![Ty::of(&dense.real.list())], dense.real.list()),
+        };
+        Arc::new(Self { name, params, results: vec![Ty::of(&result)], kind, laid: OnceLock::new() })
+    }
+
+    /// Whether its numbers come as one list, which holds no NULL.
+    fn takes_list(&self) -> bool {
+        matches!(self.params[..], [Ty::List(_)])
+    }
+
     /// The plain evaluation, which checks the kernels.
-    pub fn eval(&self, _args: &[&Value]) -> Vec<Value> {
-        self.results.iter().map(Ty::placeholder).collect()
+    pub fn eval(&self, args: &[&Value]) -> Vec<Value> {
+        let items = args.iter().flat_map(|&arg| arg.items().unwrap_or(std::slice::from_ref(arg)));
+        let x: Vec<f64> = items.map(|item| number(item).unwrap_or_default()).collect();
+        vec![match &self.kind {
+            Kind::Forest(forest) => forest.real.values(&forest.eval(&x)),
+            Kind::Dense(dense) => dense.real.values(&dense.eval(&x)),
+        }]
+    }
+
+    fn laid(&self) -> &Laid {
+        self.laid.get_or_init(|| match &self.kind {
+            Kind::Forest(forest) => layout::forest(forest, layout::Single::Fastest),
+            Kind::Dense(dense) => layout::dense(dense),
+        })
+    }
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.params, &self.results) == (&other.name, &other.params, &other.results)
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Model({:?})", self.name)
+    }
+}
+
+/// Its shape, its kernels and its size, in one line.
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Laid { summary, bytes, .. } = self.laid();
+        write!(f, "{summary}; {} bytes", bytes.len())
     }
 }

@@ -131,7 +131,7 @@ impl Sources {
 }
 
 /// Splits `NAME=PATH`. A path that exists is taken whole, since it may hold an `=` itself.
-fn split_name<'a>(base: &Path, written: &'a Path) -> (Option<&'a str>, PathBuf) {
+pub fn split_name<'a>(base: &Path, written: &'a Path) -> (Option<&'a str>, PathBuf) {
     let whole = base.join(written);
     match written.to_str().and_then(|text| text.split_once('=')) {
         Some((name, path))

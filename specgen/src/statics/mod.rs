@@ -6,8 +6,8 @@ mod find;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use self::data::{Data, match_names, pinned, select_as, unreadable};
-pub use self::find::{Content, Source, Sources};
+pub use self::data::{Data, entries, match_names, pinned, select_as, unreadable};
+pub use self::find::{Content, Source, Sources, split_name};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::sql::{Ident, Quoted};

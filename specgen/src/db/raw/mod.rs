@@ -4,6 +4,7 @@
 //! a long INTERVAL. DuckDB's own vectors lose nothing.
 #![allow(unsafe_code)]
 
+mod function;
 mod source;
 mod types;
 mod vector;
@@ -14,6 +15,7 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use duckdb::ffi::*;
+pub(super) use function::register_function;
 pub(super) use source::register_source;
 use types::LogicalType;
 
@@ -67,7 +69,7 @@ pub(super) fn library_version() -> String {
 
 pub(super) struct Connection {
     handle: Owned<duckdb_connection>,
-    database: Owned<duckdb_database>,
+    _database: Owned<duckdb_database>,
 }
 
 // SAFETY: a connection is tied to no thread.
@@ -98,13 +100,7 @@ impl Connection {
                 return Err(failed(taken(message)));
             }
         }
-        Ok(Self { handle, database })
-    }
-
-    pub(super) fn sibling(&self) -> Result<duckdb::Connection> {
-        // SAFETY: the database is open, and a connection keeps its instance alive. The crate uses
-        // the handle again only in `try_clone`, which nothing here calls.
-        unsafe { duckdb::Connection::open_from_raw(self.database.0) }.map_err(Error::internal)
+        Ok(Self { handle, _database: database })
     }
 
     pub(super) fn interrupt(&self) {

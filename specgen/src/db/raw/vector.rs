@@ -158,7 +158,7 @@ pub(super) unsafe fn fill(
 
 /// # Safety
 /// `vector` is empty, flat and of type `ty`, with room for the values.
-unsafe fn write(vector: duckdb_vector, ty: &Type, values: &[&Value]) -> Result<()> {
+pub(super) unsafe fn write(vector: duckdb_vector, ty: &Type, values: &[&Value]) -> Result<()> {
     let misfit = |value: &Value| Error::internal(format!("{value:?} is no {ty}"));
     // SAFETY: the caller's promise. Each arm writes the layout that DuckDB documents for its type,
     // and a list's child is reserved before it is written.

@@ -1,0 +1,52 @@
+//! A model's bytes: a line that holds the length of each section, then the sections, each from
+//! the start of a line. All numbers are little-endian.
+
+/// The bytes of a cache line, and of the widest vector.
+pub const LINE: usize = 64;
+
+pub(super) type Line = [u8; LINE];
+pub(super) type U32 = [u8; 4];
+
+/// Starts on a cache line. Only speed depends on that.
+#[repr(C, align(64))]
+pub struct Aligned<T>(pub T);
+
+/// Takes a model's sections in order.
+pub(super) struct Sections<'a> {
+    lengths: &'a [U32],
+    rest: &'a [u8],
+}
+
+impl<'a> Sections<'a> {
+    pub const fn new(bytes: &'a [u8]) -> Self {
+        let (lengths, rest) = bytes.split_at(LINE);
+        Self { lengths: lengths.as_chunks().0, rest }
+    }
+
+    pub const fn bytes(&mut self) -> &'a [u8] {
+        let length = index(self.lengths[0]);
+        let (section, rest) = self.rest.split_at(length.next_multiple_of(LINE));
+        *self = Self { lengths: self.lengths.split_at(1).1, rest };
+        section.split_at(length).0
+    }
+
+    /// A section of records of `N` bytes.
+    pub const fn records<const N: usize>(&mut self) -> &'a [[u8; N]] {
+        self.bytes().as_chunks().0
+    }
+
+    /// A section of records of `N` numbers.
+    pub const fn tuples<const N: usize>(&mut self) -> &'a [[U32; N]] {
+        self.records().as_chunks().0
+    }
+}
+
+#[inline(always)]
+pub(super) const fn index(bytes: U32) -> usize {
+    u32::from_le_bytes(bytes) as usize
+}
+
+#[inline(always)]
+pub(super) fn short(bytes: [u8; 2]) -> usize {
+    u16::from_le_bytes(bytes).into()
+}

@@ -1,0 +1,95 @@
+//! Scores one request with no branch on its features.
+//!
+//! A tree has one bit for each leaf, from left to right. For each feature and bin, a mask clears
+//! the left side of every split that the bin fails. Of the bits that all features leave, the
+//! lowest is the leaf reached. A line holds the masks of many trees, and equal lines are shared.
+
+use super::Real;
+use super::data::{LINE, Line, Sections, U32, index, short};
+use super::simd::Isa;
+use super::tally::Tally;
+
+/// The lines of masks that are worked on together.
+pub const GROUP: usize = 4;
+
+pub(super) struct Masks<'a> {
+    /// For each group of trees: where its features start and end, and where its lines start.
+    groups: &'a [[U32; 3]],
+    /// A feature that a group tests, and where the choices for its bins start.
+    features: &'a [[U32; 2]],
+    /// Which of the group's lines hold a bin's masks, as `u16`s.
+    choices: &'a [[u8; 2 * GROUP]],
+    lines: &'a [Line],
+}
+
+impl<'a> Masks<'a> {
+    pub const fn new(sections: &mut Sections<'a>) -> Self {
+        let (groups, features) = (sections.tuples(), sections.tuples());
+        Self { groups, features, choices: sections.records(), lines: sections.records() }
+    }
+
+    #[inline(always)]
+    pub fn is_absent(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn score<T: Real, const LEAVES: usize>(
+        &self,
+        isa: impl Isa,
+        bins: &[u32],
+        tally: &mut Tally<'_, T>,
+    ) {
+        // The sum is one long chain, so the next group's loads are started ahead of it.
+        let mut reached = [[[0; LINE]; GROUP]; 2];
+        for group in 0..=self.groups.len() {
+            if group < self.groups.len() {
+                reached[group % 2] = self.reach(isa, group, bins);
+            }
+            let Some(done) = group.checked_sub(1) else { continue };
+            let masks = reached[done % 2].as_flattened();
+            match LEAVES {
+                8 => add::<T, 1, { GROUP * LINE }>(masks, done, tally),
+                16 => add::<T, 2, { GROUP * LINE / 2 }>(masks, done, tally),
+                32 => add::<T, 4, { GROUP * LINE / 4 }>(masks, done, tally),
+                64 => add::<T, 8, { GROUP * LINE / 8 }>(masks, done, tally),
+                _ => add::<T, 16, { GROUP * LINE / 16 }>(masks, done, tally),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn reach(&self, isa: impl Isa, group: usize, bins: &[u32]) -> [Line; GROUP] {
+        let [start, end, first_line] = self.groups[group].map(index);
+        let lines = &self.lines[first_line..];
+        let mut masks = [isa.load(&[u8::MAX; LINE]); GROUP];
+        for &[feature, choices] in &self.features[start..end] {
+            let choice = &self.choices[index(choices) + bins[index(feature)] as usize];
+            for (mask, &line) in masks.iter_mut().zip(choice.as_chunks().0) {
+                *mask = isa.and(*mask, isa.load(&lines[short(line)]));
+            }
+        }
+        let [a, b, c, d] = masks;
+        [isa.store(a), isa.store(b), isa.store(c), isa.store(d)]
+    }
+}
+
+/// Adds a group of `TREES`, whose masks have `BYTES` each.
+#[inline(always)]
+fn add<T: Real, const BYTES: usize, const TREES: usize>(
+    masks: &[u8],
+    group: usize,
+    tally: &mut Tally<'_, T>,
+) {
+    tally.add::<TREES>(|tree| {
+        let mut mask = [0; 16];
+        mask[..BYTES].copy_from_slice(&masks.as_chunks::<BYTES>().0[tree]);
+        let mask = u128::from_le_bytes(mask);
+        let leaf = match BYTES {
+            ..=4 => (mask as u32).trailing_zeros(),
+            8 => (mask as u64).trailing_zeros(),
+            _ => mask.trailing_zeros(),
+        };
+        (group * TREES + tree) * BYTES * 8 + leaf as usize
+    });
+}

@@ -1,0 +1,110 @@
+//! The few vector operations that the kernels are written in, and the choice among their
+//! implementations.
+
+mod portable;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::sync::LazyLock;
+
+use super::bins::Pivots;
+use super::data::Line;
+use super::sliced::ROWS;
+use super::Real;
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Level(Kind);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(x86::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(x86::Avx2),
+    Portable,
+}
+
+impl Level {
+    /// Each that this processor has, the fastest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let kinds = [
+            #[cfg(target_arch = "x86_64")]
+            x86::Avx512::detect().map(Kind::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            x86::Avx2::detect().map(Kind::Avx2),
+            Some(Kind::Portable),
+        ];
+        kinds.into_iter().flatten().map(Self)
+    }
+
+    /// The one that the variable `SPECGEN_SIMD` names, or else the fastest.
+    #[inline]
+    pub fn chosen() -> Self {
+        static CHOSEN: LazyLock<Level> = LazyLock::new(|| {
+            let wanted = std::env::var_os("SPECGEN_SIMD").unwrap_or_default();
+            let named = Level::available().find(|level| wanted == level.name());
+            named.or_else(|| Level::available().next()).unwrap_or(Level(Kind::Portable))
+        });
+        *CHOSEN
+    }
+
+    /// `avx512`, `avx2` or `portable`.
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(_) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(_) => "avx2",
+            Kind::Portable => "portable",
+        }
+    }
+
+    #[inline]
+    pub(super) fn run(self, work: impl Work) {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(isa) => isa.enter(work),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(isa) => isa.enter(work),
+            Kind::Portable => portable::enter(work),
+        }
+    }
+}
+
+/// Code that is compiled once for each instruction set. Only what is inlined into `run` gets
+/// that set's instructions, so it and its helpers are `#[inline(always)]`.
+pub(super) trait Work {
+    fn run(self, isa: impl Isa);
+}
+
+/// One byte for each row of a batch.
+pub(super) type RowBytes = [u8; ROWS];
+
+pub(super) trait Isa: Copy {
+    /// A line in registers.
+    type Bits: Copy;
+
+    fn load(self, line: &Line) -> Self::Bits;
+    fn store(self, bits: Self::Bits) -> Line;
+    fn and(self, a: Self::Bits, b: Self::Bits) -> Self::Bits;
+    fn or(self, a: Self::Bits, b: Self::Bits) -> Self::Bits;
+    fn xor(self, a: Self::Bits, b: Self::Bits) -> Self::Bits;
+
+    /// How many of the sorted pivots are less than `x`. The last is infinity.
+    fn count_below(self, pivots: &Pivots, x: f64) -> usize;
+
+    /// The bytes of the 64 rows from `64 * word`, where plane `k` holds bit `k` of each row.
+    fn spread(self, planes: &[Line], word: usize) -> Line;
+
+    /// Adds to each row's sum the leaf that it picks in each tree, in order. A tree has `LEAVES`.
+    #[inline(always)]
+    fn add_leaves<T: Real, const LEAVES: usize>(
+        self,
+        picks: &[RowBytes],
+        leaves: &[u8],
+        sums: &mut [T],
+    ) {
+        portable::add_leaves::<T, LEAVES>(picks, leaves, sums);
+    }
+}
