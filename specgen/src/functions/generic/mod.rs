@@ -1,5 +1,37 @@
-//! Functions of any type, and ENUMs.
+//! Functions that take values of any type.
+
+mod enums;
+mod order;
+
+use specgen_runtime::TrapKind;
+
+pub(super) use order::{is_ordered, order_key, precedes, without_negative_zero};
 
 use super::Rules;
+use super::pattern::{ANY, VARCHAR};
+use crate::ir::{Lane, Var};
+use crate::types::Type;
 
-pub(super) fn register(_rules: &mut Rules) {}
+pub(super) fn register(rules: &mut Rules) {
+    enums::register(rules);
+    order::register(rules);
+    rules.rule("error", &[VARCHAR], |b, call| {
+        let message = b.value_of(call.args[0].value).and_then(|value| value.as_text());
+        let message = message.unwrap_or("the query called `error`").to_owned();
+        b.trap_if(Var::TRUE, TrapKind::InvalidInput, &message);
+        Ok(b.null(call.result))
+    });
+    rules
+        .rule("typeof", &[ANY], |b, call| {
+            let ty = &call.args[0].ty;
+            // DuckDB quotes field names by its keyword list, and shows an ENUM's alias.
+            match ty.find(&|ty| matches!(ty, Type::Struct(_) | Type::Enum(_))) {
+                Some(_) => Err(super::unsupported(call)),
+                None => Ok(b.literal(ty.to_string().as_str()).into()),
+            }
+        })
+        .handles_nulls();
+    rules
+        .rule("constant_or_null", &[ANY, ANY], |_, call| Ok(Lane::from(call.args[0].value)))
+        .variadic(ANY);
+}

@@ -5,6 +5,8 @@ mod cast;
 mod maths;
 mod round;
 
+pub(super) use arithmetic::checked;
+
 use super::{Arg, Pattern, Rules};
 use crate::ir::{Builder, Ty, Var};
 use crate::types::{Int, Type};
