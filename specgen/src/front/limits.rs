@@ -7,14 +7,16 @@ use crate::error::{Error, Result};
 
 /// The bytes of a query.
 pub const QUERY_BYTES: usize = 8 << 20;
+/// The words, literals and signs of a query.
+pub const QUERY_TOKENS: usize = 1_000_000;
 /// How deep brackets and CASE expressions may nest.
 pub const NESTING: usize = 1000;
 /// The bytes of one static's files, or of the training rows'.
 pub const STATIC_BYTES: u64 = 4 << 30;
 /// The rows of a part of the query that is run at build time.
-pub const FROZEN_ROWS: usize = 50_000_000;
+pub const FROZEN_ROWS: usize = 20_000_000;
 /// How long one such part may run.
-pub const FROZEN_SECONDS: u64 = 600;
+pub const FROZEN_SECONDS: u64 = 300;
 
 pub fn check_query(text: &str) -> Result<()> {
     if text.len() > QUERY_BYTES {
@@ -29,8 +31,13 @@ pub fn check_query(text: &str) -> Result<()> {
     if text.len() <= NESTING {
         return Ok(());
     }
+    let (lexemes, _) = tokens::lex(text);
+    if lexemes.len() > QUERY_TOKENS {
+        let message = format!("the query is longer than the limit of {QUERY_TOKENS} tokens");
+        return Err(Error::refused(message).help("move its data into a static table"));
+    }
     let mut cases = 0_usize;
-    let too_deep = tokens::lex(text).0.into_iter().find(|lexeme| {
+    let too_deep = lexemes.into_iter().find(|lexeme| {
         cases += usize::from(lexeme.is(&["CASE"]));
         cases = cases.saturating_sub(usize::from(lexeme.is(&["END"])));
         lexeme.depth + cases > NESTING

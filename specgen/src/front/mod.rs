@@ -1,22 +1,39 @@
 //! From the user's text and options to a plan that DuckDB has bound.
 
+mod advice;
+mod catalog;
 mod ddl;
 mod fingerprint;
+mod fit;
+mod freeze;
+mod infer;
 pub mod limits;
+mod printed;
+mod refuse;
 mod request;
+mod residual;
+mod scope;
 pub(crate) mod script;
+mod source;
+mod stage;
 mod tokens;
+mod tree;
+mod volatile;
 
 use std::path::PathBuf;
 
 use serde_json::Value as Json;
 
 pub use self::ddl::columns;
+use self::printed::Origins;
+use self::request::Request;
+use self::residual::Residual;
+use self::source::Source;
 use crate::db::Db;
 use crate::error::{Error, Result, Span};
 use crate::model::Models;
 use crate::options::Options;
-use crate::statics::{Data, Sources};
+use crate::statics::{self, Data, Sources};
 use crate::types::Column;
 
 /// A query whose static parts have been run, and whose rest is bound.
@@ -30,9 +47,11 @@ pub struct Prepared {
     pub this: String,
     /// The table that keeps the rows of the static that `this` named, if there was one.
     pub rows: Option<String>,
-    /// What DuckDB runs to give the reference answer for the rows of `this`.
+    /// What DuckDB runs to give the reference answer for the rows of `this`. It can stand in brackets.
     pub reference: String,
-    /// The root operator of the bound plan of what staging left.
+    /// What staging left of the query.
+    pub residual: String,
+    /// The root operator of its bound plan.
     pub plan: Json,
     /// The result's column names, as DuckDB gives them for the user's own query.
     pub names: Vec<String>,
@@ -42,6 +61,11 @@ pub struct Prepared {
     pub read: Vec<PathBuf>,
     pub fingerprint: String,
     pub models: Models,
+    source: Source,
+    /// Where the plan's positions were in the text, if the plan is not of the text itself.
+    origins: Option<Origins>,
+    /// Why static parts were left in the plan.
+    failures: Vec<Error>,
 }
 
 /// A part of the query that was replaced by its table.
@@ -59,7 +83,19 @@ pub struct Frozen {
 impl Prepared {
     /// Where a `query_location` of the plan, with its length, is in the user's text.
     pub fn locate(&self, position: usize, length: usize) -> Option<Span> {
-        self.text.get(position..position + length).map(|_| position..position + length)
+        let span = position..position.checked_add(length)?;
+        self.source.locate(match &self.origins {
+            Some(origins) => origins.find(&span)?,
+            None => span,
+        })
+    }
+
+    /// Adds to a refusal of the plan the static parts that could not be run, a likely cause.
+    pub fn explain_refusal(&self, error: Error) -> Error {
+        self.failures.first().into_iter().fold(error, |error, failure| {
+            let cause = failure.message();
+            error.help(format!("a part that should have run at build time failed: {cause}"))
+        })
     }
 }
 
@@ -76,33 +112,49 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         options.rows.as_ref().map(|path| Data::find(&options.base.join(path))).transpose()?;
     let models = Models::load(options)?;
     models.register(db)?;
-    models.check_calls(db, text)?;
-    sources.load(db, rows.as_ref(), |_| true)?;
-    let displaced = request::displace(db, this)?;
-    let has_rows = displaced.is_some();
-    let inputs = request::given(db, options, displaced, sources.fit.as_ref().or(rows.as_ref()))?
-        .ok_or_else(|| {
-            Error::refused("the request's columns are not known").help("give `input`")
-        })?;
-    request::create(db, this, &inputs, has_rows && options.input.is_none())?;
+    let lower = text.to_ascii_lowercase();
+    let is_named = |name: &str| name.contains('"') || lower.contains(&name.to_ascii_lowercase());
+    sources.load(db, rows.as_ref(), |name| is_named(name) || name.eq_ignore_ascii_case(this))?;
+    let mut request = Request::given(db, this, options, &sources, rows.as_ref())?;
     if let Some(data) = &sources.fit {
-        request::load_training(db, data, &inputs)?;
+        request.load_training(data, is_named)?;
     }
-    let plan = db.plan(text)?;
+    let outputs = options.output.as_deref().map(|output| columns(db, output)).transpose()?;
+    let (source, is_inferred) = (Source::new(text), request.columns.is_empty());
+    let Residual { sql, plan, origins, reference, names, mut frozen, failures } =
+        models.check_calls(db, text).and_then(|()| Residual::new(&source, &mut request)).map_err(|error| {
+            // Errors in other texts, such as `input`, have been raised by now.
+            advice::reword(error, db, &sources, this).map_span(|span| source.locate(span))
+        })?;
+    for part in &mut frozen {
+        part.span = part.span.take().and_then(|span| source.locate(span));
+    }
+    let inferred = request.columns.iter().filter(|_| is_inferred).map(|input| input.name.clone());
     Ok(Prepared {
         text: text.to_owned(),
-        fingerprint: fingerprint::fingerprint(text, &inputs, &sources, models.files())?,
-        inputs,
-        inferred: Vec::new(),
+        fingerprint: fingerprint::fingerprint(text, &request.columns, &sources, models.files())?,
+        inferred: inferred.collect(),
+        inputs: request.columns,
         this: this.to_owned(),
-        rows: has_rows.then(|| request::ROWS.to_owned()),
-        reference: text.to_owned(),
+        rows: request.has_rows.then(|| request::ROWS.to_owned()),
+        reference: outputs.iter().fold(reference, |sql, outputs| pin(&sql, outputs)),
+        residual: sql,
         plan,
-        names: db.describe(text)?.into_iter().map(|column| column.name).collect(),
-        frozen: Vec::new(),
+        names,
+        frozen,
         read: [sources.paths(), models.paths()].concat(),
-        models,
+ models,
+        source,
+        origins,
+        failures,
     })
+}
+
+/// A query with the names and types of the `output` option.
+fn pin(sql: &str, outputs: &[Column]) -> String {
+    let list =
+        (1..).zip(outputs).map(|(place, column)| statics::pinned(&format!("#{place}"), column));
+    format!("SELECT {} FROM ({sql}\n)", list.collect::<Vec<_>>().join(", "))
 }
 
 /// A query for the request's rows, as the inputs: those of `--rows`, else those of the static that
@@ -110,7 +162,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
 pub fn rows_sql(db: &Db, prepared: &Prepared, options: &Options) -> Result<Option<String>> {
     match (&options.rows, &prepared.rows) {
         (Some(path), _) => {
-            crate::statics::rows_sql(db, &options.base.join(path), &prepared.inputs).map(Some)
+            statics::rows_sql(db, &options.base.join(path), &prepared.inputs).map(Some)
         }
         (None, Some(table)) => request::select_rows(db, table, &prepared.inputs).map(Some),
         (None, None) => Ok(None),

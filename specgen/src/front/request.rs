@@ -5,7 +5,7 @@ use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::sql::{Ident, Quoted};
-use crate::statics::{self, Data};
+use crate::statics::{self, Data, Sources};
 use crate::types::Column;
 use crate::value::Value;
 
@@ -14,11 +14,11 @@ pub const THIS: &str = "__THIS__";
 /// Where the rows of a static table go when it becomes the request table.
 pub const ROWS: &str = "__rows";
 /// The table of training rows.
-pub const TRAINING: &str = "__training";
+const TRAINING: &str = "__training";
 
 /// The columns of the static table or view called `this`, if there is one. It makes way for the
 /// request table, and its rows move to [`ROWS`].
-pub fn displace(db: &Db, this: &str) -> Result<Option<Vec<Column>>> {
+fn displace(db: &Db, this: &str) -> Result<Option<Vec<Column>>> {
     let table = Ident(this).to_string();
     let Ok(info) =
         db.query(&format!("SELECT \"notnull\" FROM pragma_table_info({})", Quoted(&table)))
@@ -35,42 +35,102 @@ pub fn displace(db: &Db, this: &str) -> Result<Option<Vec<Column>>> {
     Ok(Some(columns))
 }
 
-/// The columns that the options give, from the first that does.
-pub fn given(
-    db: &Db,
-    options: &Options,
-    displaced: Option<Vec<Column>>,
-    file: Option<&Data>,
-) -> Result<Option<Vec<Column>>> {
-    match (&options.input, displaced, file) {
-        (Some(input), ..) => ddl::columns(db, input).map(Some),
-        (None, Some(columns), _) => Ok(Some(columns)),
-        (None, None, Some(file)) => {
-            let columns = file.columns(db)?.into_iter();
-            Ok(Some(columns.map(|column| Column { nullable: true, ..column }).collect()))
-        }
-        (None, None, None) => Ok(None),
+pub struct Request<'a> {
+    pub db: &'a Db,
+    pub name: &'a str,
+    /// None until they are inferred, if no option gives them.
+    pub columns: Vec<Column>,
+    /// Whether there is a table [`ROWS`].
+    pub has_rows: bool,
+    /// Whether there is a table [`TRAINING`].
+    pub has_training: bool,
+    /// Whether the statics beside it may hold views and macros.
+    pub has_definitions: bool,
+    /// Whether its columns are those of [`ROWS`], which may have collations.
+    is_like_rows: bool,
+}
+
+impl<'a> Request<'a> {
+    /// With the columns of the first option that gives them.
+    pub fn given(
+        db: &'a Db,
+        name: &'a str,
+        options: &Options,
+        sources: &Sources,
+        rows: Option<&Data>,
+    ) -> Result<Self> {
+        let displaced = displace(db, name)?;
+        let has_rows = displaced.is_some();
+        let columns = match (&options.input, displaced, sources.fit.as_ref().or(rows)) {
+            (Some(input), ..) => ddl::columns(db, input)?,
+            (None, Some(columns), _) => columns,
+            (None, None, Some(file)) => file.columns(db)?,
+            (None, None, None) => Vec::new(),
+        };
+        let is_like_rows = has_rows && options.input.is_none();
+        Ok(Self {
+            db,
+            name,
+            columns,
+            has_rows,
+            has_training: false,
+            has_definitions: sources.has_definitions(),
+            is_like_rows,
+        })
     }
-}
 
-/// Creates the empty request table. With `is_like_rows`, its columns are those of [`ROWS`].
-pub fn create(db: &Db, this: &str, columns: &[Column], is_like_rows: bool) -> Result<()> {
-    let definition = if is_like_rows {
-        format!("AS FROM {ROWS} LIMIT 0")
-    } else {
-        let list = columns.iter().map(|column| format!("{} {}", Ident(&column.name), column.ty));
-        format!("({})", list.collect::<Vec<_>>().join(", "))
-    };
-    db.execute(&format!("CREATE TABLE {} {definition}", Ident(this))).map_err(|error| {
-        Error::refused(format!("cannot create the request table: {}", error.message()))
-    })
-}
+    /// Loads the training rows. A column that requests lack, such as a label, is kept if the
+    /// query may name it.
+    pub fn load_training(&mut self, data: &Data, is_named: impl Fn(&str) -> bool) -> Result<()> {
+        let is_input =
+            |name: &str| self.columns.iter().any(|input| input.name.eq_ignore_ascii_case(name));
+        let mut others = data.columns(self.db)?;
+        others.retain(|column| !is_input(&column.name) && is_named(&column.name));
+        let inputs = self.columns.iter().map(|input| Column { nullable: true, ..input.clone() });
+        let select = data.select_columns(self.db, &inputs.chain(others).collect::<Vec<_>>())?;
+        let create = format!("CREATE OR REPLACE TABLE {TRAINING} AS {select}");
+        if self.db.query(&create).map_err(|error| data.blame(&error))?.values[0] == [Value::Int(0)]
+        {
+            return Err(Error::refused(format!("{} has no rows to fit on", data.path.display())));
+        }
+        self.has_training = true;
+        Ok(())
+    }
 
-/// Loads the training rows as [`TRAINING`], with the request's columns.
-pub fn load_training(db: &Db, data: &Data, inputs: &[Column]) -> Result<()> {
-    let select = data.select_columns(db, inputs)?;
-    let create = format!("CREATE OR REPLACE TABLE {TRAINING} AS {select}");
-    db.execute(&create).map_err(|error| data.blame(&error))
+    /// Creates the empty table.
+    pub fn create(&self) -> Result<()> {
+        let definition = if self.is_like_rows {
+            format!("AS FROM {ROWS} LIMIT 0")
+        } else {
+            let list =
+                self.columns.iter().map(|column| format!("{} {}", Ident(&column.name), column.ty));
+            format!("({})", list.collect::<Vec<_>>().join(", "))
+        };
+        self.define(&format!("CREATE TABLE {} {definition}", Ident(self.name)))
+    }
+
+    fn define(&self, sql: &str) -> Result<()> {
+        let name = Ident(self.name);
+        let synonym = format!("; CREATE VIEW IF NOT EXISTS {THIS} AS FROM {name}");
+        let synonym = if self.name.eq_ignore_ascii_case(THIS) { "" } else { &synonym };
+        self.db.execute(&format!("{sql}{synonym}")).map_err(|error| {
+            Error::refused(format!("cannot create the request table: {}", error.message()))
+        })
+    }
+
+    /// Does `work` while the table, which was created, is gone.
+    pub fn without<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.db.execute(&format!("DROP TABLE {}", Ident(self.name)))?;
+        let outcome = work();
+        self.create().and(outcome)
+    }
+
+    /// Does `work` while the name, which is free, stands for the training rows.
+    pub fn as_training<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.define(&format!("CREATE VIEW {} AS FROM {TRAINING}", Ident(self.name)))?;
+        let outcome = work();
+        self.db.execute(&format!("DROP VIEW {}", Ident(self.name))).and(outcome)
+    }
 }
 
 /// A query for the rows of `table`, as the inputs.

@@ -70,3 +70,18 @@ pub fn split<'a>(
 pub fn extent(run: &[Lexeme]) -> Span {
     run.first().zip(run.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end)
 }
+
+/// The names that a bracket follows, in lower case.
+pub fn calls(lexemes: &[Lexeme]) -> Vec<String> {
+    let calls = lexemes.windows(2).filter(|pair| pair[1].token == Token::LParen);
+    calls.filter_map(|pair| Some(pair[0].name()?.to_ascii_lowercase())).collect()
+}
+
+/// A statement without the semicolons around it, so that it can stand in brackets.
+pub fn bare(text: &str) -> &str {
+    let (lexemes, is_whole) = lex(text);
+    match split(&lexemes, &Token::SemiColon).next() {
+        Some(statement) if is_whole => &text[extent(statement)],
+        _ => text.trim_end_matches(|c: char| c == ';' || c.is_whitespace()),
+    }
+}

@@ -69,6 +69,13 @@ impl Sources {
         Ok(sources)
     }
 
+    /// The names of the tables that are data files.
+    pub fn table_names(&self) -> impl Iterator<Item = &str> {
+        let tables =
+            self.statics.iter().filter(|source| matches!(source.content, Content::Table { .. }));
+        tables.map(|source| source.name.as_str())
+    }
+
     /// Every file and folder whose change can change the build.
     pub fn paths(&self) -> Vec<PathBuf> {
         let mut paths = self.folders.clone();

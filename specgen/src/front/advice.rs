@@ -1,0 +1,64 @@
+//! Rewords those of DuckDB's errors whose advice does not hold here.
+
+use super::catalog;
+use crate::db::Db;
+use crate::error::Error;
+use crate::sql::Ident;
+use crate::statics::Sources;
+
+/// The name among `known` that `name` is most likely a misspelling of.
+pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> Option<&'a String> {
+    let name = name.to_lowercase();
+    let distances = known.map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), other));
+    let (distance, near) = distances.min_by_key(|(distance, _)| *distance)?;
+    (distance <= name.len() / 3).then_some(near)
+}
+
+pub fn reword(error: Error, db: &Db, sources: &Sources, this: &str) -> Error {
+    let message = error.message();
+    let missing = message.strip_prefix("Catalog Error: Table with name ");
+    let reworded = if let Some(name) =
+        missing.and_then(|rest| rest.strip_suffix(" does not exist!"))
+    {
+        no_table(name.trim_matches('"'), db, sources, this)
+    } else if message.starts_with("Permission Error") {
+        Error::refused("a query cannot open files")
+            .help(format!("DuckDB says: {message}"))
+            .help(NAME_IT)
+    } else if message.contains("Only SELECT statements can be serialized") {
+        Error::refused("the query must be one SELECT")
+            .help("tables, views and macros are defined in a .sql file among the `statics`")
+            .help(
+                "a PIVOT must list its values, as in `ON month IN (1, 2)`, or stand in such a file",
+            )
+    } else {
+        return error;
+    };
+    reworded.at(error.span())
+}
+
+const NAME_IT: &str = "name the file in the `statics` option, and use its stem as a table";
+
+fn no_table(name: &str, db: &Db, sources: &Sources, this: &str) -> Error {
+    let stored = "SELECT table_name FROM duckdb_tables() UNION \
+                  SELECT view_name FROM duckdb_views() WHERE NOT internal";
+    let mut tables = catalog::names(db, stored).unwrap_or_default();
+    tables.extend(sources.table_names().map(str::to_owned));
+    tables.retain(|table| !table.starts_with("__") && table != this);
+    tables.sort();
+    tables.dedup();
+    let error = Error::refused(format!("there is no table {}", Ident(name)));
+    let this = this.to_owned();
+    if let Some(near) = nearest(name, tables.iter().chain([&this])) {
+        return error.help(format!("did you mean {}?", Ident(near)));
+    }
+    let listed: Vec<String> = tables.iter().map(|table| Ident(table).to_string()).collect();
+    let listed = if listed.is_empty() {
+        "there are no statics".to_owned()
+    } else {
+        format!("the statics are {}", listed.join(", "))
+    };
+    error
+        .help(format!("the request table is {this}, and {listed}"))
+        .help("add its file to the `statics` option, or make it the request table with `this`")
+}

@@ -1,0 +1,151 @@
+//! Runs parts of the query, and keeps their rows as tables.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+
+use super::limits::{FROZEN_ROWS, FROZEN_SECONDS};
+use super::printed::Printed;
+use super::scope::{Scopes, Target};
+use super::tree::{self, Edits, kind, text};
+use super::{Frozen, volatile};
+use crate::db::Db;
+use crate::error::{Error, Result, Span};
+
+const STAGED: &str = "__frozen_";
+const FITTED: &str = "__fitted_";
+
+/// The table's name, or DuckDB's reason for giving none. That is not always the query's fault:
+/// the part may use a column from outside.
+pub type Attempt = Result<String>;
+
+pub struct Freezer<'a> {
+    pub db: &'a Db,
+    /// Whether the request table holds the training rows.
+    pub is_fitting: bool,
+    pub frozen: Vec<Frozen>,
+    tables: FxHashMap<String, String>,
+}
+
+/// A query to be frozen.
+pub struct Part {
+    pub query: Json,
+    /// The SQL before and after the query's, which is in brackets.
+    pub around: (String, String),
+    pub label: String,
+    pub span: Option<Span>,
+}
+
+impl Part {
+    pub fn new(query: Json, label: &str, span: Option<Span>) -> Self {
+        Self { query, around: ("FROM".to_owned(), String::new()), label: label.to_owned(), span }
+    }
+}
+
+/// What the rest of the query calls a table.
+pub fn exposed_name(table: &Json) -> &str {
+    let names = [&table["alias"], &table["table_name"], &table["function"]["function_name"]];
+    names.into_iter().map(text).find(|name| !name.is_empty()).unwrap_or_default()
+}
+
+impl<'a> Freezer<'a> {
+    pub fn new(db: &'a Db) -> Self {
+        Self { db, is_fitting: false, frozen: Vec::new(), tables: FxHashMap::default() }
+    }
+
+    /// The outer error refuses the whole query.
+    pub fn freeze(&mut self, part: Part) -> Result<Attempt> {
+        let Part { query, around: (before, after), label, span } = part;
+        let printed = match Printed::new(self.db, &query) {
+            Ok(printed) => printed,
+            Err(cause) => return Ok(Err(cause.at(span))),
+        };
+        let select = format!("{before} ({}) {after}", printed.sql);
+        if let Some(table) = self.tables.get(&select) {
+            return Ok(Ok(table.clone()));
+        }
+        // Not every plan has a JSON form, and the tree has been checked already.
+        if let Ok(plan) = self.db.plan(&printed.sql) {
+            printed.run(|_| volatile::check_plan(&plan)).map_err(|error| error.at(span.clone()))?;
+        }
+        let is_fitted = self.is_fitting || select.contains(FITTED);
+        let table = format!("{}{}", if is_fitted { FITTED } else { STAGED }, self.frozen.len() + 1);
+        let create =
+            format!("CREATE OR REPLACE TABLE {table} AS FROM ({select}) LIMIT {}", FROZEN_ROWS + 1);
+        let too_much = |what: String| {
+            Error::refused(format!(
+                "this part of the query {what} at build time, which is the limit"
+            ))
+            .at(span.clone())
+            .help("make it smaller, or compute it beforehand and give it as a static")
+        };
+        let rows =
+            match self.db.within(Duration::from_secs(FROZEN_SECONDS), || self.db.query(&create)) {
+                Ok(count) => count.values[0][0].as_int().unwrap_or_default() as usize,
+                Err(cause) if cause.message().starts_with("INTERRUPT") => {
+                    return Err(too_much(format!("runs for more than {FROZEN_SECONDS} seconds")));
+                }
+                Err(cause) => return Ok(Err(cause.map_span(|_| None).at(span))),
+            };
+        if rows > FROZEN_ROWS {
+            return Err(too_much(format!("gives more than {FROZEN_ROWS} rows")));
+        }
+        self.tables.insert(select, table.clone());
+        self.frozen.push(Frozen { table: table.clone(), label, span, rows, is_fitted });
+        Ok(Ok(table))
+    }
+
+    /// Freezes something that FROM names, and gives the node to put in its place.
+    pub fn table<'t>(
+        &mut self,
+        scopes: &Scopes<'t>,
+        table: &'t Json,
+        edits: &Edits,
+    ) -> Result<Result<Json>> {
+        let (name, mut source) = (exposed_name(table), tree::copy(table, edits));
+        let mut renamed = Json::Array(Vec::new());
+        let mut label = if name.is_empty() { "subquery" } else { name };
+        let mut span = tree::extent(table);
+        // All uses of a CTE or a view share its table, whatever they call it.
+        if kind(table) == "BASE_TABLE" {
+            source["alias"] = "".into();
+            std::mem::swap(&mut source["column_name_alias"], &mut renamed);
+            label = text(&table["table_name"]);
+        }
+        if let Some(Target::Cte(cte)) = scopes.target(table) {
+            span = tree::extent(scopes.ctes[cte].body()).or(span);
+        }
+        let query = scopes.standalone(tree::select_all(source), table, edits);
+        Ok(self.freeze(Part::new(query, label, span))?.map(|frozen| {
+            let frozen = tree::table(&frozen);
+            let node =
+                if name.is_empty() { tree::derived(tree::select_all(frozen)) } else { frozen };
+            let node = tree::with(tree::with(node, "alias", name), "column_name_alias", renamed);
+            tree::at(node, tree::span(table))
+        }))
+    }
+
+    /// Freezes the query of a subquery expression, and gives the query to put in its place.
+    pub fn subquery<'t>(
+        &mut self,
+        scopes: &Scopes<'t>,
+        subquery: &'t Json,
+        edits: &Edits,
+    ) -> Result<Result<Json>> {
+        let query = &subquery["subquery"]["node"];
+        let label = Some(text(&subquery["alias"])).filter(|alias| !alias.is_empty());
+        let query = scopes.standalone(tree::copy(query, edits), query, edits);
+        let span = tree::span(subquery).or_else(|| tree::extent(subquery));
+        let mut part = Part::new(query, label.unwrap_or("subquery"), span);
+        if subquery["subquery_type"] == "EXISTS" {
+            part.around = ("SELECT true AS found FROM".to_owned(), "LIMIT 1".to_owned());
+        }
+        Ok(self.freeze(part)?.map(|frozen| tree::select_all(tree::table(&frozen))))
+    }
+}
+
+/// Whether a part failed for a name that it could not find, as a correlated one does.
+pub fn is_unbound(cause: &Error) -> bool {
+    ["Binder Error", "Catalog Error"].iter().any(|class| cause.message().starts_with(class))
+}

@@ -1,0 +1,141 @@
+//! Statistics are frozen from the training rows.
+
+use specgen::db::Db;
+
+use super::Project;
+
+const TRAINING: &str = "id,g,x,tags\n1,a,1.5,p q\n2,a,2.5,q\n3,b,8,p\n4,,4,q r\n5,,,r\n6,b,16,p\n";
+
+fn project() -> Project {
+    let project = Project::new().with_static("dim.csv", "g,zone\na,n\nb,n\n");
+    project.write("train.csv", TRAINING);
+    project.with(|options| {
+        (options.fit, options.rows) = (Some("train.csv".into()), Some("train.csv".into()))
+    })
+}
+
+/// Each training row, served alone, must get what the query gives it among all of them.
+#[track_caller]
+fn check(cases: &[(&str, &str)]) {
+    let project = project();
+    for (frozen, sql) in cases {
+        let built = project.built(sql);
+        assert_eq!(built.frozen(), *frozen, "{sql}\n{}", built.prepared.residual);
+        assert!(built.prepared.frozen.iter().all(|part| part.is_fitted), "{sql}");
+        let names =
+            |sql| built.db.describe(sql).unwrap().into_iter().map(|c| c.name).collect::<Vec<_>>();
+        assert_eq!(built.prepared.names, names(sql));
+        assert_eq!(names(&built.prepared.reference), names(sql));
+        built.db.execute(&format!("CREATE TABLE whole AS {sql}; CREATE TABLE alone AS FROM whole LIMIT 0; CREATE TABLE batch AS FROM __THIS__")).unwrap();
+        for id in 1..=6 {
+            let one =
+                format!("DELETE FROM __THIS__; INSERT INTO __THIS__ FROM batch WHERE id = {id}");
+            built
+                .db
+                .execute(&format!("{one}; INSERT INTO alone {}", built.prepared.residual))
+                .unwrap();
+        }
+        assert_eq!(built.answer("FROM alone"), built.answer("FROM whole"), "{sql}");
+    }
+}
+
+#[test]
+fn windows_are_frozen() {
+    check(&[
+        (
+            "by_g:3 overall:1",
+            "SELECT (x - avg(x) OVER (PARTITION BY g)) / stddev(x) OVER (), count(*) OVER (PARTITION BY g) FROM __THIS__",
+        ),
+        (
+            "by_id_g:6",
+            "SELECT count(DISTINCT x) FILTER (x > 2) OVER w, median(x) OVER w FROM __THIS__ WINDOW w AS (PARTITION BY id % 2, upper(g))",
+        ),
+        (
+            "by_zone:1",
+            "SELECT id, sum(x) OVER (PARTITION BY zone) FROM __THIS__ JOIN dim USING (g) WHERE x > 2",
+        ),
+        (
+            "overall:1",
+            "SELECT first_value(x) OVER (ORDER BY id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) FROM __THIS__",
+        ),
+        (
+            "overall:1 by_g:3",
+            "WITH c AS (SELECT *, x - max(x) OVER () AS d FROM __THIS__) SELECT d / min(d) OVER (PARTITION BY g) FROM c",
+        ),
+        (
+            "by_h:3",
+            "SELECT x * 2 AS y, lower(g) AS h, avg(y) OVER (PARTITION BY h) AS m, y - m AS d, d * d, m FROM __THIS__",
+        ),
+        (
+            "overall:1",
+            "SELECT max(x) OVER () AS id, id + 1, * REPLACE (x - min(x) OVER () AS x) FROM __THIS__",
+        ),
+        ("overall:1", "SELECT COLUMNS('id|x') / max(COLUMNS('id|x')) OVER () FROM __THIS__"),
+        (
+            "by_g:3",
+            "SELECT id, avg(x) OVER (PARTITION BY g) AS m FROM __THIS__ WHERE id > 1 QUALIFY x >= m AND id < 6",
+        ),
+    ]);
+}
+
+#[test]
+fn subqueries_and_grouped_tables_are_frozen() {
+    check(&[
+        ("subquery:1", "SELECT x - (SELECT geomean(x) FROM __THIS__) FROM __THIS__"),
+        ("s:1", "FROM __THIS__, (SELECT geomean(x) FROM __THIS__) s"),
+        (
+            "m:3",
+            "WITH m AS (SELECT g, avg(x) AS a FROM __THIS__ GROUP BY g) SELECT x - a FROM __THIS__ LEFT JOIN m USING (g)",
+        ),
+        (
+            "subquery:3",
+            "SELECT g IN (SELECT g FROM __THIS__ GROUP BY g HAVING count(*) > 1) FROM __THIS__",
+        ),
+        (
+            "codes:3",
+            "FROM __THIS__ JOIN (SELECT g, rank() OVER (ORDER BY g) FROM (SELECT DISTINCT g FROM __THIS__)) codes USING (g)",
+        ),
+        ("__THIS__:6", "SELECT (SELECT count(*) FROM __THIS__ u WHERE u.x <= t.x) FROM __THIS__ t"),
+        (
+            "overall:1 m:3",
+            "WITH c AS (SELECT g, x - min(x) OVER () AS d FROM __THIS__), m AS (SELECT g, max(d) FROM c GROUP BY g) FROM c JOIN m USING (g)",
+        ),
+        (
+            "v:3",
+            "WITH w AS (SELECT id, unnest(split(tags, ' ')) AS tag FROM __THIS__), v AS (SELECT tag, count(*) AS n FROM w GROUP BY tag) \
+                 SELECT id, sum(n) FROM w JOIN v USING (tag) GROUP BY id",
+        ),
+    ]);
+}
+
+#[test]
+fn an_unseen_partition_is_null_and_a_label_need_not_be_an_input() {
+    let project =
+        project().with(|options| (options.input, options.rows) = (Some("g VARCHAR".into()), None));
+    let built = project.built(
+        "SELECT g, avg(x) OVER (PARTITION BY g), count(*) OVER (PARTITION BY g) FROM __THIS__",
+    );
+    built.db.execute("INSERT INTO __THIS__ VALUES ('b'), ('new'), (NULL)").unwrap();
+    let expected = "VALUES ('b', 12::DOUBLE, 2::BIGINT), ('new', NULL, NULL), (NULL, 4, 2)";
+    assert_eq!(built.answer(&built.prepared.reference), built.answer(expected));
+}
+
+#[test]
+fn the_statistics_of_the_penguins_are_those_of_the_reference() {
+    let folder = specgen_tests::path("data/workloads/penguins_fit");
+    let read = |name| std::fs::read_to_string(folder.join(name)).unwrap();
+    let built = Project::new()
+        .with(|options| {
+            options.input = Some(read("input.txt"));
+            options.fit = Some(folder.join("train.parquet"));
+            options.rows = Some(folder.join("requests.parquet"));
+        })
+        .built(&read("query.sql"));
+    assert_eq!(built.frozen(), "overall:1 by_species:3 by_island:2 by_sex:3 by_species_sex:8");
+    let expected =
+        specgen::sql::Quoted(folder.join("expected.parquet").to_str().unwrap()).to_string();
+    let exact = "SELECT * EXCLUDE (mass_z, bill_length_z, bill_shape_residual) FROM";
+    let expected = Db::open().unwrap().query(&format!("{exact} {expected}")).unwrap();
+    let actual = built.db.query(&format!("{exact} ({}) ORDER BY row_id", built.prepared.residual));
+    assert_eq!(actual.unwrap(), expected);
+}
