@@ -46,6 +46,7 @@ pub struct Options {
     pub fingerprint: Option<String>,
     pub layout: Layout,
     pub arrow: bool,
+    pub force: crate::layout::Force,
     /// For tests: leaves out every rewrite that is only for speed.
     pub no_rewrites: bool,
 }

@@ -1,9 +1,16 @@
 //! The loops around a query's function: one request, a batch, and `TRY`.
 
-use super::{Arena, At, Buffer, Field, Opt, Trap};
+use super::{Arena, At, Buffer, Fault, Field, Opt, Trap};
 use crate::TrapKind;
 
-const OUTPUT: &[&str; 2] = &["", "storing the result"];
+/// The site of a full arena that no function is to blame for.
+pub const OUTPUT: &[&str; 2] = &["", "storing the result"];
+
+/// The site of a full arena while a list is built.
+pub const LIST: &[&str; 2] = &["", "building a list"];
+
+/// Ends a path of a `map` query that its tables rule out.
+pub const NO_ROW: Trap = Trap::new(&Fault::null_output("the request gave no row"), OUTPUT);
 
 /// Empties the arena and lends it to one call.
 #[inline]
@@ -39,6 +46,17 @@ pub fn batch_many<'a, I, O: Copy>(
     for (request, row) in rows.iter().enumerate() {
         query(row, &mut out).map_err(|trap| trap.in_request(request))?;
     }
+    out.finish().at(OUTPUT)
+}
+
+/// Runs such a query on one request.
+#[inline]
+pub fn many<'a, O: Copy>(
+    arena: &'a Arena,
+    query: impl FnOnce(&mut Buffer<'a, O>) -> Result<(), Trap>,
+) -> Result<&'a [O], Trap> {
+    let mut out = arena.buffer();
+    query(&mut out)?;
     out.finish().at(OUTPUT)
 }
 
@@ -79,4 +97,9 @@ pub fn lanes<T: Field>(value: Option<T>) -> (bool, T) {
 #[inline(always)]
 pub fn select<T>(condition: bool, then: T, otherwise: T) -> T {
     core::hint::select_unpredictable(condition, then, otherwise)
+}
+
+/// An outcome as text that is the same wherever the bits are, but for those of a NaN.
+pub fn answer<O: core::fmt::Debug>(outcome: Result<&[O], TrapKind>) -> String {
+    format!("{outcome:?}").replace("-nan", "nan")
 }

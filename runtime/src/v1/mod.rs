@@ -9,12 +9,15 @@
 
 pub mod aggregate;
 pub mod call;
+pub mod feature;
 pub mod hash;
 pub mod list;
 pub mod maths;
 pub mod model;
+pub mod nested;
 pub mod number;
 pub mod order;
+pub mod owned;
 pub mod table;
 pub mod text;
 pub mod time;
@@ -22,5 +25,5 @@ pub mod time;
 pub use crate::arena::{Buffer, TextBuffer};
 pub use crate::trap::{At, Cause, Fault, Full};
 pub use crate::{
-    Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, Str, Time, Timestamp, Trap, Uuid,
+    Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, OwnedList, Str, Time, Timestamp, Trap, TrapKind, Uuid,
 };

@@ -1,0 +1,86 @@
+//! The functions and constants that an application calls.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::body::Body;
+use super::docs::{self, doc};
+use super::source::{Source, tokens};
+use super::{Context, literal};
+use crate::error::Result;
+use crate::options::Shape;
+
+/// A query of more variables than this is compiled once, and not into each of its callers.
+const INLINED_VARS: usize = 2000;
+
+pub(super) fn constants(cx: &Context<'_>, source: &mut Source) -> Result<()> {
+    let columns = cx.program.outputs.iter().map(|column| tokens(&literal::text(&column.name)));
+    let fingerprint = cx.prepared.map_or("", |prepared| &prepared.fingerprint);
+    source.item(quote! {
+        /// The SQL names of the output's columns.
+        pub const COLUMNS: &[&str] = &[#(#columns),*];
+        /// A SHA-256 of the query, its input columns, and the data and models that it was built from.
+        pub const FINGERPRINT: &str = #fingerprint;
+    })
+}
+
+pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
+    let (row_in, row_out) = (tokens(&cx.row_in.with("'a")), tokens(&cx.row_out.with("'a")));
+    let (gives, answer, one, batch) = match cx.shape {
+        Shape::Map => (
+            "its row",
+            row_out.clone(),
+            quote!(query(row, arena)),
+            quote!(call::batch(rows, arena, #[inline(always)] |row| query(row, arena).map(Some))),
+        ),
+        Shape::Filter => (
+            "its row, or `None` if the query drops it",
+            quote!(Option<#row_out>),
+            quote!(query(row, arena)),
+            quote!(call::batch(rows, arena, #[inline(always)] |row| query(row, arena))),
+        ),
+        Shape::Many => (
+            "its rows",
+            quote!(&'a [#row_out]),
+            quote!(call::many(arena, |out| query(row, arena, out))),
+            quote!(call::batch_many(rows, arena, |row, out| query(row, arena, out))),
+        ),
+    };
+    let errors = "# Errors\n\nA SQL run-time error, such as an overflow, or a full arena.";
+    let query = cx.prepared.map(docs::query).unwrap_or_default();
+    let one_docs = doc(&format!("Answers one request with {gives}.\n\n{errors}\n{query}"));
+    source.item(quote! {
+        #one_docs
+        #[inline]
+        pub fn run_one<'a>(row: &#row_in, arena: &'a mut Arena) -> Result<#answer, Trap> {
+            let arena = call::begin(arena);
+            #one
+        }
+        /// Gives the rows of all the requests, in order, as SQL would.
+        ///
+        /// # Errors
+        ///
+        /// That of the first request for which [`run_one`] fails.
+        #[inline]
+        pub fn run<'a>(rows: &[#row_in], arena: &'a mut Arena) -> Result<&'a [#row_out], Trap> {
+            let arena = call::begin(arena);
+            #batch
+        }
+        /// Gives what [`run_one`] would for each request, so that a bad one fails alone.
+        #[inline]
+        pub fn run_each<'a>(rows: &[#row_in], arena: &'a mut Arena) -> &'a [Result<#answer, Trap>] {
+            let arena = call::begin(arena);
+            call::each(rows, arena, |row| #one)
+        }
+    })?;
+    let (out, result) = match cx.shape {
+        Shape::Many => (quote!(out: &mut Buffer<'a, #row_out>), quote!(())),
+        _ => (TokenStream::new(), answer),
+    };
+    let inline = if cx.program.vars.len() <= INLINED_VARS { quote!(always) } else { quote!(never) };
+    let body = Body::write(cx);
+    source.item(quote! {
+        #[inline(#inline)]
+        fn query<'a>(row: &#row_in, arena: &'a Arena, #out) -> Result<#result, Trap> { #body }
+    })
+}

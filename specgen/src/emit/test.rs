@@ -1,0 +1,61 @@
+//! The test that holds the compiled code to DuckDB's answers on the user's own toolchain.
+
+use quote::quote;
+
+use super::source::Source;
+use super::{Context, RowStruct, literal};
+use crate::check::Example;
+use crate::error::Result;
+use crate::types::Column;
+use crate::value::Value;
+
+pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Source) -> Result<()> {
+    if examples.is_empty() {
+        return Ok(());
+    }
+    let (row_in, row_out) = (cx.row_in.with("'_"), cx.row_out.with("'_"));
+    source.gap();
+    source.line("#[cfg(test)]");
+    source.nested("mod tests {", "}", |source| {
+        source.line("use super::*;");
+        source.item(quote! {
+            #[test]
+            fn gives_duckdbs_answers() {
+                let mut arena = Arena::new();
+                for (request, expected) in EXAMPLES {
+                    let actual = run(::core::slice::from_ref(request), &mut arena).map_err(|trap| trap.kind());
+                    assert_eq!(call::answer(actual), call::answer(*expected), "{request:?}");
+                }
+            }
+        })?;
+        source.gap();
+        let open = format!("static EXAMPLES: &[({row_in}, Result<&[{row_out}], TrapKind>)] = &[");
+        source.nested(&open, "];", |source| {
+            examples.iter().for_each(|example| write_example(cx, example, source));
+        });
+        Ok(())
+    })
+}
+
+fn write_example(cx: &Context<'_>, Example { request, answer }: &Example, source: &mut Source) {
+    source.nested("(", "),", |source| {
+        source.line(&row(cx, &cx.row_in, &cx.program.inputs, request));
+        match answer {
+            Err(kind) => source.line(&format!("Err(TrapKind::{kind:?}),")),
+            Ok(rows) if rows.is_empty() => source.line("Ok(&[]),"),
+            Ok(rows) => source.nested("Ok(&[", "]),", |source| {
+                for values in rows {
+                    source.line(&row(cx, &cx.row_out, &cx.program.outputs, values));
+                }
+            }),
+        }
+    });
+}
+
+fn row(cx: &Context<'_>, declared: &RowStruct, columns: &[Column], values: &[Value]) -> String {
+    let fields = declared.fields.iter().zip(columns).zip(values).map(|((name, column), value)| {
+        let field = || cx.types.field_value(&column.ty.stored(), value);
+        format!("{name}: {}", if column.nullable { literal::nullable(value, field) } else { field() })
+    });
+    format!("{} {{ {} }},", declared.name, fields.collect::<Vec<_>>().join(", "))
+}
