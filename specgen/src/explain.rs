@@ -1,1 +1,114 @@
-//! Says what a query was compiled to.
+//! Tells a person what was frozen, and where the bytes and the probes go.
+
+use indicatif::HumanBytes;
+
+use crate::compile::Compiled;
+use crate::emit::probe_of;
+use crate::error::Result;
+use crate::front::{Frozen, Prepared};
+use crate::ir::{Access, Op, Program, Series, Table};
+use crate::layout::Arranged;
+use crate::options::{Options, Shape};
+use crate::types::Column;
+
+pub fn explain(prepared: &Prepared, compiled: &Compiled, options: &Options) -> Result<String> {
+    let program: &Program = &compiled.program;
+    let shape = match compiled.shape {
+        Shape::Map => "map: each request gives one row",
+        Shape::Filter => "filter: each request gives one row or none",
+        Shape::Many => "many: each request gives any number of rows",
+    };
+    let mut lines =
+        vec![format!("shape        {shape}"), format!("fingerprint  {}", prepared.fingerprint)];
+    let mut section = |title: &str, items: Vec<String>| {
+        if !items.is_empty() {
+            lines.push(format!("\n{title}"));
+            lines
+                .extend(items.iter().flat_map(|item| item.lines()).map(|line| format!("  {line}")));
+        }
+    };
+    let input = |input: &Column| {
+        column(input) + if prepared.inferred.contains(&input.name) { " (inferred)" } else { "" }
+    };
+    section("input", program.inputs.iter().map(input).collect());
+    section("output", program.outputs.iter().map(column).collect());
+    section(
+        "frozen at build time",
+        prepared.frozen.iter().map(|part| frozen(part, &prepared.text)).collect(),
+    );
+
+    let tables = program.tables.iter().zip(probes(program));
+    let (tables, bytes): (Vec<String>, Vec<usize>) =
+        tables.map(|(table, probes)| describe(table, probes, options)).unzip();
+    section(&format!("tables, {} in all", size(bytes.iter().sum())), tables);
+    section("models", program.models.iter().map(ToString::to_string).collect());
+    section("notes", compiled.notes.clone());
+    Ok(lines.join("\n") + "\n")
+}
+
+fn column(column: &Column) -> String {
+    let not_null = if column.nullable { "" } else { " NOT NULL" };
+    format!("{} {}{not_null}", column.name.escape_debug(), column.ty)
+}
+
+fn size(bytes: usize) -> HumanBytes {
+    HumanBytes(bytes as u64)
+}
+
+fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn frozen(part: &Frozen, text: &str) -> String {
+    let origin = if part.is_fitted { "the training rows" } else { "the static tables" };
+    let before = part.span.as_ref().and_then(|span| text.get(..span.start));
+    let line = before.map(|before| format!(" (line {})", before.matches('\n').count() + 1));
+    let (label, line) = (part.label.escape_debug(), line.unwrap_or_default());
+    format!("{label}{line}: {} from {origin}", count(part.rows, "row"))
+}
+
+/// For each table, the places that probe it, and how many of them are in a loop.
+fn probes(program: &Program) -> Vec<[usize; 2]> {
+    let mut counts = vec![[0; 2]; program.tables.len()];
+    let mut blocks = vec![(&program.body, false)];
+    while let Some((block, is_repeated)) = blocks.pop() {
+        for inst in &block.insts {
+            if let Some(probe) = probe_of(&inst.op) {
+                let [all, repeated] = &mut counts[probe.table.0 as usize];
+                *all += 1;
+                *repeated += usize::from(is_repeated);
+            }
+            let is_repeated = is_repeated || matches!(inst.op, Op::For(_));
+            blocks.extend(inst.op.blocks().into_iter().map(|block| (block, is_repeated)));
+        }
+    }
+    counts
+}
+
+/// A table's lines, and its size.
+fn describe(table: &Table, [probes, repeated]: [usize; 2], options: &Options) -> (String, usize) {
+    let layout = Arranged::new(table, options);
+    let names = |all: &[Series]| {
+        let names = all.iter().map(|series| series.column.name.escape_debug().to_string());
+        if all.is_empty() { "none".to_owned() } else { names.collect::<Vec<_>>().join(", ") }
+    };
+    let mut lines = vec![
+        format!(
+            "{}: {}, {}",
+            table.name.escape_debug(),
+            count(table.rows, "row"),
+            size(layout.bytes())
+        ),
+        format!("layout   {}", layout.describe()),
+        format!("keys     {}", names(&table.keys)),
+    ];
+    if let Access::Nearest { order, cmp } = &table.access {
+        lines.push(format!("nearest  request {} {}", cmp.sql(), order.column.name.escape_debug()));
+    }
+    lines.push(format!("columns  {}", names(&table.columns)));
+    let (row, index) = (size(layout.rows.row_bytes()), size(layout.index.bytes()));
+    lines.push(format!("bytes    {row} a row, {index} of index"));
+    let in_loops = if repeated > 0 { format!(", {repeated} in a loop") } else { String::new() };
+    lines.push(format!("probes   {probes} for a request{in_loops}"));
+    (lines.join("\n  "), layout.bytes())
+}

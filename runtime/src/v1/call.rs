@@ -1,5 +1,7 @@
 //! The loops around a query's function: one request, a batch, and `TRY`.
 
+use core::fmt::Debug;
+
 use super::{Arena, At, Buffer, Fault, Field, Opt, Trap};
 use crate::TrapKind;
 
@@ -99,7 +101,24 @@ pub fn select<T>(condition: bool, then: T, otherwise: T) -> T {
     core::hint::select_unpredictable(condition, then, otherwise)
 }
 
-/// An outcome as text that is the same wherever the bits are, but for those of a NaN.
-pub fn answer<O: core::fmt::Debug>(outcome: Result<&[O], TrapKind>) -> String {
-    format!("{outcome:?}").replace("-nan", "nan")
+/// For the generated test: panics unless `run` gave `expected`.
+///
+/// Any NaN equals any other. Floats may differ by `tolerance` times their size, or times 1 if they
+/// are smaller, which is for the functions of the platform's maths library.
+#[track_caller]
+pub fn assert_answer<O: Debug>(
+    request: &dyn Debug,
+    actual: Result<&[O], Trap>,
+    expected: Result<&[O], TrapKind>,
+    tolerance: f64,
+) {
+    let [actual, expected] = [actual.map_err(|trap| trap.kind()), expected]
+        .map(|outcome| format!("{outcome:?}").replace("-nan", "nan"));
+    let is_close = |(a, b): (&str, &str)| match (a.parse::<f64>(), b.parse::<f64>()) {
+        (Ok(a), Ok(b)) if (a - b).abs() < tolerance * b.abs().max(1.0) => true,
+        _ => a == b,
+    };
+    let [ours, theirs] = [&actual, &expected].map(|text| text.split([' ', ',', '[', ']']));
+    let agrees = ours.clone().count() == theirs.clone().count() && ours.zip(theirs).all(is_close);
+    assert!(agrees, "{request:?}\n    gives {actual}\nin DuckDB {expected}");
 }

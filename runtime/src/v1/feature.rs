@@ -7,8 +7,8 @@ macro_rules! gate {
         #[doc(hidden)]
         #[macro_export]
         macro_rules! $exported {
-            ($d($d item:tt)*) => { $d($d item)* };
-        }
+                    ($d($d item:tt)*) => { $d($d item)* };
+                }
 
         #[cfg(not(feature = $feature))]
         #[doc(hidden)]
@@ -16,8 +16,12 @@ macro_rules! gate {
         macro_rules! $exported {
             ($d($d item:tt)*) => {
                 ::core::compile_error!(::core::concat!(
-                    "this query needs the `", $feature, "` feature of `specgen-runtime`: ",
-                    "run `cargo add specgen-runtime --features ", $feature, "`",
+                    "this query needs the `",
+                    $feature,
+                    "` feature of `specgen-runtime`: ",
+                    "run `cargo add specgen-runtime --features ",
+                    $feature,
+                    "`",
                 ));
             };
         }

@@ -25,5 +25,6 @@ pub mod time;
 pub use crate::arena::{Buffer, TextBuffer};
 pub use crate::trap::{At, Cause, Fault, Full};
 pub use crate::{
-    Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, OwnedList, Str, Time, Timestamp, Trap, TrapKind, Uuid,
+    Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, OwnedList, Str, Time, Timestamp, Trap,
+    TrapKind, Uuid,
 };

@@ -31,13 +31,23 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
             "its row",
             row_out.clone(),
             quote!(query(row, arena)),
-            quote!(call::batch(rows, arena, #[inline(always)] |row| query(row, arena).map(Some))),
+            quote!(call::batch(
+                rows,
+                arena,
+                #[inline(always)]
+                |row| query(row, arena).map(Some)
+            )),
         ),
         Shape::Filter => (
             "its row, or `None` if the query drops it",
             quote!(Option<#row_out>),
             quote!(query(row, arena)),
-            quote!(call::batch(rows, arena, #[inline(always)] |row| query(row, arena))),
+            quote!(call::batch(
+                rows,
+                arena,
+                #[inline(always)]
+                |row| query(row, arena)
+            )),
         ),
         Shape::Many => (
             "its rows",

@@ -44,7 +44,9 @@ impl Statement {
 impl ToTokens for Statement {
     fn to_tokens(&self, out: &mut TokenStream) {
         let value = &self.value;
-        out.extend(self.pattern.as_ref().map_or(quote!(#value), |names| quote!(let #names = #value;)));
+        out.extend(
+            self.pattern.as_ref().map_or(quote!(#value), |names| quote!(let #names = #value;)),
+        );
     }
 }
 
@@ -111,7 +113,8 @@ impl<'a> Body<'a> {
             return self.values[var.0 as usize].clone().expect("it is defined before it is read");
         };
         let (types, ty) = (self.cx.types, self.ty(var));
-        let plain = matches!(ty, Ty::Int(_) | Ty::F32 | Ty::F64).then(|| types.bare_value(ty, value));
+        let plain =
+            matches!(ty, Ty::Int(_) | Ty::F32 | Ty::F64).then(|| types.bare_value(ty, value));
         let plain = plain.filter(|plain| !plain.contains("from_bits"));
         Expr::constant(&types.typed_value(ty, value), plain.as_deref())
     }
@@ -179,7 +182,9 @@ impl<'a> Body<'a> {
 
     fn statements(&mut self, block: &'a Block) -> Vec<Statement> {
         let statement = |Inst { results, op }: &'a Inst| match op {
-            Op::If { condition, then, otherwise } => Some(self.branch(results, *condition, then, otherwise)),
+            Op::If { condition, then, otherwise } => {
+                Some(self.branch(results, *condition, then, otherwise))
+            }
             Op::For(repeat) => Some(Statement::plain(self.repeat(results, repeat))),
             Op::Try(block) => {
                 let ty = tokens(&self.cx.types.bare(self.ty(results[1]), "'_"));
@@ -196,14 +201,16 @@ impl<'a> Body<'a> {
         let mut statements = self.statements(block);
         let end = match (&block.exit, ending) {
             (Exit::Yield(vars), Ending::Value([]))
-                if let Some(last) = statements.pop_if(|last| !vars.is_empty() && last.defines == *vars) =>
+                if let Some(last) =
+                    statements.pop_if(|last| !vars.is_empty() && last.defines == *vars) =>
             {
                 let value = last.value;
                 return (quote!(#(#statements)* #value), last.is_if && statements.is_empty());
             }
             (Exit::Yield(vars), Ending::Value(columns)) => {
                 let values = self.exprs(vars).into_iter().map(Expr::into_token_stream);
-                let values: Vec<_> = values.chain(columns.iter().map(|&at| self.stored[at].clone())).collect();
+                let values: Vec<_> =
+                    values.chain(columns.iter().map(|&at| self.stored[at].clone())).collect();
                 if values.is_empty() { TokenStream::new() } else { ops::tuple(&values) }
             }
             (Exit::Yield(vars), Ending::Attempt) => {
@@ -211,7 +218,9 @@ impl<'a> Body<'a> {
                 quote!(Ok((#(#values),*)))
             }
             (Exit::Yield(vars), Ending::Turn(repeat)) => self.next_turn(repeat, vars),
-            (Exit::Emit, Ending::Turn(_)) if self.cx.shape == Shape::Many => self.result(&block.exit).0,
+            (Exit::Emit, Ending::Turn(_)) if self.cx.shape == Shape::Many => {
+                self.result(&block.exit).0
+            }
             (Exit::Skip, Ending::Turn(_)) => TokenStream::new(),
             (Exit::Skip, _) if self.loops > 0 => quote!(continue;),
             (Exit::Emit, _) if self.loops > 0 && self.cx.shape == Shape::Many => {
@@ -230,7 +239,8 @@ impl<'a> Body<'a> {
     fn result(&self, exit: &Exit) -> (TokenStream, TokenStream) {
         let row = || {
             let fields = self.cx.row_out.fields.iter().zip(&self.stored).map(|(name, value)| {
-                let is_short = value.clone().into_iter().nth(1).is_none() && value.to_string() == *name;
+                let is_short =
+                    value.clone().into_iter().nth(1).is_none() && value.to_string() == *name;
                 let name = tokens(name);
                 if is_short { name } else { quote!(#name: #value) }
             });
@@ -240,7 +250,9 @@ impl<'a> Body<'a> {
             (Exit::Emit, shape) => match (shape, row()) {
                 (Shape::Map, row) => quote!(Ok(#row)),
                 (Shape::Filter, row) => quote!(Ok(Some(#row))),
-                (Shape::Many, row) => return (quote!(out.try_push(#row).at(call::OUTPUT)?;), quote!(Ok(()))),
+                (Shape::Many, row) => {
+                    return (quote!(out.try_push(#row).at(call::OUTPUT)?;), quote!(Ok(())));
+                }
             },
             (Exit::Trap(failure), _) => trap(failure),
             (_, Shape::Map) => quote!(Err(call::NO_ROW)),
@@ -250,7 +262,13 @@ impl<'a> Body<'a> {
         (TokenStream::new(), result)
     }
 
-    fn branch(&mut self, results: &[Var], condition: Var, then: &'a Block, otherwise: &'a Block) -> Statement {
+    fn branch(
+        &mut self,
+        results: &[Var],
+        condition: Var,
+        then: &'a Block,
+        otherwise: &'a Block,
+    ) -> Statement {
         // Outputs that the arms store for a later `Emit` leave the `if` as further results.
         let mut columns = stored_for_later(then);
         columns.extend(stored_for_later(otherwise));
@@ -269,7 +287,8 @@ impl<'a> Body<'a> {
         }
         let mut names = self.names(results);
         for &column in &columns {
-            self.stored[column] = tokens(&self.scope.local(&self.cx.program.outputs[column].name, ""));
+            self.stored[column] =
+                tokens(&self.scope.local(&self.cx.program.outputs[column].name, ""));
             names.push(self.stored[column].clone());
         }
         let defines = if columns.is_empty() { results.to_vec() } else { Vec::new() };
@@ -312,7 +331,10 @@ impl<'a> Body<'a> {
             changes.map(|(&state, &next)| (self.expr(state), self.expr(next))).unzip();
         let (targets, values) = (ops::tuple(&state), ops::tuple(&next));
         let assign = (!state.is_empty()).then(|| quote!(#targets = #values;));
-        let stop = repeat.stops.then(|| self.expr(repeat.state[0])).map(|done| quote!(if #done { break; }));
+        let stop = repeat
+            .stops
+            .then(|| self.expr(repeat.state[0]))
+            .map(|done| quote!(if #done { break; }));
         quote!(#assign #stop)
     }
 
@@ -329,7 +351,9 @@ impl<'a> Body<'a> {
 fn stored_for_later(block: &Block) -> Vec<usize> {
     let columns = |inst: &Inst| match &inst.op {
         Op::Store { column, .. } => vec![*column],
-        Op::If { then, otherwise, .. } => [stored_for_later(then), stored_for_later(otherwise)].concat(),
+        Op::If { then, otherwise, .. } => {
+            [stored_for_later(then), stored_for_later(otherwise)].concat()
+        }
         _ => Vec::new(),
     };
     let yields = matches!(block.exit, Exit::Yield(_));

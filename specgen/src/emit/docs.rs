@@ -55,7 +55,8 @@ pub fn query(prepared: &Prepared) -> String {
         }
     };
     let inferred = prepared.inputs.iter().filter(|input| prepared.inferred.contains(&input.name));
-    let inferred = inferred.map(|input| format!("- Column {}: {}", code(&input.name), code(&input.ty.to_string())));
+    let inferred = inferred
+        .map(|input| format!("- Column {}: {}", code(&input.name), code(&input.ty.to_string())));
     section("Inferred input columns", inferred.collect());
     let frozen = prepared.frozen.iter().map(|part| {
         let origin = if part.is_fitted { "the training rows" } else { "the static tables" };

@@ -36,7 +36,11 @@ impl Body<'_> {
             }
             Op::Load { table, column, row } => {
                 let rows = &cx.tables[table.0 as usize].rows;
-                self.unpack(results, rows.read(&self.expr(*row).receiver(), Role::Column(*column)), None)
+                self.unpack(
+                    results,
+                    rows.read(&self.expr(*row).receiver(), Role::Column(*column)),
+                    None,
+                )
             }
             Op::Store { column, valid, value } => {
                 let ty = &cx.program.outputs[*column].ty;
@@ -51,7 +55,12 @@ impl Body<'_> {
     }
 
     /// Reads a field, which is an `Opt` if there are two results and is wrapped if it has a type.
-    fn unpack(&mut self, results: &[Var], field: TokenStream, ty: Option<&Type>) -> Option<Statement> {
+    fn unpack(
+        &mut self,
+        results: &[Var],
+        field: TokenStream,
+        ty: Option<&Type>,
+    ) -> Option<Statement> {
         let unwrap = |value: Expr| if let Some(ty) = ty { value.unwrapped(ty) } else { value };
         if let [value] = results {
             return self.define(*value, unwrap(Expr::atom(field)), &[]);
@@ -76,7 +85,9 @@ impl Body<'_> {
             (Prim::Not | Prim::Neg, ty) => ops::unary(prim, ty, &arg(0)),
             (Prim::Select, _) => ops::select(arg(0), arg(1), arg(2)),
             (Prim::Compare(cmp), ty) => ops::compare(cmp, ty, arg(0), arg(1)),
-            (Prim::Convert, _) => arg(0).cast(&tokens(&self.cx.types.bare(self.ty(results[0]), "'_"))),
+            (Prim::Convert, _) => {
+                arg(0).cast(&tokens(&self.cx.types.bare(self.ty(results[0]), "'_")))
+            }
             (Prim::Length, _) => {
                 let list = arg(0).receiver();
                 Expr::atom(quote!(#list.len())).cast(&quote!(i64))
@@ -88,18 +99,22 @@ impl Body<'_> {
                 return Some(statement.never_last());
             }
             (Prim::Field(at), Ty::Struct(fields)) => {
-                let (value, name) = (arg(0).receiver(), tokens(&self.cx.types.declared(fields).fields[at]));
+                let (value, name) =
+                    (arg(0).receiver(), tokens(&self.cx.types.declared(fields).fields[at]));
                 return self.unpack(results, quote!(#value.#name), Some(&fields[at].1));
             }
             (Prim::Pack, _) => return Some(self.pack(args, results[0])),
             (Prim::Buffer, _) if let Ty::Buffer(element) = self.ty(results[0]) => {
-                let (element, guess) = (tokens(&self.cx.types.field(element, "'_")), arg(0).plain());
+                let (element, guess) =
+                    (tokens(&self.cx.types.field(element, "'_")), arg(0).plain());
                 let buffer = quote!(nested::ListBuffer::<#element>::new(arena, #guess));
                 return Some(self.bind(results, quote!(#buffer.at(call::LIST)?)));
             }
             (Prim::Push, Ty::Buffer(element)) => {
                 let (buffer, valid, value) = (arg(0), arg(1), arg(2).wrapped(element));
-                return Some(Statement::plain(quote!(#buffer.push(#valid, #value).at(call::LIST)?;)));
+                return Some(Statement::plain(
+                    quote!(#buffer.push(#valid, #value).at(call::LIST)?;),
+                ));
             }
             (Prim::Finish, _) => {
                 let buffer = arg(0);
@@ -115,14 +130,17 @@ impl Body<'_> {
         let value = match self.ty(result) {
             Ty::Struct(fields) => {
                 let declared = self.cx.types.declared(fields);
-                let (name, names) = (tokens(&declared.name), declared.fields.iter().map(|name| tokens(name)));
+                let (name, names) =
+                    (tokens(&declared.name), declared.fields.iter().map(|name| tokens(name)));
                 let values = lanes.iter().zip(&**fields);
-                let values = values.map(|(&[valid, value], (_, ty))| self.nullable(valid, value, ty));
+                let values =
+                    values.map(|(&[valid, value], (_, ty))| self.nullable(valid, value, ty));
                 quote!(#name { #(#names: #values),* })
             }
             Ty::List(element) => {
                 let ty = tokens(&self.cx.types.field(element, "'_"));
-                let values = lanes.iter().map(|&[_, value]| self.expr(value).plain().wrapped(element));
+                let values =
+                    lanes.iter().map(|&[_, value]| self.expr(value).plain().wrapped(element));
                 let flags = lanes.iter().map(|&[valid, _]| self.expr(valid));
                 let list = if lanes.iter().all(|&[valid, _]| self.flag(valid) == Some(true)) {
                     quote!(nested::list::<#ty, _>(arena, [#(#values),*]))
@@ -136,16 +154,24 @@ impl Body<'_> {
         self.bind(&[result], value)
     }
 
-    fn call(&mut self, kernel: &Kernel, args: &[Var], place: &Site, results: &[Var]) -> Option<Statement> {
+    fn call(
+        &mut self,
+        kernel: &Kernel,
+        args: &[Var],
+        place: &Site,
+        results: &[Var],
+    ) -> Option<Statement> {
         let signature = kernel.signature();
         let mut path = kernel.name();
         if !signature.generics.is_empty() {
-            let generics: Vec<_> = signature.generics.iter().map(|ty| self.cx.types.bare(ty, "'_")).collect();
+            let generics: Vec<_> =
+                signature.generics.iter().map(|ty| self.cx.types.bare(ty, "'_")).collect();
             path = format!("{path}::<{}>", generics.join(", "));
         }
         // A kernel may be generic, so a number keeps its suffix unless Rust would guess right.
         let is_typed = |ty: &Ty| {
-            let is_variable = |&arg: &Var| self.ty(arg) == ty && self.cx.program[arg].constant.is_none();
+            let is_variable =
+                |&arg: &Var| self.ty(arg) == ty && self.cx.program[arg].constant.is_none();
             literal::is_default(ty) && args.iter().any(is_variable)
         };
         let values = args.iter().map(|&arg| match self.expr(arg) {

@@ -107,13 +107,16 @@ impl<'a> Job<'a> {
         let program: &Program = self.program;
         let derives = Derives::parse(&self.options.derive)?;
         let types = Types::new(program);
-        let layouts: Vec<_> = program.tables.iter().map(|table| Arranged::new(table, self.options)).collect();
+        let layouts: Vec<_> =
+            program.tables.iter().map(|table| Arranged::new(table, self.options)).collect();
         let families = Kernel::all().map(|kernel| kernel.path[0]);
-        let mut scope = Scope::reserving(RESERVED.split(' ').chain(families).chain(derives.roots()));
+        let mut scope =
+            Scope::reserving(RESERVED.split(' ').chain(families).chain(derives.roots()));
         let gated = gated_tables(program);
-        let tables = program.tables.iter().zip(&layouts).zip(gated).map(|((table, layout), is_gated)| {
-            table::Module::new(scope.local(&table.name, ""), table, layout, &types, is_gated)
-        });
+        let tables =
+            program.tables.iter().zip(&layouts).zip(gated).map(|((table, layout), is_gated)| {
+                table::Module::new(scope.local(&table.name, ""), table, layout, &types, is_gated)
+            });
         let cx = Context {
             program,
             shape: self.shape,
@@ -154,7 +157,9 @@ impl Context<'_> {
         source.gap();
         source.line(&format!("#[rustfmt::skip]\n{ALLOWED}"));
         source.nested(&format!("mod {MODULE} {{"), "}", |source| {
-            source.line("use ::specgen_runtime::__v1::{call::select, order::SqlOrd, owned::Owned, *};");
+            source.line(
+                "use ::specgen_runtime::__v1::{call::select, order::SqlOrd, owned::Owned, *};",
+            );
             self.derives.imports().for_each(|name| source.line(&format!("use super::{name};")));
             self.write_rows(source)?;
             api::constants(self, source)?;
@@ -179,33 +184,35 @@ impl Context<'_> {
         })
     }
 
+    /// Whether the program calls a kernel of this module of the runtime.
+    fn calls(&self, module: &[&str]) -> bool {
+        let is_call =
+            |op: &Op| matches!(op, Op::Call { kernel, .. } if kernel.path.starts_with(module));
+        let mut calls = false;
+        self.program
+            .body
+            .walk(&mut |block| calls |= block.insts.iter().any(|inst| is_call(&inst.op)));
+        calls
+    }
+
     fn features(&self) -> Vec<&'static str> {
-        let mut features = BTreeSet::new();
-        self.program.body.walk(&mut |block| {
-            for inst in &block.insts {
-                match inst.op {
-                    Op::Call { kernel: Kernel { path: ["hash", "digest", ..], .. }, .. } => {
-                        features.insert("digest")
-                    }
-                    Op::Call { kernel: Kernel { path: ["text", "unicode", ..], .. }, .. } => {
-                        features.insert("unicode")
-                    }
-                    _ => false,
-                };
-            }
-        });
         let mut columns = self.program.inputs.iter().chain(&self.program.outputs);
-        let needs_serde = columns.any(|column| rows::needs_serde_feature(&column.ty));
-        features.extend((needs_serde && self.derives.has_serde()).then_some("serde"));
-        features.extend(self.tables.iter().any(table::Module::uses_phf).then_some("phf"));
-        features.into_iter().collect()
+        let has_our_types = columns.any(|column| rows::needs_serde_feature(&column.ty));
+        let features = [
+            ("digest", self.calls(&["hash", "digest"])),
+            ("phf", self.tables.iter().any(table::Module::uses_phf)),
+            ("serde", has_our_types && self.derives.has_serde()),
+            ("unicode", self.calls(&["text", "unicode"])),
+        ];
+        features.into_iter().filter_map(|(name, is_needed)| is_needed.then_some(name)).collect()
     }
 }
 
 /// For each table, whether some probe of it can be disabled.
 fn gated_tables(program: &Program) -> Vec<bool> {
     let mut gated = vec![false; program.tables.len()];
-    let is_true = |var: Var| program[var].constant.as_ref().and_then(|flag| flag.as_bool()) == Some(true);
+    let is_true =
+        |var: Var| program[var].constant.as_ref().and_then(|flag| flag.as_bool()) == Some(true);
     program.body.walk(&mut |block| {
         for probe in block.insts.iter().filter_map(|inst| probe_of(&inst.op)) {
             gated[probe.table.0 as usize] |= !is_true(probe.enabled);

@@ -34,7 +34,8 @@ pub fn field_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> 
     let names: Vec<String> = names.into_iter().map(snake).collect();
     let mut scope = Scope::reserving(names.iter().map(String::as_str));
     let mut seen = HashSet::new();
-    let field = |name: &String| if seen.insert(name.clone()) { name.clone() } else { scope.claim(name) };
+    let field =
+        |name: &String| if seen.insert(name.clone()) { name.clone() } else { scope.claim(name) };
     names.iter().map(field).map(escaped).collect()
 }
 
@@ -91,8 +92,16 @@ mod tests {
     #[test]
     fn fields_are_snake_case_and_distinct() {
         let names = ["Dep Delay", "depDelay", "dep_delay_1", "type", "self", "1st", "?", "Größe"];
-        let fields =
-            ["dep_delay", "dep_delay_2", "dep_delay_1", "r#type", "self_", "_1st", "column", "größe"];
+        let fields = [
+            "dep_delay",
+            "dep_delay_2",
+            "dep_delay_1",
+            "r#type",
+            "self_",
+            "_1st",
+            "column",
+            "größe",
+        ];
         assert_eq!(field_names(names), fields);
     }
 

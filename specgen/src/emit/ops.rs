@@ -138,7 +138,8 @@ pub fn compare(cmp: Cmp, ty: &Ty, a: Expr, b: Expr) -> Expr {
     };
     let (a, b) = pair(a, b);
     let (operator, function) =
-        [("==", "eq"), ("!=", "ne"), ("<", "lt"), ("<=", "le"), (">", "gt"), (">=", "ge")][cmp as usize];
+        [("==", "eq"), ("!=", "ne"), ("<", "lt"), ("<=", "le"), (">", "gt"), (">=", "ge")]
+            [cmp as usize];
     if !is_native {
         let function = tokens(function);
         return Expr::atom(quote!(order::#function(#a, #b)));

@@ -3,11 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::RowStruct;
 use super::docs::{self, doc};
 use super::names::field_names;
 use super::source::{Source, tokens};
 use super::types::{Fields, Types, borrows};
-use super::RowStruct;
 use crate::error::{Error, Result};
 use crate::types::{Column, Type};
 
@@ -27,7 +27,8 @@ impl Derives {
                 Error::usage(format!("`derive` takes paths, and {text:?} is not one"))
                     .help("write, for example, `serde::Serialize`")
             })?;
-            let path: Vec<String> = path.segments.iter().map(|part| part.ident.to_string()).collect();
+            let path: Vec<String> =
+                path.segments.iter().map(|part| part.ident.to_string()).collect();
             let is_new = |name: &String| {
                 !ALWAYS.contains(&&**name) && paths.iter().all(|other| other.last() != Some(name))
             };
@@ -58,8 +59,9 @@ impl Derives {
 /// Whether serde needs the runtime's help with a type.
 pub fn needs_serde_feature(ty: &Type) -> bool {
     use Type::{Date, Decimal, Interval, List, Time, Timestamp, Uuid};
-    let is_ours =
-        |ty: &Type| matches!(ty, Decimal { .. } | Uuid | Date | Time | Timestamp(_) | Interval | List(_));
+    let is_ours = |ty: &Type| {
+        matches!(ty, Decimal { .. } | Uuid | Date | Time | Timestamp(_) | Interval | List(_))
+    };
     ty.stored().find(&is_ours).is_some()
 }
 
@@ -158,7 +160,8 @@ impl Declaration<'_> {
 
     /// `RowIn` or `RowOut`, and its twin.
     pub fn row(&self, summary: &str, source: &mut Source) -> Result<()> {
-        let (borrowed, owned, view, own) = (self.borrowed(summary), self.owned(), self.view(), self.own());
+        let (borrowed, owned, view, own) =
+            (self.borrowed(summary), self.owned(), self.view(), self.own());
         let (name, row) = (self.owned_name(), tokens(&self.declared.with("'_")));
         source.item(quote! {
             #borrowed
@@ -194,7 +197,8 @@ impl Declaration<'_> {
         if !is_exported {
             return Ok(());
         }
-        let (owned, owned_name, view, own) = (self.owned(), self.owned_name(), self.view(), self.own());
+        let (owned, owned_name, view, own) =
+            (self.owned(), self.owned_name(), self.view(), self.own());
         let lent = tokens(&self.declared.with("'a"));
         source.item(quote! {
             #owned
@@ -209,6 +213,7 @@ impl Declaration<'_> {
 
 /// The fields of a STRUCT, any of which may be NULL.
 pub fn columns_of(fields: &Fields) -> Vec<Column> {
-    let column = |(name, ty): &(String, Type)| Column { name: name.clone(), ty: ty.clone(), nullable: true };
+    let column =
+        |(name, ty): &(String, Type)| Column { name: name.clone(), ty: ty.clone(), nullable: true };
     fields.iter().map(column).collect()
 }

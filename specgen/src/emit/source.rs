@@ -78,7 +78,10 @@ impl Source {
     /// Appends a static of bytes, which `NAME.0` and `NAME.numbers::<T>()` read.
     pub fn bytes(&mut self, name: &str, bytes: &[u8]) {
         self.gap();
-        self.line(&format!("static {name}: table::Aligned<{}> = table::Aligned(*b\"\\", bytes.len()));
+        self.line(&format!(
+            "static {name}: table::Aligned<{}> = table::Aligned(*b\"\\",
+            bytes.len()
+        ));
         literal::write_bytes(&mut self.text, bytes);
         self.text.push_str("\");\n");
     }

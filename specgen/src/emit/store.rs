@@ -49,10 +49,11 @@ impl<'a> Named<'a> {
     }
 
     pub fn write(&self, types: &Types, source: &mut Source) -> Result<()> {
-        let field_types = self.store.fields.iter().map(|field| match types.bare(&field.ty, "'static") {
-            ty if field.nullable => tokens(&format!("Opt<{ty}>")),
-            ty => tokens(&ty),
-        });
+        let field_types =
+            self.store.fields.iter().map(|field| match types.bare(&field.ty, "'static") {
+                ty if field.nullable => tokens(&format!("Opt<{ty}>")),
+                ty => tokens(&ty),
+            });
         let names = self.fields.iter().map(|name| tokens(name));
         let (name, statics) = (tokens(self.name), tokens(&self.statics()));
         let (getter, handle) = (self.getter(), self.handle());
@@ -142,7 +143,9 @@ impl<'a> Named<'a> {
             for pick in picks.iter().map(Some).chain([None]) {
                 let values = columns.iter_mut().filter_map(Iterator::next);
                 let cells = self.fields.iter().zip(fields).zip(values);
-                let cells = cells.map(|((name, field), value)| format!(" {name}: {}", cell(types, field, value)));
+                let cells = cells.map(|((name, field), value)| {
+                    format!(" {name}: {}", cell(types, field, value))
+                });
                 let comment = match pick {
                     None => " // no match".to_owned(),
                     Some(_) if labels.is_empty() => String::new(),
@@ -200,7 +203,11 @@ impl<'a> Numbers<'a> {
     /// The numbers as a slice.
     pub fn slice(&self) -> TokenStream {
         let (name, ty) = (tokens(self.name), tokens(&self.ty()));
-        if self.values.len() > READABLE_NUMBERS { quote!(#name.numbers::<#ty>()) } else { quote!(&#name) }
+        if self.values.len() > READABLE_NUMBERS {
+            quote!(#name.numbers::<#ty>())
+        } else {
+            quote!(&#name)
+        }
     }
 
     pub fn write(&self, source: &mut Source) {
@@ -208,7 +215,9 @@ impl<'a> Numbers<'a> {
             return array(source, self.name, &self.ty(), self.values.iter().map(u32::to_string));
         }
         let mut bytes = Vec::with_capacity(self.values.len() * self.width);
-        self.values.iter().for_each(|value| bytes.extend_from_slice(&value.to_le_bytes()[..self.width]));
+        self.values
+            .iter()
+            .for_each(|value| bytes.extend_from_slice(&value.to_le_bytes()[..self.width]));
         source.bytes(self.name, &bytes);
     }
 }

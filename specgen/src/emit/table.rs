@@ -38,12 +38,24 @@ impl<'a> Module<'a> {
         types: &'a Types,
         is_gated: bool,
     ) -> Self {
-        let order = if let Access::Nearest { order, .. } = &table.access { Some(order) } else { None };
+        let order =
+            if let Access::Nearest { order, .. } = &table.access { Some(order) } else { None };
         let mut scope = Scope::reserving(RESERVED.split(' '));
-        let param = |Series { column, .. }: &Series| (tokens(&scope.local(&column.name, "")), Ty::of(&column.ty));
+        let param = |Series { column, .. }: &Series| {
+            (tokens(&scope.local(&column.name, "")), Ty::of(&column.ty))
+        };
         let params = table.keys.iter().chain(order).map(param).collect();
         let runs = layout.runs.as_ref().map(|runs| Named::new("Run", &runs.store));
-        Self { name, rows: Named::new("Row", &layout.rows), is_gated, table, layout, runs, types, params }
+        Self {
+            name,
+            rows: Named::new("Row", &layout.rows),
+            is_gated,
+            table,
+            layout,
+            runs,
+            types,
+            params,
+        }
     }
 
     pub fn uses_phf(&self) -> bool {
@@ -104,13 +116,19 @@ impl<'a> Module<'a> {
         let (summary, name, result, rest) = match (&self.table.access, &self.layout.runs) {
             (Access::Nearest { cmp, .. }, Some(runs)) => {
                 let search = self.search(runs, *cmp);
-                let summary = "Whether a row passes, and the nearest that does or else the miss row.";
+                let summary =
+                    "Whether a row passes, and the nearest that does or else the miss row.";
                 (summary, quote!(find), quote!((bool, #handle)), quote!(let run = #entry; #search))
             }
             (_, Some(_)) => {
                 let (start, end) = (run(Role::Start), run(Role::End));
                 let rest = quote!(let run = #entry; #start as usize..#end as usize);
-                ("The positions of the rows that match.", quote!(matches), quote!(::core::ops::Range<usize>), rest)
+                (
+                    "The positions of the rows that match.",
+                    quote!(matches),
+                    quote!(::core::ops::Range<usize>),
+                    rest,
+                )
             }
             (_, None) => {
                 let summary = "Whether a row matches, and that row or else the miss row.";
@@ -130,18 +148,23 @@ impl<'a> Module<'a> {
             Index::Constant => (quote!(let at = 0;), vec![tokens(&(store.miss() > 0).to_string())]),
             Index::Match => {
                 let key = ops::tuple(&names);
-                let patterns = store.picks.iter().map(|&pick| tokens(&label(self.types, &store.labels, pick)));
+                let patterns =
+                    store.picks.iter().map(|&pick| tokens(&label(self.types, &store.labels, pick)));
                 let positions = (0..store.miss()).map(number);
-                (quote!(let at = match #key { #(#patterns => #positions,)* _ => #miss };), vec![is_entry])
+                (
+                    quote!(let at = match #key { #(#patterns => #positions,)* _ => #miss };),
+                    vec![is_entry],
+                )
             }
             Index::Dense { bounds, slots } => self.dense(bounds, slots.is_some()),
             Index::Hashed { packing, hash } => self.hashed(packing, hash),
             Index::Sorted => {
                 let compare = |cmp, at: usize| self.compare(cmp, Role::Key(at), at).operand();
-                let before = (0..names.len() - 1).rfold(compare(Cmp::Gt, names.len() - 1), |rest, at| {
-                    let (is_before, is_equal) = (compare(Cmp::Gt, at), compare(Cmp::Eq, at));
-                    quote!((#is_before | (#is_equal & #rest)))
-                });
+                let before =
+                    (0..names.len() - 1).rfold(compare(Cmp::Gt, names.len() - 1), |rest, at| {
+                        let (is_before, is_equal) = (compare(Cmp::Gt, at), compare(Cmp::Eq, at));
+                        quote!((#is_before | (#is_equal & #rest)))
+                    });
                 let (getter, before) = (self.entries().getter(), ops::without_parentheses(before));
                 let steps = quote! {
                     let at = table::search(0, #miss, #miss, |at| { let entry = #getter(at); #before });
@@ -155,8 +178,12 @@ impl<'a> Module<'a> {
                     _ => name.clone(),
                 });
                 let key = ops::tuple(&parts.collect::<Vec<_>>());
-                let borrow = (!matches!(self.keys(), [(_, Ty::Str | Ty::Bytes)])).then(|| quote!(&));
-                (quote!(let at = MAP.get(#borrow #key).map_or(#miss, |&at| at as usize);), vec![is_entry])
+                let borrow =
+                    (!matches!(self.keys(), [(_, Ty::Str | Ty::Bytes)])).then(|| quote!(&));
+                (
+                    quote!(let at = MAP.get(#borrow #key).map_or(#miss, |&at| at as usize);),
+                    vec![is_entry],
+                )
             }
         }
     }
@@ -165,7 +192,12 @@ impl<'a> Module<'a> {
     fn compare(&self, cmp: Cmp, role: Role, param: usize) -> Expr {
         let store = if role == Role::Order { &self.rows } else { self.entries() };
         let (name, ty) = &self.params[param];
-        ops::compare(cmp, ty, Expr::atom(name.clone()), Expr::atom(store.read(&quote!(entry), role)))
+        ops::compare(
+            cmp,
+            ty,
+            Expr::atom(name.clone()),
+            Expr::atom(store.read(&quote!(entry), role)),
+        )
     }
 
     fn equal_columns(&self) -> impl Iterator<Item = TokenStream> {
@@ -194,25 +226,26 @@ impl<'a> Module<'a> {
     }
 
     fn hashed(&self, packing: &Packing, hash: &Hash) -> (TokenStream, Vec<TokenStream>) {
-        let parts = packing.parts.iter().zip(self.keys()).enumerate().map(|(at, (part, (name, ty)))| {
-            let fold = packing.folds_before(at).then(|| quote!(.folded()));
-            let part = match *part {
-                Part::Int { least, most } => {
-                    let (least, most) = (bound(ty, least), bound(ty, most));
-                    quote!(int(#name, #least, #most))
-                }
-                Part::Whole => quote!(whole(#name as u64)),
-                Part::Huge => quote!(huge(#name as u128)),
-                Part::Float => quote!(float(#name)),
-                Part::Interval => quote!(interval(#name)),
-                Part::Text { shortest, longest } => {
-                    let (shortest, longest) = (number(shortest), number(longest));
-                    quote!(text(#name, #shortest, #longest))
-                }
-                Part::Digest => quote!(digest(#name)),
-            };
-            quote!(#fold.#part)
-        });
+        let parts =
+            packing.parts.iter().zip(self.keys()).enumerate().map(|(at, (part, (name, ty)))| {
+                let fold = packing.folds_before(at).then(|| quote!(.folded()));
+                let part = match *part {
+                    Part::Int { least, most } => {
+                        let (least, most) = (bound(ty, least), bound(ty, most));
+                        quote!(int(#name, #least, #most))
+                    }
+                    Part::Whole => quote!(whole(#name as u64)),
+                    Part::Huge => quote!(huge(#name as u128)),
+                    Part::Float => quote!(float(#name)),
+                    Part::Interval => quote!(interval(#name)),
+                    Part::Text { shortest, longest } => {
+                        let (shortest, longest) = (number(shortest), number(longest));
+                        quote!(text(#name, #shortest, #longest))
+                    }
+                    Part::Digest => quote!(digest(#name)),
+                };
+                quote!(#fold.#part)
+            });
         let (numbers, miss) = (self.numbers().map(|numbers| numbers.slice()), self.miss());
         let mut tests = vec![quote!(key.fits())];
         let at = match hash {
@@ -239,7 +272,10 @@ impl<'a> Module<'a> {
             tests.extend(self.equal_columns());
         }
         let getter = entries.getter();
-        (quote!(let key = table::Key::new() #(#parts)*; let at = #at; let entry = #getter(at);), tests)
+        (
+            quote!(let key = table::Key::new() #(#parts)*; let at = #at; let entry = #getter(at);),
+            tests,
+        )
     }
 
     /// Finds the nearest row of `run`.
@@ -270,7 +306,11 @@ impl<'a> Module<'a> {
                 Some(Numbers::narrowest("SLOTS", slots))
             }
             Index::Hashed { hash: Hash::Steered { buckets, is_filtered, .. }, .. } => {
-                Some(Numbers { name: "PILOTS", values: buckets, width: if *is_filtered { 4 } else { 2 } })
+                Some(Numbers {
+                    name: "PILOTS",
+                    values: buckets,
+                    width: if *is_filtered { 4 } else { 2 },
+                })
             }
             _ => None,
         }
@@ -278,11 +318,15 @@ impl<'a> Module<'a> {
 
     fn write_index(&self, source: &mut Source) {
         match &self.layout.index {
-            Index::Hashed { hash: Hash::Quick { multiplier: seed, .. } | Hash::Steered { seed, .. }, .. } => {
+            Index::Hashed {
+                hash: Hash::Quick { multiplier: seed, .. } | Hash::Steered { seed, .. },
+                ..
+            } => {
                 source.line(&format!("const SEED: u64 = {seed:#018x};"));
             }
             Index::Phf(phf) => {
-                let key: Vec<String> = phf.types.iter().map(|ty| self.types.bare(ty, "'_")).collect();
+                let key: Vec<String> =
+                    phf.types.iter().map(|ty| self.types.bare(ty, "'_")).collect();
                 let key = literal::tuple(&key);
                 source.gap();
                 source.line(&format!("static MAP: table::phf::Map<{key}, u32> = {};", phf.source));

@@ -14,6 +14,8 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Source)
         return Ok(());
     }
     let (row_in, row_out) = (cx.row_in.with("'_"), cx.row_out.with("'_"));
+    let is_exact = cx.models.is_empty() && !cx.calls(&["maths"]);
+    let tolerance = if is_exact { quote!(0.0) } else { quote!(1e-6) };
     source.gap();
     source.line("#[cfg(test)]");
     source.nested("mod tests {", "}", |source| {
@@ -23,8 +25,8 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Source)
             fn gives_duckdbs_answers() {
                 let mut arena = Arena::new();
                 for (request, expected) in EXAMPLES {
-                    let actual = run(::core::slice::from_ref(request), &mut arena).map_err(|trap| trap.kind());
-                    assert_eq!(call::answer(actual), call::answer(*expected), "{request:?}");
+                    let actual = run(::core::slice::from_ref(request), &mut arena);
+                    call::assert_answer(request, actual, *expected, #tolerance);
                 }
             }
         })?;
@@ -55,7 +57,10 @@ fn write_example(cx: &Context<'_>, Example { request, answer }: &Example, source
 fn row(cx: &Context<'_>, declared: &RowStruct, columns: &[Column], values: &[Value]) -> String {
     let fields = declared.fields.iter().zip(columns).zip(values).map(|((name, column), value)| {
         let field = || cx.types.field_value(&column.ty.stored(), value);
-        format!("{name}: {}", if column.nullable { literal::nullable(value, field) } else { field() })
+        format!(
+            "{name}: {}",
+            if column.nullable { literal::nullable(value, field) } else { field() }
+        )
     });
     format!("{} {{ {} }},", declared.name, fields.collect::<Vec<_>>().join(", "))
 }

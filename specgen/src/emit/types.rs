@@ -26,7 +26,9 @@ impl Types {
             types.declare(&column.name, &column.ty.stored(), &mut scope);
         }
         types.exported = types.structs.len();
-        for series in program.tables.iter().flat_map(|table| table.keys.iter().chain(&table.columns)) {
+        for series in
+            program.tables.iter().flat_map(|table| table.keys.iter().chain(&table.columns))
+        {
             types.declare(&series.column.name, &series.column.ty.stored(), &mut scope);
         }
         for var in &program.vars {

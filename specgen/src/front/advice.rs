@@ -17,23 +17,22 @@ pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> Optio
 pub fn reword(error: Error, db: &Db, sources: &Sources, this: &str) -> Error {
     let message = error.message();
     let missing = message.strip_prefix("Catalog Error: Table with name ");
-    let reworded = if let Some(name) =
-        missing.and_then(|rest| rest.strip_suffix(" does not exist!"))
-    {
-        no_table(name.trim_matches('"'), db, sources, this)
-    } else if message.starts_with("Permission Error") {
-        Error::refused("a query cannot open files")
-            .help(format!("DuckDB says: {message}"))
-            .help(NAME_IT)
-    } else if message.contains("Only SELECT statements can be serialized") {
-        Error::refused("the query must be one SELECT")
+    let reworded =
+        if let Some(name) = missing.and_then(|rest| rest.strip_suffix(" does not exist!")) {
+            no_table(name.trim_matches('"'), db, sources, this)
+        } else if message.starts_with("Permission Error") {
+            Error::refused("a query cannot open files")
+                .help(format!("DuckDB says: {message}"))
+                .help(NAME_IT)
+        } else if message.contains("Only SELECT statements can be serialized") {
+            Error::refused("the query must be one SELECT")
             .help("tables, views and macros are defined in a .sql file among the `statics`")
             .help(
                 "a PIVOT must list its values, as in `ON month IN (1, 2)`, or stand in such a file",
             )
-    } else {
-        return error;
-    };
+        } else {
+            return error;
+        };
     reworded.at(error.span())
 }
 

@@ -121,8 +121,10 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     }
     let outputs = options.output.as_deref().map(|output| columns(db, output)).transpose()?;
     let (source, is_inferred) = (Source::new(text), request.columns.is_empty());
-    let Residual { sql, plan, origins, reference, names, mut frozen, failures } =
-        models.check_calls(db, text).and_then(|()| Residual::new(&source, &mut request)).map_err(|error| {
+    let Residual { sql, plan, origins, reference, names, mut frozen, failures } = models
+        .check_calls(db, text)
+        .and_then(|()| Residual::new(&source, &mut request))
+        .map_err(|error| {
             // Errors in other texts, such as `input`, have been raised by now.
             advice::reword(error, db, &sources, this).map_span(|span| source.locate(span))
         })?;
@@ -143,7 +145,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         names,
         frozen,
         read: [sources.paths(), models.paths()].concat(),
- models,
+        models,
         source,
         origins,
         failures,

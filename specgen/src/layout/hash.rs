@@ -45,7 +45,10 @@ pub(super) fn quick(keys: &[Key]) -> Option<Placed> {
         if keys.iter().all(|key| std::mem::replace(&mut owners[slot(key)], attempt) != attempt) {
             let mut slots = vec![0; len];
             keys.iter().zip(0..).for_each(|(key, position)| slots[slot(key)] = position);
-            return Some((Hash::Quick { words, multiplier, slots }, (0..keys.len() as u32).collect()));
+            return Some((
+                Hash::Quick { words, multiplier, slots },
+                (0..keys.len() as u32).collect(),
+            ));
         }
     }
     None
@@ -71,7 +74,8 @@ pub(super) fn steered(keys: &[Key], is_filtered: bool) -> Option<Placed> {
 // Build scripts and macros run this unoptimised, where an index is far quicker than an iterator.
 fn place(hashes: &[u64], count: usize, len: usize) -> Option<(Vec<u32>, Vec<u32>)> {
     const FREE: u32 = u32::MAX;
-    let (members, starts) = grouped(hashes.iter().map(|&hash| reduce(hash, count)).collect(), count);
+    let (members, starts) =
+        grouped(hashes.iter().map(|&hash| reduce(hash, count)).collect(), count);
     let sizes: Vec<usize> = starts.windows(2).map(|pair| pair[1] - pair[0]).collect();
     let largest = *sizes.iter().max()?;
     let (order, _) = grouped(sizes.iter().map(|size| largest - size).collect(), largest + 1);

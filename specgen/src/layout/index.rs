@@ -21,8 +21,14 @@ pub enum Index {
     Match,
     /// Each key's distance from its least value is a digit of an offset. That is the position,
     /// or else the index of a slot that holds it.
-    Dense { bounds: Vec<(i128, i128)>, slots: Option<Vec<u32>> },
-    Hashed { packing: Packing, hash: Hash },
+    Dense {
+        bounds: Vec<(i128, i128)>,
+        slots: Option<Vec<u32>>,
+    },
+    Hashed {
+        packing: Packing,
+        hash: Hash,
+    },
     /// A binary search.
     Sorted,
     Phf(Phf),
@@ -93,9 +99,10 @@ fn dense<'a>(keys: &[Field<'_>], spare: usize) -> Option<Built<'a>> {
     }
     let mut slots = vec![count as u32; len];
     for row in 0..count {
-        let digits = keys.iter().zip(&bounds).map(|(key, (least, _))| {
-            bits(&key.values[row]).wrapping_sub(*least as u128) as usize
-        });
+        let digits = keys
+            .iter()
+            .zip(&bounds)
+            .map(|(key, (least, _))| bits(&key.values[row]).wrapping_sub(*least as u128) as usize);
         slots[digits.zip(&lens).fold(0, |offset, (digit, len)| offset * len + digit)] = row as u32;
     }
     Some(if len == count {
@@ -123,7 +130,8 @@ fn hashed<'a>(
 fn sorted<'a>(keys: &[Field<'_>]) -> Built<'a> {
     let mut picks = in_order(keys[0].values.len());
     picks.sort_by(|&a, &b| {
-        let mut orders = keys.iter().map(|key| key.values[a as usize].sql_cmp(&key.values[b as usize]));
+        let mut orders =
+            keys.iter().map(|key| key.values[a as usize].sql_cmp(&key.values[b as usize]));
         orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
     });
     (Index::Sorted, picks, Vec::new())

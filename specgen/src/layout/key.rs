@@ -1,7 +1,7 @@
 //! Fits the packing of a key to the keys that a table has.
 
-use specgen_runtime::__v1::table::{KEY_WORDS, Key, float_bits};
 use specgen_runtime::__v1::order::normalize;
+use specgen_runtime::__v1::table::{KEY_WORDS, Key, float_bits};
 
 use super::Field;
 use super::pack::bits;

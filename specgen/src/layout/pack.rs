@@ -28,12 +28,22 @@ pub struct Span {
 
 pub enum Cell {
     /// A `bool`, a float's bits, or an integer's distance from `base`.
-    Number { span: Span, base: i128 },
+    Number {
+        span: Span,
+        base: i128,
+    },
     /// An integer of 128 bits or an interval, from this byte on.
     Wide(usize),
-    Pooled { start: Span, len: Span, pool: Pool },
+    Pooled {
+        start: Span,
+        len: Span,
+        pool: Pool,
+    },
     /// An index into values that stay readable source.
-    Listed { index: Span, values: Vec<Value> },
+    Listed {
+        index: Span,
+        values: Vec<Value>,
+    },
 }
 
 pub enum Pool {
@@ -76,7 +86,10 @@ impl Columns {
     fn wide(&mut self, values: &[&Value]) -> Cell {
         let start = self.width;
         for shift in [0, 64] {
-            self.add_with_width(values.iter().map(|value| (bits(value) >> shift) as u64).collect(), 8);
+            self.add_with_width(
+                values.iter().map(|value| (bits(value) >> shift) as u64).collect(),
+                8,
+            );
         }
         Cell::Wide(start)
     }
@@ -178,7 +191,8 @@ impl Packed {
         let mut bytes = vec![0; width * (picks.len() + 1)];
         for (span, numbers) in columns.columns {
             for (row, number) in bytes.chunks_exact_mut(width).zip(numbers) {
-                row[span.start..][..span.width].copy_from_slice(&number.to_le_bytes()[..span.width]);
+                row[span.start..][..span.width]
+                    .copy_from_slice(&number.to_le_bytes()[..span.width]);
             }
         }
         Self { width, bytes, cells }

@@ -119,7 +119,8 @@ impl<'a> Stretches<'a> {
         let distance = |run: &[u32], row: u32| at(row).abs_diff(at(run[0])) as u64;
         let spans: Vec<u64> = runs.iter().map(|run| distance(run, run[run.len() - 1])).collect();
         let room = 2 * order.values.len() as u128 + 256;
-        let count = |shift: u32| spans.iter().map(|span| u128::from(span >> shift) + 1).sum::<u128>();
+        let count =
+            |shift: u32| spans.iter().map(|span| u128::from(span >> shift) + 1).sum::<u128>();
         let shift = (0..64).find(|&shift| count(shift) <= room)?;
         let sizes = runs.iter().zip(&spans).map(|(run, span)| {
             let mut sizes = vec![0; (span >> shift) as usize + 1];

@@ -49,7 +49,10 @@ impl Models {
                 let features: String = (1..=count).map(|at| format!(", feature_{at}")).collect();
                 format!("(model{features}) AS __{name}({null}, model{features})")
             });
-            db.execute(&format!("CREATE MACRO {name}{}", overloads.collect::<Vec<_>>().join(", ")))?;
+            db.execute(&format!(
+                "CREATE MACRO {name}{}",
+                overloads.collect::<Vec<_>>().join(", ")
+            ))?;
         }
         Ok(())
     }
@@ -63,12 +66,14 @@ impl Models {
             return Err(Error::refused(format!("a model's feature cannot be a {ty}")));
         }
         let features = inputs.iter().enumerate();
-        let features = features.map(|(at, input)| Arg::new(&input.ty, b.input(at, &input.ty, true)));
+        let features =
+            features.map(|(at, input)| Arg::new(&input.ty, b.input(at, &input.ty, true)));
         let features: Vec<Arg> = features.collect();
         let score = predictor.call(&mut b, &features, is_raw)?;
         b.push(Op::Store { column: 0, valid: Some(score.valid), value: score.value }, []);
         let output = Column { name: "score".into(), ty: predictor.result(is_raw), nullable: true };
-        let program = b.into_program(inputs.to_vec(), vec![output], Vec::new(), Exit::Emit).verify()?;
+        let program =
+            b.into_program(inputs.to_vec(), vec![output], Vec::new(), Exit::Emit).verify()?;
         let mut interpreter = Interpreter::new(&program);
         let scores = (0..args.len).map(|row| match interpreter.run(&args.row(row)[2..]) {
             Ok(rows) => Ok(rows.into_iter().flatten().next().unwrap_or(Value::Null)),

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::read::{EXTENSIONS, read};
 use super::Predictor;
+use super::read::{EXTENSIONS, read};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::statics::{entries, split_name, unreadable};
@@ -34,7 +34,9 @@ impl Models {
             }
             if let Some(name) = name {
                 let path = path.display();
-                return Err(Error::usage(format!("{path} is a folder, so `{name}=` cannot name it")));
+                return Err(Error::usage(format!(
+                    "{path} is a folder, so `{name}=` cannot name it"
+                )));
             }
             for file in entries(&path)? {
                 if file.is_file() && EXTENSIONS.contains(&&*extension(&file)) {

@@ -132,7 +132,9 @@ impl Forest {
         mut part: impl FnMut(&mut Self, Id) -> Result<Part<Id>>,
     ) -> Result<()> {
         if output >= self.start.len() / self.width {
-            return Err(Error::refused(format!("a tree adds to output {output}, which is not there")));
+            return Err(Error::refused(format!(
+                "a tree adds to output {output}, which is not there"
+            )));
         }
         let mut tree = Tree { output, nodes: Vec::new(), values: Vec::new() };
         let mut pending = vec![(root, 0, None::<usize>)];
@@ -161,7 +163,8 @@ impl Forest {
             if tree.values.len() != first_leaf as usize * self.width {
                 return Err(Error::refused("a leaf has the wrong number of values"));
             } else if self.values > MOST_VALUES {
-                let message = format!("its leaves hold more than the limit of {MOST_VALUES} values");
+                let message =
+                    format!("its leaves hold more than the limit of {MOST_VALUES} values");
                 return Err(Error::refused(message));
             }
         }
@@ -174,7 +177,8 @@ impl Forest {
         let mut used: Vec<usize> = self.tests.iter().map(|test| test.feature).collect();
         used.sort_unstable();
         used.dedup();
-        let renumber = |test: Test| Test { feature: used.partition_point(|&at| at < test.feature), ..test };
+        let renumber =
+            |test: Test| Test { feature: used.partition_point(|&at| at < test.feature), ..test };
         self.tests = std::mem::take(&mut self.tests).into_iter().map(renumber).collect();
         self.features = used.len();
         used
@@ -188,7 +192,8 @@ impl Forest {
                 let test = &self.tests[test as usize];
                 at = if test.holds(x[test.feature]) { at + 1 } else { tree.nodes[at].no as usize };
             }
-            let leaf = &tree.values[tree.nodes[at].first_leaf as usize * self.width..][..self.width];
+            let leaf =
+                &tree.values[tree.nodes[at].first_leaf as usize * self.width..][..self.width];
             for (sum, value) in sums[tree.output..].iter_mut().zip(leaf) {
                 *sum = self.real.round(*sum + value);
             }

@@ -143,7 +143,9 @@ impl Graph {
         let (inputs, width) = (x.width, check_width(start.len(), "outputs in a layer")?);
         if Some(weights.len()) != inputs.checked_mul(width) {
             let count = weights.len();
-            return Err(Error::refused(format!("a layer of {inputs} by {width} has {count} weights")));
+            return Err(Error::refused(format!(
+                "a layer of {inputs} by {width} has {count} weights"
+            )));
         }
         self.model(Kind::Dense(Dense { real: x.real, start, weights }), x, x.real, width)
     }

@@ -1,4 +1,4 @@
-//! The Rust that holds a model and calls it. It expects the runtime's `__v1` to be in scope as `rt`.
+//! The Rust that holds a model and calls it. It expects the runtime's `model` module to be in scope.
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -18,9 +18,9 @@ pub fn item(model: &Model, name: &Ident) -> TokenStream {
     let doc = format!(" {model}.");
     quote! {
         #[doc = #doc]
-        static #name: rt::model::#view<#real, #size> = {
-            static DATA: rt::model::Aligned<[u8; #length]> = rt::model::Aligned(*#bytes);
-            rt::model::#view::new(&DATA.0)
+        static #name: model::#view<#real, #size> = {
+            static DATA: model::Aligned<[u8; #length]> = model::Aligned(*#bytes);
+            model::#view::new(&DATA.0)
         };
     }
 }

@@ -143,24 +143,36 @@ impl Step {
     fn operands(&self) -> Vec<Tensor> {
         match *self {
             Self::Features | Self::Constant(_) => Vec::new(),
-            Self::Convert(x) | Self::Gather(x, _) | Self::Unary(_, x) | Self::Model(_, x) => vec![x],
+            Self::Convert(x) | Self::Gather(x, _) | Self::Unary(_, x) | Self::Model(_, x) => {
+                vec![x]
+            }
             Self::Concat(x, y) | Self::Binary(_, x, y) => vec![x, y],
         }
     }
 
-    fn lower(&self, b: &mut Builder, result: Tensor, features: &Vector, args: &[&Vector]) -> Vector {
+    fn lower(
+        &self,
+        b: &mut Builder,
+        result: Tensor,
+        features: &Vector,
+        args: &[&Vector],
+    ) -> Vector {
         let Tensor { real, width, .. } = result;
         let kernel = match self {
             Self::Features => return features.convert(b, real),
             Self::Convert(_) => return args[0].convert(b, real),
             Self::Gather(_, at) => return args[0].gather(b, at),
-            Self::Model(model, _) => return Vector::of_list(real, width, args[0].through(b, model)),
+            Self::Model(model, _) => {
+                return Vector::of_list(real, width, args[0].through(b, model));
+            }
             Self::Constant(values) => {
                 let list = b.constant(Ty::of(&real.list()), real.values(values));
                 return Vector::of_list(real, width, list);
             }
             Self::Concat(..) => match (&args[0].form, &args[1].form) {
-                (Form::Apart(x), Form::Apart(y)) => return Vector::of_items(real, [&x[..], y].concat()),
+                (Form::Apart(x), Form::Apart(y)) => {
+                    return Vector::of_items(real, [&x[..], y].concat());
+                }
                 _ => step!(real, concat(List<T>, List<T>)),
             },
             Self::Unary(op, _) => op.kernel(real),

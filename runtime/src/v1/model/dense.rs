@@ -34,7 +34,12 @@ impl<'a, T: Real, const PANEL: usize> Dense<'a, T, PANEL> {
 
     /// The same with a given instruction set.
     #[inline]
-    pub fn score_on<'r>(&self, level: Level, arena: &'r Arena, x: &[T]) -> Result<List<'r, T>, Full> {
+    pub fn score_on<'r>(
+        &self,
+        level: Level,
+        arena: &'r Arena,
+        x: &[T],
+    ) -> Result<List<'r, T>, Full> {
         let sums = arena.filled(self.outputs.next_multiple_of(PANEL), T::ZERO)?;
         level.run(Multiply { dense: self, x, sums });
         Ok(List::new(&sums[..self.outputs]))

@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use super::Real;
 use super::bins::Bins;
 use super::data::Sections;
 use super::masks::Masks;
@@ -9,7 +10,6 @@ use super::simd::{Isa, Level, Work};
 use super::sliced::Sliced;
 use super::tally::{Leaves, Tally};
 use super::walk::Walk;
-use super::Real;
 use crate::__v1::{Arena, Full, List};
 
 /// A forest whose sums are `T`s. Each tree has room for `LEAVES`, a power of two from 8 to 256;

@@ -22,7 +22,11 @@ fn map<'a, S: Copy, T: Real>(arena: &'a Arena, x: List<'_, S>, f: impl Fn(S) -> 
 
 /// A copy of `x`, as `change` leaves it.
 #[inline(always)]
-fn edit<'a, T: Real>(arena: &'a Arena, x: List<'_, T>, change: impl FnOnce(&mut [T])) -> Made<'a, T> {
+fn edit<'a, T: Real>(
+    arena: &'a Arena,
+    x: List<'_, T>,
+    change: impl FnOnce(&mut [T]),
+) -> Made<'a, T> {
     make(arena, x.len(), |values| {
         values.copy_from_slice(x.parts().0);
         change(values);

@@ -52,24 +52,31 @@ unsafe extern "C" fn free(body: *mut c_void) {
     drop(unsafe { Box::from_raw(body.cast::<Body>()) });
 }
 
-unsafe extern "C" fn call(info: duckdb_function_info, chunk: duckdb_data_chunk, out: duckdb_vector) {
+unsafe extern "C" fn call(
+    info: duckdb_function_info,
+    chunk: duckdb_data_chunk,
+    out: duckdb_vector,
+) {
     // SAFETY: the extra info is the body. The arguments are flat, and `out` is empty and flat,
     // with room for as many values. Each vector is used with the type that it reports.
     unsafe {
         let body = &*duckdb_scalar_function_get_extra_info(info).cast::<Body>();
         let type_of = |vector| LogicalType::new(duckdb_vector_get_column_type(vector)).decode();
         let written = catch_unwind(AssertUnwindSafe(|| {
-            let mut args = Rows { len: duckdb_data_chunk_get_size(chunk) as usize, ..Rows::default() };
+            let mut args =
+                Rows { len: duckdb_data_chunk_get_size(chunk) as usize, ..Rows::default() };
             for index in 0..duckdb_data_chunk_get_column_count(chunk) {
                 let vector = duckdb_data_chunk_get_vector(chunk, index);
-                let column = Column { name: format!("#{index}"), ty: type_of(vector), nullable: true };
+                let column =
+                    Column { name: format!("#{index}"), ty: type_of(vector), nullable: true };
                 vector::read(vector, &column.ty, args.len, args.values.push_mut(Vec::new()));
                 args.columns.push(column);
             }
             let values = body(&args)?;
             vector::write(out, &type_of(out), &values[..args.len].iter().collect::<Vec<_>>())
         }));
-        if let Err(error) = written.unwrap_or_else(|_| Err(Error::internal("a function panicked"))) {
+        if let Err(error) = written.unwrap_or_else(|_| Err(Error::internal("a function panicked")))
+        {
             let message = c_string(error.message()).unwrap_or_default();
             duckdb_scalar_function_set_error(info, message.as_ptr());
         }

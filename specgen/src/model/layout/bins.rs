@@ -45,7 +45,8 @@ impl Bins {
                 let (span, before) = (FAN.pow(level), nodes.count(FAN * 8) - root);
                 nodes.numbers(Real::F64, &[], (first - before) * FAN);
                 let count = (cuts.len() / span + 1).next_multiple_of(FAN);
-                let pivots = (1..=count).map(|at| cuts.get(at * span - 1).unwrap_or(&f64::INFINITY));
+                let pivots =
+                    (1..=count).map(|at| cuts.get(at * span - 1).unwrap_or(&f64::INFINITY));
                 nodes.numbers(Real::F64, &pivots.copied().collect::<Vec<_>>(), 0);
                 first = first * FAN + 1;
             }

@@ -130,27 +130,32 @@ fn add_tree(
     let words: Vec<u32> = tree.list("cat_threshold", bounds.last().copied().unwrap_or(0))?;
     let mut numbered = vec![None; sets];
     // A leaf is the complement of its position.
-    forest.add_tree(output, (if splits == 0 { !0 } else { 0 }, leaves + splits), |forest, id: i32| {
-        let Ok(at) = usize::try_from(id) else {
-            return Ok(Part::Leaf(*item(&values, !id, "leaf_value")?));
-        };
-        let feature = *item(&features, at, "split_feature")?;
-        let (threshold, decision) = (thresholds[at], decisions[at]);
-        let key = (feature, threshold.to_bits(), decision);
-        let test = if decision & CATEGORICAL != 0 {
-            let set = threshold as i32;
-            let range = *item(&bounds, set, "cat_boundaries")?
-                ..*item(&bounds, set.saturating_add(1), "cat_boundaries")?;
-            let bits = words.get(range).filter(|_| numbered[set as usize].replace(at).is_none());
-            let bits = bits.ok_or_else(|| Error::refused("`cat_boundaries` is malformed"))?;
-            forest.test(categorical(feature, bits))?
-        } else if let Some(&test) = known.get(&key) {
-            test
-        } else {
-            *known.entry(key).or_insert(forest.test(numerical(feature, threshold, decision)?)?)
-        };
-        Ok(Part::Split(test, lefts[at], rights[at]))
-    })
+    forest.add_tree(
+        output,
+        (if splits == 0 { !0 } else { 0 }, leaves + splits),
+        |forest, id: i32| {
+            let Ok(at) = usize::try_from(id) else {
+                return Ok(Part::Leaf(*item(&values, !id, "leaf_value")?));
+            };
+            let feature = *item(&features, at, "split_feature")?;
+            let (threshold, decision) = (thresholds[at], decisions[at]);
+            let key = (feature, threshold.to_bits(), decision);
+            let test = if decision & CATEGORICAL != 0 {
+                let set = threshold as i32;
+                let range = *item(&bounds, set, "cat_boundaries")?
+                    ..*item(&bounds, set.saturating_add(1), "cat_boundaries")?;
+                let bits =
+                    words.get(range).filter(|_| numbered[set as usize].replace(at).is_none());
+                let bits = bits.ok_or_else(|| Error::refused("`cat_boundaries` is malformed"))?;
+                forest.test(categorical(feature, bits))?
+            } else if let Some(&test) = known.get(&key) {
+                test
+            } else {
+                *known.entry(key).or_insert(forest.test(numerical(feature, threshold, decision)?)?)
+            };
+            Ok(Part::Split(test, lefts[at], rights[at]))
+        },
+    )
 }
 
 fn numerical(feature: usize, threshold: f64, decision: u8) -> Result<Test> {

@@ -46,5 +46,9 @@ fn natural(number: impl TryInto<usize>, what: &str) -> Result<usize> {
 
 /// The points at which the answer can change, for a test of a value's integer part.
 fn category_points(categories: &[usize]) -> Vec<f64> {
-    categories.iter().flat_map(|&code| [code as f64, code as f64 + 1.0]).chain([-1.0, 0.0]).collect()
+    categories
+        .iter()
+        .flat_map(|&code| [code as f64, code as f64 + 1.0])
+        .chain([-1.0, 0.0])
+        .collect()
 }

@@ -139,9 +139,16 @@ impl Link {
     fn of(objective: &str, version: &[u32]) -> Result<Self> {
         Ok(match objective {
             "reg:quantileerror" if version >= &[3, 4][..] => Self::Sorted,
-            "reg:squarederror" | "reg:linear" | "reg:squaredlogerror" | "reg:pseudohubererror"
-            | "reg:absoluteerror" | "reg:quantileerror" | "binary:logitraw" | "rank:pairwise"
-            | "rank:ndcg" | "rank:map" => Self::Identity,
+            "reg:squarederror"
+            | "reg:linear"
+            | "reg:squaredlogerror"
+            | "reg:pseudohubererror"
+            | "reg:absoluteerror"
+            | "reg:quantileerror"
+            | "binary:logitraw"
+            | "rank:pairwise"
+            | "rank:ndcg"
+            | "rank:map" => Self::Identity,
             "binary:logistic" | "reg:logistic" => Self::Logistic,
             "count:poisson" | "reg:gamma" | "reg:tweedie" | "survival:cox" | "survival:aft" => {
                 Self::Exp
@@ -230,7 +237,8 @@ fn forest(model: &Trees, weights: &[f32], features: usize, start: Vec<f64>) -> R
     let mut known = FxHashMap::default();
     for (at, (tree, &output)) in model.trees.iter().zip(&model.tree_info).enumerate() {
         let weight = weights.get(at).map_or(1.0, |&weight| weight.into());
-        let sets: FxHashMap<usize, usize> = tree.categories_nodes.iter().copied().zip(0..).collect();
+        let sets: FxHashMap<usize, usize> =
+            tree.categories_nodes.iter().copied().zip(0..).collect();
         let mut is_seen = vec![false; tree.left_children.len()];
         let added = forest.add_tree(output, (0, is_seen.len()), |forest, id: i32| {
             let left = *item(&tree.left_children, id, "left_children")?;
@@ -255,7 +263,11 @@ impl Tree {
     fn leaf(&self, node: usize, right: i32, width: usize, weight: f64) -> Result<Part<i32>> {
         let weighted = |value| Real::F32.round(widen(value) * weight);
         if !self.is_wide() {
-            return Ok(Part::Leaf(weighted(item(&self.split_conditions, node, "split_conditions")?)));
+            return Ok(Part::Leaf(weighted(item(
+                &self.split_conditions,
+                node,
+                "split_conditions",
+            )?)));
         }
         // Since 3.2, a leaf's right child is its position among the leaves.
         let (values, at) = match &self.leaf_weights[..] {

@@ -7,10 +7,10 @@ mod x86;
 
 use std::sync::LazyLock;
 
+use super::Real;
 use super::bins::Pivots;
 use super::data::Line;
 use super::sliced::ROWS;
-use super::Real;
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -79,7 +79,12 @@ impl Reader<'_> {
     }
 
     /// Both classes from the score of the second, which is a probability or else a margin.
-    pub(super) fn two_classes(&mut self, node: &Node, score: Tensor, is_share: bool) -> Result<Rows> {
+    pub(super) fn two_classes(
+        &mut self,
+        node: &Node,
+        score: Tensor,
+        is_share: bool,
+    ) -> Result<Rows> {
         let signed = self.graph.by(Binary::Multiply, score, &[-1.0, 1.0])?;
         match node.text("post_transform", "NONE") {
             "NONE" if is_share => self.by(Rows::new(signed), Binary::Add, &[1.0, 0.0]),

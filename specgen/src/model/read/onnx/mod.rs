@@ -70,7 +70,8 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
     }
     let file = model.graph.filter(|_| !model.opset_import.is_empty());
     let file = file.ok_or_else(|| Error::refused("it has no graph, or no operator set"))?;
-    let constants = file.initializer.iter().map(|tensor| (&*tensor.name, Operand::Constant(tensor)));
+    let constants =
+        file.initializer.iter().map(|tensor| (&*tensor.name, Operand::Constant(tensor)));
     let mut reader = Reader::new(name, &file.input, constants.collect())?;
     let output = result(&file.output)?;
     let mut needed = HashSet::from([output]);
@@ -92,7 +93,8 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
 
 /// The one output that is not a label. A ZipMap's is no tensor.
 fn result(outputs: &[Port]) -> Result<&str> {
-    let is_score = |port: &&Port| port.tensor().is_none_or(|ty| [FLOAT, DOUBLE].contains(&ty.element));
+    let is_score =
+        |port: &&Port| port.tensor().is_none_or(|ty| [FLOAT, DOUBLE].contains(&ty.element));
     match outputs.iter().filter(is_score).collect::<Vec<_>>()[..] {
         [only] => Ok(&only.name),
         ref all => Err(Error::refused(format!("it has {} outputs of scores, not one", all.len()))),
@@ -101,10 +103,15 @@ fn result(outputs: &[Port]) -> Result<&str> {
 
 impl<'a> Reader<'a> {
     /// The features are the columns of the inputs, one input after another.
-    fn new(name: &str, inputs: &'a [Port], mut values: HashMap<&'a str, Operand<'a>>) -> Result<Self> {
+    fn new(
+        name: &str,
+        inputs: &'a [Port],
+        mut values: HashMap<&'a str, Operand<'a>>,
+    ) -> Result<Self> {
         let mut ports = Vec::new();
         for port in inputs.iter().filter(|port| !values.contains_key(&*port.name)) {
-            let shape = port.tensor().and_then(|ty| Some((ty.element, &ty.shape.as_ref()?.dim[..])));
+            let shape =
+                port.tensor().and_then(|ty| Some((ty.element, &ty.shape.as_ref()?.dim[..])));
             let (element, rank, width) = match shape {
                 Some((element @ (FLOAT | DOUBLE | INT32 | INT64), [_])) => (element, 1, 1),
                 Some((element @ (FLOAT | DOUBLE | INT32 | INT64), [_, width])) => {
@@ -194,7 +201,9 @@ impl<'a> Reader<'a> {
         if weights.len() != outputs * x.width {
             return Err(Error::refused(format!("its weights do not fit {} inputs", x.width)));
         }
-        let at = |cell: usize| if is_transposed { cell % outputs * x.width + cell / outputs } else { cell };
+        let at = |cell: usize| {
+            if is_transposed { cell % outputs * x.width + cell / outputs } else { cell }
+        };
         // Training leaves subnormal weights behind. They cannot show in a sum, and on some
         // processors each costs as much as a hundred other products.
         let least = if x.real == Real::F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };

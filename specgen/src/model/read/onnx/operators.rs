@@ -51,8 +51,10 @@ impl Reader<'_> {
             "ReduceSum" | "ReduceMean" => {
                 along_columns(&self.integers(node, 1, "axes")?)?;
                 let x = self.matrix(node)?;
-                let (width, rank) = (x.tensor.width, if node.int("keepdims", 1) == 0 { 1 } else { 2 });
-                let sum = Rows { rank, ..x.with(self.multiply(x.tensor, &vec![1.0; width], false)?) };
+                let (width, rank) =
+                    (x.tensor.width, if node.int("keepdims", 1) == 0 { 1 } else { 2 });
+                let sum =
+                    Rows { rank, ..x.with(self.multiply(x.tensor, &vec![1.0; width], false)?) };
                 let is_mean = node.op_type == "ReduceMean";
                 if is_mean { self.by(sum, Binary::Divide, &[width as f64]) } else { Ok(sum) }
             }
@@ -156,7 +158,8 @@ impl Reader<'_> {
         if node.int("training_mode", 0) != 0 {
             return Err(across_rows());
         }
-        let [scale, bias, mean, variance] = [1, 2, 3, 4].map(|at| self.constant(node, at)?.numbers());
+        let [scale, bias, mean, variance] =
+            [1, 2, 3, 4].map(|at| self.constant(node, at)?.numbers());
         let spread = |variance: f64| (variance + node.float("epsilon", 1e-5)).sqrt();
         let spreads: Vec<f64> = variance?.into_iter().map(spread).collect();
         let x = self.by(self.matrix(node)?, Binary::Subtract, &mean?)?;

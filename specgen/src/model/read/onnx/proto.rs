@@ -158,7 +158,8 @@ impl Constant {
         for &size in &self.dims {
             count = count.saturating_mul(natural(size, "dims")?);
         }
-        let wrong = || Error::refused(format!("the tensor {:?} does not fill its shape", self.name));
+        let wrong =
+            || Error::refused(format!("the tensor {:?} does not fill its shape", self.name));
         (numbers.len() == count).then_some(numbers).ok_or_else(wrong)
     }
 }
@@ -177,7 +178,8 @@ impl Node {
     }
 
     pub fn text<'a>(&'a self, name: &str, default: &'a str) -> &'a str {
-        self.attribute(name).map_or(default, |attribute| str::from_utf8(&attribute.s).unwrap_or("?"))
+        self.attribute(name)
+            .map_or(default, |attribute| str::from_utf8(&attribute.s).unwrap_or("?"))
     }
 
     pub fn ints(&self, name: &str) -> &[i64] {

@@ -89,7 +89,8 @@ fn forest(node: &Node, weights: &Weights, x: Tensor, outputs: usize) -> Result<F
     check_lengths("nodes", &[&lists.map(<[_]>::len)[..], &[modes.len(), limits.len()]].concat())?;
     let [trees, ids, features, yes, no] = lists;
     let tracks = node.ints("nodes_missing_value_tracks_true");
-    let positions: FxHashMap<Id, usize> = trees.iter().copied().zip(ids.iter().copied()).zip(0..).collect();
+    let positions: FxHashMap<Id, usize> =
+        trees.iter().copied().zip(ids.iter().copied()).zip(0..).collect();
     if positions.len() != ids.len() {
         return Err(Error::refused("two nodes have the same number"));
     }
