@@ -4,7 +4,7 @@ use super::catalog;
 use crate::db::Db;
 use crate::error::Error;
 use crate::sql::Ident;
-use crate::statics::Sources;
+use crate::statics::{Data, Sources};
 
 /// The name among `known` that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> Option<&'a String> {
@@ -14,7 +14,14 @@ pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> Optio
     (distance <= name.len() / 3).then_some(near)
 }
 
-pub fn reword(error: Error, db: &Db, sources: &Sources, this: &str) -> Error {
+/// `requests` is the file that gave the request's columns, or that could have.
+pub fn reword(
+    error: Error,
+    db: &Db,
+    sources: &Sources,
+    requests: Option<&Data>,
+    this: &str,
+) -> Error {
     let message = error.message();
     let missing = message.strip_prefix("Catalog Error: Table with name ");
     let reworded =
@@ -30,23 +37,35 @@ pub fn reword(error: Error, db: &Db, sources: &Sources, this: &str) -> Error {
             .help(
                 "a PIVOT must list its values, as in `ON month IN (1, 2)`, or stand in such a file",
             )
+        } else if message.to_lowercase().contains("column") {
+            let statics = sources.tables().filter_map(|(name, data)| {
+                data.doubt(&db.describe(&format!("FROM {}", Ident(name))).ok()?)
+            });
+            let requests = requests.and_then(|data| data.doubt(&data.columns(db).ok()?));
+            return statics.chain(requests).fold(error, Error::help);
         } else {
             return error;
         };
     reworded.at(error.span())
 }
 
-const NAME_IT: &str = "name the file in the `statics` option, and use its stem as a table";
+pub const NAME_IT: &str = "name the file in the `statics` option, and use its stem as a table";
 
 fn no_table(name: &str, db: &Db, sources: &Sources, this: &str) -> Error {
     let stored = "SELECT table_name FROM duckdb_tables() UNION \
                   SELECT view_name FROM duckdb_views() WHERE NOT internal";
     let mut tables = catalog::names(db, stored).unwrap_or_default();
-    tables.extend(sources.table_names().map(str::to_owned));
+    tables.extend(sources.tables().map(|(name, _)| name.to_owned()));
     tables.retain(|table| !table.starts_with("__") && table != this);
     tables.sort();
     tables.dedup();
     let error = Error::refused(format!("there is no table {}", Ident(name)));
+    if let Some(folder) = sources.folders.iter().find(|folder| folder.ends_with(name)) {
+        let folder = folder.display();
+        return error.help(format!(
+            "each file in {folder} is a table; for one table of them all, write `{name}={folder}`"
+        ));
+    }
     let this = this.to_owned();
     if let Some(near) = nearest(name, tables.iter().chain([&this])) {
         return error.help(format!("did you mean {}?", Ident(near)));

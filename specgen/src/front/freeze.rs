@@ -1,11 +1,9 @@
 //! Runs parts of the query, and keeps their rows as tables.
 
-use std::time::Duration;
-
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use super::limits::{FROZEN_ROWS, FROZEN_SECONDS};
+use super::limits::{self, FROZEN_ROWS};
 use super::printed::Printed;
 use super::scope::{Scopes, Target};
 use super::tree::{self, Edits, kind, text};
@@ -73,23 +71,15 @@ impl<'a> Freezer<'a> {
         let table = format!("{}{}", if is_fitted { FITTED } else { STAGED }, self.frozen.len() + 1);
         let create =
             format!("CREATE OR REPLACE TABLE {table} AS FROM ({select}) LIMIT {}", FROZEN_ROWS + 1);
-        let too_much = |what: String| {
-            Error::refused(format!(
-                "this part of the query {what} at build time, which is the limit"
-            ))
-            .at(span.clone())
-            .help("make it smaller, or compute it beforehand and give it as a static")
+        let outcome = limits::in_time(self.db, "this part of the query", || self.db.query(&create));
+        let rows = match outcome.map_err(|error| error.at(span.clone()))? {
+            Ok(count) => count.values[0][0].as_int().unwrap_or_default() as usize,
+            Err(cause) => return Ok(Err(cause.map_span(|_| None).at(span))),
         };
-        let rows =
-            match self.db.within(Duration::from_secs(FROZEN_SECONDS), || self.db.query(&create)) {
-                Ok(count) => count.values[0][0].as_int().unwrap_or_default() as usize,
-                Err(cause) if cause.message().starts_with("INTERRUPT") => {
-                    return Err(too_much(format!("runs for more than {FROZEN_SECONDS} seconds")));
-                }
-                Err(cause) => return Ok(Err(cause.map_span(|_| None).at(span))),
-            };
         if rows > FROZEN_ROWS {
-            return Err(too_much(format!("gives more than {FROZEN_ROWS} rows")));
+            let message =
+                format!("this part of the query has more rows than the limit of {FROZEN_ROWS}");
+            return Err(limits::too_much(message).at(span));
         }
         self.tables.insert(select, table.clone());
         self.frozen.push(Frozen { table: table.clone(), label, span, rows, is_fitted });

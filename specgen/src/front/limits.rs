@@ -1,8 +1,10 @@
 //! How large an input may be. Each limit is far above what people write.
 
 use std::path::Path;
+use std::time::Duration;
 
-use super::tokens;
+use super::tokens::{self, Lexeme};
+use crate::db::Db;
 use crate::error::{Error, Result};
 
 /// The bytes of a query.
@@ -15,7 +17,7 @@ pub const NESTING: usize = 1000;
 pub const STATIC_BYTES: u64 = 4 << 30;
 /// The rows of a part of the query that is run at build time.
 pub const FROZEN_ROWS: usize = 20_000_000;
-/// How long one such part may run.
+/// How long one such part, or one statement of a script, may run.
 pub const FROZEN_SECONDS: u64 = 300;
 
 pub fn check_query(text: &str) -> Result<()> {
@@ -36,15 +38,19 @@ pub fn check_query(text: &str) -> Result<()> {
         let message = format!("the query is longer than the limit of {QUERY_TOKENS} tokens");
         return Err(Error::refused(message).help("move its data into a static table"));
     }
+    check_nesting(&lexemes)
+}
+
+pub(super) fn check_nesting(lexemes: &[Lexeme]) -> Result<()> {
     let mut cases = 0_usize;
-    let too_deep = lexemes.into_iter().find(|lexeme| {
+    let too_deep = lexemes.iter().find(|lexeme| {
         cases += usize::from(lexeme.is(&["CASE"]));
         cases = cases.saturating_sub(usize::from(lexeme.is(&["END"])));
         lexeme.depth + cases > NESTING
     });
     too_deep.map_or(Ok(()), |lexeme| {
-        Err(Error::refused(format!("the query nests deeper than the limit of {NESTING} levels"))
-            .at(lexeme.span)
+        Err(Error::refused(format!("the SQL nests deeper than the limit of {NESTING} levels"))
+            .at(lexeme.span.clone())
             .help("name inner parts in a WITH clause"))
     })
 }
@@ -56,4 +62,23 @@ pub fn check_static(path: &Path, bytes: u64) -> Result<()> {
     let (path, limit) = (path.display(), STATIC_BYTES >> 30);
     Err(Error::refused(format!("{path} is larger than the limit of {limit} GiB"))
         .help("keep only the rows and columns that the query needs"))
+}
+
+/// Runs `work` on `db`. The outer error is that it took too long.
+pub(super) fn in_time<T>(
+    db: &Db,
+    what: &str,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<Result<T>> {
+    match db.within(Duration::from_secs(FROZEN_SECONDS), work) {
+        Err(cause) if cause.message().starts_with("INTERRUPT") => Err(too_much(format!(
+            "{what} runs for longer than the limit of {FROZEN_SECONDS} seconds"
+        ))),
+        outcome => Ok(outcome),
+    }
+}
+
+pub(super) fn too_much(message: String) -> Error {
+    Error::refused(message)
+        .help("make it smaller, or compute it beforehand and give it as a static")
 }

@@ -117,7 +117,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     sources.load(db, rows.as_ref(), |name| is_named(name) || name.eq_ignore_ascii_case(this))?;
     let mut request = Request::given(db, this, options, &sources, rows.as_ref())?;
     if let Some(data) = &sources.fit {
-        request.load_training(data, is_named)?;
+        request.load_training(data, options.input.is_none(), is_named)?;
     }
     let outputs = options.output.as_deref().map(|output| columns(db, output)).transpose()?;
     let (source, is_inferred) = (Source::new(text), request.columns.is_empty());
@@ -126,7 +126,8 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         .and_then(|()| Residual::new(&source, &mut request))
         .map_err(|error| {
             // Errors in other texts, such as `input`, have been raised by now.
-            advice::reword(error, db, &sources, this).map_span(|span| source.locate(span))
+            let requests = sources.fit.as_ref().or(rows.as_ref());
+            advice::reword(error, db, &sources, requests, this).map_span(|span| source.locate(span))
         })?;
     for part in &mut frozen {
         part.span = part.span.take().and_then(|span| source.locate(span));
@@ -163,6 +164,9 @@ fn pin(sql: &str, outputs: &[Column]) -> String {
 /// `this` named. It is `None` if there are neither.
 pub fn rows_sql(db: &Db, prepared: &Prepared, options: &Options) -> Result<Option<String>> {
     match (&options.rows, &prepared.rows) {
+        (Some(path), None) if options.input.is_none() && options.fit.is_none() => {
+            Ok(Some(Data::find(&options.base.join(path))?.select()))
+        }
         (Some(path), _) => {
             statics::rows_sql(db, &options.base.join(path), &prepared.inputs).map(Some)
         }

@@ -81,13 +81,23 @@ impl<'a> Request<'a> {
 
     /// Loads the training rows. A column that requests lack, such as a label, is kept if the
     /// query may name it.
-    pub fn load_training(&mut self, data: &Data, is_named: impl Fn(&str) -> bool) -> Result<()> {
-        let is_input =
-            |name: &str| self.columns.iter().any(|input| input.name.eq_ignore_ascii_case(name));
-        let mut others = data.columns(self.db)?;
-        others.retain(|column| !is_input(&column.name) && is_named(&column.name));
-        let inputs = self.columns.iter().map(|input| Column { nullable: true, ..input.clone() });
-        let select = data.select_columns(self.db, &inputs.chain(others).collect::<Vec<_>>())?;
+    pub fn load_training(
+        &mut self,
+        data: &Data,
+        is_undeclared: bool,
+        is_named: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let select = if is_undeclared && !self.has_rows {
+            data.select()
+        } else {
+            let is_input =
+                |name: &str| self.columns.iter().any(|input| input.name.eq_ignore_ascii_case(name));
+            let mut others = data.columns(self.db)?;
+            others.retain(|column| !is_input(&column.name) && is_named(&column.name));
+            let inputs =
+                self.columns.iter().map(|input| Column { nullable: true, ..input.clone() });
+            data.select_columns(self.db, &inputs.chain(others).collect::<Vec<_>>())?
+        };
         let create = format!("CREATE OR REPLACE TABLE {TRAINING} AS {select}");
         if self.db.query(&create).map_err(|error| data.blame(&error))?.values[0] == [Value::Int(0)]
         {

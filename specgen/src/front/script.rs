@@ -2,13 +2,17 @@
 
 use sqlparser::tokenizer::Token;
 
-use super::tokens;
+use super::advice::NAME_IT;
+use super::source::Source;
+use super::{catalog, limits, tokens};
 use crate::db::Db;
 use crate::error::{Error, Result};
 
 /// The statements that could change what the query means, or reach outside the build.
 const REFUSED: &[&str] =
-    &["ATTACH", "CALL", "EXPORT", "IMPORT", "INSTALL", "LOAD", "PRAGMA", "RESET", "SET", "USE"];
+    &["ATTACH", "CALL", "COPY", "EXPORT", "IMPORT", "INSTALL", "LOAD", "PRAGMA", "USE"];
+
+const ALLOWED: &str = "it may create and fill tables, and define views, macros and types";
 
 /// Runs each statement. Errors point into `script`.
 pub fn run(db: &Db, script: &str) -> Result<()> {
@@ -18,19 +22,34 @@ pub fn run(db: &Db, script: &str) -> Result<()> {
         let start = script.len() - script[end..].trim_start().len();
         return Err(Error::refused("a quote or a comment is not closed").at(start..start + 1));
     }
+    limits::check_nesting(&lexemes)?;
+    let settings = || catalog::names(db, "SELECT concat(name, '=', value) FROM duckdb_settings()");
     for statement in tokens::split(&lexemes, &Token::SemiColon) {
         let (first, span) = (&statement[0], tokens::extent(statement));
         if first.is(REFUSED) {
             let word = script[first.span.clone()].to_uppercase();
             return Err(Error::refused(format!("a script of statics cannot use {word}"))
                 .at(span)
-                .help("it may create and fill tables, and define views, macros and types"));
+                .help(ALLOWED));
         }
-        db.execute(&script[span.clone()]).map_err(|error| {
-            let inside =
-                |inner: crate::error::Span| span.start + inner.start..span.start + inner.end;
-            error.map_span(|inner| Some(inside(inner))).at(first.span.clone())
+        let before = first.is(&["SET", "RESET"]).then(settings).transpose()?;
+        let sql = &script[span.clone()];
+        limits::in_time(db, "this statement", || db.execute(sql)).flatten().map_err(|error| {
+            let error = if error.message().starts_with("Permission Error") {
+                Error::refused("a script cannot open files").at(error.span()).help(NAME_IT)
+            } else {
+                error
+            };
+            let inner = |inner| Source::new(sql).locate(inner);
+            let error =
+                error.map_span(|at| inner(at).map(|at| span.start + at.start..span.start + at.end));
+            error.at(first.span.clone())
         })?;
+        if before.is_some() && before != Some(settings()?) {
+            return Err(Error::refused("a script of statics cannot change a setting")
+                .at(span)
+                .help(ALLOWED));
+        }
     }
     Ok(())
 }

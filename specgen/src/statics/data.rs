@@ -12,6 +12,9 @@ use crate::types::{Column, Type};
 /// How deep the partition folders of one table may nest. It also ends a loop of links.
 const MAX_PARTITION_DEPTH: usize = 16;
 
+/// How many bytes of a file's line an error shows.
+const MAX_SHOWN: usize = 300;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Parquet,
@@ -84,6 +87,7 @@ pub fn is_parts(folder: &Path) -> bool {
         is_partition(path) || number.is_some_and(|n| n.starts_with(|c: char| c.is_ascii_digit()))
     };
     Format::of(folder).is_some()
+        || folder.join("_SUCCESS").exists()
         || entries(folder).is_ok_and(|paths| !paths.is_empty() && paths.iter().all(is_part))
 }
 
@@ -122,12 +126,14 @@ impl Data {
         let files = files.join(", ");
         // Left to itself, DuckDB makes a column of any `a=b` in the path.
         let options = format!("hive_partitioning = {}{extra}", self.folders.len() > 1);
-        match self.format {
-            Format::Parquet => format!("read_parquet([{files}], {options})"),
-            Format::Csv => format!("read_csv([{files}], header = true, {options})"),
-            Format::Tsv => format!("read_csv([{files}], header = true, delim = '\t', {options})"),
-            Format::Json => format!("read_json([{files}], {options})"),
-        }
+        // It would also drop each row that starts with `#`, and read a wide record as one MAP.
+        let (function, fixed) = match self.format {
+            Format::Parquet => ("read_parquet", ""),
+            Format::Csv => ("read_csv", ", header = true, comment = ''"),
+            Format::Tsv => ("read_csv", ", header = true, comment = '', delim = '\t'"),
+            Format::Json => ("read_json", ", map_inference_threshold = -1"),
+        };
+        format!("{function}([{files}], {options}{fixed})")
     }
 
     /// A query for the rows, with the types that DuckDB finds from all of them.
@@ -149,7 +155,8 @@ impl Data {
             Format::Json => self.reader(", sample_size = -1, maximum_depth = 1, records = true"),
         };
         let found = db.describe(&format!("FROM {source}")).map_err(|error| self.blame(&error))?;
-        let names = match_names(self.path.display(), columns, &found)?;
+        let names = match_names(self.path.display(), columns, &found)
+            .map_err(|error| self.doubt(&found).iter().fold(error, Error::help))?;
         if self.format == Format::Json {
             let typed = names.iter().zip(columns).map(|(name, column)| {
                 // The reader rounds a JSON number to a DOUBLE on its way to a DECIMAL.
@@ -161,6 +168,31 @@ impl Data {
             source = self.reader(&format!(", records = true, columns = {{{typed}}}"));
         }
         Ok(select_as(&source, &names, columns))
+    }
+
+    /// Why the file may lack a column that it seems to have, given those that DuckDB found.
+    pub fn doubt(&self, found: &[Column]) -> Option<String> {
+        let (path, first) = (self.path.display(), &found.first()?.name);
+        let is_made_up =
+            |name: &str| name.strip_prefix("column").unwrap_or(name).parse::<f64>().is_ok();
+        let is_odd = match found {
+            [only] => only.name.contains([',', ';', '\t', '|', ' ']),
+            _ => found[1..].iter().any(|column| is_made_up(&column.name)),
+        };
+        match self.format {
+            _ if fs::metadata(&self.path).is_ok_and(|file| file.len() == 0) => {
+                Some(format!("{path} is empty"))
+            }
+            Format::Csv | Format::Tsv if is_odd => Some(format!(
+                "the header of {path} was taken to be the row that starts with {}: \
+                 remove any title above the real header, and give each row as many fields as it has",
+                Ident(first)
+            )),
+            Format::Json if found.len() == 1 && first == "json" => Some(format!(
+                "{path} must hold an array of objects, or an object on each line, with no byte-order mark"
+            )),
+            _ => None,
+        }
     }
 
     /// DuckDB's error on reading the file, as one that names the file.
@@ -207,7 +239,12 @@ pub fn pinned(value: &str, column: &Column) -> String {
 
 pub fn blame(path: &Path, error: &Error) -> Error {
     let blamed = Error::refused(format!("cannot load {}: {}", path.display(), error.message()));
-    error.advice().iter().fold(blamed, Error::help)
+    // The rest of DuckDB's text is about the reader's options, which are not the user's to set.
+    let lines = error.advice().iter().flat_map(|advice| advice.lines());
+    let lines = lines.take_while(|line| {
+        !line.is_empty() && !line.starts_with("Possible") && !line.contains("search space")
+    });
+    lines.fold(blamed, |error, line| error.help(&line[..line.floor_char_boundary(MAX_SHOWN)]))
 }
 
 fn collect_parts(

@@ -29,7 +29,8 @@ pub enum Content {
 pub struct Sources {
     pub statics: Vec<Source>,
     pub fit: Option<Data>,
-    folders: Vec<PathBuf>,
+    /// The folders that hold a table in each file.
+    pub folders: Vec<PathBuf>,
 }
 
 impl Source {
@@ -69,11 +70,12 @@ impl Sources {
         Ok(sources)
     }
 
-    /// The names of the tables that are data files.
-    pub fn table_names(&self) -> impl Iterator<Item = &str> {
-        let tables =
-            self.statics.iter().filter(|source| matches!(source.content, Content::Table { .. }));
-        tables.map(|source| source.name.as_str())
+    /// The tables that are data files, with their names.
+    pub fn tables(&self) -> impl Iterator<Item = (&str, &Data)> {
+        self.statics.iter().filter_map(|source| match &source.content {
+            Content::Table { data, .. } => Some((source.name.as_str(), data)),
+            _ => None,
+        })
     }
 
     /// Every file and folder whose change can change the build.

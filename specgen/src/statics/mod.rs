@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub use self::data::{Data, entries, match_names, pinned, select_as, unreadable};
 pub use self::find::{Content, Source, Sources, split_name};
 use crate::db::Db;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::sql::{Ident, Quoted};
 use crate::types::Column;
 
@@ -73,7 +73,5 @@ fn run_script(db: &Db, path: &Path) -> Result<()> {
     let script = fs::read_to_string(path).map_err(|cause| unreadable(path, cause))?;
     let script = script.trim_start_matches('\u{feff}');
     let origin = path.display().to_string();
-    crate::front::script::run(db, script)
-        .map_err(|error: Error| data::blame(path, &error).at(error.span()))
-        .map_err(|error| error.in_source(script, Some(&origin)))
+    crate::front::script::run(db, script).map_err(|error| error.in_source(script, Some(&origin)))
 }

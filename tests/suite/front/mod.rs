@@ -1,6 +1,8 @@
 //! Statics, inference, staging, fitting and diagnostics.
 
 mod errors;
+mod files;
+mod fingerprint;
 mod fit;
 mod inference;
 mod staging;
