@@ -63,7 +63,7 @@ fn run(command: &Command) -> Result<bool> {
 
 fn main() -> ExitCode {
     let command = Command::parse();
-    match specgen_tests::pending::compile::on_big_stack(|| run(&command)) {
+    match specgen::compile::on_big_stack(|| run(&command)) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {

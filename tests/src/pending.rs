@@ -1,14 +1,4 @@
 #![allow(missing_docs)]
-pub mod compile {
-    pub use specgen::compile::Compiled;
-    use specgen::{Error, Result, db::Db, front::Prepared, options::Options};
-    pub fn compile(_: &Db, _: &Prepared, _: &Options) -> Result<Compiled> {
-        Err(Error::refused("the compiler is not connected"))
-    }
-    pub fn on_big_stack<T>(work: impl FnOnce() -> T) -> T {
-        work()
-    }
-}
 pub mod backend {
     use specgen::{
         Error, Result, check::Answer, compile::Compiled, front::Prepared, options::Options,

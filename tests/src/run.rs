@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::pending::backend::{self, Unit};
-use crate::pending::compile::{self, Compiled};
 use specgen::check::{self, Answer};
+use specgen::compile::{self, Compiled};
 use specgen::db::Db;
 use specgen::front::{self, Prepared};
 use specgen::ir::Verified;

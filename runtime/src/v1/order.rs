@@ -2,7 +2,7 @@
 
 use core::cmp::Ordering;
 
-use super::{Bytes, Date, Decimal, Interval, List, Opt, Str, Time, Timestamp, Uuid};
+use super::{Arena, Bytes, Date, Decimal, Full, Interval, List, Opt, Str, Time, Timestamp, Uuid};
 
 /// A total order that agrees with DuckDB's `ORDER BY`, with NULL last.
 pub trait SqlOrd {
@@ -56,6 +56,39 @@ pub fn gt<T: SqlOrd>(a: T, b: T) -> bool {
 #[inline]
 pub fn ge<T: SqlOrd>(a: T, b: T) -> bool {
     !a.sql_lt(&b)
+}
+
+/// The list of 0 up to `count`.
+pub fn positions(arena: &Arena, count: i64) -> Result<List<'_, i64>, Full> {
+    let positions = arena.filled(usize::try_from(count).unwrap_or(0), 0)?;
+    positions.iter_mut().zip(0..).for_each(|(slot, position)| *slot = position);
+    Ok(List::from(&*positions))
+}
+
+/// `positions` in the order of the keys that they point at. Ties keep their order.
+pub fn sort<'a, T: SqlOrd + Copy>(
+    arena: &'a Arena,
+    keys: List<'_, T>,
+    positions: List<'_, i64>,
+    is_descending: bool,
+    nulls_first: bool,
+) -> Result<List<'a, i64>, Full> {
+    let position = |rank: i64| positions.get(rank as usize).unwrap_or(0);
+    let key = |rank: i64| keys.get(position(rank) as usize);
+    let ranks = arena.filled(positions.len(), 0)?;
+    ranks.iter_mut().zip(0..).for_each(|(slot, rank)| *slot = rank);
+    // The stable sort of the standard library allocates.
+    ranks.sort_unstable_by(|&a, &b| {
+        let order = match (key(a), key(b)) {
+            (Some(x), Some(y)) if is_descending => y.sql_cmp(&x),
+            (Some(x), Some(y)) => x.sql_cmp(&y),
+            (x, y) if nulls_first => x.is_some().cmp(&y.is_some()),
+            (x, y) => x.is_none().cmp(&y.is_none()),
+        };
+        order.then(a.cmp(&b))
+    });
+    ranks.iter_mut().for_each(|rank| *rank = position(*rank));
+    Ok(List::from(&*ranks))
 }
 
 macro_rules! as_in_rust {

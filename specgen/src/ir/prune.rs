@@ -1,9 +1,62 @@
 //! Drops instructions whose results nothing reads. One that can raise a SQL error stays.
 
-use super::{Block, Exit, Op, Prim, Program};
+use super::{Block, Exit, Op, Prim, Program, Source, TableId, Ty};
 
 pub(super) fn prune(program: &mut Program) {
     prune_block(&mut program.body, &mut vec![false; program.vars.len()]);
+    prune_tables(program);
+}
+
+/// Drops the tables and the columns that no instruction is left to read.
+fn prune_tables(program: &mut Program) {
+    let mut used = vec![false; program.tables.len()];
+    let mut loaded: Vec<_> = program.tables.iter().map(|t| vec![false; t.columns.len()]).collect();
+    each_table(&mut program.body, &mut |table, column| {
+        used[table.0 as usize] = true;
+        column.into_iter().for_each(|column| loaded[table.0 as usize][*column] = true);
+    });
+    let ranks = |kept: &[bool]| -> Vec<usize> {
+        kept.iter()
+            .scan(0, |next, &kept| Some(std::mem::replace(next, *next + usize::from(kept))))
+            .collect()
+    };
+    let (tables, columns): (_, Vec<_>) =
+        (ranks(&used), loaded.iter().map(|kept| ranks(kept)).collect());
+    each_table(&mut program.body, &mut |table, column| {
+        column.into_iter().for_each(|column| *column = columns[table.0 as usize][*column]);
+        table.0 = tables[table.0 as usize] as u32;
+    });
+    for var in &mut program.vars {
+        if let Ty::Row(TableId(table)) = var.ty {
+            let moved = Ty::Row(TableId(tables[table as usize] as u32));
+            var.ty = if used[table as usize] { moved } else { Ty::Bool };
+        }
+    }
+    program.tables.iter_mut().zip(&loaded).for_each(|(table, kept)| keep(&mut table.columns, kept));
+    keep(&mut program.tables, &used);
+}
+
+/// Visits each mention of a table, with the column if it is a load.
+fn each_table(block: &mut Block, visit: &mut dyn FnMut(&mut TableId, Option<&mut usize>)) {
+    for inst in &mut block.insts {
+        match &mut inst.op {
+            Op::Find(probe) => visit(&mut probe.table, None),
+            Op::Miss(table) => visit(table, None),
+            Op::Load { table, column, .. } => visit(table, Some(column)),
+            Op::If { then, otherwise, .. } => {
+                each_table(then, visit);
+                each_table(otherwise, visit);
+            }
+            Op::For(repeat) => {
+                if let Source::Rows(probe) | Source::RowsOrMiss(probe) = &mut repeat.source {
+                    visit(&mut probe.table, None);
+                }
+                each_table(&mut repeat.body, visit);
+            }
+            Op::Try(body) => each_table(body, visit),
+            _ => {}
+        }
+    }
 }
 
 /// Gives whether the block has an effect.

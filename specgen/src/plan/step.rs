@@ -1,0 +1,239 @@
+//! The steps that turn one request into its rows.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::{Binder, ExprId};
+use crate::error::Span;
+use crate::ir::Cmp;
+use crate::types::Type;
+
+/// Each step runs once for each row that the steps before it give, and sees their columns.
+#[derive(Clone, Debug, Default)]
+pub struct Rows {
+    pub steps: Vec<Step>,
+    pub columns: Vec<ExprId>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Evaluates named expressions here, where DuckDB does, and not where they are used.
+    Compute(Vec<(Arc<str>, ExprId)>),
+    Filter(Condition),
+    Scan(Box<Scan>),
+    /// A row for each position of the longest list: the elements, then the position from 1.
+    Unnest {
+        binder: Binder,
+        lists: Vec<ExprId>,
+    },
+    /// The rows of each branch in turn.
+    Union {
+        binder: Binder,
+        branches: Vec<Rows>,
+    },
+    /// The rows that `take` takes, or else a row of NULLs.
+    Optional {
+        binder: Binder,
+        rows: Rows,
+        take: Take,
+    },
+    /// A row for each distinct value of `keys.columns`, in ascending order: the keys, then the
+    /// aggregates. With no keys, exactly one row.
+    Group {
+        binder: Binder,
+        keys: Rows,
+        aggregates: Vec<Aggregate>,
+    },
+    /// The rows in a stable order: their columns, then the position from 1.
+    Sort {
+        binder: Binder,
+        rows: Rows,
+        order: Vec<SortKey>,
+        offset: i64,
+        limit: Option<i64>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Condition {
+    pub test: ExprId,
+    /// Whether DuckDB evaluates its two sides before any other condition of its join.
+    pub is_join_key: bool,
+}
+
+/// Which of several matches count. All but `Each` give a row of NULLs when there is none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Take {
+    Each,
+    EachOrNull,
+    /// A second match is an error, as in a scalar subquery.
+    Only,
+    First,
+    /// Only whether there is a match.
+    Any,
+}
+
+/// Rows that DuckDB can give at build time.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub name: String,
+    /// What to call each column.
+    pub columns: Vec<String>,
+    /// A query whose columns are named by [`column_name`](super::sql::column_name).
+    pub sql: String,
+}
+
+/// The rows of a static table that meet conditions.
+#[derive(Clone, Debug)]
+pub struct Scan {
+    pub binder: Binder,
+    pub source: Source,
+    pub take: Take,
+    /// Once there is an index, only what the index leaves open.
+    pub conditions: Vec<Condition>,
+    /// The order in which [`Take::First`] looks. It reads this table alone.
+    pub order: Vec<SortKey>,
+    pub span: Option<Span>,
+    pub index: Option<Index>,
+}
+
+/// How a scan finds its rows.
+#[derive(Clone, Debug)]
+pub struct Index {
+    /// The rows that a request can reach, in order, with the columns of the source.
+    pub sql: String,
+    pub len: usize,
+    pub keys: Vec<Key>,
+    pub matches: Matches,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key {
+    pub probe: ExprId,
+    pub stored: ExprId,
+    pub matches_null: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Matches {
+    One,
+    /// The nearest row for which `key.probe cmp key.stored` holds.
+    Nearest {
+        key: Key,
+        cmp: Cmp,
+    },
+    /// `example` tells a person of rows that one probe gives.
+    Many {
+        example: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SortKey {
+    pub key: ExprId,
+    pub is_descending: bool,
+    pub nulls_first: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Aggregate {
+    pub name: Arc<str>,
+    pub data: Arc<Json>,
+    pub args: Vec<ExprId>,
+    pub ty: Type,
+    pub is_distinct: bool,
+    pub filter: Option<ExprId>,
+    pub order: Vec<SortKey>,
+    pub span: Option<Span>,
+}
+
+impl SortKey {
+    pub fn ascending(key: ExprId) -> Self {
+        Self { key, is_descending: false, nulls_first: false }
+    }
+}
+
+impl Aggregate {
+    pub fn plain(name: &str, args: Vec<ExprId>, ty: Type) -> Self {
+        let (name, data, order) = (name.into(), Arc::default(), Vec::new());
+        Self { name, data, args, ty, is_distinct: false, filter: None, order, span: None }
+    }
+
+    /// The arguments, then the sort keys, then the filter.
+    pub fn inputs(&self) -> impl Iterator<Item = ExprId> {
+        self.args.iter().copied().chain(self.order.iter().map(|key| key.key)).chain(self.filter)
+    }
+}
+
+impl Scan {
+    /// Whether one probe can give several rows.
+    pub fn has_many(&self) -> bool {
+        self.index.as_ref().is_none_or(|index| matches!(index.matches, Matches::Many { .. }))
+    }
+}
+
+impl Step {
+    pub fn filter(test: ExprId) -> Self {
+        Self::Filter(Condition { test, is_join_key: false })
+    }
+
+    pub fn binder(&self) -> Option<Binder> {
+        match self {
+            Self::Compute(_) | Self::Filter(_) => None,
+            Self::Scan(scan) => Some(scan.binder),
+            Self::Unnest { binder, .. }
+            | Self::Union { binder, .. }
+            | Self::Optional { binder, .. }
+            | Self::Group { binder, .. }
+            | Self::Sort { binder, .. } => Some(*binder),
+        }
+    }
+
+    /// The pipelines inside it.
+    pub fn nested(&mut self) -> &mut [Rows] {
+        match self {
+            Self::Union { branches, .. } => branches,
+            Self::Optional { rows, .. }
+            | Self::Sort { rows, .. }
+            | Self::Group { keys: rows, .. } => std::slice::from_mut(rows),
+            _ => &mut [],
+        }
+    }
+
+    /// Whether it gives a row whatever the data.
+    pub fn never_drops(&self) -> bool {
+        match self {
+            Self::Compute(_) | Self::Optional { .. } => true,
+            Self::Scan(scan) => scan.take != Take::Each,
+            Self::Group { keys, .. } => keys.columns.is_empty(),
+            Self::Filter(_) | Self::Unnest { .. } | Self::Union { .. } | Self::Sort { .. } => false,
+        }
+    }
+
+    /// The step, this or one inside it, that can make it give several rows.
+    pub fn repeater(&self) -> Option<&Self> {
+        match self {
+            Self::Compute(_) | Self::Filter(_) | Self::Sort { limit: Some(..=1), .. } => None,
+            Self::Scan(scan) => {
+                let takes_all = matches!(scan.take, Take::Each | Take::EachOrNull);
+                (takes_all && scan.has_many()).then_some(self)
+            }
+            Self::Optional { rows, take: Take::EachOrNull, .. } | Self::Sort { rows, .. } => {
+                repeater(&rows.steps)
+            }
+            Self::Optional { .. } => None,
+            Self::Group { keys, .. } => (!keys.columns.is_empty()).then_some(self),
+            Self::Unnest { .. } | Self::Union { .. } => Some(self),
+        }
+    }
+}
+
+/// The first step that can give several rows.
+pub fn repeater(steps: &[Step]) -> Option<&Step> {
+    steps.iter().find_map(Step::repeater)
+}
+
+pub fn binders(steps: &[Step]) -> Vec<Binder> {
+    steps.iter().filter_map(Step::binder).collect()
+}
