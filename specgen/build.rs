@@ -3,6 +3,8 @@
 #[path = "build/fetch.rs"]
 mod fetch;
 
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -16,7 +18,7 @@ Do one of these:
   - turn on specgen's `bundled` feature, which compiles DuckDB from source.";
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
+    describe_build();
     println!("cargo::rerun-if-env-changed=DUCKDB_LIB_DIR");
     if env::var_os("CARGO_FEATURE_BUNDLED").is_some() || env::var_os("DOCS_RS").is_some() {
         return;
@@ -25,6 +27,26 @@ fn main() {
         let message = format!("cannot get the DuckDB library: {cause}\n{WAYS_OUT}");
         message.lines().for_each(|line| println!("cargo::error={line}"));
     }
+}
+
+/// Cached results are kept apart by these, since many commits share a version number.
+fn describe_build() {
+    let mut hash = DefaultHasher::new();
+    hash_tree(Path::new("src"), &mut hash).expect("the crate's own source is readable");
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rustc-env=SPECGEN_SOURCE_HASH={:x}", hash.finish());
+    println!("cargo::rustc-env=SPECGEN_TARGET={}", env::var("TARGET").unwrap_or_default());
+}
+
+fn hash_tree(path: &Path, hash: &mut DefaultHasher) -> Result<()> {
+    if path.is_dir() {
+        let children = fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
+        let children = children.collect::<Result<BTreeSet<_>>>()?;
+        children.iter().try_for_each(|child| hash_tree(child, hash))?;
+    } else if path.is_file() {
+        hash.write(&fs::read(path)?);
+    }
+    Ok(())
 }
 
 fn link() -> Result<()> {

@@ -14,6 +14,10 @@ mod text;
 mod trap;
 mod uuid;
 
+#[cfg(feature = "source")]
+#[doc(hidden)]
+#[path = "source.rs"]
+pub mod __source;
 #[doc(hidden)]
 #[path = "v1/mod.rs"]
 pub mod __v1;

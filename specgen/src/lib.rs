@@ -1,12 +1,16 @@
 //! Compiles a DuckDB query and its static tables to allocation-free Rust.
 
 mod error;
+mod files;
 mod lower;
 mod plan;
 mod query;
 
 pub use error::{Error, ErrorKind, Result};
 pub use options::{Layout, Shape};
+pub use query::Query;
+#[doc(hidden)]
+pub use query::{Generated, Session};
 
 // The stages are public for the CLI, the macro and the tests. They are no part of the API.
 #[doc(hidden)]

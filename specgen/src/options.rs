@@ -50,3 +50,24 @@ pub struct Options {
     /// For tests: leaves out every rewrite that is only for speed.
     pub no_rewrites: bool,
 }
+
+/// Its name as an option.
+impl AsRef<str> for Shape {
+    fn as_ref(&self) -> &str {
+        match self {
+            Self::Map => "map",
+            Self::Filter => "filter",
+            Self::Many => "many",
+        }
+    }
+}
+
+/// Its name as an option.
+impl AsRef<str> for Layout {
+    fn as_ref(&self) -> &str {
+        match self {
+            Self::Auto => "auto",
+            Self::Phf => "phf",
+        }
+    }
+}

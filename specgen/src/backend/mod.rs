@@ -1,1 +1,96 @@
 //! The three ways to run a query over a file of rows.
+
+mod bench;
+pub mod cargo;
+mod compiled;
+pub mod driver;
+mod duckdb;
+mod process;
+mod sink;
+mod stream;
+
+use std::fmt;
+use std::path::PathBuf;
+
+pub use self::bench::{Timing, bench};
+use self::cargo::Profile;
+pub use self::compiled::{Unit, run_many};
+pub use self::process::Process;
+pub use self::sink::Sink;
+pub use self::stream::{Requests, run};
+use crate::error::Result;
+use crate::interp::Interpreter;
+use crate::ir::Failure;
+use crate::query::Session;
+use crate::value::Value;
+
+pub type Row = Vec<Value>;
+
+/// What a batch of requests gives: all its rows, or its first trap.
+pub type Outcome = Result<Vec<Row>, Trapped>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// The emitted Rust, built with cargo
+    Compiled,
+    /// specgen's own interpreter, which needs no Rust toolchain
+    Interpreter,
+    /// DuckDB itself
+    Duckdb,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// A request that raised a SQL error.
+#[derive(Debug)]
+pub struct Trapped {
+    /// Its position.
+    pub request: usize,
+    pub failure: Failure,
+}
+
+impl Trapped {
+    /// The same trap, in a batch that has `earlier` requests before it.
+    fn after(self, earlier: usize) -> Self {
+        Self { request: earlier + self.request, ..self }
+    }
+}
+
+impl fmt::Display for Trapped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Failure { kind, cause, site } = &self.failure;
+        write!(f, "{kind}: {cause}")?;
+        for (word, name) in [(", in", &site.operation), (" of", &site.column)] {
+            if !name.is_empty() {
+                write!(f, "{word} `{name}`")?;
+            }
+        }
+        write!(f, " (request {})", self.request)
+    }
+}
+
+/// The session's query as an optimised program, in which it has position 0.
+pub fn program(session: &Session) -> Result<PathBuf> {
+    build(session, Profile::Optimised)
+}
+
+fn build(session: &Session, profile: Profile) -> Result<PathBuf> {
+    compiled::build(&[&Unit::new(session.prepared, session.compiled, session.options)?], profile)
+}
+
+fn interpret(interpreter: &mut Interpreter, requests: &[Row]) -> Outcome {
+    let mut rows = Vec::with_capacity(requests.len());
+    for (request, values) in requests.iter().enumerate() {
+        rows.extend(interpreter.run(values).map_err(|failure| Trapped { request, failure })?);
+    }
+    Ok(rows)
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}

@@ -15,7 +15,7 @@ pub use failure::trap_kind;
 pub use json::{json_type, json_value};
 pub(crate) use literal::fixed;
 pub use literal::literal;
-pub use raw::{Chunk, Statement, Stream};
+pub use raw::{Chunk, Statement, Stream, library_version};
 use serde_json::Value as Json;
 
 use crate::error::{Error, Result};
@@ -29,7 +29,9 @@ pub const VERSION: &str = "v2.0.0";
 /// Set to `1`, this variable admits a library of another release.
 const ANY_VERSION: &str = "SPECGEN_ANY_DUCKDB";
 
-const CONFIG: [(&str, &str); 4] = [
+const CONFIG: [(&str, &str); 5] = [
+    // It would keep all of a Parquet file that is streamed.
+    ("enable_external_file_cache", "false"),
     ("threads", "1"),
     ("autoinstall_known_extensions", "false"),
     ("autoload_known_extensions", "false"),
@@ -64,6 +66,15 @@ impl Rows {
     pub fn rows(&self) -> Vec<Vec<Value>> {
         (0..self.len).map(|index| self.row(index)).collect()
     }
+
+    /// The same, with no value copied.
+    pub fn into_rows(self) -> Vec<Vec<Value>> {
+        let mut rows: Vec<_> = (0..self.len).map(|_| Vec::with_capacity(self.values.len())).collect();
+        for column in self.values {
+            rows.iter_mut().zip(column).for_each(|(row, value)| row.push(value));
+        }
+        rows
+    }
 }
 
 /// A database in memory, set up to give the reference answer.
@@ -84,6 +95,13 @@ impl Db {
         let spill = spill.to_string_lossy();
         let config = CONFIG.into_iter().chain([("temp_directory", &*spill)]);
         let db = Self(raw::Connection::open(config)?);
+        db.execute(SESSION)?;
+        Ok(db)
+    }
+
+    /// Another connection to the same database, which can stream while this one is used.
+    pub fn fork(&self) -> Result<Self> {
+        let db = Self(self.0.fork()?);
         db.execute(SESSION)?;
         Ok(db)
     }

@@ -27,7 +27,7 @@ fn hex(hash: Sha256) -> String {
     hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn hash_file(path: &Path) -> Result<String> {
+pub(crate) fn hash_file(path: &Path) -> Result<String> {
     let read = || {
         let (mut file, mut hash) =
             (BufReader::with_capacity(1 << 20, File::open(path)?), Sha256::new());

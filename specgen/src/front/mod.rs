@@ -25,6 +25,7 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 
 pub use self::ddl::columns;
+pub(crate) use self::fingerprint::hash_file;
 use self::printed::Origins;
 use self::request::Request;
 use self::residual::Residual;

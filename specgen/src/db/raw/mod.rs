@@ -62,15 +62,22 @@ unsafe fn taken(text: *const c_char) -> String {
     }
 }
 
-pub(super) fn library_version() -> String {
+pub fn library_version() -> String {
     // SAFETY: the function gives a static string.
     unsafe { copied(duckdb_library_version()) }
 }
 
 pub(super) struct Connection {
     handle: Owned<duckdb_connection>,
-    _database: Owned<duckdb_database>,
+    database: Arc<Database>,
 }
+
+struct Database(Owned<duckdb_database>);
+
+// SAFETY: a database is tied to no thread.
+unsafe impl Send for Database {}
+// SAFETY: any thread may connect to a database, which is all that is done with one.
+unsafe impl Sync for Database {}
 
 // SAFETY: a connection is tied to no thread.
 unsafe impl Send for Connection {}
@@ -82,7 +89,6 @@ impl Connection {
         let failed = |cause| Error::io(format!("cannot start DuckDB: {cause}"));
         let mut config = Owned(null_mut(), duckdb_destroy_config);
         let mut database = Owned(null_mut(), duckdb_close);
-        let mut handle = Owned(null_mut(), duckdb_disconnect);
         let mut message = null_mut();
         // SAFETY: each handle is used only after the call that fills it, and the strings outlive
         // the calls.
@@ -95,12 +101,23 @@ impl Connection {
                 }
             }
             if duckdb_open_ext(null_mut(), &mut database.0, config.0, &mut message) != DuckDBSuccess
-                || duckdb_connect(database.0, &mut handle.0) != DuckDBSuccess
             {
                 return Err(failed(taken(message)));
             }
         }
-        Ok(Self { handle, _database: database })
+        Self::connect(Arc::new(Database(database)))
+    }
+
+    fn connect(database: Arc<Database>) -> Result<Self> {
+        let mut handle = Owned(null_mut(), duckdb_disconnect);
+        // SAFETY: the database is open.
+        let state = unsafe { duckdb_connect(database.0.0, &mut handle.0) };
+        let connection = (state == DuckDBSuccess).then_some(Self { handle, database });
+        connection.ok_or_else(|| Error::io("cannot connect to DuckDB"))
+    }
+
+    pub(super) fn fork(&self) -> Result<Self> {
+        Self::connect(self.database.clone())
     }
 
     pub(super) fn interrupt(&self) {
@@ -241,6 +258,9 @@ pub struct Chunk {
     handle: Owned<duckdb_data_chunk>,
     columns: Arc<[Column]>,
 }
+
+// SAFETY: a fetched chunk owns its buffers, or shares them by atomic counts.
+unsafe impl Send for Chunk {}
 
 impl Chunk {
     /// Adds the values to `rows`, which has the same columns or none yet.

@@ -1,0 +1,79 @@
+//! The compiled backend: emitted modules, joined to the driver and built as one program.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use super::Row;
+use super::cargo::{Package, Profile};
+use super::process::Process;
+use crate::check::Answer;
+use crate::compile::Compiled;
+use crate::emit::{self, Emitted};
+use crate::error::Result;
+use crate::front::Prepared;
+use crate::options::Options;
+
+const DRIVER: &str = include_str!("driver.rs");
+
+/// The source of one query, ready to be built.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    source: String,
+    /// What lets the driver read and write its structs.
+    glue: String,
+    features: Vec<&'static str>,
+}
+
+impl Unit {
+    pub fn new(prepared: &Prepared, compiled: &Compiled, options: &Options) -> Result<Self> {
+        // These only add items, which would need more crates.
+        let options = Options { derive: Vec::new(), arrow: false, ..options.clone() };
+        emit::emit(prepared, compiled, &options, &[]).map(Self::from)
+    }
+}
+
+impl From<Emitted> for Unit {
+    fn from(Emitted { source, features, structs, .. }: Emitted) -> Self {
+        let glue = structs.iter().map(|row| {
+            let lifetime = if row.borrows { "<'a>" } else { "" };
+            format!("row!({}{lifetime} {{ {} }});\n", row.name, row.fields.join(" "))
+        });
+        Self { source, glue: glue.collect(), features }
+    }
+}
+
+/// Builds the units as one program, in which each has its position.
+pub(super) fn build(units: &[&Unit], profile: Profile) -> Result<PathBuf> {
+    let mut main = "#![allow(warnings)]\n#[macro_use]\nmod driver;\n".to_owned();
+    let mut files = Vec::new();
+    for (at, Unit { source, glue, .. }) in units.iter().enumerate() {
+        let _ = writeln!(main, "mod q{at};\nmod glue{at} {{\nuse super::q{at}::*;\n{glue}}}");
+        files.push((format!("src/q{at}.rs"), source.as_str()));
+    }
+    let handlers: String = (0..units.len()).map(|at| format!("handler!(q{at}), ")).collect();
+    let _ = writeln!(main, "static HANDLERS: &[driver::Handler] = &[{handlers}];");
+    main += "fn main() { driver::serve(HANDLERS) }\n";
+    let mut files: Vec<_> = files.iter().map(|(path, source)| (path.as_str(), *source)).collect();
+    files.extend([("src/main.rs", main.as_str()), ("src/driver.rs", DRIVER)]);
+
+    let mut features: Vec<_> = units.iter().flat_map(|unit| unit.features.clone()).collect();
+    features.sort_unstable();
+    features.dedup();
+    let manifest = match profile {
+        Profile::Fastest => "[features]\ndefault = [\"bench\"]\nbench = []",
+        Profile::Quick | Profile::Optimised => "",
+    };
+    let package = Package { manifest, runtime_features: &features, files: &files, profile };
+    Ok(package.build(&[&format!("query{}", std::env::consts::EXE_SUFFIX)])?.remove(0))
+}
+
+/// Builds the units as one unoptimised crate, and gives each one's answers to its requests.
+pub fn run_many(jobs: &[(&Unit, &[Row])]) -> Result<Vec<Vec<Answer>>> {
+    let units: Vec<_> = jobs.iter().map(|(unit, _)| *unit).collect();
+    let program = build(&units, Profile::Quick)?;
+    let run = |(at, (_, requests)): (usize, &(_, &[Row]))| {
+        let answers = Process::start(&program, at)?.answers(requests);
+        answers.map_err(|error| error.help(format!("it is the query at position {at}")))
+    };
+    jobs.iter().enumerate().map(run).collect()
+}

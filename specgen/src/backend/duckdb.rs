@@ -1,0 +1,60 @@
+//! The DuckDB backend: the query itself, on the library that specgen links.
+
+use std::collections::HashMap;
+use std::slice::from_ref;
+
+use super::{Outcome, Row, Trapped, interpret};
+use crate::check::Oracle;
+use crate::error::Result;
+use crate::interp::Interpreter;
+use crate::ir::{Failure, Site};
+use crate::query::Session;
+
+pub struct Duckdb<'a> {
+    oracle: Oracle<'a>,
+    /// Tells which request a row belongs to, and nothing else. `None` if each must run alone.
+    guide: Option<Interpreter<'a>>,
+}
+
+impl<'a> Duckdb<'a> {
+    pub fn new(&Session { db, prepared, compiled, .. }: &Session<'a>) -> Self {
+        let guide = (!compiled.runs_alone).then(|| Interpreter::new(&compiled.program));
+        Self { oracle: Oracle::new(db, prepared, compiled), guide }
+    }
+
+    /// DuckDB's joins shuffle a batch's rows. If they are the very rows that the interpreter
+    /// gives, they take its order. Otherwise DuckDB is asked for each request alone.
+    pub fn run(&mut self, requests: &[Row]) -> Result<Outcome> {
+        if let Some(guide) = &mut self.guide
+            && let Ok(theirs) = self.oracle.answer(requests)?
+            && let Ok(ordered) = interpret(guide, requests)
+            && tally(&theirs) == tally(&ordered)
+        {
+            return Ok(Ok(ordered));
+        }
+        let mut rows = Vec::new();
+        for (request, values) in requests.iter().enumerate() {
+            match self.oracle.answer(from_ref(values))? {
+                Ok(answer) => rows.extend(answer),
+                Err(kind) => {
+                    let cause = "DuckDB raises it".to_owned();
+                    let failure = Failure { kind, cause, site: Site::default() };
+                    return Ok(Err(Trapped { request, failure }));
+                }
+            }
+        }
+        Ok(Ok(rows))
+    }
+
+    /// Runs the prepared statement as an application would, for timing.
+    pub fn call(&mut self, requests: &[Row]) -> Result<()> {
+        let size = if self.guide.is_some() { requests.len() } else { 1 };
+        requests.chunks(size).try_for_each(|batch| self.oracle.answer(batch).map(drop))
+    }
+}
+
+fn tally(rows: &[Row]) -> HashMap<&Row, usize> {
+    let mut counts = HashMap::new();
+    rows.iter().for_each(|row| *counts.entry(row).or_default() += 1);
+    counts
+}

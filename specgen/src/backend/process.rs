@@ -1,0 +1,176 @@
+//! A running compiled query, and the values that pass to and from it.
+
+use std::io;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use specgen_runtime::{Arena, Bytes, Interval, Str, TrapKind};
+
+use super::driver::{self, Wire, call, put_len, tag, take_len};
+use super::{Outcome, Row, Trapped};
+use crate::check::{Answer, same_answer};
+use crate::error::{Error, Result};
+use crate::ir::{Failure, Site};
+use crate::value::Value;
+
+pub struct Process {
+    child: Child,
+    buffer: Vec<u8>,
+}
+
+impl Process {
+    /// Starts the query at `position` in the program.
+    pub fn start(program: &Path, position: usize) -> Result<Self> {
+        let mut command = Command::new(program);
+        command.arg(position.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let child = command.spawn().map_err(|cause| {
+            Error::io(format!("cannot run {}: {cause}", program.display()))
+                .help("if that file is damaged, delete it")
+        })?;
+        Ok(Self { child, buffer: Vec::new() })
+    }
+
+    /// The generated `run`.
+    pub fn run(&mut self, requests: &[Row]) -> Result<Outcome> {
+        outcome(&self.call(call::RUN, requests)?).ok_or_else(garbled)
+    }
+
+    /// What `run_one` gives for each request. It is an error if `run_each` or `run` disagrees.
+    pub fn answers(&mut self, requests: &[Row]) -> Result<Vec<Answer>> {
+        let alone = self.each(call::RUN_ONE, requests)?;
+        let each = self.each(call::RUN_EACH, requests)?;
+        // A batch shares one arena, so it may fill where no request alone does.
+        let agree = |batch: &Answer, alone: &Answer| {
+            same_answer(batch, alone) || *batch == Err(TrapKind::ArenaFull)
+        };
+        let differ = |function| Error::internal(format!("`{function}` and `run_one` disagree"));
+        if each.len() != alone.len() || !each.iter().zip(&alone).all(|(a, b)| agree(a, b)) {
+            return Err(differ("run_each"));
+        }
+        let answered = requests.iter().zip(&alone).filter(|(_, answer)| answer.is_ok());
+        let answered: Vec<_> = answered.map(|(request, _)| request.clone()).collect();
+        let rows = alone.iter().flatten().flatten().cloned().collect();
+        if !agree(&answer(self.run(&answered)?), &Ok(rows)) {
+            return Err(differ("run"));
+        }
+        if let Some(first) = alone.iter().position(Result::is_err) {
+            let trapped = self.run(requests)?;
+            let is_placed = trapped.as_ref().is_err_and(|trap| {
+                trap.request == first || trap.failure.kind == TrapKind::ArenaFull
+            });
+            if !is_placed || !agree(&answer(trapped), &alone[first]) {
+                return Err(differ("run"));
+            }
+        }
+        Ok(alone)
+    }
+
+    /// The figures of [`driver::measure`] for each of [`driver::SIZES`].
+    pub fn bench(&mut self, requests: &[Row]) -> Result<Vec<[f64; 3]>> {
+        let figure = |value: &Value| if let Value::Double(x) = value { Some(*x) } else { None };
+        let reply = self.call(call::BENCH, requests)?;
+        let figures = reply.items().and_then(|items| items.iter().map(figure).collect());
+        figures.map(|all: Vec<f64>| all.as_chunks().0.to_vec()).ok_or_else(garbled)
+    }
+
+    fn each(&mut self, kind: u8, requests: &[Row]) -> Result<Vec<Answer>> {
+        let reply = self.call(kind, requests)?;
+        let answers = |items: &[Value]| items.iter().map(|item| outcome(item).map(answer)).collect();
+        reply.items().and_then(answers).ok_or_else(garbled)
+    }
+
+    fn call(&mut self, kind: u8, requests: &[Row]) -> Result<Value> {
+        self.buffer.clear();
+        self.buffer.push(kind);
+        put_len(tag::LIST, requests.len(), &mut self.buffer);
+        for request in requests {
+            put_all(tag::STRUCT, request, &mut self.buffer);
+        }
+        if self.exchange().is_err() {
+            let status = self.child.wait().map_err(Error::internal)?;
+            return Err(Error::internal(format!("the compiled query ended with {status}")));
+        }
+        Ok(take(&mut &self.buffer[..], &Arena::new()))
+    }
+
+    fn exchange(&mut self) -> io::Result<()> {
+        let pipes = self.child.stdin.as_mut().zip(self.child.stdout.as_mut());
+        let (input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        driver::send(input, &self.buffer)?;
+        driver::receive(output, &mut self.buffer)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // This closes its input, at whose end it exits.
+        let _ = self.child.wait();
+    }
+}
+
+fn garbled() -> Error {
+    Error::internal("the compiled query's reply is malformed")
+}
+
+fn answer(outcome: Outcome) -> Answer {
+    outcome.map_err(|trapped| trapped.failure.kind)
+}
+
+/// From a generated function's `Result`, whatever its shape.
+fn outcome(reply: &Value) -> Option<Outcome> {
+    let [trap, rows] = reply.items()? else { return None };
+    let Some([request, kind, cause, column, operation]) = trap.items() else {
+        return Some(Ok(match rows {
+            Value::Null => Vec::new(),
+            Value::Struct(row) => vec![row.to_vec()],
+            _ => rows.items()?.iter().map(|row| Some(row.items()?.to_vec())).collect::<Option<_>>()?,
+        }));
+    };
+    use TrapKind::*;
+    let kinds = [OutOfRange, Conversion, InvalidInput, NullOutput, ArenaFull];
+    let failure = Failure {
+        kind: kinds.into_iter().find(|known| Some(&*known.to_string()) == kind.as_text())?,
+        cause: cause.as_text()?.to_owned(),
+        site: Site { column: column.as_text()?.into(), operation: operation.as_text()?.into() },
+    };
+    Some(Err(Trapped { request: request.as_int()?.try_into().ok()?, failure }))
+}
+
+fn put_all(tag: u8, values: &[Value], out: &mut Vec<u8>) {
+    put_len(tag, values.len(), out);
+    for value in values {
+        match value {
+            Value::Null => out.push(tag::NULL),
+            Value::Bool(value) => value.put(out),
+            Value::Int(value) => value.put(out),
+            Value::Huge(value) => value.put(out),
+            Value::Float(value) => value.put(out),
+            Value::Double(value) => value.put(out),
+            Value::Text(text) => Str::new(text).put(out),
+            Value::Blob(bytes) => Bytes::new(bytes).put(out),
+            Value::Interval(value) => value.put(out),
+            Value::List(items) => put_all(tag::LIST, items, out),
+            Value::Struct(fields) => put_all(tag::STRUCT, fields, out),
+        }
+    }
+}
+
+fn take<'a>(from: &mut &'a [u8], arena: &'a Arena) -> Value {
+    let items = |from: &mut &'a [u8]| (0..take_len(from)).map(|_| take(from, arena)).collect();
+    match from[0] {
+        tag::BOOL => Value::Bool(Wire::take(from, arena)),
+        tag::INT => Value::Int(Wire::take(from, arena)),
+        tag::HUGE => Value::Huge(Wire::take(from, arena)),
+        tag::FLOAT => Value::Float(Wire::take(from, arena)),
+        tag::DOUBLE => Value::Double(Wire::take(from, arena)),
+        tag::TEXT => Str::take(from, arena).as_str().into(),
+        tag::BLOB => Value::Blob(Bytes::take(from, arena).as_bytes().into()),
+        tag::INTERVAL => Value::Interval(Interval::take(from, arena)),
+        tag::LIST => Value::List(items(from)),
+        tag::STRUCT => Value::Struct(items(from)),
+        _ => {
+            *from = &from[1..];
+            Value::Null
+        }
+    }
+}

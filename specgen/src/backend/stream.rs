@@ -1,0 +1,125 @@
+//! Streams a file of requests through a backend, on every core and in order.
+//!
+//! A reader deals batches to the workers in turn, and the sink collects from them in the same
+//! turn. Each channel holds one batch, so memory does not grow with the file.
+
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread;
+
+use super::duckdb::Duckdb;
+use super::{Backend, Outcome, Process, Row, Sink, Trapped, cores, interpret, program};
+use crate::compile::on_big_stack;
+use crate::db::{Chunk, Db, Rows};
+use crate::error::{Error, Result};
+use crate::front;
+use crate::interp::Interpreter;
+use crate::query::Session;
+
+/// The rows of `--rows`, or else of the static table that `this` names.
+pub struct Requests {
+    /// A connection of their own, since the DuckDB backend runs while they are read.
+    db: Db,
+    sql: String,
+}
+
+impl Requests {
+    pub fn find(session: &Session) -> Result<Option<Self>> {
+        let sql = front::rows_sql(session.db, session.prepared, session.options)?;
+        sql.map(|sql| Ok(Self { db: session.db.fork()?, sql })).transpose()
+    }
+
+    /// Calls `each` with a few thousand requests at a time, for as long as it gives `true`.
+    pub fn for_each(&self, mut each: impl FnMut(Vec<Row>) -> Result<bool>) -> Result<()> {
+        self.chunks(|chunk| each(rows(&chunk)))
+    }
+
+    fn chunks(&self, mut each: impl FnMut(Chunk) -> Result<bool>) -> Result<()> {
+        let unreadable = |error: Error| {
+            let blamed = Error::refused(format!("cannot read the rows: {}", error.message()));
+            error.advice().iter().fold(blamed, Error::help)
+        };
+        let mut statement = self.db.prepare(&self.sql).map_err(unreadable)?;
+        let mut stream = statement.stream().map_err(unreadable)?;
+        while let Some(chunk) = stream.next_chunk().map_err(unreadable)?
+            && each(chunk)?
+        {}
+        Ok(())
+    }
+}
+
+fn rows(chunk: &Chunk) -> Vec<Row> {
+    let mut rows = Rows::default();
+    chunk.append_to(&mut rows);
+    rows.into_rows()
+}
+
+/// How many requests a batch had, and what they gave.
+type Done = Result<(usize, Outcome)>;
+
+/// Gives the first trap, if there is one. `progress` hears how many requests each batch had.
+pub fn run(
+    session: &Session,
+    backend: Backend,
+    requests: &Requests,
+    sink: &Sink,
+    progress: impl Fn(usize) + Send + 'static,
+) -> Result<Option<Trapped>> {
+    let program = &(backend == Backend::Compiled).then(|| program(session)).transpose()?;
+    let work = |batches: Receiver<Result<Chunk>>, done: SyncSender<Done>| {
+        let mut engine: Box<dyn FnMut(&[Row]) -> Result<Outcome>> = match (backend, program) {
+            (_, Some(program)) => match Process::start(program, 0) {
+                Ok(mut process) => Box::new(move |requests| process.run(requests)),
+                Err(error) => return drop(done.send(Err(error))),
+            },
+            (Backend::Duckdb, _) => {
+                let mut duckdb = Duckdb::new(session);
+                Box::new(move |requests| duckdb.run(requests))
+            }
+            _ => {
+                let mut interpreter = Interpreter::new(&session.compiled.program);
+                Box::new(move |requests| Ok(interpret(&mut interpreter, requests)))
+            }
+        };
+        for chunk in batches {
+            let requests = chunk.map(|chunk| rows(&chunk));
+            let outcome = requests.and_then(|requests| {
+                crate::query::without_panic(|| Ok((requests.len(), engine(&requests)?)))
+            });
+            if done.send(outcome).is_err() {
+                break;
+            }
+        }
+    };
+    // DuckDB has one request table.
+    let workers = if backend == Backend::Duckdb { 1 } else { cores() };
+    thread::scope(|scope| {
+        let (feeds, results): (Vec<_>, Vec<_>) = (0..workers)
+            .map(|_| {
+                let ((feed, batches), (done, result)) = (sync_channel(1), sync_channel(1));
+                scope.spawn(|| on_big_stack(move || work(batches, done)));
+                (feed, result)
+            })
+            .unzip();
+        scope.spawn(move || deal(requests, &feeds));
+        let (mut turn, mut seen) = (0, 0);
+        sink.write(&session.compiled.program.outputs, move || {
+            let done = results[turn % workers].recv().ok()?;
+            turn += 1;
+            Some(done.map(|(count, outcome)| {
+                let outcome = outcome.map_err(|trapped| trapped.after(seen));
+                seen += count;
+                progress(count);
+                outcome
+            }))
+        })
+    })
+}
+
+fn deal(requests: &Requests, feeds: &[SyncSender<Result<Chunk>>]) {
+    let mut turns = feeds.iter().cycle();
+    let mut send = |batch| turns.next().is_some_and(|feed| feed.send(batch).is_ok());
+    let read = crate::query::without_panic(|| requests.chunks(|chunk| Ok(send(Ok(chunk)))));
+    if let Err(error) = read {
+        send(Err(error));
+    }
+}

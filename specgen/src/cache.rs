@@ -1,1 +1,0 @@
-//! Keeps results by content between builds.

@@ -1,0 +1,5 @@
+//! The `specgen` command.
+
+fn main() -> std::process::ExitCode {
+    specgen::cli::main()
+}
