@@ -2,6 +2,7 @@
 
 use proc_macro2::Span;
 use specgen::Query;
+use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Error, Ident, LitBool, LitStr, Result, Token, bracketed, token};
@@ -42,7 +43,7 @@ impl Parse for Call {
             if input.peek2(Token![!]) {
                 return Err(input.error("write the query as a string, or as `file = \"PATH\"`"));
             }
-            let key: Ident = input.parse()?;
+            let key = Ident::parse_any(input)?;
             let option = OPTIONS.iter().find(|(name, ..)| key == name);
             if seen.contains(&key) && !matches!(option, Some((_, true, _))) {
                 return Err(Error::new(key.span(), format!("`{key}` is given twice")));

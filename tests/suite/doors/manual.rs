@@ -1,0 +1,51 @@
+//! Runs the `console` blocks of the manual, in a copy of the service example.
+
+use std::fs;
+use std::process::Command;
+
+use specgen_tests::path;
+
+use super::{CLI, Output, Project};
+
+/// Each command after a `$`, with the lines that it must print. `...` stands for any lines.
+fn sessions(page: &str) -> Vec<(String, Vec<&str>)> {
+    let blocks = page.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let mut commands: Vec<(String, Vec<&str>)> = Vec::new();
+    for line in blocks.flat_map(str::lines) {
+        match (line.strip_prefix("$ "), commands.last_mut()) {
+            (Some(command), _) => commands.push((command.to_owned(), Vec::new())),
+            (None, Some((command, _))) if command.ends_with('\\') => *command += &format!("\n{line}"),
+            (None, last) => last.unwrap().1.push(line),
+        }
+    }
+    commands
+}
+
+fn matches(expected: &[&str], found: &[&str]) -> bool {
+    match expected {
+        [] => found.is_empty(),
+        ["...", rest @ ..] => (0..=found.len()).any(|skipped| matches(rest, &found[skipped..])),
+        [line, rest @ ..] => found.first() == Some(line) && matches(rest, &found[1..]),
+    }
+}
+
+#[test]
+fn the_commands_print_what_the_manual_shows() {
+    for name in ["guide", "reference"] {
+        let project = Project::new(&[("src/.keep", "")]);
+        for file in ["sql/features.sql", "data/train.csv", "data/names.csv", "data/requests.csv"] {
+            project.write(file, &fs::read_to_string(path("../examples/service").join(file)).unwrap());
+        }
+        let page = fs::read_to_string(path(&format!("../docs/{name}.md"))).unwrap();
+        let sessions = sessions(&page);
+        assert!(!sessions.is_empty());
+        for (command, expected) in sessions {
+            let script = format!("specgen() {{ \"$CLI\" \"$@\"; }}; exec 2>&1; {command}");
+            let mut shell = Command::new("sh");
+            shell.args(["-c", &script]).current_dir(&project.folder).env("CLI", CLI);
+            let output = Output::from(shell.env("SPECGEN_CACHE_DIR", &project.cache).output().unwrap());
+            let found: Vec<_> = output.out.lines().map(str::trim_end).collect();
+            assert!(matches(&expected, &found), "{name}.md: {command}\n{}", output.out);
+        }
+    }
+}

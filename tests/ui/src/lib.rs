@@ -1,0 +1,6 @@
+//! Pins the macro's errors. `TRYBUILD=overwrite` records them again.
+
+#[test]
+fn a_wrong_call_gives_one_clear_error() {
+    trybuild::TestCases::new().compile_fail("cases/*.rs");
+}
