@@ -36,7 +36,7 @@ fn a_bad_request_is_answered_alone() {
     assert_eq!(dropped, json!({"features": null}));
     let features = json!({
         "latin_name": "Pygoscelis adeliae",
-        "extra_mass_g": EXTRA,
+        "extra_mass_g": 25.0,
         "bill_ratio": 2.0,
         "bill_class": 3,
     });

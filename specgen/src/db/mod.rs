@@ -41,11 +41,12 @@ const CONFIG: [(&str, &str); 5] = [
 const SESSION: &str = "
     SET errors_as_json = true;
     PRAGMA disable_optimizer;
-    SET TimeZone = 'UTC';
-    SET Calendar = 'gregorian';
     SET delim_join_as_cte = false;
     SET max_expression_depth = 20000;
     SET enable_progress_bar = false;";
+
+/// Settings of the ICU extension. A bundled DuckDB lacks it, and knows only this zone and calendar.
+const CALENDAR: &str = "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'";
 
 /// The result of a query. A value of a [`Type::Other`] reads as NULL,
 /// but for JSON, which reads as its text.
@@ -94,16 +95,21 @@ impl Db {
         let spill = std::env::temp_dir().join(format!("specgen-{:016x}", fastrand::u64(..)));
         let spill = spill.to_string_lossy();
         let config = CONFIG.into_iter().chain([("temp_directory", &*spill)]);
-        let db = Self(raw::Connection::open(config)?);
+        Self::set_up(raw::Connection::open(config)?)
+    }
+
+    fn set_up(connection: raw::Connection) -> Result<Self> {
+        let db = Self(connection);
         db.execute(SESSION)?;
+        if !cfg!(feature = "bundled") {
+            db.execute(CALENDAR)?;
+        }
         Ok(db)
     }
 
     /// Another connection to the same database, which can stream while this one is used.
     pub fn fork(&self) -> Result<Self> {
-        let db = Self(self.0.fork()?);
-        db.execute(SESSION)?;
-        Ok(db)
+        Self::set_up(self.0.fork()?)
     }
 
     /// Registers the scalar function `name(T, ...) -> T` for each `T` of `types`. Any arguments

@@ -7,15 +7,17 @@ use specgen_tests::path;
 
 use super::{CLI, Output, Project};
 
+const PRELUDE: &str = r#"specgen() { "$CLI" "$@"; }; exec 2>&1"#;
+const END: &str = "<end of command>";
+
 /// Each command after a `$`, with the lines that it must print. `...` stands for any lines.
-fn sessions(page: &str) -> Vec<(String, Vec<&str>)> {
+fn sessions(page: &str) -> Vec<(&str, Vec<&str>)> {
     let blocks = page.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let mut commands: Vec<(String, Vec<&str>)> = Vec::new();
+    let mut commands: Vec<(&str, Vec<&str>)> = Vec::new();
     for line in blocks.flat_map(str::lines) {
-        match (line.strip_prefix("$ "), commands.last_mut()) {
-            (Some(command), _) => commands.push((command.to_owned(), Vec::new())),
-            (None, Some((command, _))) if command.ends_with('\\') => *command += &format!("\n{line}"),
-            (None, last) => last.unwrap().1.push(line),
+        match line.strip_prefix("$ ") {
+            Some(command) => commands.push((command, Vec::new())),
+            None => commands.last_mut().unwrap().1.push(line),
         }
     }
     commands
@@ -39,13 +41,17 @@ fn the_commands_print_what_the_manual_shows() {
         let page = fs::read_to_string(path(&format!("../docs/{name}.md"))).unwrap();
         let sessions = sessions(&page);
         assert!(!sessions.is_empty());
-        for (command, expected) in sessions {
-            let script = format!("specgen() {{ \"$CLI\" \"$@\"; }}; exec 2>&1; {command}");
-            let mut shell = Command::new("sh");
-            shell.args(["-c", &script]).current_dir(&project.folder).env("CLI", CLI);
-            let output = Output::from(shell.env("SPECGEN_CACHE_DIR", &project.cache).output().unwrap());
-            let found: Vec<_> = output.out.lines().map(str::trim_end).collect();
-            assert!(matches(&expected, &found), "{name}.md: {command}\n{}", output.out);
+        // One shell runs them all, so that its variables last.
+        let commands = sessions.iter().map(|(command, _)| format!("{command}\necho '{END}'\n"));
+        let script = format!("{PRELUDE}\n{}", commands.collect::<String>());
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script]).current_dir(&project.folder).env("CLI", CLI);
+        let output = Output::from(shell.env("SPECGEN_CACHE_DIR", &project.cache).output().unwrap());
+        let printed: Vec<_> = output.out.split_terminator(&format!("{END}\n")).collect();
+        assert_eq!(printed.len(), sessions.len(), "{output:?}");
+        for ((command, expected), printed) in sessions.iter().zip(printed) {
+            let found: Vec<_> = printed.lines().map(str::trim_end).collect();
+            assert!(matches(expected, &found), "{name}.md: {command}\n{printed}");
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use duckdb::ffi::*;
+use libduckdb_sys::*;
 
 use super::types::LogicalType;
 use super::{Connection, Owned, Statement, c_string, vector};

@@ -1,7 +1,7 @@
 //! DuckDB's C API, made safe.
 //!
-//! The `duckdb` crate reads results through Arrow, which has no 128-bit integer and overflows on
-//! a long INTERVAL. DuckDB's own vectors lose nothing.
+//! It uses the bindings under the `duckdb` crate. That crate itself reads results through Arrow,
+//! which has no 128-bit integer, overflows on a long INTERVAL, and is slow to build.
 #![allow(unsafe_code)]
 
 mod function;
@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use duckdb::ffi::*;
+use libduckdb_sys::*;
 pub(super) use function::register_function;
 pub(super) use source::register_source;
 use types::LogicalType;

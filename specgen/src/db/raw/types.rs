@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use duckdb::ffi::*;
+use libduckdb_sys::*;
 
 use super::{Owned, taken};
 use crate::sql::Ident;

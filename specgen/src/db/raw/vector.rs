@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::slice;
 
-use duckdb::ffi::*;
+use libduckdb_sys::*;
 use specgen_runtime::Interval;
 
 use crate::error::{Error, Result};
