@@ -12,7 +12,9 @@ pub fn files() -> Vec<(PathBuf, &'static [u8])> {
     let mut folders = vec![&SOURCE];
     while let Some(folder) = folders.pop() {
         folders.extend(folder.dirs());
-        files.extend(folder.files().map(|file| (Path::new("src").join(file.path()), file.contents())));
+        files.extend(
+            folder.files().map(|file| (Path::new("src").join(file.path()), file.contents())),
+        );
     }
     files
 }

@@ -54,10 +54,14 @@ impl Parse for Call {
             }
             match (key.to_string().as_str(), option) {
                 (_, Some(&(_, takes_many, set))) => {
-                    settings.extend(values(input, takes_many)?.into_iter().map(|value| (set, value)));
+                    settings
+                        .extend(values(input, takes_many)?.into_iter().map(|value| (set, value)));
                 }
                 ("file", _) if start.is_some() => {
-                    return Err(Error::new(key.span(), "give either the query or `file`, not both"));
+                    return Err(Error::new(
+                        key.span(),
+                        "give either the query or `file`, not both",
+                    ));
                 }
                 ("file", _) => {
                     let path: LitStr = input.parse()?;

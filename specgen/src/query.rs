@@ -150,7 +150,8 @@ impl Query {
         let chosen = all.iter().find(|choice| choice.as_ref() == name);
         if chosen.is_none() {
             let names = all.iter().map(T::as_ref).collect::<Vec<_>>().join(", ");
-            self.mistake.get_or_insert(format!("`{option}` is `{name}`, but must be one of {names}"));
+            self.mistake
+                .get_or_insert(format!("`{option}` is `{name}`, but must be one of {names}"));
         }
         chosen.copied()
     }
@@ -208,7 +209,11 @@ impl Query {
         self.open(&self.text()?, work)
     }
 
-    fn open<T: Send>(&self, text: &str, work: impl FnOnce(&Session) -> Result<T> + Send) -> Result<T> {
+    fn open<T: Send>(
+        &self,
+        text: &str,
+        work: impl FnOnce(&Session) -> Result<T> + Send,
+    ) -> Result<T> {
         let options = &self.options;
         let origin = match &self.text {
             Text::Inline(_) => None,
@@ -255,7 +260,9 @@ fn check_fingerprint(expected: Option<&str>, found: &str) -> Result<()> {
     match expected {
         Some(expected) if !expected.trim().eq_ignore_ascii_case(found) => {
             Err(Error::refused(format!("the fingerprint is {found}, and not {expected}"))
-                .help("the query, its input columns, a static, the training rows or a model changed")
+                .help(
+                    "the query, its input columns, a static, the training rows or a model changed",
+                )
                 .help(format!("once that is reviewed, write `fingerprint = \"{found}\"`")))
         }
         _ => Ok(()),

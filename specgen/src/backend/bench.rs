@@ -53,7 +53,8 @@ pub fn bench(
                 None => {
                     let (mut duckdb, mut failed) = (Duckdb::new(session), None);
                     let figures = all(&mut |n, range| {
-                        let ran = requests[range].chunks(n).try_for_each(|batch| duckdb.call(batch));
+                        let ran =
+                            requests[range].chunks(n).try_for_each(|batch| duckdb.call(batch));
                         failed = failed.take().or(ran.err());
                     });
                     Ok(failed.map_or(Ok(figures), Err)?)

@@ -78,7 +78,8 @@ impl Package<'_> {
     pub fn build(&self, products: &[&str]) -> Result<Vec<PathBuf>> {
         let cache = Cache::open()?;
         let manifest = self.whole_manifest();
-        let flags = ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTUP_TOOLCHAIN"].map(std::env::var_os);
+        let flags =
+            ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTUP_TOOLCHAIN"].map(std::env::var_os);
         let setting = format!("{HOST} {} {flags:?}", *cache::RUNTIME);
         let mut parts = vec![&setting, self.profile.name(), &manifest];
         parts.extend(self.files.iter().flat_map(|(path, contents)| [path, contents]));
@@ -131,7 +132,9 @@ impl Package<'_> {
         let root = folder.join("query");
         let _ = fs::remove_dir_all(&root);
         write(root.join("Cargo.toml"), manifest.as_bytes())?;
-        self.files.iter().try_for_each(|(path, contents)| write(root.join(path), contents.as_bytes()))
+        self.files
+            .iter()
+            .try_for_each(|(path, contents)| write(root.join(path), contents.as_bytes()))
     }
 
     fn compile(&self, folder: &Path) -> Result<()> {

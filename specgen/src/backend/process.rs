@@ -75,7 +75,8 @@ impl Process {
 
     fn each(&mut self, kind: u8, requests: &[Row]) -> Result<Vec<Answer>> {
         let reply = self.call(kind, requests)?;
-        let answers = |items: &[Value]| items.iter().map(|item| outcome(item).map(answer)).collect();
+        let answers =
+            |items: &[Value]| items.iter().map(|item| outcome(item).map(answer)).collect();
         reply.items().and_then(answers).ok_or_else(garbled)
     }
 
@@ -123,7 +124,11 @@ fn outcome(reply: &Value) -> Option<Outcome> {
         return Some(Ok(match rows {
             Value::Null => Vec::new(),
             Value::Struct(row) => vec![row.to_vec()],
-            _ => rows.items()?.iter().map(|row| Some(row.items()?.to_vec())).collect::<Option<_>>()?,
+            _ => rows
+                .items()?
+                .iter()
+                .map(|row| Some(row.items()?.to_vec()))
+                .collect::<Option<_>>()?,
         }));
     };
     use TrapKind::*;

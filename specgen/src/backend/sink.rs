@@ -89,7 +89,8 @@ fn source(
     next: impl FnMut() -> Option<Result<Vec<Row>>> + Send + 'static,
 ) -> Result<(Db, String)> {
     // A result may repeat a name, but a table function may not.
-    let numbered = |(at, column): (usize, &Column)| Column { name: format!("c{at}"), ..column.clone() };
+    let numbered =
+        |(at, column): (usize, &Column)| Column { name: format!("c{at}"), ..column.clone() };
     let db = Db::open()?;
     db.source("batches", &columns.iter().enumerate().map(numbered).collect::<Vec<_>>(), next)?;
     let items = columns.iter().enumerate().map(|(at, c)| format!("b.c{at} AS {}", Ident(&c.name)));
@@ -131,8 +132,11 @@ fn print(
     while let Some(rows) = next().transpose()?.or_else(|| is_first.then(Vec::new)) {
         let _ = feed.send(Ok(rows));
         let options = format!("FORMAT csv, HEADER {is_first}, USE_TMP_FILE false");
-        db.execute(&format!("COPY ({select}) TO {} ({options})", Quoted(&scratch.to_string_lossy())))
-            .map_err(|error| unwritable(&scratch, error.message()))?;
+        db.execute(&format!(
+            "COPY ({select}) TO {} ({options})",
+            Quoted(&scratch.to_string_lossy())
+        ))
+        .map_err(|error| unwritable(&scratch, error.message()))?;
         is_first = false;
         match File::open(&scratch).and_then(|mut file| io::copy(&mut file, &mut io::stdout())) {
             Err(cause) if cause.kind() == ErrorKind::BrokenPipe => break,

@@ -63,7 +63,8 @@ fn store(cache: &Cache, key: &str, generated: &Generated, start: SystemTime) -> 
         (changed(&fs::metadata(path).ok()?)? < start).then(|| (path.clone(), hash))
     };
     let read = generated.read.iter().map(hashed).collect::<Option<_>>()?;
-    let header = serde_json::to_string(&Header { read, source_len: generated.source.len() }).ok()?;
+    let header =
+        serde_json::to_string(&Header { read, source_len: generated.source.len() }).ok()?;
     cache.write(key, &format!("{header}\n{}", generated.source));
     Some(())
 }
@@ -94,7 +95,8 @@ fn changed(found: &Metadata) -> Option<SystemTime> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
-        let age = Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
+        let age =
+            Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
         SystemTime::UNIX_EPOCH.checked_add(age)
     }
     #[cfg(not(unix))]

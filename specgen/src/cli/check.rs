@@ -52,7 +52,8 @@ pub fn check(session: &Session, progress: &ProgressBar) -> Result<Status> {
         None => {
             let requests = check::requests(program, GENERATED);
             let answers = check::interpret_made_up(program, &requests);
-            let is_modest = |(_, answer): &(_, Answer)| *answer != Err(specgen_runtime::TrapKind::ArenaFull);
+            let is_modest =
+                |(_, answer): &(_, Answer)| *answer != Err(specgen_runtime::TrapKind::ArenaFull);
             let (requests, answers): (Vec<_>, Vec<_>) =
                 requests.into_iter().zip(answers).filter(is_modest).unzip();
             comparison.compare(&requests, &answers)?;
@@ -79,8 +80,11 @@ impl Comparison<'_> {
             };
             if let Some(verdict) = verdict {
                 *self.verdicts.entry(verdict).or_default() += 1;
-                if let Some(other) = other.filter(|_| verdict.is_fault() && self.faults.len() < SHOWN) {
-                    let shown = check::describe(self.program, request, other, ("interpreter", ours));
+                if let Some(other) =
+                    other.filter(|_| verdict.is_fault() && self.faults.len() < SHOWN)
+                {
+                    let shown =
+                        check::describe(self.program, request, other, ("interpreter", ours));
                     self.faults.push(format!("row {}\n{shown}\n\n", self.requests));
                 }
             }
@@ -100,9 +104,13 @@ impl Comparison<'_> {
         );
         for (verdict, count) in verdicts {
             let how = match verdict {
-                Verdict::Unknown => "could not be compared, as one side ran out of memory or failed",
+                Verdict::Unknown => {
+                    "could not be compared, as one side ran out of memory or failed"
+                }
                 Verdict::Rounding => "differ in the last digits of a sum whose order is open",
-                Verdict::SkippedError => "fail in DuckDB alone, which is allowed in an unused value",
+                Verdict::SkippedError => {
+                    "fail in DuckDB alone, which is allowed in an unused value"
+                }
                 Verdict::OtherError => "fail on both sides, with errors of different classes",
                 Verdict::Wrong => "differ",
             };

@@ -52,17 +52,20 @@ fn execute(command: Command) -> Result<Status> {
             emit::deliver(&source, out.as_deref(), check)
         }
         Command::Explain { query, ir } => {
-            let report = query.widened().session(|Session { prepared, compiled, options, .. }| {
-                let report = explain::explain(prepared, compiled, options)?;
-                Ok(if ir { format!("{report}\n{}", *compiled.program) } else { report })
-            })?;
+            let report =
+                query.widened().session(|Session { prepared, compiled, options, .. }| {
+                    let report = explain::explain(prepared, compiled, options)?;
+                    Ok(if ir { format!("{report}\n{}", *compiled.program) } else { report })
+                })?;
             progress.finish_and_clear();
             print(&report)
         }
         Command::Run { query, out, backend } => {
             run::run(&query.widened(), out.as_deref(), backend, progress)
         }
-        Command::Check { query } => query.widened().session(|session| check::check(session, progress)),
+        Command::Check { query } => {
+            query.widened().session(|session| check::check(session, progress))
+        }
         Command::Bench { query, backend, json } => {
             run::bench(&query.widened(), backend, json, progress)
         }

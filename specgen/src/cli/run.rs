@@ -24,7 +24,8 @@ pub fn run(
             check::examples(session.db, session.prepared, session.compiled)?;
         }
         progress.set_message("building the query");
-        let (counter, shares_screen) = (progress.clone(), out.is_none() && io::stdout().is_terminal());
+        let (counter, shares_screen) =
+            (progress.clone(), out.is_none() && io::stdout().is_terminal());
         let advance = move |count: usize| {
             counter.inc(count as u64);
             counter.set_message(format!("{} rows", HumanCount(counter.position())));
@@ -58,7 +59,11 @@ pub fn bench(
             }
         }
         progress.finish_and_clear();
-        print(&if json { format!("{}\n", serde_json::json!({ "results": results })) } else { table(&results) })
+        print(&if json {
+            format!("{}\n", serde_json::json!({ "results": results }))
+        } else {
+            table(&results)
+        })
     })
 }
 

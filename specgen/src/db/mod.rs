@@ -70,7 +70,8 @@ impl Rows {
 
     /// The same, with no value copied.
     pub fn into_rows(self) -> Vec<Vec<Value>> {
-        let mut rows: Vec<_> = (0..self.len).map(|_| Vec::with_capacity(self.values.len())).collect();
+        let mut rows: Vec<_> =
+            (0..self.len).map(|_| Vec::with_capacity(self.values.len())).collect();
         for column in self.values {
             rows.iter_mut().zip(column).for_each(|(row, value)| row.push(value));
         }

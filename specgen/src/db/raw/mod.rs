@@ -14,8 +14,8 @@ use std::marker::PhantomData;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use libduckdb_sys::*;
 pub(super) use function::register_function;
+use libduckdb_sys::*;
 pub(super) use source::register_source;
 use types::LogicalType;
 
