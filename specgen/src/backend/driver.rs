@@ -241,10 +241,11 @@ macro_rules! row {
 #[allow(unused_macros, reason = "the crate that this file is copied into uses it")]
 macro_rules! handler {
     ($query:ident) => {
-        |kind, mut from, arena, out| {
+        |kind, message, arena, out| {
             use std::hint::black_box;
             use $crate::driver::*;
             let inputs = specgen_runtime::Arena::with_limit(usize::MAX);
+            let mut from: &[u8] = message;
             let mut rows: Vec<$query::RowIn> = Vec::new();
             for _ in 0..take_len(&mut from) {
                 rows.push(Wire::take(&mut from, &inputs));
