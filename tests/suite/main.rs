@@ -5,4 +5,3 @@ mod emitted;
 mod front;
 mod models;
 mod proof;
-mod relational;

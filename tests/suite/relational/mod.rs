@@ -1,1 +1,0 @@
-//! Shapes, signatures and rewrites.
