@@ -1,6 +1,7 @@
 //! Generated code that needs a feature stands inside that feature's macro, so that without it
 //! the build gives one error, which names it.
 
+#[rustfmt::skip] // It would indent the inner macros further each time.
 macro_rules! gate {
     ($d:tt $feature:literal, $name:ident, $exported:ident) => {
         #[cfg(feature = $feature)]
