@@ -1,26 +1,6 @@
 //! Case files: tables, requests and queries, with the answers that DuckDB gave.
-//!
-//! A file is paragraphs, in which a line that starts with `#` is a comment:
-//!
-//! ```text
-//! CREATE TABLE s AS FROM (VALUES (1, 'one')) t(k, v)
-//!
-//! input a INTEGER, b VARCHAR NOT NULL
-//! 1, 'x'
-//! 2147483647, ''
-//!
-//! SELECT a + 1, v || b FROM __THIS__ LEFT JOIN s ON k = a
-//! ----
-//! INTEGER | VARCHAR
-//! 1: 2 | 'onex'
-//! 2: Out of Range Error
-//!
-//! refused LIMIT
-//! SELECT a FROM __THIS__ LIMIT 1
-//! ```
-//!
-//! `CREATE` and `INSERT` paragraphs hold for the rest of the file, and an `input` until the next.
-//! What follows `----` is written by [`record`]: the types, and then each request's rows.
+//! `docs/contract.md` shows the format. Statics hold for the rest of their file, and an `input`
+//! until the next.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -32,7 +12,7 @@ use specgen::types::Column;
 use specgen::value::Value;
 use specgen::{Error, ErrorKind, Result};
 
-use crate::run::{Backend, Built, Job, Session, UNANSWERED, run};
+use crate::run::{Backend, Built, Job, Session, is_unanswered, run};
 
 const DIVIDER: &str = "\n----\n";
 
@@ -51,16 +31,19 @@ pub struct Case {
     recorded: String,
 }
 
-/// The case files at or below a path, in order.
-pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
-    if path.is_file() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let entries = fs::read_dir(path).map_err(|cause| unreadable(path, cause))?;
-    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.is_dir() || path.extension().is_some_and(|end| end == "case"));
-    paths.sort();
-    Ok(paths.iter().map(|path| files(path)).collect::<Result<Vec<_>>>()?.concat())
+/// The case files at or below some paths, in order.
+pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let below = |path: &PathBuf| {
+        if path.is_file() {
+            return Ok(vec![path.clone()]);
+        }
+        let entries = fs::read_dir(path).map_err(|cause| unreadable(path, cause))?;
+        let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+        paths.retain(|path| path.is_dir() || path.extension().is_some_and(|end| end == "case"));
+        paths.sort();
+        files(&paths)
+    };
+    Ok(paths.iter().map(below).collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn unreadable(path: &Path, cause: std::io::Error) -> Error {
@@ -84,9 +67,10 @@ fn read(path: &Path) -> Result<Vec<(String, Option<Case>)>> {
     Ok(paragraphs)
 }
 
-/// The cases of a file.
-pub fn load(path: &Path) -> Result<Vec<Case>> {
-    Ok(read(path)?.into_iter().filter_map(|(_, case)| case).collect())
+/// The cases at or below some paths.
+pub fn load_all(paths: &[PathBuf]) -> Result<Vec<Case>> {
+    let files = files(paths)?.iter().map(|file| read(file)).collect::<Result<Vec<_>>>()?;
+    Ok(files.into_iter().flatten().filter_map(|(_, case)| case).collect())
 }
 
 /// Writes DuckDB's answers into a file. specgen's compiler plays no part.
@@ -123,11 +107,11 @@ pub fn failures(cases: &[Case], backend: Backend) -> Result<Vec<String>> {
         }
     }
     let answers = run(&jobs.iter().map(|(_, job)| job).collect::<Vec<_>>());
-    for ((case, job), answers) in jobs.iter().zip(answers) {
+    for ((case, job), answers) in jobs.iter().zip(answers).filter(|(_, all)| !is_unanswered(all)) {
         match answers.map(|answers| case.difference(&case.text(&job.program.outputs, &answers))) {
             Ok(Some(why)) => fail(case, why),
-            Err(error) if error.message() != UNANSWERED => fail(case, error.to_string()),
-            _ => {}
+            Err(error) => fail(case, error.to_string()),
+            Ok(None) => {}
         }
     }
     Ok(failures)

@@ -4,8 +4,10 @@ pub mod cases;
 pub mod conformance;
 pub mod generate;
 pub mod pending;
+pub mod programs;
 mod report;
 pub mod run;
+pub mod table;
 
 use std::path::{Path, PathBuf};
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use specgen::Result;
+use specgen::{Result, functions};
 use specgen_tests::run::{Backend, Session};
-use specgen_tests::{cases, conformance, generate};
+use specgen_tests::{cases, conformance, generate, table};
 
 /// Holds specgen to DuckDB's answers
 #[derive(Parser)]
@@ -24,15 +24,16 @@ enum Command {
         paths: Vec<PathBuf>,
         #[arg(long, value_enum, default_value_t)]
         backend: Backend,
+        /// Also lists the rows of the function table that they do not reach, or that overlap
+        #[arg(long)]
+        unreached: bool,
     },
+    /// Prints docs/functions.md
+    Functions,
     /// Runs conformance cases, and ranks the causes of refusal
     Conformance(conformance::Args),
     /// Compares generated queries with DuckDB, and prints each failure shrunk to a case
     Generate(generate::Args),
-}
-
-fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    Ok(paths.iter().map(|path| cases::files(path)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Gives whether all is well.
@@ -40,17 +41,27 @@ fn run(command: &Command) -> Result<bool> {
     match command {
         Command::Record { paths } => {
             let mut session = Session::default();
-            files(paths)?.iter().try_for_each(|file| cases::record(&mut session, file))?;
+            cases::files(paths)?.iter().try_for_each(|file| cases::record(&mut session, file))?;
             Ok(true)
         }
-        Command::Cases { paths, backend } => {
-            let all =
-                files(paths)?.iter().map(|file| cases::load(file)).collect::<Result<Vec<_>>>()?;
-            let all = all.concat();
+        Command::Cases { paths, backend, unreached } => {
+            let all = cases::load_all(paths)?;
             let failures = cases::failures(&all, *backend)?;
             failures.iter().for_each(|failure| println!("{failure}"));
+            if *unreached {
+                table::unreached(&functions::take_reached())
+                    .iter()
+                    .for_each(|row| println!("unreached: {row}"));
+                table::overlaps(functions::rules())
+                    .iter()
+                    .for_each(|rows| println!("overlap: {rows}"));
+            }
             println!("{} of {} cases failed", failures.len(), all.len());
             Ok(failures.is_empty())
+        }
+        Command::Functions => {
+            print!("{}", table::manual());
+            Ok(true)
         }
         Command::Conformance(args) => conformance::main(args),
         Command::Generate(args) => {

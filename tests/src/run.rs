@@ -113,8 +113,12 @@ fn run_compiled(units: &[(&Unit, &[Vec<Value>])]) -> Vec<Result<Vec<Answer>>> {
     results
 }
 
-/// The error of the queries that share a crate with one that fails.
-pub const UNANSWERED: &str = "another query in its crate failed";
+const UNANSWERED: &str = "another query in its crate failed";
+
+/// Whether a job has no answers only because it shares a crate with one that has an error.
+pub fn is_unanswered(answers: &Result<Vec<Answer>>) -> bool {
+    answers.as_ref().is_err_and(|error| error.message() == UNANSWERED)
+}
 
 /// Makes a panic an internal error.
 pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {

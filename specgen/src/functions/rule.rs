@@ -132,6 +132,10 @@ pub struct Rules {
 pub const CAST: &str = "__cast";
 
 impl Rules {
+    pub fn all(&self) -> &[Rule] {
+        &self.all
+    }
+
     /// A function that `lower` writes the IR for. `names` are separated by spaces.
     pub fn rule(
         &mut self,

@@ -12,7 +12,7 @@ use specgen_runtime::TrapKind;
 
 use super::Args;
 use super::trial::Trial;
-use crate::run::{Backend, Built, Job, Session, caught, run};
+use crate::run::{Backend, Built, Job, Session, caught, is_unanswered, run};
 
 /// DuckDB takes hours over some calls on extreme values.
 const TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -176,7 +176,7 @@ fn compare(
 }
 
 /// Runs jobs' compiled code, and gives the trials for which it is not the interpreter's twin,
-/// the gravest first. They are not shrunk, since each attempt would take a run of rustc.
+/// the smallest first. They are not shrunk, since each attempt would take a run of rustc.
 pub fn compiled(waiting: Vec<(u64, Trial, Box<Job>)>) -> Vec<(u64, (Trial, String))> {
     let answers = run(&waiting.iter().map(|(.., job)| &**job).collect::<Vec<_>>());
     let failure = |((seed, trial, job), answers): ((u64, Trial, Box<Job>), Result<Vec<Answer>>)| {
@@ -187,7 +187,7 @@ pub fn compiled(waiting: Vec<(u64, Trial, Box<Job>)>) -> Vec<(u64, (Trial, Strin
         });
         Some((seed, (trial, compared.err()?.to_string())))
     };
-    let mut failures: Vec<_> = waiting.into_iter().zip(answers).filter_map(failure).collect();
-    failures.sort_by_key(|(_, (trial, why))| (why == crate::run::UNANSWERED, trial.query.size()));
-    failures
+    let mut all: Vec<_> = waiting.into_iter().zip(answers).collect();
+    all.sort_by_key(|((_, trial, _), answers)| (is_unanswered(answers), trial.query.size()));
+    all.into_iter().filter_map(failure).collect()
 }

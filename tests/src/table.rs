@@ -1,0 +1,111 @@
+//! What can be said of the function table as a whole.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use specgen::functions::{CAST, Pattern, Rule, rules};
+use specgen::types::Type;
+
+const INTRODUCTION: &str = "\
+# Functions
+
+These are the functions, operators and casts that may be applied to values that depend on the
+request. Any other is refused by name. Constants and static tables may use all of DuckDB's.
+
+DuckDB picks the overload and casts the arguments first, and it expands its own macros, so more
+calls work than are spelt out here. `integer` is any of the ten widths, `float` is FLOAT or DOUBLE,
+`…` is any number more, and a `constant` must be known at build time. Each gives DuckDB's answer,
+as [the contract](contract.md) describes.
+
+`cargo run -p specgen-tests -- functions > docs/functions.md` writes this page from the compiler's
+function table.
+";
+
+/// A row as a person would name it.
+pub fn signature(rule: &Rule) -> String {
+    let result = rule.result.map(|result| format!(" to {}", result.name)).unwrap_or_default();
+    format!("{}({}){result}", rule.names[0], arguments(rule))
+}
+
+fn arguments(rule: &Rule) -> String {
+    let one = |pattern: &Pattern| {
+        format!("{}{}", if pattern.is_constant { "constant " } else { "" }, pattern.name)
+    };
+    let rest = rule.rest.as_ref().map(|rest| format!("{}…", one(rest)));
+    rule.params.iter().map(one).chain(rest).collect::<Vec<_>>().join(", ")
+}
+
+/// The rows that are not among `reached`.
+pub fn unreached(reached: &BTreeSet<usize>) -> Vec<String> {
+    let rows = rules().iter().enumerate().filter(|(at, _)| !reached.contains(at));
+    rows.map(|(_, rule)| format!("{}: {}", rule.family, signature(rule))).collect()
+}
+
+/// The pairs of rows that some call would match both of.
+pub fn overlaps(rules: &[Rule]) -> Vec<String> {
+    let types = types();
+    let share = |a: Option<&Pattern>, b: Option<&Pattern>| {
+        a.zip(b).is_some_and(|(a, b)| types.iter().any(|ty| (a.accepts)(ty) && (b.accepts)(ty)))
+    };
+    let overlap = |a: &Rule, b: &Rule| {
+        a.names.iter().any(|name| b.names.contains(name))
+            && (0..a.params.len().max(b.params.len())).all(|at| share(a.param(at), b.param(at)))
+            && (a.result.is_none()
+                || b.result.is_none()
+                || share(a.result.as_ref(), b.result.as_ref()))
+    };
+    let pairs =
+        rules.iter().enumerate().flat_map(|(at, a)| rules[..at].iter().map(move |b| (b, a)));
+    let pairs = pairs.filter(|(a, b)| overlap(a, b));
+    pairs.map(|(a, b)| format!("{} and {}", signature(a), signature(b))).collect()
+}
+
+/// Enough types to tell any two patterns apart. Casts from the NULL type never reach the table.
+fn types() -> Vec<Type> {
+    let decimals = [(4, 0), (9, 2), (18, 18), (38, 0), (38, 10)];
+    let scalars =
+        Type::simple().filter(|ty| *ty != Type::Null).chain([Type::Enum(["a".into()].into())]);
+    let mut types: Vec<Type> =
+        scalars.chain(decimals.map(|(width, scale)| Type::Decimal { width, scale })).collect();
+    for _ in 0..2 {
+        let around = |ty: &Type| {
+            let field = |name: &str| Type::Struct([(name.into(), ty.clone())].into());
+            [Type::list(ty.clone()), Type::Array(ty.clone().into(), 3), field("a"), field("")]
+        };
+        types.extend(types.iter().flat_map(around).collect::<Vec<_>>());
+    }
+    types
+}
+
+/// The text of `docs/functions.md`.
+pub fn manual() -> String {
+    let mut page = INTRODUCTION.to_owned();
+    let mut casts = BTreeMap::<String, Vec<String>>::new();
+    for family in rules().chunk_by(|a, b| a.family == b.family) {
+        let mut functions = BTreeMap::<String, Vec<String>>::new();
+        for rule in family {
+            let names = rule.names.iter().filter(|name| !name.starts_with("__"));
+            let names: Vec<String> =
+                names.map(|name| format!("`{}`", name.replace('|', "\\|"))).collect();
+            match rule.result {
+                Some(to) if rule.names == [CAST] => {
+                    casts.entry(arguments(rule)).or_default().push(to.name.into())
+                }
+                _ if names.is_empty() => {}
+                _ => functions
+                    .entry(names.join(", "))
+                    .or_default()
+                    .push(format!("({})", arguments(rule))),
+            }
+        }
+        section(&mut page, family[0].family, "Name | Arguments", &functions);
+    }
+    section(&mut page, "Casts", "From | To", &casts);
+    page
+}
+
+fn section(page: &mut String, heading: &str, header: &str, rows: &BTreeMap<String, Vec<String>>) {
+    let rows = rows.iter().map(|(name, all)| format!("| {name} | {} |\n", all.join(", ")));
+    write!(page, "\n## {heading}\n\n| {header} |\n|---|---|\n{}", rows.collect::<String>())
+        .expect("a string");
+}

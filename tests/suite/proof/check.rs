@@ -1,0 +1,113 @@
+//! The check of a user's own query.
+
+use specgen::check::{self, Oracle, Verdict};
+use specgen::db::Db;
+use specgen::options::Options;
+use specgen::value::Value;
+use specgen::{ErrorKind, Result};
+use specgen_runtime::TrapKind;
+use specgen_tests::run::Built;
+
+const STATICS: &str =
+    "CREATE TABLE s AS SELECT 'k' || i AS k, i * 7919 AS n, i AS v FROM range(500) t(i)";
+
+fn build(sql: &str) -> (Db, Built) {
+    let db = Db::open().unwrap();
+    db.execute(STATICS).unwrap();
+    let input = Some("a INTEGER, x DOUBLE, k VARCHAR, l DOUBLE[]".into());
+    let built = Built::new(&db, sql, Options { input, ..Options::default() }).unwrap();
+    (db, built)
+}
+
+/// The check of a build that compiled `ours` where the user wrote `theirs`.
+fn miscompiled(theirs: &str, ours: &str) -> Result<Vec<check::Example>> {
+    let (db, mut built) = build(ours);
+    built.prepared.reference = theirs.into();
+    check::examples(&db, &built.prepared, &built.compiled)
+}
+
+#[test]
+fn requests_hit_and_miss_each_table_and_cross_each_constant() {
+    let (_, built) = build(
+        "SELECT v IS NULL, a = 123456, x > 1e9 FROM __THIS__ t LEFT JOIN s ON t.k = s.k AND a = n",
+    );
+    let program = &built.compiled.program;
+    let answers = check::interpret(program, &check::requests(program, 200));
+    let rows: Vec<_> = answers.into_iter().flatten().flatten().collect();
+    for (column, value) in (0..3).flat_map(|at| [(at, true), (at, false)]) {
+        assert!(
+            rows.iter().any(|row| row[column] == Value::Bool(value)),
+            "{column} is never {value}"
+        );
+    }
+}
+
+#[test]
+fn a_build_gets_the_same_varied_examples_each_time() {
+    let sql = "SELECT a + v FROM __THIS__ JOIN s USING (k)";
+    let examples = miscompiled(sql, sql).unwrap();
+    assert_eq!(examples, miscompiled(sql, sql).unwrap());
+    let counts: Vec<_> =
+        examples.iter().flat_map(|example| &example.answer).map(Vec::len).collect();
+    assert!(counts.contains(&0) && counts.contains(&1), "{examples:?}");
+}
+
+#[test]
+fn a_wrong_value_fails_the_build_and_is_shown() {
+    let error = miscompiled("SELECT a, x AS y FROM __THIS__", "SELECT a, -x AS y FROM __THIS__")
+        .unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Internal);
+    let text = error.to_string();
+    assert!(
+        ["request: a = ", "column `y`", "DuckDB: ", "specgen: "]
+            .iter()
+            .all(|part| text.contains(part)),
+        "{text}"
+    );
+}
+
+#[test]
+fn an_error_that_duckdb_does_not_raise_fails_the_build() {
+    let error = miscompiled(
+        "SELECT TRY_CAST(k AS INTEGER) FROM __THIS__",
+        "SELECT k::INTEGER FROM __THIS__",
+    );
+    assert!(error.unwrap_err().to_string().contains("specgen: Conversion Error"));
+}
+
+#[test]
+fn a_skipped_error_is_no_fault_and_no_example() {
+    let examples =
+        miscompiled("SELECT a FROM (SELECT a, k::INTEGER FROM __THIS__)", "SELECT a FROM __THIS__")
+            .unwrap();
+    let is_number = |value: &Value| value.as_text().is_none_or(|text| text.parse::<i32>().is_ok());
+    assert!(examples.iter().all(|example| is_number(&example.request[2])), "{examples:?}");
+}
+
+#[test]
+fn answers_that_are_swapped_within_a_batch_are_found() {
+    let (db, built) = build("SELECT a > 0 FROM __THIS__");
+    let requests = [1, -1].map(|a| vec![Value::Int(a), Value::Null, Value::Null, Value::Null]);
+    let mut answers = check::interpret(&built.compiled.program, &requests);
+    let mut oracle = Oracle::new(&db, &built.prepared, &built.compiled);
+    assert!(oracle.judge(&requests, &answers).is_empty());
+    answers.reverse();
+    assert_eq!(
+        oracle.judge(&requests, &answers).iter().filter(|found| found.verdict.is_fault()).count(),
+        2
+    );
+}
+
+#[test]
+fn only_the_allowed_differences_are_allowed() {
+    let rows = |values: &[f64]| Ok(values.iter().map(|&x| vec![Value::Double(x)]).collect());
+    let of =
+        |ours: &[f64], theirs: &[f64], is_open| Verdict::of(&rows(ours), &rows(theirs), is_open);
+    assert_eq!(of(&[1.0, f64::NAN], &[-f64::NAN, 1.0], false), None);
+    assert_eq!(of(&[0.0], &[-0.0], false), Some(Verdict::Wrong));
+    assert_eq!(of(&[1.0, 1.0], &[1.0], true), Some(Verdict::Wrong));
+    assert_eq!(of(&[0.1 + 0.2], &[0.3], false), Some(Verdict::Wrong));
+    assert_eq!(of(&[0.1 + 0.2], &[0.3], true), Some(Verdict::Rounding));
+    assert_eq!(of(&[0.31], &[0.3], true), Some(Verdict::Wrong));
+    assert_eq!(Verdict::of(&Err(TrapKind::Conversion), &rows(&[]), true), Some(Verdict::Wrong));
+}
