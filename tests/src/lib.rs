@@ -3,6 +3,7 @@
 pub mod cases;
 pub mod conformance;
 pub mod generate;
+pub mod mutate;
 pub mod pending;
 pub mod programs;
 mod report;

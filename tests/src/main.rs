@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use specgen::{Result, functions};
 use specgen_tests::run::{Backend, Session};
-use specgen_tests::{cases, conformance, generate, table};
+use specgen_tests::{cases, conformance, generate, mutate, table};
 
 /// Holds specgen to DuckDB's answers
 #[derive(Parser)]
@@ -34,6 +34,8 @@ enum Command {
     Conformance(conformance::Args),
     /// Compares generated queries with DuckDB, and prints each failure shrunk to a case
     Generate(generate::Args),
+    /// Builds damaged queries and statics, under a cap on time and memory
+    Mutate(mutate::Args),
 }
 
 /// Gives whether all is well.
@@ -64,6 +66,7 @@ fn run(command: &Command) -> Result<bool> {
             Ok(true)
         }
         Command::Conformance(args) => conformance::main(args),
+        Command::Mutate(args) => mutate::main(args),
         Command::Generate(args) => {
             let summary = generate::run(args, |failure| println!("{failure}"))?;
             println!("{summary}");

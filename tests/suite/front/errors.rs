@@ -1,5 +1,9 @@
 //! What each mistake is told.
 
+use specgen::compile::on_big_stack;
+use specgen_tests::mutate;
+use specgen_tests::run::Backend;
+
 use super::Project;
 
 const STATICS: &str = "
@@ -144,5 +148,13 @@ fn limits() {
     ] {
         let error = project.error(&sql);
         assert!(error.contains(limit) && error.len() < 1000, "{error}");
+    }
+}
+
+#[test]
+fn damaged_queries_and_statics_are_built_or_refused() {
+    for seed in 0..40 {
+        let built = on_big_stack(|| mutate::build(seed, Backend::Interpreter).map(drop));
+        assert!(built.is_ok(), "seed {seed}: {built:?}");
     }
 }

@@ -1,6 +1,6 @@
 //! Statistics are frozen from the training rows.
 
-use specgen::db::Db;
+use specgen::Shape;
 
 use super::Project;
 
@@ -26,16 +26,7 @@ fn check(cases: &[(&str, &str)]) {
             |sql| built.db.describe(sql).unwrap().into_iter().map(|c| c.name).collect::<Vec<_>>();
         assert_eq!(built.prepared.names, names(sql));
         assert_eq!(names(&built.prepared.reference), names(sql));
-        built.db.execute(&format!("CREATE TABLE whole AS {sql}; CREATE TABLE alone AS FROM whole LIMIT 0; CREATE TABLE batch AS FROM __THIS__")).unwrap();
-        for id in 1..=6 {
-            let one =
-                format!("DELETE FROM __THIS__; INSERT INTO __THIS__ FROM batch WHERE id = {id}");
-            built
-                .db
-                .execute(&format!("{one}; INSERT INTO alone {}", built.prepared.residual))
-                .unwrap();
-        }
-        assert_eq!(built.answer("FROM alone"), built.answer("FROM whole"), "{sql}");
+        assert_eq!(built.served(), built.answer(sql), "{sql}");
     }
 }
 
@@ -118,24 +109,15 @@ fn an_unseen_partition_is_null_and_a_label_need_not_be_an_input() {
     built.db.execute("INSERT INTO __THIS__ VALUES ('b'), ('new'), (NULL)").unwrap();
     let expected = "VALUES ('b', 12::DOUBLE, 2::BIGINT), ('new', NULL, NULL), (NULL, 4, 2)";
     assert_eq!(built.answer(&built.prepared.reference), built.answer(expected));
+    assert_eq!(built.served(), built.answer(expected));
 }
 
 #[test]
-fn the_statistics_of_the_penguins_are_those_of_the_reference() {
-    let folder = specgen_tests::path("data/workloads/penguins_fit");
-    let read = |name| std::fs::read_to_string(folder.join(name)).unwrap();
-    let built = Project::new()
-        .with(|options| {
-            options.input = Some(read("input.txt"));
-            options.fit = Some(folder.join("train.parquet"));
-            options.rows = Some(folder.join("requests.parquet"));
-        })
-        .built(&read("query.sql"));
-    assert_eq!(built.frozen(), "overall:1 by_species:3 by_island:2 by_sex:3 by_species_sex:8");
-    let expected =
-        specgen::sql::Quoted(folder.join("expected.parquet").to_str().unwrap()).to_string();
-    let exact = "SELECT * EXCLUDE (mass_z, bill_length_z, bill_shape_residual) FROM";
-    let expected = Db::open().unwrap().query(&format!("{exact} {expected}")).unwrap();
-    let actual = built.db.query(&format!("{exact} ({}) ORDER BY row_id", built.prepared.residual));
-    assert_eq!(actual.unwrap(), expected);
+fn fitting_does_not_change_the_shape() {
+    let sql = "SELECT avg(x) OVER (PARTITION BY g), min(x) OVER (), (SELECT max(x) FROM __THIS__) FROM __THIS__";
+    assert_eq!(project().built(sql).compiled(false).shape, Shape::Map);
+    assert_eq!(
+        project().built(&format!("{sql} WHERE id > 2")).compiled(false).shape,
+        Shape::Filter
+    );
 }

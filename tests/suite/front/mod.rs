@@ -10,11 +10,14 @@ mod staging;
 use std::fs;
 use std::path::PathBuf;
 
-use specgen::Result;
+use specgen::compile::{Compiled, compile, on_big_stack};
 use specgen::db::{Db, Rows};
 use specgen::front::{self, Prepared};
 use specgen::options::Options;
 use specgen::sql::Ident;
+use specgen::types::Column;
+use specgen::value::Value;
+use specgen::{Result, check};
 use tempfile::TempDir;
 
 /// A folder of files, and options that start from it.
@@ -70,17 +73,6 @@ impl Project {
     }
 }
 
-fn on_big_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        std::thread::Builder::new()
-            .stack_size(1 << 30)
-            .spawn_scoped(scope, work)
-            .unwrap()
-            .join()
-            .unwrap()
-    })
-}
-
 /// A prepared query whose request table holds the rows that the options give.
 struct Built {
     db: Db,
@@ -92,10 +84,24 @@ impl Built {
     #[track_caller]
     fn answer(&self, sql: &str) -> Vec<String> {
         let rows: Rows = self.db.query(sql).unwrap_or_else(|error| panic!("{sql}\n{error}"));
-        let mut lines: Vec<String> = rows.rows().iter().map(|row| format!("{row:?}")).collect();
-        lines.sort();
-        lines.extend(rows.columns.iter().map(|column| column.ty.to_string()));
-        lines
+        shown(rows.rows(), &rows.columns)
+    }
+
+    #[track_caller]
+    fn compiled(&self, widen: bool) -> Compiled {
+        let (options, text) = (Options { widen, ..Options::default() }, &self.prepared.text);
+        let compiled = on_big_stack(|| compile(&self.db, &self.prepared, &options));
+        compiled.unwrap_or_else(|error| panic!("{text}\n{error}"))
+    }
+
+    /// What the interpreter gives for the requests, in the form of [`Built::answer`].
+    #[track_caller]
+    fn served(&self) -> Vec<String> {
+        let requests =
+            self.db.query(&format!("FROM {}", Ident(&self.prepared.this))).unwrap().rows();
+        let program = self.compiled(true).program;
+        let answers = check::interpret(&program, &requests).into_iter();
+        shown(answers.flat_map(|answer| answer.unwrap()).collect(), &program.outputs)
     }
 
     /// The label and the size of each frozen part.
@@ -103,4 +109,11 @@ impl Built {
         let parts = self.prepared.frozen.iter().map(|part| format!("{}:{}", part.label, part.rows));
         parts.collect::<Vec<_>>().join(" ")
     }
+}
+
+fn shown(rows: Vec<Vec<Value>>, columns: &[Column]) -> Vec<String> {
+    let mut lines: Vec<String> = rows.iter().map(|row| format!("{row:?}")).collect();
+    lines.sort();
+    lines.extend(columns.iter().map(|column| column.ty.to_string()));
+    lines
 }

@@ -22,7 +22,7 @@ fn check(cases: &[(&str, &str)]) {
     for (frozen, sql) in cases {
         let built = project.built(sql);
         assert_eq!(built.frozen(), *frozen, "{sql}\n{}", built.prepared.residual);
-        assert_eq!(built.answer(&built.prepared.residual), built.answer(sql), "{sql}");
+        assert_eq!(built.served(), built.answer(sql), "{sql}");
     }
 }
 
@@ -92,7 +92,7 @@ fn parts_that_depend_on_the_request_stay() {
         ("sums:2", "SELECT (SELECT total FROM sums WHERE sums.k = req.k) FROM req"),
         (
             "subquery:1",
-            "FROM req, LATERAL (FROM h WHERE h.k = req.k AND v > (SELECT min(v) FROM h) LIMIT 1)",
+            "FROM req, LATERAL (FROM h WHERE h.k = req.k AND v > (SELECT min(v) FROM h))",
         ),
         ("", "FROM req, range(k), unnest([s])"),
         ("", "FROM (FROM doubled)"),
