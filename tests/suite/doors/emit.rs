@@ -58,7 +58,8 @@ fn the_cache_follows_content_and_may_be_damaged_or_deleted() {
     project.cache = project.path("cache");
     let source = project.expect(0, EMIT).out;
     let entries = fs::read_dir(project.path("cache/specgen-v1")).unwrap();
-    let is_source = |entry: &fs::DirEntry| entry.file_name().to_str().unwrap().starts_with("source");
+    let is_source =
+        |entry: &fs::DirEntry| entry.file_name().to_str().unwrap().starts_with("source");
     let entry = entries.flatten().find(is_source).unwrap().path();
     let edit = |from, to| fs::write(&entry, fs::read_to_string(&entry).unwrap().replace(from, to));
 
@@ -101,7 +102,7 @@ fn each_failure_has_its_exit_code_and_cause() {
         (2, "run q.sql --rows r.csv -o out.xlsx", "out.xlsx"),
         (3, "emit typo.sql --input age INTEGER", "typo.sql:2:3"),
         (3, "emit latin.sql", "not UTF-8"),
-        (3, "emit q.sql --statics data --shape map", "map"),
+        (3, "emit q.sql --statics data --shape map", "the shape `filter`"),
         (4, "emit missing.sql", "missing.sql"),
         (4, "emit q.sql --statics missing.csv", "missing.csv"),
         (4, "emit q.sql --statics data -o nowhere/q.rs", "nowhere/q.rs"),

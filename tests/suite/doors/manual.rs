@@ -36,7 +36,8 @@ fn the_commands_print_what_the_manual_shows() {
     for name in ["guide", "reference"] {
         let project = Project::new(&[("src/.keep", "")]);
         for file in ["sql/features.sql", "data/train.csv", "data/names.csv", "data/requests.csv"] {
-            project.write(file, &fs::read_to_string(path("../examples/service").join(file)).unwrap());
+            project
+                .write(file, &fs::read_to_string(path("../examples/service").join(file)).unwrap());
         }
         let page = fs::read_to_string(path(&format!("../docs/{name}.md"))).unwrap();
         let sessions = sessions(&page);

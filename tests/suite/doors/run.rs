@@ -18,7 +18,11 @@ const ROWS: i64 = 9000;
 fn project(rows: i64, last: &str) -> Project {
     let rows: String = (0..rows).map(|n| format!("{n}\n")).collect();
     let labels = "key,label\n1,\"a,b\"\n0,zero\n1,\n";
-    Project::new(&[("q.sql", QUERY), ("labels.csv", labels), ("rows.csv", &format!("n\n{rows}{last}"))])
+    Project::new(&[
+        ("q.sql", QUERY),
+        ("labels.csv", labels),
+        ("rows.csv", &format!("n\n{rows}{last}")),
+    ])
 }
 
 fn expected(rows: i64) -> String {
@@ -101,7 +105,9 @@ fn rows_may_be_none_or_bad_or_a_static() {
     let project = project(0, "");
     let run = format!("{RUN} --backend interpreter --input n BIGINT NOT NULL");
     assert_eq!(project.expect(0, &run).out, expected(0));
-    for (rows, cause) in [("n\nseven\n", "seven"), ("n,m\n,1\n", "NOT NULL"), ("m\n1\n", "no column")] {
+    for (rows, cause) in
+        [("n\nseven\n", "seven"), ("n,m\n,1\n", "NOT NULL"), ("m\n1\n", "no column")]
+    {
         project.write("rows.csv", rows);
         let said = project.expect(3, &run).err;
         assert!(said.contains(cause), "{said}");
