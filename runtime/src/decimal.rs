@@ -37,7 +37,7 @@ impl<const P: u8, const S: u8> Decimal<P, S> {
     /// The number as SQL casts it to `DOUBLE`.
     #[inline]
     pub fn to_f64(self) -> f64 {
-        decimal_to_float(self.0, S)
+        if P <= 18 && S == 0 { self.0 as i64 as f64 } else { decimal_to_float(self.0, S) }
     }
 
     #[doc(hidden)]

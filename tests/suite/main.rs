@@ -4,4 +4,5 @@ mod doors;
 mod emitted;
 mod front;
 mod models;
+mod numbers;
 mod proof;

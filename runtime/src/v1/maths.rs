@@ -15,6 +15,9 @@ mod c {
         pub safe fn acosh(value: f64) -> f64;
         pub safe fn asinh(value: f64) -> f64;
         pub safe fn atanh(value: f64) -> f64;
+        // Rust links a `cbrt` of its own under that name. glibc's has a second one.
+        #[cfg_attr(all(target_os = "linux", target_env = "gnu"), link_name = "cbrtf64")]
+        pub safe fn cbrt(value: f64) -> f64;
         pub safe fn tgamma(value: f64) -> f64;
         #[cfg(not(unix))]
         pub safe fn lgamma(value: f64) -> f64;
@@ -40,7 +43,7 @@ macro_rules! unary {
 }
 
 unary! {
-    exp = f64::exp, ln = f64::ln, log2 = f64::log2, log10 = f64::log10, cbrt = f64::cbrt,
+    exp = f64::exp, ln = f64::ln, log2 = f64::log2, log10 = f64::log10, cbrt = c::cbrt,
     sin = f64::sin, cos = f64::cos, tan = f64::tan,
     asin = f64::asin, acos = f64::acos, atan = f64::atan,
     sinh = f64::sinh, cosh = f64::cosh, tanh = f64::tanh,

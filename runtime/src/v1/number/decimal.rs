@@ -140,7 +140,7 @@ pub fn decimal_to_float<F: Float>(value: i128, scale: u8) -> F {
 
 fn long_decimal_to_float<F: Float>(value: i128, scale: u8) -> F {
     if scale == 0 {
-        return i64::try_from(value).map_or(F::from_f64(huge_to_double(value)), F::from_i64);
+        return F::from_f64(huge_to_double(value));
     }
     let mut text = Ascii::<48>::new();
     let _ = write!(text, "{value}e-{scale}");

@@ -16,8 +16,6 @@ pub trait Float: Copy + Into<f64> + FromStr + Div<Output = Self> + Rem<Output = 
 
     /// Rust's `as`.
     fn from_f64(value: f64) -> Self;
-    /// Rust's `as`.
-    fn from_i64(value: i64) -> Self;
     /// The next value above, or below.
     fn step(self, is_up: bool) -> Self;
 }
@@ -31,11 +29,6 @@ macro_rules! floats {
 
             #[inline]
             fn from_f64(value: f64) -> Self {
-                value as Self
-            }
-
-            #[inline]
-            fn from_i64(value: i64) -> Self {
                 value as Self
             }
 

@@ -1,5 +1,7 @@
 //! Casts from text, with DuckDB's grammar and the limits of its accumulators.
 
+use core::fmt::Write;
+
 use super::print::Ascii;
 use super::{Cause, Fault, Float, Integer, Unscaled, div_round, power_of_ten};
 
@@ -159,9 +161,6 @@ fn integer_size(numeral: &Numeral<'_>, most: u128) -> Option<u128> {
             places += 1;
         }
         fraction = if exponent < 0 { 0 } else { total? };
-        if fraction != 0 && numeral.exponent.is_some() && places - exponent > 38 {
-            return None;
-        }
     } else {
         for digit in numeral.fraction.iter() {
             if let Some(longer) = append(fraction, digit).filter(|&longer| longer <= most) {
@@ -233,19 +232,42 @@ fn unusual_float<F: Float>(text: &str) -> Option<F> {
     if !text.contains('_') {
         return text.parse().ok();
     }
-    let numeral = Numeral::take(&mut text).filter(|_| text.is_empty())?;
-    // Past this many digits, it matters only whether any is not zero.
-    const SIGNIFICANT: usize = 770;
-    let digits = numeral.whole.iter().chain(numeral.fraction.iter());
-    let zeros = digits.clone().take_while(|&digit| digit == 0).count();
-    let mut plain = Ascii::<{ SIGNIFICANT + 32 }>::new();
-    plain.extend(if numeral.is_negative { b"-0." } else { b"+0." });
-    let mut digits = digits.skip(zeros);
-    digits.by_ref().take(SIGNIFICANT).for_each(|digit| plain.push(b'0' + digit as u8));
-    plain.push(b'0' + u8::from(digits.any(|digit| digit != 0)));
-    let point = numeral.whole.iter().count() as i64 - zeros as i64 + numeral.exponent.unwrap_or(0);
-    core::fmt::Write::write_fmt(&mut plain, format_args!("e{point}")).ok()?;
-    plain.as_str().parse().ok()
+    grouped_float(text)
+}
+
+/// A float with underscores, which DuckDB reads well only up to 19 digits. Past that it counts
+/// some of them as places, and near a tie it stops at the first.
+fn grouped_float<F: Float>(text: &str) -> Option<F> {
+    let mut rest = text;
+    let Numeral { is_negative, whole, fraction, exponent } = Numeral::take(&mut rest)?;
+    // The fraction's first two blocks of eight digits cannot be followed by an underscore.
+    if !rest.is_empty() || matches!(fraction.0.find('_'), Some(8 | 16)) {
+        return None;
+    }
+    let (mut digits, mut shift, mut is_cut) = (0_u64, 0, false);
+    let mut take = |part: Digits<'_>, is_whole: bool| {
+        for byte in part.0.bytes() {
+            match byte {
+                b'_' => shift += i64::from(is_whole && is_cut),
+                _ if digits >= 10_u64.pow(18) => (shift, is_cut) = (shift + i64::from(is_whole), true),
+                _ => (digits, shift) = (digits * 10 + u64::from(byte - b'0'), shift - i64::from(!is_whole)),
+            }
+        }
+    };
+    take(whole, true);
+    take(fraction, false);
+    let zeros = text.bytes().skip(is_negative.into()).take_while(|byte| b"0.".contains(byte));
+    let is_long = whole.0.len() + fraction.iter().count() > 19 + zeros.filter(|&b| b == b'0').count();
+    let read = |digits: u64| {
+        let (mut plain, sign) = (Ascii::<48>::new(), if is_negative { "-" } else { "" });
+        write!(plain, "{sign}{digits}e{}", shift + exponent.unwrap_or(0)).ok()?;
+        plain.as_str().parse::<F>().ok()
+    };
+    let value = read(digits)?;
+    if is_long && read(digits + 1)?.into() != value.into() {
+        return text.split('_').next()?.parse().ok();
+    }
+    Some(value)
 }
 
 /// A cast from text to BOOLEAN.
