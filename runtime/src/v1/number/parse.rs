@@ -221,7 +221,7 @@ pub fn parse_float<F: Float>(text: &str) -> Result<F, Cause> {
 #[cold]
 fn unusual_float<F: Float>(text: &str) -> Option<F> {
     let text = text.trim_matches(is_space);
-    let mut text = text.strip_prefix('+').unwrap_or(text);
+    let text = text.strip_prefix('+').unwrap_or(text);
     if text.starts_with('+') {
         return None;
     }
@@ -249,22 +249,28 @@ fn grouped_float<F: Float>(text: &str) -> Option<F> {
         for byte in part.0.bytes() {
             match byte {
                 b'_' => shift += i64::from(is_whole && is_cut),
-                _ if digits >= 10_u64.pow(18) => (shift, is_cut) = (shift + i64::from(is_whole), true),
-                _ => (digits, shift) = (digits * 10 + u64::from(byte - b'0'), shift - i64::from(!is_whole)),
+                _ if digits >= 10_u64.pow(18) => {
+                    (shift, is_cut) = (shift + i64::from(is_whole), true)
+                }
+                _ => {
+                    (digits, shift) =
+                        (digits * 10 + u64::from(byte - b'0'), shift - i64::from(!is_whole))
+                }
             }
         }
     };
     take(whole, true);
     take(fraction, false);
     let zeros = text.bytes().skip(is_negative.into()).take_while(|byte| b"0.".contains(byte));
-    let is_long = whole.0.len() + fraction.iter().count() > 19 + zeros.filter(|&b| b == b'0').count();
+    let is_long =
+        whole.0.len() + fraction.iter().count() > 19 + zeros.filter(|&b| b == b'0').count();
     let read = |digits: u64| {
         let (mut plain, sign) = (Ascii::<48>::new(), if is_negative { "-" } else { "" });
         write!(plain, "{sign}{digits}e{}", shift + exponent.unwrap_or(0)).ok()?;
         plain.as_str().parse::<F>().ok()
     };
     let value = read(digits)?;
-    if is_long && read(digits + 1)?.into() != value.into() {
+    if is_long && digits >= 10_u64.pow(18) && read(digits + 1)?.into() != value.into() {
         return text.split('_').next()?.parse().ok();
     }
     Some(value)

@@ -30,8 +30,7 @@ pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<
         ("mode", _) => {
             let mode = kernel!(aggregate::mode(arena, AnyList) -> Result<Option<i64>, Full>);
             let at = b.call(mode, &[list]);
-            let mode = Lane { valid: at.valid, value: b.element(list, at.value).value };
-            if *ty == Type::Double { mode } else { without_negative_zero(b, ty, mode)? }
+            b.when(at.valid, ty, |b| chosen(b, list, ty, at.value))?
         }
         _ if !types.iter().all(is_ordered) => return Ok(None),
         ("median" | "quantile" | "quantile_disc" | "quantile_cont", _) => {

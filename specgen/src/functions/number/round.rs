@@ -7,7 +7,7 @@ use super::{SIGNED, digits, int_of, power_of_ten, with_float, with_type, with_un
 use crate::error::Result;
 use crate::functions::pattern::{ANY_FLOAT, ANY_INT, DECIMAL, INTEGER};
 use crate::functions::{Call, Pattern, Rules, kernel, with_int};
-use crate::ir::{Builder, Lane, Prim};
+use crate::ir::{Builder, Lane, Prim, Var};
 use crate::types::Int;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,10 +41,8 @@ pub(super) fn register(rules: &mut Rules) {
         let places = INTEGER.such_as(PLACES);
         rules.rule(names, &[ANY_FLOAT, places], move |b, call| Ok(float(b, call, mode)));
         rules.rule(names, &[integers, places], move |b, call| integer(b, call, mode));
-        rules.rule(names, &[DECIMAL, INTEGER.constant(PLACES)], move |b, call| {
-            let places = call.constant_int(b, 1)?;
-            Ok(decimal(b, call, mode, places))
-        });
+        let params = [DECIMAL, INTEGER.constant(PLACES)];
+        rules.rule(names, &params, move |b, call| decimal_at(b, call, mode)).handles_nulls();
     }
 }
 
@@ -83,12 +81,23 @@ fn integer(b: &mut Builder, call: &Call<'_>, mode: Mode) -> Result<Lane> {
     Ok(b.call(kernel, &args))
 }
 
+fn decimal_at(b: &mut Builder, call: &Call<'_>, mode: Mode) -> Result<Lane> {
+    let (value, places) = (&call.args[0], call.constant_int(b, 1)?);
+    let (width, scale) = digits(&value.ty);
+    let valid = b.and(value.valid, call.args[1].valid);
+    let last_place = i128::from(scale) - i128::from(width) + i128::from(mode == Mode::Trunc);
+    if places < last_place.min(0) && valid != Var::FALSE {
+        // Where no digit can be left, DuckDB gives 0 without looking, so for a NULL too.
+        return Ok(b.int_like(value.value, 0).into());
+    }
+    b.when(valid, call.result, |b| Ok(decimal(b, call, mode, places)))
+}
+
 fn decimal(b: &mut Builder, call: &Call<'_>, mode: Mode, places: i128) -> Lane {
     let (value, (width, scale)) = (call.args[0].value, digits(&call.args[0].ty));
     let dropped = match i128::from(scale) - places {
         ..=0 => return value.into(),
-        dropped if dropped > width.into() => return b.int_like(value, 0).into(),
-        dropped => dropped as u8,
+        dropped => dropped.min(width.into()) as u8,
     };
     let operands = [value, b.int_like(value, power_of_ten(dropped))];
     let kernel = with_unscaled!(b.ty(value), T => match mode {
