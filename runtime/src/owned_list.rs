@@ -128,3 +128,17 @@ impl<T: Owned + fmt::Debug> fmt::Debug for OwnedList<T> {
         self.items.fmt(f)
     }
 }
+
+#[cfg(feature = "serde")]
+impl<T: Owned + serde::Serialize> serde::Serialize for OwnedList<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.items.serialize(serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de, T: Owned + serde::Deserialize<'de>> serde::Deserialize<'de> for OwnedList<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<Option<T>>::deserialize(deserializer).map(Self::from)
+    }
+}

@@ -1,1 +1,3 @@
-//! The generated API, the layouts and the emitted text.
+//! The emitted code: its layouts, its API and its text.
+
+mod layouts;
