@@ -1,0 +1,193 @@
+//! Parquet files in memory. Nothing here runs on the request path.
+
+use std::path::Path;
+
+use bumpalo::Bump;
+use specgen::db::Db;
+use specgen::sql::Quoted;
+use specgen::types::{Int, Type};
+use specgen::value::Value as Cell;
+
+use super::Setup;
+use super::calendar::{Date, Timestamp};
+use super::number::Decimal;
+
+/// One cell. Floats are held as bits, so equality is bit-exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Value<'a> {
+    Null,
+    Boolean(bool),
+    TinyInt(i8),
+    SmallInt(i16),
+    Integer(i32),
+    BigInt(i64),
+    Float(u32),
+    Double(u64),
+    Decimal { units: i128, scale: i32 },
+    Varchar(&'a str),
+    Date(Date),
+    Timestamp(Timestamp),
+}
+
+/// A whole file. Its strings lie side by side, column by column, and are never freed.
+pub struct Table {
+    columns: Vec<(String, Vec<Value<'static>>)>,
+    len: usize,
+}
+
+impl Table {
+    /// Reads `folder/name.parquet`.
+    pub fn read(folder: &Path, name: &str) -> Setup<Self> {
+        let path = folder.join(name).with_extension("parquet");
+        let path = Quoted(&path.to_string_lossy()).to_string();
+        let rows = Db::open()?.query(&format!("FROM read_parquet({path})"))?;
+
+        let strings = Box::leak(Box::new(Bump::new()));
+        let mut columns = Vec::new();
+        for (column, cells) in rows.columns.into_iter().zip(&rows.values) {
+            let values = cells.iter().map(|cell| convert(&column.ty, cell, strings));
+            columns.push((column.name, values.collect::<Setup<_>>()?));
+        }
+        let len = rows.len;
+        Ok(Self { columns, len })
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
+        (0..self.len).map(|index| Row { table: self, index })
+    }
+
+    /// Decodes every row.
+    pub fn map<T>(&self, decode: impl FnMut(Row<'_>) -> Setup<T>) -> Setup<Vec<T>> {
+        self.rows().map(decode).collect()
+    }
+}
+
+fn convert(ty: &Type, cell: &Cell, strings: &'static Bump) -> Setup<Value<'static>> {
+    Ok(match (ty, cell) {
+        (_, Cell::Null) => Value::Null,
+        (_, &Cell::Bool(x)) => x.into(),
+        (_, &Cell::Float(x)) => x.into(),
+        (_, &Cell::Double(x)) => x.into(),
+        (_, Cell::Text(text)) => Value::Varchar(strings.alloc_str(text)),
+        (Type::Int(Int::I8), &Cell::Int(x)) => Value::TinyInt(x.try_into()?),
+        (Type::Int(Int::I16), &Cell::Int(x)) => Value::SmallInt(x.try_into()?),
+        (Type::Int(Int::I32), &Cell::Int(x)) => Value::Integer(x.try_into()?),
+        (Type::Int(Int::I64), &Cell::Int(x)) => Value::BigInt(x.try_into()?),
+        (Type::Date, &Cell::Int(days)) => Date(days.try_into()?).into(),
+        (&Type::TIMESTAMP, &Cell::Int(micros)) => Timestamp(micros.try_into()?).into(),
+        (&Type::Decimal { scale, .. }, &Cell::Int(units)) => Value::Decimal { units, scale: scale.into() },
+        _ => return Err(format!("unsupported type {ty}").into()),
+    })
+}
+
+#[derive(Clone, Copy)]
+pub struct Row<'t> {
+    table: &'t Table,
+    index: usize,
+}
+
+impl<'t> Row<'t> {
+    /// Reads a column by name. NULL is an error unless `T` is an `Option`.
+    pub fn get<T: FromValue>(self, column: &str) -> Setup<T> {
+        let cell = self.cells().find(|&(name, _)| name == column);
+        let (_, value) = cell.ok_or_else(|| format!("no column {column}"))?;
+        T::from_value(value).ok_or_else(|| format!("unexpected {value:?} in {column}").into())
+    }
+
+    pub fn cells(self) -> impl ExactSizeIterator<Item = (&'t str, Value<'static>)> {
+        let columns = self.table.columns.iter();
+        columns.map(move |(name, values)| (name.as_str(), values[self.index]))
+    }
+}
+
+/// A Rust type that stands for exactly one SQL type.
+pub trait FromValue: Sized {
+    fn from_value(value: Value<'static>) -> Option<Self>;
+}
+
+macro_rules! conversions {
+    ($($variant:ident($type:ty) $(as $to_bits:ident / $from_bits:path)?,)*) => {$(
+        impl From<$type> for Value<'_> {
+            fn from(x: $type) -> Self {
+                Self::$variant(x $(.$to_bits())?)
+            }
+        }
+
+        impl FromValue for $type {
+            fn from_value(value: Value<'static>) -> Option<Self> {
+                let Value::$variant(x) = value else { return None };
+                $(let x = $from_bits(x);)?
+                Some(x)
+            }
+        }
+    )*};
+}
+
+conversions! {
+    Boolean(bool),
+    TinyInt(i8),
+    SmallInt(i16),
+    Integer(i32),
+    BigInt(i64),
+    Float(f32) as to_bits / f32::from_bits,
+    Double(f64) as to_bits / f64::from_bits,
+    Date(Date),
+    Timestamp(Timestamp),
+}
+
+impl<'a> From<&'a str> for Value<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Varchar(text)
+    }
+}
+
+impl FromValue for &'static str {
+    fn from_value(value: Value<'static>) -> Option<Self> {
+        match value {
+            Value::Varchar(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+impl<const SCALE: i32> From<Decimal<SCALE>> for Value<'_> {
+    fn from(decimal: Decimal<SCALE>) -> Self {
+        Self::Decimal {
+            units: decimal.0.into(),
+            scale: SCALE,
+        }
+    }
+}
+
+impl<const SCALE: i32> FromValue for Decimal<SCALE> {
+    fn from_value(value: Value<'static>) -> Option<Self> {
+        match value {
+            Value::Decimal { units, scale } if scale == SCALE => units.try_into().ok().map(Self),
+            _ => None,
+        }
+    }
+}
+
+impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
+    fn from(option: Option<T>) -> Self {
+        option.map_or(Self::Null, Into::into)
+    }
+}
+
+impl<T: FromValue> FromValue for Option<T> {
+    fn from_value(value: Value<'static>) -> Option<Self> {
+        match value {
+            Value::Null => Some(None),
+            _ => T::from_value(value).map(Some),
+        }
+    }
+}
+
+/// Lists the named fields of a struct as [`Value`]s.
+macro_rules! values {
+    ($out:ident: $($field:ident),* $(,)?) => {
+        vec![$($crate::by_hand::table::Value::from($out.$field)),*]
+    };
+}
+
+pub(super) use values;
