@@ -123,7 +123,7 @@ fn race<W: Workload>(name: &str, rows: &[W::In<'_>], expected: &Table, compiled:
     }
 
     for backend in [Backend::Interpreter, Backend::Duckdb] {
-        let timings = query(name)?.session(|session| bench(session, backend, &requests(session)?))?;
+        let timings = query(name)?.session(|session| bench(session, backend, &requests(name, session)?))?;
         let timings = timings.map_err(|trapped| trapped.to_string())?;
         let figures: Vec<_> = timings.iter().map(|at| [at.p50_ns, at.p99_ns, at.ns_per_row]).collect();
         let engine = if backend == Backend::Duckdb { "DuckDB, prepared" } else { "interpreter" };

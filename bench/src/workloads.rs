@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use specgen::backend::{self, Backend, Row, bench};
 use specgen::sql::Ident;
-use specgen::{Error, Query, Result, Session, front};
+use specgen::{Error, Query, Result, Session, statics};
 
 use crate::by_hand::Setup;
 use crate::{figure, header};
@@ -39,16 +39,15 @@ pub fn query(name: &str) -> Setup<Query> {
     for (file, option) in options.into_iter().filter(|(file, _)| folder.join(file).exists()) {
         query = option(query, folder.join(file));
     }
-    Ok(query.rows(folder.join("requests.parquet")))
+    Ok(query)
 }
 
-fn requests_sql(session: &Session) -> Result<String> {
-    let sql = front::rows_sql(session.db, session.prepared, session.options)?;
-    sql.ok_or_else(|| Error::usage("the workload has no requests"))
+fn requests_sql(name: &str, session: &Session) -> Result<String> {
+    statics::rows_sql(session.db, &folder(name).join("requests.parquet"), &session.prepared.inputs)
 }
 
-pub fn requests(session: &Session) -> Result<Vec<Row>> {
-    Ok(session.db.query(&requests_sql(session)?)?.rows())
+pub fn requests(name: &str, session: &Session) -> Result<Vec<Row>> {
+    Ok(session.db.query(&requests_sql(name, session)?)?.rows())
 }
 
 /// Builds a query as an optimised program: the seconds that rustc took, and the program's bytes.
@@ -70,10 +69,10 @@ pub fn run() -> Setup<()> {
         let generating = start.elapsed().as_secs_f64();
         query(name)?.session(|session| {
             let (compiling, bytes) = build(session)?;
-            let requests = requests(session)?;
+            let requests = requests(name, session)?;
             let timings = bench(session, Backend::Compiled, &requests)?.map_err(Error::internal)?;
             let [one, batch] = [&timings[0], &timings[timings.len() - 1]].map(|at| figure(at.ns_per_row));
-            let duckdb = session.compiled.program.models.is_empty().then(|| bulk(session, requests.len()));
+            let duckdb = session.compiled.program.models.is_empty().then(|| bulk(name, session, requests.len()));
             let duckdb = duckdb.transpose()?.map(figure).unwrap_or_default();
             let kilobytes = bytes.saturating_sub(least_bytes) as f64 / 1e3;
             let [generating, compiling, kilobytes] = [generating, compiling, kilobytes].map(figure);
@@ -85,9 +84,9 @@ pub fn run() -> Setup<()> {
 }
 
 /// DuckDB's nanoseconds a row, with its optimiser on, from a table in memory to one that it drops.
-fn bulk(session: &Session, count: usize) -> Result<f64> {
+fn bulk(name: &str, session: &Session, count: usize) -> Result<f64> {
     let Session { db, prepared, .. } = session;
-    let (this, requests) = (Ident(&prepared.this), requests_sql(session)?);
+    let (this, requests) = (Ident(&prepared.this), requests_sql(name, session)?);
     // Each request of a query that groups needs an id of its own, and gives many rows.
     let copies = BULK_ROWS / count / if session.compiled.runs_alone { 16 } else { 1 };
     db.execute(&format!(
