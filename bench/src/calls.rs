@@ -87,7 +87,12 @@ pub fn run() -> Setup<()> {
     })
 }
 
-fn race<W: Workload>(name: &str, rows: &[W::In<'_>], expected: &Table, compiled: Calls) -> Setup<()> {
+fn race<W: Workload>(
+    name: &str,
+    rows: &[W::In<'_>],
+    expected: &Table,
+    compiled: Calls,
+) -> Setup<()> {
     let written = W::load(&folder(name).join("statics"))?;
     check(&written, rows, expected)?;
     let (mut bump, mut spare) = (Bump::new(), Vec::<W::Out<'static>>::with_capacity(rows.len()));
@@ -123,9 +128,11 @@ fn race<W: Workload>(name: &str, rows: &[W::In<'_>], expected: &Table, compiled:
     }
 
     for backend in [Backend::Interpreter, Backend::Duckdb] {
-        let timings = query(name)?.session(|session| bench(session, backend, &requests(name, session)?))?;
+        let timings =
+            query(name)?.session(|session| bench(session, backend, &requests(name, session)?))?;
         let timings = timings.map_err(|trapped| trapped.to_string())?;
-        let figures: Vec<_> = timings.iter().map(|at| [at.p50_ns, at.p99_ns, at.ns_per_row]).collect();
+        let figures: Vec<_> =
+            timings.iter().map(|at| [at.p50_ns, at.p99_ns, at.ns_per_row]).collect();
         let engine = if backend == Backend::Duckdb { "DuckDB, prepared" } else { "interpreter" };
         print(name, engine, &figures, "");
     }

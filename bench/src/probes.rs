@@ -34,7 +34,8 @@ pub fn run() -> Setup<()> {
         let script = folder.path().join(format!("{kind}_{size}.sql"));
         let table = format!("SELECT {key} AS key, i::DOUBLE AS value FROM range({size}) AS r(i)");
         fs::write(&script, format!("CREATE TABLE t AS {table}"))?;
-        let query = Query::sql("SELECT coalesce(value, -1) AS value FROM __THIS__ LEFT JOIN t USING (key)");
+        let query =
+            Query::sql("SELECT coalesce(value, -1) AS value FROM __THIS__ LEFT JOIN t USING (key)");
         let query = query.input(format!("key {ty} NOT NULL")).statics(script);
 
         let mut names = Vec::new();
@@ -45,10 +46,15 @@ pub fn run() -> Setup<()> {
             names.push(name);
         }
         // The keys of the table, and then as many that are not in it.
-        let all = format!("SELECT string_agg(({key})::VARCHAR, ' ') FROM range(2 * {size}) AS r(i)");
+        let all =
+            format!("SELECT string_agg(({key})::VARCHAR, ' ') FROM range(2 * {size}) AS r(i)");
         let all = Db::open()?.query(&all)?.values[0][0].as_text().map(str::to_owned);
         files.push((format!("src/{kind}_{size}.txt"), all.ok_or("no keys")?));
-        writeln!(races, "race!({kind}, include_str!(\"{kind}_{size}.txt\"), {});", names.join(", "))?;
+        writeln!(
+            races,
+            "race!({kind}, include_str!(\"{kind}_{size}.txt\"), {});",
+            names.join(", ")
+        )?;
     }
     let main = format!("#[macro_use]\nmod race;\n{modules}fn main() {{\n{races}}}\n");
     files.push(("src/main.rs".to_owned(), main));

@@ -61,7 +61,8 @@ pub fn run() -> Setup<()> {
     // Building this first leaves the runtime out of every other build's time.
     let least = Query::sql("SELECT a FROM __THIS__").input("a BIGINT NOT NULL");
     let (_, least_bytes) = least.session(build)?;
-    let columns = ["n = 1", "n = 1024", "DuckDB, a million rows", "specgen, s", "rustc, s", "Added kB"];
+    let columns =
+        ["n = 1", "n = 1024", "DuckDB, a million rows", "specgen, s", "rustc, s", "Added kB"];
     header(1, &[&["Workload"], &columns[..]].concat());
     for name in NAMES {
         let start = Instant::now();

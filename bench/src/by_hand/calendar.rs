@@ -55,12 +55,7 @@ impl Date {
         } else {
             (year + 1, months - 9, since_march - 305)
         };
-        Civil {
-            year,
-            month,
-            day: since_march - (153 * months + 2) / 5 + 1,
-            day_of_year,
-        }
+        Civil { year, month, day: since_march - (153 * months + 2) / 5 + 1, day_of_year }
     }
 }
 

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::lookup::{Dense, unique};
 use super::number::{Decimal, and, mul_add, round, to_integer};
+use super::table::values;
 use super::table::{Row, Table, Value};
 use super::text::{concat, first_chars, into_lower, last_chars, lower_char, trim, upper};
-use super::table::values;
 use super::{Error, Setup, Workload};
 
 pub struct In<'a> {
@@ -197,9 +197,7 @@ impl Workload for Flights {
 
             dest_season_delay: season.map_or(self.mean_arr_delay, |s| s.mean_arr_delay),
             dest_season_support: season.map_or(0, |s| s.n_flights),
-            worse_than_ever: delay
-                .zip(worst_delay)
-                .map(|(delay, worst)| delay > f64::from(worst)),
+            worse_than_ever: delay.zip(worst_delay).map(|(delay, worst)| delay > f64::from(worst)),
 
             plane_age: plane.and_then(|p| p.age),
             maker: plane.map_or("other", |p| p.maker),

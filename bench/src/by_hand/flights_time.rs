@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::calendar::{DAY, Date, HOUR, MINUTE, Timestamp};
 use super::lookup::unique;
 use super::number::{Decimal, and, div_round, greater};
-use super::table::{Row, Table, Value};
 use super::table::values;
+use super::table::{Row, Table, Value};
 use super::{Error, Setup, Workload};
 
 const CHRISTMAS_2013: Date = Date(16_064);
@@ -197,12 +197,8 @@ impl Workload for FlightsTime {
 
             is_envoy_tail: f.tailnum.map(|t| t.starts_with('N') && t.ends_with("MQ")),
             is_aa_300_series: f.tailnum.map(is_aa_300_series),
-            tail_digits: f
-                .tailnum
-                .map(|t| self.tail_digits.find(t).map_or("", |m| &t[1..m.end()])),
-            tail_letters: f
-                .tailnum
-                .map(|t| self.tail_letters.find(t).map_or("", |m| m.as_str())),
+            tail_digits: f.tailnum.map(|t| self.tail_digits.find(t).map_or("", |m| &t[1..m.end()])),
+            tail_letters: f.tailnum.map(|t| self.tail_letters.find(t).map_or("", |m| m.as_str())),
 
             is_high_altitude: self.high_airports.contains(f.dest),
             is_often_late_plane: match f.tailnum {
@@ -290,9 +286,7 @@ fn with_tax(fare: Decimal<4>) -> Result<Decimal<2>, Error> {
 /// `tailnum LIKE 'N3__AA'`.
 #[inline]
 fn is_aa_300_series(tailnum: &str) -> bool {
-    let middle = tailnum
-        .strip_suffix("AA")
-        .and_then(|t| t.strip_prefix("N3"));
+    let middle = tailnum.strip_suffix("AA").and_then(|t| t.strip_prefix("N3"));
     middle.is_some_and(|middle| middle.chars().count() == 2)
 }
 

@@ -37,11 +37,7 @@ pub fn to_integer(x: f64) -> Result<i32, Error> {
 #[inline]
 pub fn to_bigint(x: f64) -> Result<i64, Error> {
     const LIMIT: f64 = -(i64::MIN as f64);
-    if (-LIMIT..LIMIT).contains(&x) {
-        Ok(x.round_ties_even() as i64)
-    } else {
-        Err(Error::Cast)
-    }
+    if (-LIMIT..LIMIT).contains(&x) { Ok(x.round_ties_even() as i64) } else { Err(Error::Cast) }
 }
 
 /// `a > b`, where NaN is greater than every number.

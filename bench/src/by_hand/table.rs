@@ -75,7 +75,9 @@ fn convert(ty: &Type, cell: &Cell, strings: &'static Bump) -> Setup<Value<'stati
         (Type::Int(Int::I64), &Cell::Int(x)) => Value::BigInt(x.try_into()?),
         (Type::Date, &Cell::Int(days)) => Date(days.try_into()?).into(),
         (&Type::TIMESTAMP, &Cell::Int(micros)) => Timestamp(micros.try_into()?).into(),
-        (&Type::Decimal { scale, .. }, &Cell::Int(units)) => Value::Decimal { units, scale: scale.into() },
+        (&Type::Decimal { scale, .. }, &Cell::Int(units)) => {
+            Value::Decimal { units, scale: scale.into() }
+        }
         _ => return Err(format!("unsupported type {ty}").into()),
     })
 }
@@ -152,10 +154,7 @@ impl FromValue for &'static str {
 
 impl<const SCALE: i32> From<Decimal<SCALE>> for Value<'_> {
     fn from(decimal: Decimal<SCALE>) -> Self {
-        Self::Decimal {
-            units: decimal.0.into(),
-            scale: SCALE,
-        }
+        Self::Decimal { units: decimal.0.into(), scale: SCALE }
     }
 }
 

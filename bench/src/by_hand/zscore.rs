@@ -6,8 +6,8 @@ use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
 use super::lookup::unique;
-use super::table::{Row, Table, Value};
 use super::table::values;
+use super::table::{Row, Table, Value};
 use super::{Error, Setup, Workload};
 
 pub struct In<'a> {
@@ -32,9 +32,7 @@ impl Workload for Zscore {
     fn load(statics: &Path) -> Setup<Self> {
         let species = Table::read(statics, "species_stats")?
             .map(|s| Ok((s.get("species")?, s.get("mean_body_mass_g")?)))?;
-        Ok(Self {
-            mean_mass: unique(species)?,
-        })
+        Ok(Self { mean_mass: unique(species)? })
     }
 
     #[inline]

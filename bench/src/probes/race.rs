@@ -41,7 +41,8 @@ pub fn run<K: Copy + Eq + Hash>(
 ) {
     let keys: Vec<&str> = text.split(' ').collect();
     let (present, absent) = keys.split_at(keys.len() / 2);
-    let map: FxHashMap<K, f64> = present.iter().map(|key| parse(key)).zip((0..).map(f64::from)).collect();
+    let map: FxHashMap<K, f64> =
+        present.iter().map(|key| parse(key)).zip((0..).map(f64::from)).collect();
     let mut by_hand = |keys: &[K], values: &mut [f64]| {
         for (key, value) in keys.iter().zip(values) {
             *value = map.get(key).copied().unwrap_or(-1.0);
@@ -58,7 +59,8 @@ pub fn run<K: Copy + Eq + Hash>(
                 assert!(values == expected, "a probe gave a wrong value");
             }
         }
-        let figures = [0, 1, 2].map(|at| best.get(at).map(|ns| format!("{ns:.2}")).unwrap_or_default());
+        let figures =
+            [0, 1, 2].map(|at| best.get(at).map(|ns| format!("{ns:.2}")).unwrap_or_default());
         println!("| {kind} | {} | {outcome} | {} |", present.len(), figures.join(" | "));
     }
 }
@@ -68,7 +70,8 @@ fn requests<K>(pool: &[&str], parse: fn(&'static str) -> K) -> Vec<K> {
     let draws = std::iter::successors(Some(1_u64), |state| {
         Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1))
     });
-    let drawn: Vec<&str> = draws.take(PROBES).map(|state| pool[(state >> 33) as usize % pool.len()]).collect();
+    let drawn: Vec<&str> =
+        draws.take(PROBES).map(|state| pool[(state >> 33) as usize % pool.len()]).collect();
     drawn.join(" ").leak().split(' ').map(parse).collect()
 }
 

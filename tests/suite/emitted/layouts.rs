@@ -40,7 +40,8 @@ impl Domain {
             Self::Any(ref ty) => sampler.value(ty),
             Self::Between(int, least, most) => {
                 let (low, high) = int.range().unwrap();
-                let (least, most) = (least.saturating_sub(slack.into()), most.saturating_add(slack.into()));
+                let (least, most) =
+                    (least.saturating_sub(slack.into()), most.saturating_add(slack.into()));
                 Value::Int(sampler.rng.i128(least..=most).clamp(low, high))
             }
             Self::Text(shortest, longest) => {
@@ -106,7 +107,9 @@ fn case(sampler: &mut Sampler, mut domains: Vec<Domain>, turn: usize, rows: usiz
         keys = (0..rows).map(|_| sampler.pick(&keys[..rows / 8])).collect();
     }
     let rows = keys.len();
-    let key = |(at, key): (usize, &Domain)| series(key.ty(), keys.iter().map(|row| row[at].clone()).collect());
+    let key = |(at, key): (usize, &Domain)| {
+        series(key.ty(), keys.iter().map(|row| row[at].clone()).collect())
+    };
     let keys = domains.iter().enumerate().map(key).collect();
     let access = match turn % 3 {
         0 => Access::Unique,
@@ -129,11 +132,13 @@ fn case(sampler: &mut Sampler, mut domains: Vec<Domain>, turn: usize, rows: usiz
 /// Gives a table a column of every type.
 fn widen(sampler: &mut Sampler, table: &mut Table) {
     let lists = [Type::Float, Type::Int(Int::I16), Type::Varchar, pair()].map(Type::list);
-    let others = [pair(), Type::Array(Type::Double.into(), 2), Type::Decimal { width: 30, scale: 2 }];
+    let others =
+        [pair(), Type::Array(Type::Double.into(), 2), Type::Decimal { width: 30, scale: 2 }];
     for (at, ty) in Type::simple().skip(1).chain(lists).chain(others).enumerate() {
         let mut plain = Sampler::new(1, 0);
         let sampler = if ty.is_nested() && at % 2 == 0 { &mut plain } else { &mut *sampler };
-        let mut draw = |_| if at % 2 == 1 && sampler.chance(20) { Value::Null } else { sampler.value(&ty) };
+        let mut draw =
+            |_| if at % 2 == 1 && sampler.chance(20) { Value::Null } else { sampler.value(&ty) };
         let values = (0..table.rows).map(&mut draw).collect();
         table.columns.push(series(ty, values));
     }
@@ -150,7 +155,8 @@ fn probe(b: &mut Builder, table: &Table, probe: Probe) -> Vec<(Type, Lane)> {
         return loads.chain([(Type::Boolean, found[0].into())]).collect();
     }
     let (zero, radix) = (b.literal(0_i64), b.literal(101_i64));
-    let source = if probe.table.0 % 2 == 0 { Source::Rows(probe) } else { Source::RowsOrMiss(probe) };
+    let source =
+        if probe.table.0 % 2 == 0 { Source::Rows(probe) } else { Source::RowsOrMiss(probe) };
     let digits = b.repeat(source, &[zero], false, |b, items, state| {
         let id = b.load(items[items.len() - 1], 0, &Type::BIGINT, false).value;
         let shifted = b.arithmetic(Prim::Mul, &[state[0], radix]);
@@ -198,7 +204,9 @@ fn cases(sampler: &mut Sampler, turn: usize, force: Force) -> Vec<Case> {
     let keys = keys().into_iter().zip(turn..);
     let mut cases: Vec<Case> = keys.map(|(key, turn)| case(sampler, key, turn, ROWS)).collect();
     if force.index.is_none() {
-        let plain = cases.iter_mut().find(|case| case.table.access == Access::Unique && case.table.rows > 9);
+        let plain = cases
+            .iter_mut()
+            .find(|case| case.table.access == Access::Unique && case.table.rows > 9);
         widen(sampler, &mut plain.unwrap().table);
         cases.extend((0..3).map(|turn| case(sampler, vec![Domain::Text(1, 2)], turn, 0)));
         let (wide, narrow) = (1 << 40, 20_000);
@@ -218,7 +226,8 @@ fn every_layout_gives_the_interpreters_answers() {
     let mut layouts = std::collections::BTreeSet::new();
     let jobs = [(None, false), (None, true)].into_iter().chain(forced).enumerate();
     let jobs = jobs.map(|(turn, (index, packed))| {
-        let options = Options { force: Force { index, packed: Some(packed) }, ..Options::default() };
+        let options =
+            Options { force: Force { index, packed: Some(packed) }, ..Options::default() };
         let cases = cases(&mut sampler, turn, options.force);
         layouts.extend(cases.iter().map(|case| Arranged::new(&case.table, &options).describe()));
         let program = program(&cases);
@@ -227,7 +236,8 @@ fn every_layout_gives_the_interpreters_answers() {
         (options.force, program, unit, requests)
     });
     let jobs: Vec<_> = jobs.collect();
-    let kinds = "constant,match,dense,one multiplication,filter,digest,binary,phf,direct index,bytes";
+    let kinds =
+        "constant,match,dense,one multiplication,filter,digest,binary,phf,direct index,bytes";
     for kind in kinds.split(',') {
         assert!(layouts.iter().any(|layout| layout.contains(kind)), "no table is {kind}");
     }
