@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use specgen_runtime::Arena;
 
-use super::{Cmp, Inst, Op, Prim, Site, TableId, Ty, Var, VarInfo};
+use super::{Cmp, Inst, Op, Prim, Probe, Site, TableId, Ty, Var, VarInfo};
 use crate::functions::{Kernel, Native};
 use crate::model::Model;
 use crate::types::{Int, Type};
@@ -36,6 +36,7 @@ pub(super) enum Key {
     Prim(Prim, Vec<Var>, Vec<Ty>),
     Call(*const Kernel, Vec<Var>),
     Load(TableId, usize, Var),
+    Find(Probe),
     Model(usize, Vec<Var>),
     /// A `bool` that is known to be true.
     Holds(Var),
@@ -379,6 +380,13 @@ impl Builder {
 
     pub fn input(&mut self, column: usize, ty: &Type, nullable: bool) -> Lane {
         lane(&self.push(Op::Input(column), lane_types(nullable, Ty::of(ty))))
+    }
+
+    /// Whether a row matches, and that row or else the miss row.
+    pub fn find(&mut self, probe: Probe) -> (Var, Var) {
+        let types = vec![Ty::Bool, Ty::Row(probe.table)];
+        let results = self.shared(Key::Find(probe.clone()), Op::Find(probe), types);
+        (results[0], results[1])
     }
 
     pub fn load(&mut self, row: Var, column: usize, ty: &Type, nullable: bool) -> Lane {

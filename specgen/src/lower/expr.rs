@@ -5,7 +5,7 @@ use specgen_runtime::__v1::order::SqlOrd;
 use super::{Binding, Columns, Lowerer, servable};
 use crate::error::{Error, Result};
 use crate::functions::{self, Arg, Call, Lambda};
-use crate::ir::{self, Access, Builder, Cmp, Lane, Probe, Series, Table, Ty, Var};
+use crate::ir::{Access, Builder, Cmp, Lane, Probe, Series, Table, Ty, Var};
 use crate::model;
 use crate::plan::{Binder, Expr, ExprId, FOUND, Op};
 use crate::types::{Column, Type};
@@ -203,8 +203,7 @@ impl Lowerer<'_> {
                 columns: Vec::new(),
             });
             let probe = Probe { table, enabled: sought.valid, keys: vec![sought.value] };
-            let found = b.push(ir::Op::Find(probe), [Ty::Bool, Ty::Row(table)])[0];
-            matches.push(found.into());
+            matches.push(b.find(probe).0.into());
         }
         for &item in list.iter().filter(|&&item| !is_table || constant(item).is_none()) {
             let [_, item] = self.comparable(b, needle, item)?;

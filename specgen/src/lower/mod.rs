@@ -47,7 +47,7 @@ struct Lowerer<'a> {
     bindings: RefCell<HashMap<Binder, Binding>>,
     serial: Cell<u32>,
     tables: RefCell<Vec<Table>>,
-    table_ids: RefCell<HashMap<Binder, TableId>>,
+    table_ids: RefCell<HashMap<usize, TableId>>,
 }
 
 impl<'a> Lowerer<'a> {

@@ -2,11 +2,11 @@
 
 use super::expr::and_then;
 use super::steps::{Opened, more_than_one_row};
-use super::{Columns, Lowerer};
+use super::{Binding, Columns, Lowerer};
 use crate::error::Result;
 use crate::ir::{Builder, Exit, Lane, Op, Probe, Series, Source, Ty, Var};
 use crate::plan::{Binder, ExprId, Index, Matches, Scan, Take};
-use crate::types::Int;
+use crate::types::{Int, Type};
 use crate::value::Value;
 
 /// The range of the narrowest type that holds an integer column. The exact range would change the
@@ -21,7 +21,7 @@ fn range_of(series: &Series) -> Option<(i128, i128)> {
 impl<'a> Lowerer<'a> {
     fn holder(&self, id: ExprId) -> Option<(Binder, usize)> {
         let [binder] = self.exprs[id].reads[..] else { return None };
-        Some((binder, *self.plan?.tables.get(&binder)?.columns.get(&id)?))
+        Some((binder, *self.plan?.tables.views.get(&binder)?.columns.get(&id)?))
     }
 
     pub(super) fn is_stored(&self, id: ExprId) -> bool {
@@ -31,7 +31,8 @@ impl<'a> Lowerer<'a> {
     /// The value of an expression that its table holds as a column.
     pub(super) fn stored(&self, b: &mut Builder, id: ExprId) -> Option<Lane> {
         let (binder, column) = self.holder(id)?;
-        let series = &self.plan?.tables[&binder].table.columns[column];
+        let tables = &self.plan?.tables;
+        let series = &tables.tables[tables.views[&binder].table].columns[column];
         let binding = self.bindings.borrow().get(&binder)?.clone();
         let ty = &series.column.ty;
         let row = match binding.columns {
@@ -61,6 +62,12 @@ impl<'a> Lowerer<'a> {
             let found = b.literal(index.len > 0);
             self.bind(scan.binder, found, Columns::Fixed { is_hit: index.len > 0 });
             found
+        } else if let Some(parent) = self.plan().tables.views[&scan.binder].parent {
+            let Binding { found, columns, .. } = self.bindings.borrow()[&parent].clone();
+            let Columns::Row(row) = columns else { unreachable!("a parent has keys and rows") };
+            let found = self.is_present(b, scan, found, row);
+            self.bind(scan.binder, found, columns);
+            found
         } else {
             let probe = self.probe(b, scan, index)?;
             if scan.has_many() && matches!(scan.take, Take::Each | Take::EachOrNull) {
@@ -73,18 +80,22 @@ impl<'a> Lowerer<'a> {
         Ok(Opened::If(if scan.take == Take::Each { found } else { Var::TRUE }))
     }
 
+    /// Whether the row that was found in a shared table is one of this scan's.
+    fn is_present(&self, b: &mut Builder, scan: &Scan, found: Var, row: Var) -> Var {
+        let present = self.plan().tables.views[&scan.binder].present;
+        present.map_or(found, |column| b.load(row, column, &Type::Boolean, false).value)
+    }
+
     fn probe(&self, b: &mut Builder, scan: &Scan, index: &Index) -> Result<Probe> {
-        let stored = &self.plan().tables[&scan.binder];
+        let tables = &self.plan().tables;
+        let view = &tables.views[&scan.binder];
         let mut ids = self.table_ids.borrow_mut();
-        let table = *ids.entry(scan.binder).or_insert_with(|| self.add_table(stored.table.clone()));
+        let table = *ids.entry(view.table).or_insert_with(|| self.add_table(tables.tables[view.table].clone()));
         drop(ids);
         let mut probe = Probe { table, enabled: Var::TRUE, keys: Vec::new() };
-        let mut keys: Vec<_> = index.keys.iter().zip(stored.flagged.iter().copied()).collect();
-        if let Matches::Nearest { key, .. } = &index.matches {
-            keys.push((key, false));
-        }
-        for (key, is_flagged) in keys {
-            let lane = self.value(b, key.probe)?;
+        let order = index.all_keys().skip(view.keys.len()).map(|key| (key.probe, false));
+        for (key, is_flagged) in view.keys.iter().map(|key| (key.probe, key.is_flagged)).chain(order) {
+            let lane = self.value(b, key)?;
             if is_flagged {
                 let placeholder = b.placeholder(b.ty(lane.value).clone());
                 probe.keys.extend([lane.valid, b.select(lane.valid, lane.value, placeholder)]);
@@ -104,16 +115,16 @@ impl<'a> Lowerer<'a> {
 
     /// Whether there is a match, and the first one or else the miss row.
     fn one_match(&self, b: &mut Builder, scan: &Scan, probe: Probe) -> Result<(Var, Var)> {
-        let ty = Ty::Row(probe.table);
-        let miss = b.push(Op::Miss(probe.table), [ty.clone()])[0];
+        let miss = b.push(Op::Miss(probe.table), [Ty::Row(probe.table)])[0];
         if !scan.has_many() {
-            let hit = b.push(Op::Find(probe), [Ty::Bool, ty]);
-            b.rename(hit[0], &format!("in_{}", scan.source.name).into());
+            let (found, row) = b.find(probe);
+            let found = self.is_present(b, scan, found, row);
+            b.rename(found, &format!("in_{}", scan.source.name).into());
             if scan.conditions.is_empty() {
-                return Ok((hit[0], hit[1]));
+                return Ok((found, row));
             }
-            let found = and_then(b, hit[0], |b| self.passes(b, scan, hit[1]))?;
-            return Ok((found, b.select(found, hit[1], miss)));
+            let found = and_then(b, found, |b| self.passes(b, scan, row))?;
+            return Ok((found, b.select(found, row, miss)));
         }
         let is_only = scan.take == Take::Only;
         let taken =

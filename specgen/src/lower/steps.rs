@@ -119,6 +119,14 @@ impl<'a> Lowerer<'a> {
             }
             Step::Scan(scan) => self.scan(b, scan),
             Step::Unnest { binder, lists } => self.unnest(b, *binder, lists),
+            Step::Range { binder, first, last } => {
+                let (start, last) = (self.value(b, *first)?.value, self.value(b, *last)?.value);
+                let enter = move |_: &mut Builder, items: &[Var]| {
+                    self.bind_lanes(*binder, vec![items[0].into()]);
+                    Ok(Var::TRUE)
+                };
+                Ok(Opened::Loop(Source::Range { start, end: successor(b, last) }, Box::new(enter)))
+            }
             Step::Union { binder, branches } => {
                 let branches =
                     branches.iter().map(|rows| (&rows.steps[..], self.live(*binder, rows)));

@@ -1,49 +1,117 @@
 //! Turns conditions into join keys, and orders the scans so that each has one.
 
 use super::step::binders;
-use super::{Binder, Condition, ExprId, Key, Op, Planner, Step, Take};
+use super::{Aggregate, Binder, Condition, ExprId, Key, Op, Planner, Scan, Step, Take};
 use crate::error::Result;
 use crate::ir::Cmp;
 
+/// What is done with a pipeline's rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reader {
+    /// A join that matches twice is an error, which must show the join as it was written.
+    OneRow,
+    InOrder,
+    AnyOrder,
+}
+
 impl Planner<'_> {
     /// Gives each scan an index. A scan that has one is left alone.
-    pub fn choose_access(&mut self, steps: &mut Vec<Step>) -> Result<()> {
-        let mut is_reordered = false;
-        for at in 0.. {
-            let Some(step) = steps.get_mut(at) else { break };
+    pub fn choose_access(&mut self, steps: &mut Vec<Step>, reader: Reader) -> Result<()> {
+        let (mut at, mut is_reordered, mut is_empty) = (0, false, false);
+        while let Some(step) = steps.get_mut(at) {
+            let inner = match step {
+                Step::Group { aggregates, .. } if aggregates.iter().all(Aggregate::ignores_order) => Reader::AnyOrder,
+                Step::Optional { take: Take::Any, .. } => Reader::AnyOrder,
+                Step::Optional { take: Take::EachOrNull, .. } => reader,
+                _ => Reader::InOrder,
+            };
             for rows in step.nested() {
-                self.choose_access(&mut rows.steps)?;
+                self.choose_access(&mut rows.steps, inner)?;
             }
-            if !matches!(step, Step::Scan(scan) if scan.index.is_none()) {
+            if let Step::Scan(scan) = step
+                && scan.index.is_none()
+            {
+                if let Some(keyed) = self.better_first(&steps[at..]) {
+                    steps[at..=at + keyed].rotate_right(1);
+                    is_reordered = true;
+                }
+                let mut rest = steps.split_off(at);
+                self.index_first(&mut rest, is_reordered, reader)?;
+                steps.append(&mut rest);
                 continue;
             }
-            if let Some(keyed) = self.better_first(&steps[at..]) {
-                steps[at..=at + keyed].rotate_right(1);
-                is_reordered = true;
+            is_empty |= matches!(step, Step::Scan(scan) if scan.take == Take::Each && scan.is_empty());
+            if !self.options.no_rewrites {
+                self.hoist_last(&mut steps[..=at]);
             }
-            let mut later = steps.split_off(at + 1);
-            let Some(Step::Scan(scan)) = steps.last_mut() else { unreachable!("it was a scan") };
-            if scan.take == Take::Each {
-                let offered = self.offered(&later, scan.binder, &binders(&later));
-                let conditions = offered.iter().map(|&(_, condition)| condition);
-                scan.conditions = conditions.collect();
-                // A join's sides are no longer evaluated where DuckDB evaluates them.
-                scan.conditions.iter_mut().for_each(|c| c.is_join_key &= !is_reordered);
-                let is_first =
-                    offered.iter().map(|(at, _)| *at).eq(filters(&later).take(offered.len()));
-                self.build_index(scan, is_first)?;
-                let open: Vec<ExprId> = scan.conditions.drain(..).map(|c| c.test).collect();
-                for (at, condition) in offered.into_iter().rev() {
-                    if !open.contains(&condition.test) {
-                        later.remove(at);
-                    }
-                }
-            } else {
-                self.build_index(scan, true)?;
-            }
-            steps.append(&mut later);
+            at += 1;
+        }
+        // DuckDB evaluates no join's keys either.
+        if is_empty {
+            steps.insert(0, Step::filter(self.exprs.boolean(false)));
         }
         Ok(())
+    }
+
+    /// Gives the first step, a scan, its index. An inner scan takes over the filters that it can.
+    fn index_first(&mut self, steps: &mut Vec<Step>, is_reordered: bool, reader: Reader) -> Result<()> {
+        let Step::Scan(mut scan) = steps.remove(0) else { unreachable!("the caller found a scan") };
+        let is_inner = scan.take == Take::Each;
+        let offered = if is_inner { self.offered(steps, scan.binder, &binders(steps)) } else { Vec::new() };
+        // After a reordering, a join's sides are no longer evaluated where DuckDB evaluates them.
+        scan.conditions.extend(offered.iter().map(|&(_, condition)| Condition {
+            is_join_key: condition.is_join_key && !is_reordered,
+            ..condition
+        }));
+        let is_first = offered.iter().map(|(at, _)| *at).eq(filters(steps).take(offered.len()));
+        let bounds = self.build_index(&mut scan, is_first)?;
+        let is_open = |test| scan.conditions.iter().any(|open| open.test == test);
+        offered.iter().rev().filter(|(_, taken)| !is_open(taken.test)).for_each(|(at, _)| drop(steps.remove(*at)));
+
+        let may_sort = is_inner && scan.has_many() && reader != Reader::OneRow && !self.options.no_rewrites;
+        let run = may_sort.then(|| self.sorted_run(&scan, &bounds, reader)).flatten();
+        if run.is_none() {
+            self.note_scan(&scan);
+        }
+        scan.conditions.retain(|_| !is_inner);
+        steps.splice(0..0, run.unwrap_or_else(|| vec![Step::Scan(scan)]));
+        Ok(())
+    }
+
+    fn note_scan(&mut self, scan: &Scan) {
+        let Some(index) = scan.index.as_ref().filter(|_| scan.has_many()) else { return };
+        let (name, rows) = (&scan.source.name, index.longest_run);
+        if index.keys.is_empty() {
+            self.notes.push(format!("`{name}` has no key, so a request scans its {rows} rows"));
+        } else if scan.conditions.iter().any(|open| self.exprs[open.test].reads.contains(&scan.binder)) {
+            self.notes.push(format!("a request scans the rows of `{name}` that have its key, {rows} at most"));
+        }
+    }
+
+    /// Moves a filter on the request alone before the probes, if no error can be lost or gained.
+    fn hoist_last(&self, steps: &mut [Step]) {
+        let [before @ .., Step::Filter(Condition { test, .. })] = &*steps else { return };
+        if !self.is_of_request(*test) {
+            return;
+        }
+        let is_passed = |step: &&Step| match step {
+            Step::Compute(named) => named.is_empty(),
+            Step::Filter(condition) => !self.is_of_request(condition.test) && !self.can_fail(condition.test),
+            Step::Scan(scan) => {
+                scan.take != Take::Only
+                    && !scan.probes().chain(scan.conditions.iter().map(|c| c.test)).any(|id| self.can_fail(id))
+            }
+            _ => false,
+        };
+        let passed = before.iter().rev().take_while(is_passed).count();
+        if passed > 0 && !self.can_fail(*test) {
+            let from = before.len() - passed;
+            steps[from..].rotate_right(1);
+        }
+    }
+
+    fn is_of_request(&self, id: ExprId) -> bool {
+        self.exprs.is_of(id, Binder::REQUEST)
     }
 
     /// The filters among `steps` that the scan `binder` could test while `unbound` are to come.

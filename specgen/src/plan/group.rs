@@ -102,9 +102,8 @@ impl Planner<'_> {
         let mut steps =
             vec![Step::Scan(Box::new(Scan { binder, source, conditions: Vec::new(), ..scan }))];
         for ((key, join), stored) in probes.iter().zip(joins).zip(columns.drain(..probes.len())) {
-            let op = if key.matches_null { Op::Same } else { Op::Compare(Cmp::Eq) };
             steps.push(Step::Filter(Condition {
-                test: self.test(op, &[key.probe, stored]),
+                test: self.test(key.operator(), &[key.probe, stored]),
                 ..join
             }));
         }

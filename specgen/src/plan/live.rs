@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Binder, ExprId, Matches, Op, Planner, Rows, Step, Stored, Take};
+use super::step::each_scan;
+use super::{Binder, ExprId, Op, Planner, Rows, Step, Tables, Take};
 use crate::error::Result;
 
 #[derive(Default)]
@@ -11,28 +12,19 @@ struct Needs {
     columns: HashSet<(Binder, usize)>,
     /// For each binder that something reads, the largest expressions that read it alone.
     alone: HashMap<Binder, Vec<ExprId>>,
-    tables: HashMap<Binder, Stored>,
+    tables: Tables,
 }
 
-type Live = (HashSet<(Binder, usize)>, HashMap<Binder, Stored>);
+type Live = (HashSet<(Binder, usize)>, Tables);
 
 impl Planner<'_> {
     pub fn keep_live(&mut self, rows: &mut Rows) -> Result<Live> {
         let mut scans = HashSet::new();
-        find_scans(&mut rows.steps, &mut scans);
+        each_scan(&mut rows.steps, &mut |scan| scans.extend([scan.binder]));
         let mut walk = Walk { planner: self, scans, needs: Needs::default() };
         rows.columns.iter().for_each(|&column| walk.need(column));
         walk.steps(&mut rows.steps)?;
         Ok((walk.needs.columns, walk.needs.tables))
-    }
-}
-
-fn find_scans(steps: &mut [Step], scans: &mut HashSet<Binder>) {
-    for step in steps {
-        if let Step::Scan(scan) = step {
-            scans.insert(scan.binder);
-        }
-        step.nested().iter_mut().for_each(|rows| find_scans(&mut rows.steps, scans));
     }
 }
 
@@ -100,6 +92,7 @@ impl Walk<'_, '_> {
         match step {
             Step::Compute(named) => named.retain(|(_, id)| self.needs.seen.contains(id)),
             Step::Filter(condition) => needed.push(condition.test),
+            Step::Range { first, last, .. } => needed.extend([*first, *last]),
             Step::Unnest { lists, .. } => needed.extend(&*lists),
             Step::Sort { order, .. } => needed.extend(order.iter().map(|key| key.key)),
             Step::Group { keys, aggregates, .. } => {
@@ -111,19 +104,14 @@ impl Walk<'_, '_> {
             }
             Step::Scan(scan) => {
                 needed.extend(scan.conditions.iter().map(|condition| condition.test));
-                for index in scan.index.iter().filter(|index| index.len > 0) {
-                    needed.extend(index.keys.iter().map(|key| key.probe));
-                    if let Matches::Nearest { key, .. } = index.matches {
-                        needed.push(key.probe);
-                    }
-                }
+                needed.extend(scan.probes());
             }
             Step::Union { .. } | Step::Optional { .. } => {}
         }
         needed.into_iter().for_each(|id| self.need(id));
         if let Step::Scan(scan) = step {
             let wanted = self.needs.alone.remove(&scan.binder).unwrap_or_default();
-            self.needs.tables.insert(scan.binder, self.planner.store(scan, wanted)?);
+            self.planner.store(scan, wanted, &mut self.needs.tables)?;
         }
         step.nested().iter_mut().try_for_each(|rows| self.steps(&mut rows.steps))
     }

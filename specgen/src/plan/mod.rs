@@ -10,7 +10,9 @@ mod fold;
 mod group;
 mod index;
 mod live;
+mod merge;
 mod nest;
+mod runs;
 mod sql;
 mod step;
 mod store;
@@ -22,8 +24,9 @@ pub use expr::{Binder, Expr, ExprId, Exprs, FOUND, Op, ROW_ID};
 pub use step::{
     Aggregate, Condition, Index, Key, Matches, Rows, Scan, SortKey, Source, Step, Take, repeater,
 };
-pub use store::Stored;
+pub use store::Tables;
 
+use self::access::Reader;
 use crate::db::Db;
 use crate::error::{Result, Span};
 use crate::front::Prepared;
@@ -37,8 +40,7 @@ pub struct Plan {
     /// The narrowest shape that the query's text allows.
     pub shape: Shape,
     pub runs_alone: bool,
-    /// The data of each scan.
-    pub tables: HashMap<Binder, Stored>,
+    pub tables: Tables,
     /// The columns of steps that something reads.
     pub live: HashSet<(Binder, usize)>,
     pub notes: Vec<String>,
@@ -76,8 +78,12 @@ pub fn plan(db: &Db, prepared: &Prepared, options: &Options) -> Result<Plan> {
         notes: Vec::new(),
     };
     let decode::Query { mut rows, nullable, shape, runs_alone } = decode::query(&mut planner)?;
-    planner.choose_access(&mut rows.steps)?;
-    let (live, tables) = planner.keep_live(&mut rows)?;
+    let allows_many = options.widen || options.shape.unwrap_or(shape) == Shape::Many;
+    planner.choose_access(&mut rows.steps, if allows_many { Reader::InOrder } else { Reader::OneRow })?;
+    let (live, mut tables) = planner.keep_live(&mut rows)?;
+    if !options.no_rewrites {
+        merge::merge(&planner.exprs, &mut rows.steps, &mut tables);
+    }
     let Planner { exprs, notes, .. } = planner;
     Ok(Plan { exprs, rows, nullable, shape, runs_alone, tables, live, notes })
 }

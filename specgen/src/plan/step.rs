@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::{Binder, ExprId};
+use super::{Binder, ExprId, Op};
 use crate::error::Span;
 use crate::ir::Cmp;
 use crate::types::Type;
@@ -27,6 +27,8 @@ pub enum Step {
         binder: Binder,
         lists: Vec<ExprId>,
     },
+    /// A row for each BIGINT from `first` to `last`, which are not NULL.
+    Range { binder: Binder, first: ExprId, last: ExprId },
     /// The rows of each branch in turn.
     Union {
         binder: Binder,
@@ -104,6 +106,8 @@ pub struct Index {
     /// The rows that a request can reach, in order, with the columns of the source.
     pub sql: String,
     pub len: usize,
+    /// The most rows that have the same keys.
+    pub longest_run: usize,
     pub keys: Vec<Key>,
     pub matches: Matches,
 }
@@ -148,6 +152,12 @@ pub struct Aggregate {
     pub span: Option<Span>,
 }
 
+impl Key {
+    pub fn operator(&self) -> Op {
+        if self.matches_null { Op::Same } else { Op::Compare(Cmp::Eq) }
+    }
+}
+
 impl SortKey {
     pub fn ascending(key: ExprId) -> Self {
         Self { key, is_descending: false, nulls_first: false }
@@ -160,13 +170,36 @@ impl Aggregate {
         Self { name, data, args, ty, is_distinct: false, filter: None, order, span: None }
     }
 
+    /// Whether its value is the same for any order of the rows.
+    pub fn ignores_order(&self) -> bool {
+        let is_exact = !matches!(self.ty, Type::Float | Type::Double | Type::Interval) && !self.ty.is_nested();
+        is_exact && matches!(&*self.name, "count" | "count_star" | "sum" | "min" | "max" | "bool_and" | "bool_or")
+    }
+
     /// The arguments, then the sort keys, then the filter.
     pub fn inputs(&self) -> impl Iterator<Item = ExprId> {
         self.args.iter().copied().chain(self.order.iter().map(|key| key.key)).chain(self.filter)
     }
 }
 
+impl Index {
+    /// The keys, then the order of [`Matches::Nearest`].
+    pub fn all_keys(&self) -> impl Iterator<Item = Key> {
+        let order = if let Matches::Nearest { key, .. } = self.matches { Some(key) } else { None };
+        self.keys.iter().copied().chain(order)
+    }
+}
+
 impl Scan {
+    pub fn is_empty(&self) -> bool {
+        self.index.as_ref().is_some_and(|index| index.len == 0)
+    }
+
+    /// What its index is searched with.
+    pub fn probes(&self) -> impl Iterator<Item = ExprId> {
+        self.index.iter().filter(|index| index.len > 0).flat_map(Index::all_keys).map(|key| key.probe)
+    }
+
     /// Whether one probe can give several rows.
     pub fn has_many(&self) -> bool {
         self.index.as_ref().is_none_or(|index| matches!(index.matches, Matches::Many { .. }))
@@ -183,6 +216,7 @@ impl Step {
             Self::Compute(_) | Self::Filter(_) => None,
             Self::Scan(scan) => Some(scan.binder),
             Self::Unnest { binder, .. }
+            | Self::Range { binder, .. }
             | Self::Union { binder, .. }
             | Self::Optional { binder, .. }
             | Self::Group { binder, .. }
@@ -207,7 +241,7 @@ impl Step {
             Self::Compute(_) | Self::Optional { .. } => true,
             Self::Scan(scan) => scan.take != Take::Each,
             Self::Group { keys, .. } => keys.columns.is_empty(),
-            Self::Filter(_) | Self::Unnest { .. } | Self::Union { .. } | Self::Sort { .. } => false,
+            _ => false,
         }
     }
 
@@ -224,7 +258,7 @@ impl Step {
             }
             Self::Optional { .. } => None,
             Self::Group { keys, .. } => (!keys.columns.is_empty()).then_some(self),
-            Self::Unnest { .. } | Self::Union { .. } => Some(self),
+            Self::Unnest { .. } | Self::Range { .. } | Self::Union { .. } => Some(self),
         }
     }
 }
@@ -236,4 +270,14 @@ pub fn repeater(steps: &[Step]) -> Option<&Step> {
 
 pub fn binders(steps: &[Step]) -> Vec<Binder> {
     steps.iter().filter_map(Step::binder).collect()
+}
+
+/// Visits the scans of `steps` and of the pipelines inside them, in order.
+pub fn each_scan(steps: &mut [Step], visit: &mut dyn FnMut(&Scan)) {
+    for step in steps {
+        if let Step::Scan(scan) = step {
+            visit(scan);
+        }
+        step.nested().iter_mut().for_each(|rows| each_scan(&mut rows.steps, visit));
+    }
 }

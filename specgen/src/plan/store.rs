@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::index::without_span;
-use super::{ExprId, FOUND, Index, Key, Matches, Op, Planner, Scan, Take};
+use super::{Binder, ExprId, FOUND, Index, Key, Matches, Op, Planner, Scan, Take};
 use crate::error::{Error, Result};
 use crate::ir::{Access, Series, Table, Ty};
 use crate::lower;
@@ -13,22 +13,38 @@ use crate::value::Value;
 /// In a larger table, more columns would cost more in cache misses than they save in arithmetic.
 const MAX_ROWS_TO_PRECOMPUTE: usize = 1 << 16;
 
-pub struct Stored {
-    pub table: Table,
-    /// The position in `table.columns` of each expression that it holds.
+/// The data of all scans.
+#[derive(Default)]
+pub struct Tables {
+    pub tables: Vec<Table>,
+    pub views: HashMap<Binder, View>,
+}
+
+/// Where a scan's rows are. Scans may share a table.
+pub struct View {
+    pub table: usize,
+    /// The position among the table's columns of each expression that it holds.
     pub columns: HashMap<ExprId, usize>,
-    /// For each of the index's keys, whether it is two keys of the table: a flag, then a value.
-    pub flagged: Vec<bool>,
+    /// In the order of the table's keys.
+    pub keys: Vec<Probed>,
+    /// The column that says whether a row of the table is one of this scan's, unless all are.
+    pub present: Option<usize>,
+    /// The scan whose row is this one's too, so that it needs no probe.
+    pub parent: Option<Binder>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Probed {
+    pub probe: ExprId,
+    /// Whether the table has NULL as a key, and so two keys for this one: a flag, then a value.
+    pub is_flagged: bool,
 }
 
 impl Planner<'_> {
-    /// A table from which each of `wanted` can be had.
-    pub fn store(&mut self, scan: &Scan, wanted: Vec<ExprId>) -> Result<Stored> {
+    /// Adds a table from which each of `wanted` can be had.
+    pub fn store(&mut self, scan: &Scan, wanted: Vec<ExprId>, all: &mut Tables) -> Result<()> {
         let index = scan.index.as_ref().expect("access is chosen first");
-        let mut keys: Vec<Key> = index.keys.clone();
-        if let Matches::Nearest { key, .. } = index.matches {
-            keys.push(key);
-        }
+        let keys: Vec<Key> = index.all_keys().collect();
         let attempt = |planner: &mut Self, is_wary| {
             let columns = planner.choose_columns(scan, index, &wanted, is_wary)?;
             let all = keys.iter().map(|key| key.stored).chain(columns.iter().map(|(id, _)| *id));
@@ -53,17 +69,24 @@ impl Planner<'_> {
                 Access::Nearest { order: keys.remove(index.keys.len()), cmp }
             }
         };
-        Ok(Stored {
-            flagged: keys.iter().map(|key| key.column.nullable).collect(),
+        let probed = index.keys.iter().zip(&keys);
+        let probed = probed.map(|(key, series)| Probed { probe: key.probe, is_flagged: series.column.nullable });
+        let view = View {
+            table: all.tables.len(),
             columns: columns.iter().enumerate().map(|(at, (id, _))| (*id, at)).collect(),
-            table: Table {
-                name: scan.source.name.clone(),
-                rows: index.len,
-                keys: keys.into_iter().flat_map(without_nulls).collect(),
-                access,
-                columns: columns.into_iter().map(|(id, miss)| series(id, miss)).collect(),
-            },
-        })
+            keys: probed.collect(),
+            present: None,
+            parent: None,
+        };
+        all.views.insert(scan.binder, view);
+        all.tables.push(Table {
+            name: scan.source.name.clone(),
+            rows: index.len,
+            keys: keys.into_iter().flat_map(without_nulls).collect(),
+            access,
+            columns: columns.into_iter().map(|(id, miss)| series(id, miss)).collect(),
+        });
+        Ok(())
     }
 
     /// The expressions to store, each with its value in the miss row. With `is_wary`, DuckDB

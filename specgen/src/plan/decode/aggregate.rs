@@ -12,6 +12,7 @@ use crate::db::json_type;
 use crate::error::Result;
 use crate::ir::Cmp;
 use crate::options::Shape;
+use crate::plan::access::Reader;
 use crate::plan::{Aggregate, Binder, ExprId, Op, Rows, Step, repeater};
 use crate::types::Type;
 use crate::value::Value;
@@ -35,7 +36,7 @@ impl<'a> Decoder<'_, 'a> {
         let mut is_expanded =
             input.shape == Shape::Many || self.planner.options.shape == Some(Shape::Many);
         if has_input && !is_expanded {
-            self.planner.choose_access(&mut input.steps)?;
+            self.planner.choose_access(&mut input.steps, Reader::InOrder)?;
             is_expanded = repeater(&input.steps).is_some();
         }
         if !has_input || !is_expanded {
