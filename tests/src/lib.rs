@@ -4,7 +4,6 @@ pub mod cases;
 pub mod conformance;
 pub mod generate;
 pub mod mutate;
-pub mod pending;
 pub mod programs;
 mod report;
 pub mod run;

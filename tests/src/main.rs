@@ -62,7 +62,7 @@ fn run(command: &Command) -> Result<bool> {
             Ok(failures.is_empty())
         }
         Command::Functions => {
-            print!("{}", table::manual());
+            print!("{}", table::manual()?);
             Ok(true)
         }
         Command::Conformance(args) => conformance::main(args),

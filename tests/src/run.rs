@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::pending::backend::{self, Unit};
+use specgen::backend::{self, Unit};
 use specgen::check::{self, Answer};
 use specgen::compile::{self, Compiled};
 use specgen::db::Db;

@@ -5,6 +5,11 @@ use std::fmt::Write;
 
 use specgen::functions::{CAST, Pattern, Rule, rules};
 use specgen::types::Type;
+use specgen::Result;
+use specgen::options::Options;
+use specgen::value::Value;
+
+use crate::run::{Built, Session};
 
 const INTRODUCTION: &str = "\
 # Functions
@@ -20,6 +25,10 @@ as [the contract](contract.md) describes.
 `cargo run -p specgen-tests -- functions > docs/functions.md` writes this page from the compiler's
 function table.
 ";
+
+const AGGREGATES: &str = "\
+These may be applied to the rows that one request gives rise to, by unnesting or by a join. An
+aggregate over a static table, or frozen by `fit`, may be any of DuckDB's.";
 
 /// A row as a person would name it.
 pub fn signature(rule: &Rule) -> String {
@@ -78,7 +87,7 @@ fn types() -> Vec<Type> {
 }
 
 /// The text of `docs/functions.md`.
-pub fn manual() -> String {
+pub fn manual() -> Result<String> {
     let mut page = INTRODUCTION.to_owned();
     let mut casts = BTreeMap::<String, Vec<String>>::new();
     for family in rules().chunk_by(|a, b| a.family == b.family) {
@@ -101,7 +110,27 @@ pub fn manual() -> String {
         section(&mut page, family[0].family, "Name | Arguments", &functions);
     }
     section(&mut page, "Casts", "From | To", &casts);
-    page
+    let aggregates = aggregates()?.join(", ");
+    Ok(format!("{page}\n## Aggregates\n\n{AGGREGATES}\n\n{aggregates}\n"))
+}
+
+/// The aggregates are no rows of the table, so each of DuckDB's is tried.
+fn aggregates() -> Result<Vec<String>> {
+    let mut session = Session::default();
+    let all = "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate' ORDER BY 1";
+    let names = session.empty()?.query(all)?.values.remove(0);
+    let mut served = Vec::new();
+    for name in names.iter().filter_map(Value::as_text) {
+        let sql = |args| format!("SELECT id, {name}({args}) FROM __THIS__, unnest(l) u(x) GROUP BY id");
+        let db = session.empty()?;
+        let binds = |args: &&str| db.describe(&format!("SELECT {name}({args}) FROM range(1) u(x)")).is_ok();
+        let options = Options { input: Some("id INTEGER, l BIGINT[]".into()), ..Options::default() };
+        let args = ["x", "x > 0", "x::VARCHAR", "x, 0.5", "x, x", ""].into_iter().find(binds);
+        if args.is_some_and(|args| Built::new(db, &sql(args), options).is_ok()) {
+            served.push(format!("`{name}`"));
+        }
+    }
+    Ok(served)
 }
 
 fn section(page: &mut String, heading: &str, header: &str, rows: &BTreeMap<String, Vec<String>>) {

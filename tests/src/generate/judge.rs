@@ -25,7 +25,7 @@ pub enum Outcome {
     Agreed {
         has_rows: bool,
         /// The gravest difference that the contract allows, if there was one.
-        allowed: Option<Verdict>,
+        allowed: Option<String>,
         /// The compiled code, which is still to be run.
         job: Option<Box<Job>>,
     },
@@ -146,13 +146,24 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
             )));
         }
     }
+    let allowed = findings.iter().max_by_key(|found| found.verdict).map(|found| {
+        let at = found.request..=found.request;
+        match found.verdict {
+            Verdict::Unknown if ours[found.request] == Err(TrapKind::ArenaFull) => "too much work".into(),
+            Verdict::Unknown => {
+                let error = oracle.answer(&requests[at]).err();
+                format!("DuckDB fails: {:.60}", error.as_ref().map_or("", Error::message))
+            }
+            verdict => format!("{verdict:?}"),
+        }
+    });
     let is_modest = |(_, answer): &(_, &Answer)| **answer != Err(TrapKind::ArenaFull);
     let modest = requests.iter().zip(&ours).filter(is_modest).map(|(request, _)| request.clone());
     let job =
         (args.backend == Backend::Compiled).then(|| built.job(args.backend, modest.collect()));
     Ok(Outcome::Agreed {
         has_rows: ours.iter().flatten().any(|rows| !rows.is_empty()),
-        allowed: findings.iter().map(|found| found.verdict).max(),
+        allowed,
         job: job.transpose()?.map(Box::new),
     })
 }

@@ -76,7 +76,7 @@ pub struct Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { agreed, rowless, failed, allowed, refusals } = self;
-        write!(f, "refusals:\n{refusals:.15}allowed differences:\n{allowed}")?;
+        write!(f, "refusals:\n{refusals:.15}allowed differences:\n{allowed:.15}")?;
         let refused = refusals.total();
         write!(f, "{agreed} agreed ({rowless} gave no row), {refused} refused, {failed} failed")
     }
@@ -143,8 +143,8 @@ pub fn run(args: &Args, mut report: impl FnMut(&str)) -> Result<Summary> {
             Outcome::Agreed { has_rows, allowed, job } => {
                 summary.agreed += 1;
                 summary.rowless += usize::from(!has_rows);
-                if let Some(verdict) = allowed {
-                    summary.allowed.add(&format!("{verdict:?}"), &format!("seed {seed}"));
+                if let Some(difference) = allowed {
+                    summary.allowed.add(&difference, &format!("seed {seed}"));
                 }
                 waiting.extend(job.map(|job| (seed, trial, job)));
             }
@@ -164,7 +164,7 @@ pub fn run(args: &Args, mut report: impl FnMut(&str)) -> Result<Summary> {
         if done >= args.count || summary.failed >= args.failures {
             break;
         } else if done % 5000 == 0 {
-            eprintln!("{done} queries, up to seed {seed}");
+            eprintln!("up to seed {seed}: {summary}");
         }
     }
     Ok(summary)

@@ -9,6 +9,9 @@ use super::trial::Trial;
 #[rustfmt::skip]
 const AGGREGATES: &[&str] = &[
     "count($)", "count(DISTINCT $)", "min($)", "max($)", "sum($)", "sum($)", "avg($)", "bool_or($)",
+    "bool_and($)", "sum(DISTINCT $)", "count(*) FILTER ($ IS NULL)", "bit_xor($)", "median($)", "product($)",
+    "quantile_disc($, 0.3)", "stddev_samp($)", "var_pop($)", "list($ ORDER BY $)", "first($ ORDER BY $ DESC)",
+    "string_agg($, '-' ORDER BY $)", "arg_max($, $)",
 ];
 
 /// What kind of query to make.
@@ -46,8 +49,8 @@ impl Generator<'_> {
             let (is_cte, joins) = (self.chance(40), self.pick(&[0, 1]));
             let from =
                 if is_cte { Node::text(format!("q{level}")) } else { Node::of("($)", &[&query]) };
-            let outer =
-                if self.chance(25) { self.grouped(&from) } else { self.select(from, joins) };
+            let is_expanded = ["unnest(", "INNER JOIN"].iter().any(|part| query.to_string().contains(part));
+let outer = if level == 0 && is_expanded && self.chance(60) { self.grouped(&from) } else { self.select(from, joins) };
             query = if is_cte {
                 Node::of(&format!("WITH q{level} AS ($) $"), &[&query, &outer])
             } else {
@@ -123,9 +126,10 @@ impl Generator<'_> {
 
     fn aggregate(&mut self, value: &Node) -> Option<Node> {
         let template = self.pick(AGGREGATES);
-        let ty = self.bound(template, &[value])?.ty;
+        let operands = vec![value; template.matches('$').count()];
+let ty = self.bound(template, &operands)?.ty;
         // The aggregate's operand cannot take its place.
-        Some(Node::text(Node::of(template, &[value]).to_string()).typed(&ty?))
+        Some(Node::text(Node::of(template, &operands).to_string()).typed(&ty?))
     }
 
     fn key(&mut self) -> Node {

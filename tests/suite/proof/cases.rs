@@ -47,5 +47,5 @@ fn an_overlap_is_found() {
 fn the_list_of_functions_is_current() {
     let page = std::fs::read_to_string(path("../docs/functions.md")).unwrap();
     let advice = "run `cargo run -p specgen-tests -- functions > docs/functions.md`";
-    assert!(page.replace("\r\n", "\n") == table::manual(), "{advice}");
+    assert!(page.replace("\r\n", "\n") == on_big_stack(table::manual).unwrap(), "{advice}");
 }
