@@ -6,3 +6,4 @@ mod front;
 mod models;
 mod numbers;
 mod proof;
+mod text;
