@@ -61,6 +61,9 @@ fn extent(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
 
 /// The element at a position that counts from 1, or back from -1.
 fn extract(b: &mut Builder, list: Var, position: Var) -> Lane {
+    if let Some(part) = crate::functions::text::element(b, list, position) {
+        return part;
+    }
     let is_from_end = position.is(b, Cmp::Lt, 0_i64);
     let (from_start, from_end) = (position.minus(b, 1_i64), b.length(list).plus(b, position));
     let index = b.select(is_from_end, from_end, from_start);
