@@ -134,7 +134,7 @@ fn format_strings() {
                 0..6 => [0.0, -0.0, f64::INFINITY, f64::NAN, 999.9996, 1e22][at],
                 6..20 => f64::from(rng.i32(-999..999)) / 8.0,
                 20..24 => f64::from_bits(rng.u64(..0x7ff << 52)),
-                _ => (rng.f64() - 0.3) * 10_f64.powi(rng.i32(-9..19)),
+                _ => (rng.f64() - 0.3) * 10_f64.powi(rng.i32(-9..30)),
             };
             let text = word(rng, &["a", "é", "😀"], 9);
             vec![Value::Int(integer.into()), Value::Double(float), text.as_str().into()]

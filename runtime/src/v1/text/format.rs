@@ -68,25 +68,89 @@ fn scaled(value: f64, decimals: i64) -> Option<u64> {
     ((product + below_half + (product >> shift & 1)) >> shift).try_into().ok()
 }
 
+/// `10^-count`, as 64 rounded bits and the power of two that they are divided by.
+fn inverse_power(count: i64) -> (u64, i64) {
+    let (mut bits, mut shift) = (1_u128 << 127, 63);
+    for _ in 0..count / 4 {
+        let spare = (bits / 10_000).leading_zeros();
+        (bits, shift) = ((bits / 10_000) << spare, shift + i64::from(spare));
+    }
+    (((bits >> 63) as u64 & 1).wrapping_add((bits >> 64) as u64), shift)
+}
+
+/// The digits that DuckDB writes for some large values, where they are not the exact ones.
+///
+/// It multiplies by a rounded power of ten (Grisu's method), and starts again exactly if the error
+/// is too large. That error is kept in 64 bits, so after 20 digits it wraps and may seem small.
+fn inexact_digits(arena: &Arena, value: f64, decimals: i64) -> Result<Option<&str>, Full> {
+    let exponent = (value.to_bits() >> 52) as i64 - 1086;
+    let least_power = ((-61 - exponent) * 0x4d10_4d42 + 0xffff_ffff) >> 32;
+    let power = 340 - (least_power + 347) / 8 * 8;
+    let count = power + decimals;
+    if !(4..=308).contains(&power) || count < 20 || decimals > 17 {
+        return Ok(None);
+    }
+    let (factor, factor_shift) = inverse_power(power);
+    let product = u128::from(value.to_bits() << 11 | 1 << 63) * u128::from(factor);
+    let (product, shift) = (((product + (1 << 63)) >> 64) as u64, factor_shift - exponent - 64);
+    let (one, error) = (1_u64 << shift.clamp(32, 60), 10_u64.wrapping_pow(count as u32));
+    if error >= one / 2 {
+        return Ok(None);
+    }
+    let whole = digits(arena, product / one, 10, 0)?;
+    // The zero in front takes a carry.
+    let out = arena.filled(1 + whole.len() + count as usize, b'0')?;
+    let (front, fraction) = out.split_at_mut(1 + whole.len());
+    front[1..].copy_from_slice(whole.as_bytes());
+    let mut rest = product % one;
+    for digit in fraction {
+        (*digit, rest) = (b'0' + (rest * 10 / one) as u8, rest * 10 % one);
+    }
+    if rest + error > one / 2 {
+        if rest < one / 2 + error {
+            return Ok(None);
+        }
+        let last = out.iter().rposition(|&digit| digit != b'9').unwrap_or(0);
+        out[last] += 1;
+        out[last + 1..].fill(b'0');
+    }
+    Ok(Some(ascii(out).trim_start_matches('0')))
+}
+
+/// The digits with a point before the last `decimals`.
+#[inline]
+fn with_point<'a>(arena: &'a Arena, digits: &str, decimals: i64) -> Result<&'a str, Full> {
+    let point = digits.len().saturating_sub(to_count(decimals));
+    let mark = if decimals > 0 { "." } else { "" };
+    super::concat3(arena, before(digits, point), mark, after(digits, point))
+}
+
 /// `%f`.
 #[inline]
 pub fn fixed(arena: &Arena, value: f64, decimals: i64) -> Result<&str, Full> {
-    if let Some(scaled) = scaled(value, decimals) {
-        let all = digits(arena, scaled, 10, decimals + 1)?;
-        let point = all.len() - decimals as usize;
-        let mark = if decimals > 0 { "." } else { "" };
-        return super::concat3(arena, before(all, point), mark, after(all, point));
+    if value > 1e7
+        && let Some(digits) = inexact_digits(arena, value, decimals.clamp(0, 18))?
+    {
+        return with_point(arena, digits, decimals);
     }
-    let (mut out, exact) = (arena.text(32)?, to_count(decimals).min(EXACT_DIGITS));
-    write!(out, "{value:.exact$}").map_err(|_| Full)?;
-    push_repeated(&mut out, '0', to_count(decimals) - exact)?;
+    exact(arena, value, decimals)
+}
+
+#[inline]
+fn exact(arena: &Arena, value: f64, decimals: i64) -> Result<&str, Full> {
+    if let Some(scaled) = scaled(value, decimals) {
+        return with_point(arena, digits(arena, scaled, 10, decimals + 1)?, decimals);
+    }
+    let (mut out, known) = (arena.text(32)?, to_count(decimals).min(EXACT_DIGITS));
+    write!(out, "{value:.known$}").map_err(|_| Full)?;
+    push_repeated(&mut out, '0', to_count(decimals) - known)?;
     out.finish()
 }
 
 /// The value rounded to one digit and `decimals`, and its exponent.
 fn rounded(arena: &Arena, value: f64, decimals: i64) -> Result<(&str, i64), Full> {
-    let (mut out, exact) = (arena.text(32)?, to_count(decimals).min(EXACT_DIGITS));
-    write!(out, "{value:.exact$e}").map_err(|_| Full)?;
+    let (mut out, known) = (arena.text(32)?, to_count(decimals).min(EXACT_DIGITS));
+    write!(out, "{value:.known$e}").map_err(|_| Full)?;
     let (mantissa, exponent) = out.finish()?.split_once('e').unwrap_or_default();
     Ok((mantissa, exponent.parse().unwrap_or(0)))
 }
@@ -122,10 +186,10 @@ pub fn general(arena: &Arena, value: f64, precision: i64, keeps_zeros: bool) -> 
         (true, false) => scientific(arena, value, decimals),
         (false, false) => with_exponent(arena, without_zeros(mantissa), 0, exponent),
         (true, true) if exponent == decimals => {
-            super::concat2(arena, fixed(arena, value, 0)?, ".0")
+            super::concat2(arena, exact(arena, value, 0)?, ".0")
         }
-        (true, true) if exponent >= 0 => fixed(arena, value, decimals - exponent),
-        (_, true) => fixed(arena, value, decimals - exponent).map(without_zeros),
+        (true, true) if exponent >= 0 => exact(arena, value, decimals - exponent),
+        (_, true) => exact(arena, value, decimals - exponent).map(without_zeros),
     }
 }
 

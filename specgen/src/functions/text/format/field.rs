@@ -178,7 +178,7 @@ impl Writer<'_> {
         self.filled(field, Align::Left, nothing, text)
     }
 
-    /// The integer that `printf` reads for a field: all but `%d` and `%i` take it as unsigned.
+    /// The integer that `printf` reads for a field: `%x`, `%u` and their kin take it as unsigned.
     fn as_printf_reads(&mut self, field: Field, style: u8, value: Var) -> Result<Var, Problem> {
         let Ty::Int(own) = *self.b.ty(value) else { return Err(MISMATCH) };
         let is_signed = own.is_signed() && b"diaAeEfFgG".contains(&style);
@@ -199,10 +199,6 @@ impl Writer<'_> {
             match style {
                 b'i' | b'u' => style = b'd',
                 b'c' => return self.character(field, value),
-                b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => {
-                    let number = self.b.convert(value, Ty::F64);
-                    return self.float(field, number);
-                }
                 _ => {}
             }
         }

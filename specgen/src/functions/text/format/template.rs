@@ -124,7 +124,9 @@ impl Reader<'_> {
         if field.bits.is_none() && self.eat("L") {
             field.bits = Some(0);
         }
-        field.style = Some(self.any()?);
+        // At the end of the text, DuckDB reads the last character again, which is no style.
+        let is_cut_short = self.rest.is_empty() && field.bits.is_none();
+        field.style = Some(if is_cut_short { b'%' } else { self.any()? });
         if precision == Some(None) && matches!(field.style, Some(b'd' | b'i' | b'u')) {
             field.thousands = Some(b'.');
         }
