@@ -22,6 +22,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value as Json, json};
 
+pub use hash::digest_half;
 pub use kernel::Kernel;
 pub(crate) use kernel::{kernel, with_int};
 pub use native::{AnyList, Native};

@@ -6,7 +6,7 @@ use specgen::options::Options;
 use specgen::sql::Quoted;
 use specgen::value::Value;
 use specgen::ErrorKind;
-use specgen_tests::pending::compile::on_big_stack;
+use specgen::compile::on_big_stack;
 use specgen_tests::run::{Built, Session};
 
 fn rounds() -> u64 {

@@ -131,5 +131,6 @@ pub fn jaro_winkler(arena: &Arena, a: &str, b: &str, cutoff: f64) -> Result<f64,
     // Working the cutoff back through the bonus rounds, which decides scores at the cutoff.
     let needed = if cutoff > 0.7 { ((bonus - cutoff) / (bonus - 1.0)).max(0.7) } else { cutoff };
     let score = jaro(arena, a, b, needed)?;
-    Ok(at_least(if score > 0.7 { score + bonus * (1.0 - score) } else { score }, cutoff))
+    // DuckDB fuses this product and sum.
+    Ok(at_least(if score > 0.7 { bonus.mul_add(1.0 - score, score) } else { score }, cutoff))
 }

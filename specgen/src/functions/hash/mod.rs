@@ -1,8 +1,11 @@
 //! Hashes and digests.
 
+mod halves;
+
 use specgen_runtime::__v1::Full;
 use specgen_runtime::Interval;
 
+pub use self::halves::digest_half;
 use super::pattern::ANY;
 use super::text::{TEXT_OR_BLOB, bytes_of};
 use super::{Arg, Rules, apply, kernel};
@@ -23,6 +26,8 @@ pub(super) fn register(rules: &mut Rules) {
         ("sha1", kernel!(hash::digest::sha1(arena, &[u8]) -> Result<&str, Full>)),
         ("sha256", kernel!(hash::digest::sha256(arena, &[u8]) -> Result<&str, Full>)),
         ("md5_number", kernel!(hash::digest::md5_number(&[u8]) -> u128)),
+        ("md5_number_lower", kernel!(hash::digest::md5_number_lower(&[u8]) -> u64)),
+        ("md5_number_upper", kernel!(hash::digest::md5_number_upper(&[u8]) -> u64)),
     ] {
         rules.rule(name, &[TEXT_OR_BLOB], move |b, call| {
             let bytes = bytes_of(b, call.args[0].value);
