@@ -7,10 +7,11 @@ use specgen_runtime::List;
 use super::access::{length, select};
 use super::element_type;
 use crate::error::{Error, Result};
+use crate::functions::generic::order_key;
 use crate::functions::pattern::{ANY, LIST, VARCHAR};
-use crate::functions::{AnyList, Arg, Call, Pattern, Rules, aggregate, apply, kernel, unsupported};
+use crate::functions::{AnyList, Call, Pattern, Rules, aggregate, kernel, unsupported};
 use crate::ir::{Builder, Lane, Var};
-use crate::types::{Int, Type};
+use crate::types::Type;
 
 /// DuckDB's sort keeps equal elements in order only up to this length.
 const MOST_STABLE: i128 = 23;
@@ -45,14 +46,7 @@ fn with_order(b: &mut Builder, call: &Call<'_>, list: Var) -> Result<[Var; 3]> {
 fn grade(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     let list = &call.args[0];
     let keys = match element_type(&list.ty) {
-        ty @ Type::Enum(labels) => {
-            let widths = [Int::U8, Int::U16];
-            let code = widths.into_iter().find(|int| labels.len() < 1 << int.bits());
-            let code = Type::Int(code.unwrap_or(Int::U32));
-            b.map(list.value, &code, |b, _, item| {
-                apply(b, "enum_code", &[Arg::new(ty, item)], &code)
-            })?
-        }
+        ty @ Type::Enum(_) => b.map(list.value, &Type::BIGINT, |b, _, item| order_key(b, ty, item))?,
         ty if ty.has_enum() => return Err(unsupported(call)),
         _ => list.value,
     };
