@@ -4,6 +4,7 @@ pub mod cases;
 pub mod conformance;
 pub mod generate;
 pub mod mutate;
+pub mod models;
 pub mod programs;
 mod report;
 pub mod run;

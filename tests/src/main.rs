@@ -36,6 +36,8 @@ enum Command {
     Generate(generate::Args),
     /// Builds damaged queries and statics, under a cap on time and memory
     Mutate(mutate::Args),
+    /// Runs random forests on every kernel, and reads damaged model files
+    Models(specgen_tests::models::Args),
 }
 
 /// Gives whether all is well.
@@ -65,6 +67,7 @@ fn run(command: &Command) -> Result<bool> {
             print!("{}", table::manual()?);
             Ok(true)
         }
+        Command::Models(args) => specgen_tests::models::main(args),
         Command::Conformance(args) => conformance::main(args),
         Command::Mutate(args) => mutate::main(args),
         Command::Generate(args) => {

@@ -1,1 +1,5 @@
-//! Models and their kernels.
+//! Models: their files, their kernels, and those that are written as SQL.
+
+mod calls;
+mod files;
+mod kernels;

@@ -16,6 +16,7 @@ use super::{Dense, Real};
 /// The most leaves in a tree that a byte can number.
 const MOST_LEAVES: usize = 256;
 
+#[derive(Clone)]
 pub struct Laid {
     pub bytes: Vec<u8>,
     /// The constant parameter of the runtime's view.

@@ -1,0 +1,22 @@
+SELECT
+    predict('sloped', a, b, c, code) AS sloped,
+    predict_raw('sloped', a, b, c, code) AS sloped_raw,
+    predict('rooted', a, b, c, code) AS rooted,
+    predict_raw('rooted', a, b, c, code) AS rooted_raw,
+    predict('huber', a, b, c, code) AS huber,
+    predict_raw('huber', a, b, c, code) AS huber_raw,
+    predict('gamma', a, b, c, code) AS gamma,
+    predict_raw('gamma', a, b, c, code) AS gamma_raw,
+    predict('softmax', a, b, c, code) AS softmax,
+    predict_raw('softmax', a, b, c, code) AS softmax_raw,
+    predict('each', a, b, c, code) AS each,
+    predict_raw('each', a, b, c, code) AS each_raw,
+    predict('entropy', a, b, c, code) AS entropy,
+    predict_raw('entropy', a, b, c, code) AS entropy_raw,
+    predict('intensity', a, b, c, code) AS intensity,
+    predict_raw('intensity', a, b, c, code) AS intensity_raw,
+    predict('bagged', a, b, c, code) AS bagged,
+    predict_raw('bagged', a, b, c, code) AS bagged_raw,
+    predict('own', a, b, c, code) AS own,
+    predict_raw('own', a, b, c, code) AS own_raw
+FROM __THIS__
