@@ -26,7 +26,7 @@ pub fn begin(arena: &mut Arena) -> &Arena {
 pub fn batch<'a, I, O: Copy>(
     rows: &[I],
     arena: &'a Arena,
-    query: impl Fn(&I) -> Result<Option<O>, Trap>,
+    mut query: impl FnMut(&I) -> Result<Option<O>, Trap>,
 ) -> Result<&'a [O], Trap> {
     let mut out = arena.slots(rows.len()).at(OUTPUT)?;
     for (request, row) in rows.iter().enumerate() {
@@ -42,7 +42,7 @@ pub fn batch<'a, I, O: Copy>(
 pub fn batch_many<'a, I, O: Copy>(
     rows: &[I],
     arena: &'a Arena,
-    query: impl Fn(&I, &mut Buffer<'a, O>) -> Result<(), Trap>,
+    mut query: impl FnMut(&I, &mut Buffer<'a, O>) -> Result<(), Trap>,
 ) -> Result<&'a [O], Trap> {
     let mut out = arena.buffer();
     for (request, row) in rows.iter().enumerate() {
@@ -69,7 +69,7 @@ pub fn many<'a, O: Copy>(
 pub fn each<'a, I, O: Copy>(
     rows: &[I],
     arena: &'a Arena,
-    query: impl Fn(&I) -> Result<O, Trap>,
+    mut query: impl FnMut(&I) -> Result<O, Trap>,
 ) -> &'a [Result<O, Trap>] {
     let mut out = arena.slots_past_limit(rows.len());
     for (request, row) in rows.iter().enumerate() {

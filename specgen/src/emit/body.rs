@@ -61,6 +61,7 @@ enum Ending<'a> {
 
 pub(super) struct Body<'a> {
     pub cx: &'a Context<'a>,
+    shape: Shape,
     scope: Scope,
     reads: Vec<Reads>,
     /// The name of each variable so far, or its expression if that is to stand where it is read.
@@ -72,19 +73,20 @@ pub(super) struct Body<'a> {
 
 impl<'a> Body<'a> {
     /// The statements of a function of `row` and `arena`, and for [`Shape::Many`] of `out`.
-    pub fn write(cx: &'a Context<'a>) -> TokenStream {
+    pub fn write(cx: &'a Context<'a>, block: &'a Block, shape: Shape) -> TokenStream {
         let program = cx.program;
         let mut body = Self {
             cx,
-            scope: Scope::reserving(["row", "arena", "out", "select"]),
+            shape,
+            scope: Scope::reserving(["row", "arena", "out", "select", "batches", "slot"]),
             reads: vec![Reads::default(); program.vars.len()],
             values: vec![None; program.vars.len()],
             stored: vec![TokenStream::new(); program.outputs.len()],
             loops: 0,
         };
-        body.count_reads(&program.body, 0);
-        let statements = body.statements(&program.body);
-        let (before, result) = body.result(&program.body.exit);
+        body.count_reads(block, 0);
+        let statements = body.statements(block);
+        let (before, result) = body.result(&block.exit);
         quote!(#(#statements)* #before #result)
     }
 
@@ -218,12 +220,12 @@ impl<'a> Body<'a> {
                 quote!(Ok((#(#values),*)))
             }
             (Exit::Yield(vars), Ending::Turn(repeat)) => self.next_turn(repeat, vars),
-            (Exit::Emit, Ending::Turn(_)) if self.cx.shape == Shape::Many => {
+            (Exit::Emit, Ending::Turn(_)) if self.shape == Shape::Many => {
                 self.result(&block.exit).0
             }
             (Exit::Skip, Ending::Turn(_)) => TokenStream::new(),
             (Exit::Skip, _) if self.loops > 0 => quote!(continue;),
-            (Exit::Emit, _) if self.loops > 0 && self.cx.shape == Shape::Many => {
+            (Exit::Emit, _) if self.loops > 0 && self.shape == Shape::Many => {
                 let (push, _) = self.result(&block.exit);
                 quote!(#push continue;)
             }
@@ -246,7 +248,7 @@ impl<'a> Body<'a> {
             });
             quote!(RowOut { #(#fields),* })
         };
-        let result = match (exit, self.cx.shape) {
+        let result = match (exit, self.shape) {
             (Exit::Emit, shape) => match (shape, row()) {
                 (Shape::Map, row) => quote!(Ok(#row)),
                 (Shape::Filter, row) => quote!(Ok(Some(#row))),

@@ -24,7 +24,7 @@ impl Body<'_> {
             Op::Call { kernel, args, site } => self.call(kernel, args, site, results),
             Op::Model { model, args } => {
                 let args: Vec<_> = self.exprs(args).iter().map(Expr::to_token_stream).collect();
-                Some(self.bind(results, model::call(cx, *model, &args)))
+                Some(self.bind(results, model::call(cx, *model, &args, !results.is_empty())))
             }
             Op::Find(probe) => {
                 let (table, args) = self.probe(probe);

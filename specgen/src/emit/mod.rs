@@ -30,6 +30,7 @@ use crate::front::Prepared;
 use crate::functions::Kernel;
 use crate::ir::{self, Op, Program, Var, Verified};
 use crate::layout::Arranged;
+use crate::model::Passes;
 use crate::options::{Options, Shape};
 
 /// The private module.
@@ -95,6 +96,7 @@ struct Context<'a> {
     tables: Vec<table::Module<'a>>,
     /// The name of each model's items.
     models: Vec<String>,
+    passes: Option<Passes>,
 }
 
 impl<'a> Job<'a> {
@@ -126,6 +128,7 @@ impl<'a> Job<'a> {
             row_out: RowStruct::of("RowOut", &program.outputs),
             tables: tables.collect(),
             models: program.models.iter().map(|model| scope.local(&model.name, "_model")).collect(),
+            passes: Passes::of(program),
             derives,
         };
 

@@ -1,26 +1,106 @@
-//! Models: their statics, and the calls that score them.
+//! Models: their statics, the calls that score them, and the two passes that score a batch.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::Context;
-use super::body::site;
-use super::source::Source;
+use super::body::{Body, site};
+use super::source::{Source, tokens};
 use crate::error::Result;
 use crate::ir::Site;
-use crate::model;
+use crate::model::{Kind, Model, Passes};
+use crate::options::Shape;
 
 fn name(cx: &Context<'_>, model: usize) -> Ident {
     format_ident!("{}", cx.models[model].to_ascii_uppercase())
 }
 
-pub(super) fn write(cx: &Context<'_>, source: &mut Source) -> Result<()> {
-    let mut models = cx.program.models.iter().enumerate();
-    models.try_for_each(|(at, model)| source.item(model::source::item(model, &name(cx, at))))
+/// The runtime's type for a model, and that type's parameters.
+fn view(model: &Model) -> (TokenStream, TokenStream) {
+    let (view, reals) = match &model.kind {
+        Kind::Forest(forest) => (quote!(Forest), vec![forest.real]),
+        Kind::Dense(dense) => (quote!(Dense), vec![dense.real, dense.sums]),
+        Kind::Nearest(_) => (quote!(Nearest), Vec::new()),
+    };
+    let reals = reals.into_iter().map(|real| tokens(&format!("{real:?}").to_ascii_lowercase()));
+    let size = Literal::usize_unsuffixed(model.laid().size);
+    (view, quote!(#(#reals,)* #size))
 }
 
-pub(super) fn call(cx: &Context<'_>, at: usize, args: &[TokenStream]) -> TokenStream {
-    let call = model::source::call(&cx.program.models[at], &name(cx, at), args);
-    let site = site(&Site { column: "".into(), operation: "predict".into() });
-    quote!(#call.at(#site)?)
+pub(super) fn write(cx: &Context<'_>, source: &mut Source) -> Result<()> {
+    cx.program.models.iter().enumerate().try_for_each(|(at, model)| {
+        let (name, (view, params), doc) = (name(cx, at), view(model), format!(" {model}."));
+        // No model's name ends like this, as generated names hold no two underscores in a row.
+        let data = format_ident!("{name}__BYTES");
+        source.item(quote! {
+            #[doc = #doc]
+            static #name: model::#view<#params> = model::#view::new(&#data.0);
+        })?;
+        source.bytes(&data.to_string(), &model.laid().bytes);
+        Ok(())
+    })
+}
+
+/// An [`Op::Model`](crate::ir::Op::Model), which in a pass may stand for a batch.
+pub(super) fn call(cx: &Context<'_>, at: usize, args: &[TokenStream], is_read: bool) -> TokenStream {
+    let batch = at.checked_sub(cx.program.models.len());
+    let at = batch.zip(cx.passes.as_ref()).map_or(at, |(batch, passes)| passes.batches[batch]);
+    let (model, name) = (&cx.program.models[at], name(cx, at));
+    let numbers = if model.takes_list() { quote!(#(#args)*.parts().0) } else { quote!(&[#(#args),*]) };
+    let site = site(&Site { column: model.name.as_str().into(), operation: "a model".into() });
+    match batch.map(syn::Index::from) {
+        None => quote!(#name.score(arena, #numbers).at(#site)?),
+        Some(batch) if is_read => quote!(batches.#batch.get(slot).at(#site)?),
+        Some(batch) => quote!(batches.#batch.put(slot, #numbers)),
+    }
+}
+
+/// The statement with which a function over `rows` answers them through batches, if it can.
+/// `answer` writes its result, given a call of the query, in which `out` stands for those words.
+pub(super) fn in_batches(
+    cx: &Context<'_>,
+    out: &TokenStream,
+    answer: impl Fn(TokenStream) -> TokenStream,
+) -> Option<TokenStream> {
+    cx.passes.as_ref()?;
+    let answer = answer(quote!({
+        let slot = parts.next(|part| score(part, arena, &mut batches));
+        finish(row, arena, &batches, slot, #out)
+    }));
+    Some(quote! {
+        if let Some(mut batches) = batches(arena, rows.len()) {
+            let mut parts = model::Parts::new(rows);
+            return #answer;
+        }
+    })
+}
+
+/// The functions behind [`in_batches`]. `finish` has the query's last parameter and its result.
+pub(super) fn passes(cx: &Context<'_>, out: &TokenStream, result: &TokenStream) -> Option<TokenStream> {
+    let Passes { batches, features, rest } = cx.passes.as_ref()?;
+    let row_in = tokens(&cx.row_in.with("'a"));
+    let params = batches.iter().map(|&at| view(&cx.program.models[at]).1);
+    let names = batches.iter().map(|&at| name(cx, at));
+    let indexes = (0..batches.len()).map(syn::Index::from);
+    let (features, rest) = (Body::write(cx, features, Shape::Many), Body::write(cx, rest, cx.shape));
+    Some(quote! {
+        type Batches<'a> = (#(model::Batch<'a, #params>,)*);
+        /// Room to score the forests for many requests at once, if there are enough to repay it.
+        #[inline]
+        fn batches(arena: &Arena, rows: usize) -> Option<Batches<'_>> {
+            Some((#(#names.batch(arena, rows)?,)*))
+        }
+        /// A request that fails here fails again in `finish`, in its turn.
+        #[inline(never)]
+        fn score<'a>(rows: &[#row_in], arena: &'a Arena, batches: &mut Batches<'a>) {
+            for (slot, row) in rows.iter().enumerate() {
+                let _ = features(row, arena, batches, slot);
+            }
+            #(batches.#indexes.score(rows.len());)*
+        }
+        #[inline(always)]
+        fn features<'a>(row: &#row_in, arena: &'a Arena, batches: &mut Batches<'a>, slot: usize) -> Result<(), Trap> { #features }
+        #[inline(always)]
+        fn finish<'a>(row: &#row_in, arena: &'a Arena, batches: &Batches<'a>, slot: usize, #out) -> Result<#result, Trap> { #rest }
+    })
 }

@@ -18,6 +18,7 @@ use specgen_runtime::TrapKind;
 
 pub use builder::{Builder, Lane};
 pub use prim::{Cmp, Prim};
+pub use prune::prune_body;
 pub use table::{Access, Series, Table};
 pub use verify::{Law, Verified, Violation};
 

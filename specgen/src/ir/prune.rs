@@ -74,6 +74,8 @@ fn prune_block(block: &mut Block, live: &mut [bool]) -> bool {
         let is_read = read.contains(&true);
         let effect = match &mut inst.op {
             Op::Call { kernel, .. } => kernel.signature().can_fail,
+            // With no result, it fills a batch.
+            Op::Model { .. } => inst.results.is_empty(),
             Op::Store { .. } | Op::Prim(Prim::Push, _) => true,
             Op::If { then, otherwise, .. } => {
                 keep(&mut inst.results, &read);

@@ -148,6 +148,10 @@ impl Lowerer<'_> {
             }
             Op::Try => b.attempt(|b| self.value(b, args[0]))?,
             Op::Call { name, data } => self.call(b, name, data, args, ty)?,
+            Op::Embedded(model) => {
+                let args: Result<Vec<Arg>> = args.iter().map(|&id| self.arg(b, id)).collect();
+                model.lower(b, &args?, ty)?
+            }
             Op::Lambda { .. } => return Err(Error::refused("a lambda is not a value")),
         })
     }

@@ -2,6 +2,7 @@
 
 use specgen_runtime::TrapKind;
 
+use super::embedded::number;
 use super::graph::{Predictor, Tensor};
 use super::steps::Vector;
 use super::{Models, Real, bind};
@@ -62,11 +63,9 @@ impl Predictor {
 
     fn apart(&self, b: &mut Builder, args: &[Arg]) -> Result<Vector> {
         self.check_count(args.len())?;
-        let missing = b.literal(f64::NAN);
         let items = args.iter().enumerate().map(|(at, arg)| {
             self.check_type(&arg.ty, &format!("feature {}", at + 1))?;
-            let number = cast(b, arg, &Type::Double, false)?;
-            Ok(b.select(number.valid, number.value, missing))
+            number(b, arg)
         });
         Ok(Vector::of_items(Real::F64, items.collect::<Result<_>>()?))
     }

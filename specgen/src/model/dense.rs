@@ -5,7 +5,9 @@ use super::Real;
 /// `start + x * weights`, added in the order of `x`.
 #[derive(Debug)]
 pub struct Dense {
+    /// Of the inputs, the weights and their products.
     pub real: Real,
+    pub sums: Real,
     /// One for each output.
     pub start: Vec<f64>,
     /// For each input, one for each output.
@@ -21,7 +23,7 @@ impl Dense {
         let mut sums = self.start.clone();
         for (weights, x) in self.weights.chunks(sums.len()).zip(x) {
             for (sum, weight) in sums.iter_mut().zip(weights) {
-                *sum = self.real.round(*sum + self.real.round(x * weight));
+                *sum = self.sums.round(*sum + self.real.round(x * weight));
             }
         }
         sums

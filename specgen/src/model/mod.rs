@@ -8,11 +8,13 @@ mod bind;
 mod call;
 mod catalog;
 mod dense;
+mod embedded;
 pub mod forest;
 mod graph;
 pub mod layout;
+mod nearest;
+mod passes;
 mod read;
-pub mod source;
 mod steps;
 
 use std::fmt;
@@ -21,7 +23,10 @@ use std::sync::{Arc, OnceLock};
 pub use self::call::lower;
 pub use self::catalog::Models;
 pub use self::dense::Dense;
+pub use self::embedded::{Embedded, Own};
 use self::forest::Forest;
+pub use self::nearest::{Measure, Nearest};
+pub use self::passes::Passes;
 pub use self::graph::Predictor;
 use self::layout::Laid;
 pub use self::read::read;
@@ -45,7 +50,7 @@ impl Real {
         if self == Self::F32 { f64::from(value as f32) } else { value }
     }
 
-    fn of(ty: &Type) -> Option<Self> {
+    pub fn of(ty: &Type) -> Option<Self> {
         [Self::F32, Self::F64].into_iter().find(|real| real.sql() == *ty)
     }
 
@@ -71,7 +76,7 @@ impl Real {
 }
 
 /// The number in a FLOAT or a DOUBLE.
-fn number(value: &Value) -> Option<f64> {
+pub fn number(value: &Value) -> Option<f64> {
     match *value {
         Value::Float(number) => Some(number.into()),
         Value::Double(number) => Some(number),
@@ -83,6 +88,7 @@ fn number(value: &Value) -> Option<f64> {
 pub enum Kind {
     Forest(Forest),
     Dense(Dense),
+    Nearest(Nearest),
 }
 
 /// A pure function from numbers to a list, defined by data.
@@ -102,13 +108,14 @@ impl Model {
                 (vec![Ty::F64; forest.features], forest.real.list())
             }
             Kind::Forest(forest) => (vec![Ty::of(&Real::F64.list())], forest.real.list()),
-            Kind::Dense(dense) => (vec![Ty::of(&dense.real.list())], dense.real.list()),
+            Kind::Dense(dense) => (vec![Ty::of(&dense.real.list())], dense.sums.list()),
+            Kind::Nearest(_) => (vec![Ty::of(&Real::F64.list())], Type::list(Type::BIGINT)),
         };
         Arc::new(Self { name, params, results: vec![Ty::of(&result)], kind, laid: OnceLock::new() })
     }
 
     /// Whether its numbers come as one list, which holds no NULL.
-    fn takes_list(&self) -> bool {
+    pub fn takes_list(&self) -> bool {
         matches!(self.params[..], [Ty::List(_)])
     }
 
@@ -118,14 +125,16 @@ impl Model {
         let x: Vec<f64> = items.map(|item| number(item).unwrap_or_default()).collect();
         vec![match &self.kind {
             Kind::Forest(forest) => forest.real.values(&forest.eval(&x)),
-            Kind::Dense(dense) => dense.real.values(&dense.eval(&x)),
+            Kind::Dense(dense) => dense.sums.values(&dense.eval(&x)),
+            Kind::Nearest(nearest) => Value::List((1..=nearest.points.len() as i128).map(Value::Int).collect()),
         }]
     }
 
-    fn laid(&self) -> &Laid {
+    pub fn laid(&self) -> &Laid {
         self.laid.get_or_init(|| match &self.kind {
             Kind::Forest(forest) => layout::forest(forest, layout::Single::Fastest),
             Kind::Dense(dense) => layout::dense(dense),
+            Kind::Nearest(nearest) => layout::nearest(nearest),
         })
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use crate::error::Span;
 use crate::ir::Cmp;
+use crate::model::Embedded;
 use crate::types::Type;
 use crate::value::Value;
 
@@ -52,6 +53,8 @@ pub enum Op {
         name: Arc<str>,
         data: Arc<Json>,
     },
+    /// What stands for a model that the query spells out.
+    Embedded(Embedded),
     /// Its argument is the body, and its type the body's. An unused parameter has no type.
     Lambda {
         binder: Binder,

@@ -11,6 +11,7 @@ mod group;
 mod index;
 mod live;
 mod merge;
+mod models;
 mod nest;
 mod runs;
 mod sql;
@@ -78,6 +79,9 @@ pub fn plan(db: &Db, prepared: &Prepared, options: &Options) -> Result<Plan> {
         notes: Vec::new(),
     };
     let decode::Query { mut rows, nullable, shape, runs_alone } = decode::query(&mut planner)?;
+    if !options.no_rewrites {
+        planner.find_models(&mut rows);
+    }
     let allows_many = options.widen || options.shape.unwrap_or(shape) == Shape::Many;
     planner.choose_access(&mut rows.steps, if allows_many { Reader::InOrder } else { Reader::OneRow })?;
     let (live, mut tables) = planner.keep_live(&mut rows)?;

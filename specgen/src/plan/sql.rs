@@ -54,7 +54,7 @@ impl Exprs {
                     (false, false) => return None,
                 }
             }
-            Op::Lambda { .. } => return None,
+            Op::Embedded(_) | Op::Lambda { .. } => return None,
         })
     }
 

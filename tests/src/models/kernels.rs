@@ -43,14 +43,14 @@ fn run_forest<T: runtime::Real, const LEAVES: usize>(laid: &Laid, rows: &[Vec<f6
             assert_same(view.score_on(level, &arena, row).unwrap(), plain, &what);
         }
         let batch = view.batch_on(level, &arena);
-        assert_eq!(batch.is_some(), laid.summary.contains("batches"), "{what}");
+        assert_eq!(batch.is_some(), laid.has_batches, "{what}");
         let Some(mut batch) = batch else { continue };
         // Twice, to show that a batch is empty again once it is scored.
         for part in [0..1, 1..rows.len()].into_iter().filter(|part| !part.is_empty()) {
             rows[part.clone()].iter().enumerate().for_each(|(at, row)| batch.put(at, row));
-            let scores = batch.score(&arena, part.len()).unwrap();
+            batch.score(part.len());
             for (at, plain) in plain[part].iter().enumerate() {
-                assert_same(scores.get(at), plain, &what);
+                assert_same(batch.get(at).unwrap(), plain, &what);
             }
         }
     }
@@ -63,7 +63,7 @@ pub fn check_dense(dense: &Dense, x: &[f64]) {
 }
 
 fn run_dense<T: runtime::Real, const PANEL: usize>(dense: &Dense, bytes: &[u8], x: &[f64]) {
-    let (view, arena) = (runtime::Dense::<T, PANEL>::new(bytes), Arena::new());
+    let (view, arena) = (runtime::Dense::<T, T, PANEL>::new(bytes), Arena::new());
     let narrow: Vec<T> = x.iter().map(|&x| T::narrow(x)).collect();
     for level in Level::available() {
         assert_same(view.score_on(level, &arena, &narrow).unwrap(), &dense.eval(x), level.name());

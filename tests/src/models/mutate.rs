@@ -62,6 +62,7 @@ fn score(predictor: &Predictor, rng: &mut Rng) -> Result<()> {
         let mut numbers = |count| (0..count).map(|_| f64::from(rng.i8(-4..12))).collect::<Vec<_>>();
         match &model.kind {
             Kind::Forest(forest) => drop(check_forest(forest, &[numbers(forest.features)])),
+            Kind::Nearest(_) => unreachable!("no file holds one"),
             Kind::Dense(dense) => check_dense(dense, &numbers(dense.inputs())),
         }
     }

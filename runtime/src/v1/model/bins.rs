@@ -11,6 +11,7 @@ pub const FAN: usize = 16;
 /// The greatest cut under each child, as `f64`s, filled up with infinity.
 pub(super) type Pivots = [u8; FAN * 8];
 
+#[derive(Clone, Copy)]
 pub(super) struct Bins<'a> {
     /// For each feature: its root, its tree's depth, the heap position of bin 0, and its bins.
     features: &'a [[U32; 4]],

@@ -7,10 +7,6 @@ pub const LINE: usize = 64;
 pub(super) type Line = [u8; LINE];
 pub(super) type U32 = [u8; 4];
 
-/// Starts on a cache line. Only speed depends on that.
-#[repr(C, align(64))]
-pub struct Aligned<T>(pub T);
-
 /// Takes a model's sections in order.
 pub(super) struct Sections<'a> {
     lengths: &'a [U32],

@@ -7,17 +7,18 @@ use super::data::Sections;
 use super::simd::{Isa, Level, Work};
 use crate::__v1::{Arena, Full, List};
 
-/// A dense layer. Its outputs are worked out `PANEL` at a time, each in the order of the inputs.
-pub struct Dense<'a, T, const PANEL: usize> {
+/// A dense layer, whose products are `T`s and whose sums are `S`s. Its outputs are worked out
+/// `PANEL` at a time, each in the order of the inputs.
+pub struct Dense<'a, T, S, const PANEL: usize> {
     /// For each panel, the outputs' first values and then their weights for each input. The last
     /// is filled up with zeros.
     panels: &'a [u8],
     inputs: usize,
     outputs: usize,
-    sums: PhantomData<T>,
+    sums: PhantomData<(T, S)>,
 }
 
-impl<'a, T: Real, const PANEL: usize> Dense<'a, T, PANEL> {
+impl<'a, T: Real, S: Real, const PANEL: usize> Dense<'a, T, S, PANEL> {
     /// A view of bytes that the compiler wrote.
     pub const fn new(bytes: &'a [u8]) -> Self {
         let mut sections = Sections::new(bytes);
@@ -28,7 +29,7 @@ impl<'a, T: Real, const PANEL: usize> Dense<'a, T, PANEL> {
 
     /// The outputs for one request. Inputs that `x` is too short for add nothing.
     #[inline]
-    pub fn score<'r>(&self, arena: &'r Arena, x: &[T]) -> Result<List<'r, T>, Full> {
+    pub fn score<'r>(&self, arena: &'r Arena, x: &[T]) -> Result<List<'r, S>, Full> {
         self.score_on(Level::chosen(), arena, x)
     }
 
@@ -39,33 +40,33 @@ impl<'a, T: Real, const PANEL: usize> Dense<'a, T, PANEL> {
         level: Level,
         arena: &'r Arena,
         x: &[T],
-    ) -> Result<List<'r, T>, Full> {
-        let sums = arena.filled(self.outputs.next_multiple_of(PANEL), T::ZERO)?;
+    ) -> Result<List<'r, S>, Full> {
+        let sums = arena.filled(self.outputs.next_multiple_of(PANEL), S::ZERO)?;
         level.run(Multiply { dense: self, x, sums });
         Ok(List::new(&sums[..self.outputs]))
     }
 }
 
-struct Multiply<'a, T, const PANEL: usize> {
-    dense: &'a Dense<'a, T, PANEL>,
+struct Multiply<'a, T, S, const PANEL: usize> {
+    dense: &'a Dense<'a, T, S, PANEL>,
     x: &'a [T],
-    sums: &'a mut [T],
+    sums: &'a mut [S],
 }
 
-impl<T: Real, const PANEL: usize> Work for Multiply<'_, T, PANEL> {
+impl<T: Real, S: Real, const PANEL: usize> Work for Multiply<'_, T, S, PANEL> {
     #[inline(always)]
     fn run(self, _: impl Isa) {
         let row = PANEL * size_of::<T>();
         let panel = row * (1 + self.dense.inputs);
         for (at, out) in self.sums.as_chunks_mut::<PANEL>().0.iter_mut().enumerate() {
             let (start, weights) = self.dense.panels[at * panel..][..panel].split_at(row);
-            let mut sums = [T::ZERO; PANEL];
+            let mut sums = [S::ZERO; PANEL];
             for (lane, sum) in sums.iter_mut().enumerate() {
-                *sum = T::read(start, lane);
+                *sum = S::narrow(T::read(start, lane).widen());
             }
             for (weights, &x) in weights.chunks_exact(row).zip(self.x) {
                 for (lane, sum) in sums.iter_mut().enumerate() {
-                    *sum = *sum + x * T::read(weights, lane);
+                    *sum = *sum + S::narrow((x * T::read(weights, lane)).widen());
                 }
             }
             *out = sums;

@@ -3,11 +3,13 @@
 //! A model's data is bytes that the compiler laid out. Every kernel adds in the same order and
 //! fuses nothing, so all of them give the same bits on every processor.
 
+mod batch;
 mod bins;
 mod data;
 mod dense;
 mod forest;
 mod masks;
+mod nearest;
 mod real;
 mod simd;
 mod sliced;
@@ -15,12 +17,14 @@ mod tally;
 pub mod vector;
 mod walk;
 
+pub use batch::{Batch, Parts};
 pub use bins::FAN;
-pub use data::{Aligned, LINE};
+pub use data::LINE;
 pub use dense::Dense;
 pub use forest::Forest;
 pub use masks::GROUP;
+pub use nearest::{BLOCK, MAGNITUDES, Nearest, PRODUCTS, SQUARES};
 pub use real::Real;
 pub use simd::Level;
-pub use sliced::{Batch, ROWS, Scores};
+pub use sliced::{MOST_LEAVES, ROWS};
 pub use walk::{LEAF, NAN_IS_ABOVE};

@@ -4,12 +4,18 @@
 //! and a split is two bitwise operations on the rows that reached it.
 
 use super::data::{LINE, Line, Sections, U32, index, short};
-use super::simd::{Isa, Level, RowBytes, Work};
+use super::simd::{Isa, RowBytes, Work};
 use super::{Forest, Real};
-use crate::__v1::{Arena, Full, List};
 
 /// The most rows of a batch.
 pub const ROWS: usize = 8 * LINE;
+
+/// The most leaves in a tree, which a byte can number.
+pub const MOST_LEAVES: usize = 256;
+
+/// Starts on a cache line, so that no vector in it spans two.
+#[repr(align(64))]
+struct Aligned<T>(T);
 
 /// The trees whose leaves are added together.
 const TREES: usize = 4;
@@ -30,6 +36,15 @@ pub(super) struct Sliced<'a> {
 impl<'a> Sliced<'a> {
     pub const fn new(sections: &mut Sections<'a>) -> Self {
         Self { plan: sections.records(), derived: sections.records(), splits: sections.records() }
+    }
+
+    #[inline]
+    pub fn pays_for(&self, rows: usize) -> bool {
+        self.plan.first().is_some_and(|&fewest| rows >= index(fewest))
+    }
+
+    pub fn sets(&self) -> Option<usize> {
+        self.plan.get(1).copied().map(index)
     }
 
     /// Works out the derived sets, which start at `next`.
@@ -57,7 +72,7 @@ impl<'a> Sliced<'a> {
     ) {
         let start = if tree == 0 { 0 } else { index(self.plan[tree + 1]) };
         let splits = &self.splits[start..index(self.plan[tree + 2])];
-        let reached = &mut reached[..256];
+        let reached = &mut reached[..MOST_LEAVES];
         reached[0] = [u8::MAX; LINE];
         for &[low, high, left, right] in splits {
             let here = isa.load(&reached[usize::from(left)]);
@@ -100,105 +115,19 @@ fn pick<const LEAVES: usize>(isa: impl Isa, reached: &[Line], rows: usize, picks
     }
 }
 
-/// The features of up to [`ROWS`] requests. It can be filled again after each [`Batch::score`].
-pub struct Batch<'a, T, const LEAVES: usize> {
-    forest: &'a Forest<'a, T, LEAVES>,
-    level: Level,
-    /// Until they are scored, those of the bins hold the rows in that bin alone.
-    sets: &'a mut [Line],
-    reached: &'a mut [Line],
+/// Scores the first `rows`, whose bins are in `sets`.
+pub(super) struct Score<'a, T, const LEAVES: usize> {
+    pub forest: &'a Forest<'a, T, LEAVES>,
+    pub sets: &'a mut [Line],
+    pub reached: &'a mut [Line],
+    pub rows: usize,
+    pub scores: &'a mut [T],
 }
 
-/// The outputs of the rows of a batch.
-#[derive(Clone, Copy)]
-pub struct Scores<'a, T> {
-    values: &'a [T],
-    outputs: usize,
-}
-
-impl<'a, T: Copy> Scores<'a, T> {
-    /// The outputs of one row.
-    #[inline]
-    pub fn get(self, row: usize) -> List<'a, T> {
-        List::new(&self.values[row * self.outputs..][..self.outputs])
-    }
-}
-
-impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
-    /// Whether so many rows are scored more quickly as a batch.
-    #[inline]
-    pub fn prefers_batch(&self, rows: usize) -> bool {
-        self.sliced.plan.first().is_some_and(|&fewest| rows >= index(fewest))
-    }
-
-    /// An empty batch, unless the forest's shape or the arena's limit rules that out.
-    #[inline]
-    pub fn batch<'r>(&'r self, arena: &'r Arena) -> Option<Batch<'r, T, LEAVES>> {
-        self.batch_on(Level::chosen(), arena)
-    }
-
-    /// The same with a given instruction set.
-    pub fn batch_on<'r>(&'r self, level: Level, arena: &'r Arena) -> Option<Batch<'r, T, LEAVES>> {
-        let lines = index(*self.sliced.plan.get(1)?) + 256;
-        // Most of a small arena is left to the query, which cannot do without it.
-        if lines * LINE > arena.limit() / 16 {
-            return None;
-        }
-        let bytes = arena.filled((lines + 1) * LINE, 0_u8).ok()?;
-        let padding = bytes.as_ptr().addr().wrapping_neg() % LINE;
-        let (reached, sets) = bytes[padding..].as_chunks_mut().0.split_at_mut(256);
-        Some(Batch { forest: self, level, sets, reached })
-    }
-}
-
-impl<'a, T: Real, const LEAVES: usize> Batch<'a, T, LEAVES> {
-    /// Sets the features of a row. A row that gets none has outputs that mean nothing.
-    #[inline]
-    pub fn put(&mut self, row: usize, features: &[f64]) {
-        self.level.run(Put { batch: self, row, features });
-    }
-
-    /// Scores the first `rows`, and empties the batch.
-    pub fn score<'r>(&mut self, arena: &'r Arena, rows: usize) -> Result<Scores<'r, T>, Full> {
-        let outputs = self.forest.leaves.outputs();
-        let values = arena.filled(rows * outputs, T::ZERO);
-        let scores = values.map(|values| {
-            self.level.run(Score { batch: self, rows, values });
-            Scores { values, outputs }
-        });
-        self.sets[..self.forest.bins.counts().sum()].fill([0; LINE]);
-        scores
-    }
-}
-
-struct Put<'a, 'b, T, const LEAVES: usize> {
-    batch: &'a mut Batch<'b, T, LEAVES>,
-    row: usize,
-    features: &'a [f64],
-}
-
-impl<T: Real, const LEAVES: usize> Work for Put<'_, '_, T, LEAVES> {
+impl<T: Real, const LEAVES: usize> Work for Score<'_, T, LEAVES> {
     #[inline(always)]
     fn run(self, isa: impl Isa) {
-        let (bins, sets) = (&self.batch.forest.bins, &mut *self.batch.sets);
-        let (byte, bit, mut first) = (self.row % ROWS / 8, 1 << (self.row % 8), 0);
-        for (feature, (count, &x)) in bins.counts().zip(self.features).enumerate() {
-            sets[first + bins.find(isa, feature, x)][byte] |= bit;
-            first += count;
-        }
-    }
-}
-
-struct Score<'a, 'b, T, const LEAVES: usize> {
-    batch: &'a mut Batch<'b, T, LEAVES>,
-    rows: usize,
-    values: &'a mut [T],
-}
-
-impl<T: Real, const LEAVES: usize> Work for Score<'_, '_, T, LEAVES> {
-    #[inline(always)]
-    fn run(self, isa: impl Isa) {
-        let Batch { forest, sets, reached, .. } = self.batch;
+        let Self { forest, sets, reached, .. } = self;
         let Forest { leaves, bins, sliced, .. } = forest;
         let mut first = 0;
         for count in bins.counts() {
@@ -212,11 +141,11 @@ impl<T: Real, const LEAVES: usize> Work for Score<'_, '_, T, LEAVES> {
         sliced.derive(isa, sets, first);
 
         let (rows, outputs) = (self.rows.next_multiple_of(LINE), leaves.outputs());
-        self.values.chunks_exact_mut(outputs).for_each(|row| leaves.begin(row));
-        let mut picks = super::Aligned([[0; ROWS]; TREES]);
+        self.scores.chunks_exact_mut(outputs).for_each(|row| leaves.begin(row));
+        let mut picks = Aligned([[0; ROWS]; TREES]);
         let mut start = 0;
         for (run, &end) in leaves.ends.iter().enumerate() {
-            let mut sums = super::Aligned([T::read(leaves.start, run); ROWS]);
+            let mut sums = Aligned([T::read(leaves.start, run); ROWS]);
             for first in (start..index(end)).step_by(TREES) {
                 let picks = &mut picks.0[..TREES.min(index(end) - first)];
                 for (tree, picks) in (first..).zip(picks.iter_mut()) {
@@ -228,14 +157,14 @@ impl<T: Real, const LEAVES: usize> Work for Score<'_, '_, T, LEAVES> {
                     isa.add_leaves::<T, LEAVES>(picks, values, &mut sums.0[..rows]);
                     continue;
                 }
-                for (row, sums) in self.values.chunks_exact_mut(outputs).enumerate() {
+                for (row, sums) in self.scores.chunks_exact_mut(outputs).enumerate() {
                     for (tree, picks) in (first..).zip(&*picks) {
                         leaves.add_wide(tree * LEAVES + usize::from(picks[row]), sums);
                     }
                 }
             }
             if leaves.width == 1 {
-                let rows = self.values.chunks_exact_mut(outputs);
+                let rows = self.scores.chunks_exact_mut(outputs);
                 rows.zip(&sums.0).for_each(|(row, &sum)| row[run] = sum);
             }
             start = index(end);

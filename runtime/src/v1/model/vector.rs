@@ -1,4 +1,4 @@
-//! The steps between a model's forests and layers. Only [`features`] sees a NULL element.
+//! The steps between a model's forests and layers. All but the first two ignore NULL.
 
 use super::Real;
 use crate::__v1::{Arena, Full, List};
@@ -41,6 +41,21 @@ pub fn features<'a, T: Real>(arena: &'a Arena, x: List<'a, T>) -> Made<'a, T> {
         for ((out, &value), &valid) in out.iter_mut().zip(values).zip(validity) {
             *out = if valid { value } else { T::narrow(f64::NAN) };
         }
+    })
+}
+
+/// Whether no element is NULL, NaN or infinite.
+#[inline]
+pub fn are_finite<T: Real>(x: List<'_, T>) -> bool {
+    let largest = T::narrow(f64::INFINITY);
+    x.as_slice().is_some_and(|x| x.iter().fold(true, |all, &x| all & (x < largest) & (-x < largest)))
+}
+
+/// The integer with these digits in base `1 << bits`, the lowest first; `None` if they are NaN.
+#[inline]
+pub fn join_digits(digits: List<'_, f64>, bits: u32) -> Option<i128> {
+    digits.parts().0.iter().rev().try_fold(0_i128, |high, &digit| {
+        (!digit.is_nan()).then(|| high.wrapping_shl(bits).wrapping_add((digit as i64).into()))
     })
 }
 

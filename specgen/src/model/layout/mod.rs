@@ -4,17 +4,16 @@
 
 mod bins;
 mod masks;
+mod nearest;
 mod sliced;
 mod walk;
 
-use specgen_runtime::__v1::model::LINE;
+use specgen_runtime::__v1::model::{LINE, MOST_LEAVES};
 
 use self::bins::Bins;
+pub use self::nearest::nearest;
 use super::forest::{Forest, Tree};
 use super::{Dense, Real};
-
-/// The most leaves in a tree that a byte can number.
-const MOST_LEAVES: usize = 256;
 
 #[derive(Clone)]
 pub struct Laid {
@@ -22,6 +21,8 @@ pub struct Laid {
     /// The constant parameter of the runtime's view.
     pub size: usize,
     pub summary: String,
+    /// Whether it has a kernel for many requests at once.
+    pub has_batches: bool,
 }
 
 /// The kernel for one request.
@@ -76,10 +77,10 @@ fn join(sections: impl IntoIterator<Item = Section>) -> Vec<u8> {
 }
 
 pub fn dense(dense: &Dense) -> Laid {
-    let Dense { real, start, weights } = dense;
+    let Dense { real, sums, start, weights } = dense;
     let (inputs, outputs) = (dense.inputs(), start.len());
     // Four lines of sums keep the adders busy, and still fit in the registers of AVX2.
-    let panel = outputs.next_power_of_two().min(4 * LINE / real.size());
+    let panel = outputs.next_power_of_two().min(4 * LINE / sums.size());
     let [mut shape, mut panels] = <[Section; 2]>::default();
     shape.words(&[inputs, outputs]);
     for first in (0..outputs).step_by(panel) {
@@ -88,7 +89,7 @@ pub fn dense(dense: &Dense) -> Laid {
         }
     }
     let summary = format!("A dense layer of {inputs} inputs and {outputs} outputs");
-    Laid { bytes: join([shape, panels]), size: panel, summary }
+    Laid { bytes: join([shape, panels]), size: panel, summary, has_batches: false }
 }
 
 /// A forest in the order of its outputs, with what its kernels share.
@@ -118,19 +119,20 @@ pub fn forest(forest: &Forest, single: Single) -> Laid {
     };
     let (kernel, cost) = masks.as_ref().map_or(("walked", walk_cost), |m| ("by masks", m.1));
     let sliced = sliced::lay(&sorted, cost);
+    let has_batches = sliced.is_some();
     let summary = format!(
         "{} trees of up to {largest} leaves on {} features, {kernel}{}",
         sorted.trees.len(),
         forest.features,
-        if sliced.is_some() { ", and bit-sliced in batches" } else { "" },
+        if has_batches { ", and bit-sliced in batches" } else { "" },
     );
-    let bins = (masks.is_some() || sliced.is_some()).then(|| sorted.bins.lay());
+    let bins = (masks.is_some() || has_batches).then(|| sorted.bins.lay());
     let walk = masks.is_none().then(|| walk::lay(&sorted));
     let sections = (leaves(&sorted).into_iter().chain(bins.unwrap_or_default()))
         .chain(masks.unwrap_or_default().0)
         .chain(walk.unwrap_or_default())
         .chain(sliced.unwrap_or_default());
-    Laid { bytes: join(sections), size: room, summary }
+    Laid { bytes: join(sections), size: room, summary, has_batches }
 }
 
 fn leaves(Sorted { forest, trees, room, .. }: &Sorted) -> [Section; 3] {

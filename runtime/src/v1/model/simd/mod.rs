@@ -94,6 +94,9 @@ pub(super) trait Isa: Copy {
     /// How many of the sorted pivots are less than `x`. The last is infinity.
     fn count_below(self, pivots: &Pivots, x: f64) -> usize;
 
+    /// A bit for each value that is above the limit.
+    fn above(self, values: &[f32; 64], limit: f32) -> u64;
+
     /// The bytes of the 64 rows from `64 * word`, where plane `k` holds bit `k` of each row.
     fn spread(self, planes: &[Line], word: usize) -> Line;
 

@@ -65,6 +65,15 @@ impl Isa for Portable {
     }
 
     #[inline(always)]
+    fn above(self, values: &[f32; 64], limit: f32) -> u64 {
+        // Nearly always all of them are, which is quicker to see.
+        if values.iter().fold(true, |all, &value| all & (value > limit)) {
+            return u64::MAX;
+        }
+        values.iter().rev().fold(0, |bits, &value| bits << 1 | u64::from(value > limit))
+    }
+
+    #[inline(always)]
     fn spread(self, planes: &[Line], word: usize) -> Line {
         self.store(from_fn(|at| {
             let bits = planes.iter().rev().map(|plane| SPREAD[usize::from(plane[word * 8 + at])]);

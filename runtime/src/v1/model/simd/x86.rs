@@ -81,6 +81,19 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
+    fn above(self, values: &[f32; 64], limit: f32) -> u64 {
+        let mut bits = 0;
+        // SAFETY: `self` shows that the processor has AVX2, and both types are 64 numbers.
+        unsafe {
+            for (at, values) in transmute::<[f32; 64], [__m256; 8]>(*values).into_iter().enumerate() {
+                let above = _mm256_cmp_ps::<_CMP_GT_OQ>(values, _mm256_set1_ps(limit));
+                bits |= (_mm256_movemask_ps(above) as u64) << (8 * at);
+            }
+        }
+        bits
+    }
+
+    #[inline(always)]
     fn spread(self, planes: &[Line], word: usize) -> Line {
         const EACH: i64 = 0x0101_0101_0101_0101;
         // SAFETY: `self` shows that the processor has AVX2.
@@ -117,6 +130,19 @@ impl Isa for Avx512 {
             let high = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(high, x);
             u32::from(_mm512_kunpackb(high.into(), low.into())).count_ones() as usize
         }
+    }
+
+    #[inline(always)]
+    fn above(self, values: &[f32; 64], limit: f32) -> u64 {
+        let mut bits = 0;
+        // SAFETY: `self` shows that the processor has AVX-512, and both types are 64 numbers.
+        unsafe {
+            for (at, values) in transmute::<[f32; 64], [__m512; 4]>(*values).into_iter().enumerate() {
+                let above = _mm512_cmp_ps_mask::<_CMP_GT_OQ>(values, _mm512_set1_ps(limit));
+                bits |= u64::from(above) << (16 * at);
+            }
+        }
+        bits
     }
 
     #[inline(always)]

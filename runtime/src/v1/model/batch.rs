@@ -1,0 +1,127 @@
+//! Scores the forests of a query for many requests ahead of the rest of the query.
+//!
+//! Generated code goes over each part of the requests twice. The first pass computes only the
+//! features, and puts them into a [`Batch`]. The second is the query, which gets each score there.
+
+use super::Real;
+use super::data::{LINE, Line};
+use super::forest::Forest;
+use super::simd::{Isa, Level, Work};
+use super::sliced::{MOST_LEAVES, ROWS, Score};
+use crate::__v1::{Arena, Full, List};
+
+/// The requests, in parts that fit a batch.
+pub struct Parts<'a, I> {
+    parts: core::slice::Chunks<'a, I>,
+    slot: usize,
+}
+
+impl<'a, I> Parts<'a, I> {
+    /// Starts before the first request.
+    #[inline]
+    pub fn new(rows: &'a [I]) -> Self {
+        Self { parts: rows.chunks(ROWS), slot: ROWS - 1 }
+    }
+
+    /// The next request's slot in its part. Before the first of a part, `score` gets all of it.
+    #[inline]
+    pub fn next(&mut self, score: impl FnOnce(&'a [I])) -> usize {
+        self.slot = (self.slot + 1) % ROWS;
+        if self.slot == 0 {
+            score(self.parts.next().unwrap_or_default());
+        }
+        self.slot
+    }
+}
+
+/// The features of up to [`ROWS`] requests, and the scores of those before them.
+pub struct Batch<'a, T, const LEAVES: usize> {
+    forest: &'a Forest<'a, T, LEAVES>,
+    level: Level,
+    arena: &'a Arena,
+    /// Until they are scored, those of the bins hold the rows in that bin alone.
+    sets: &'a mut [Line],
+    reached: &'a mut [Line],
+    /// A bit for each slot that has features, and for each that had them when it was scored.
+    filled: Line,
+    scored: Line,
+    scores: &'a [T],
+}
+
+impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
+    /// An empty batch, if that is the quicker way to score so many requests.
+    #[inline]
+    pub fn batch<'a>(&'a self, arena: &'a Arena, rows: usize) -> Option<Batch<'a, T, LEAVES>> {
+        self.sliced.pays_for(rows).then(|| self.batch_on(Level::chosen(), arena))?
+    }
+
+    /// An empty batch, unless the forest's shape or the arena's limit rules that out.
+    pub fn batch_on<'a>(&'a self, level: Level, arena: &'a Arena) -> Option<Batch<'a, T, LEAVES>> {
+        let lines = self.sliced.sets()? + MOST_LEAVES;
+        // Most of a small arena is left to the query, which cannot do without it.
+        if lines * LINE > arena.limit() / 16 {
+            return None;
+        }
+        let bytes = arena.filled((lines + 1) * LINE, 0_u8).ok()?;
+        let padding = bytes.as_ptr().addr().wrapping_neg() % LINE;
+        let (reached, sets) = bytes[padding..].as_chunks_mut().0.split_at_mut(MOST_LEAVES);
+        let [filled, scored] = [[0; LINE]; 2];
+        Some(Batch { forest: self, level, arena, sets, reached, filled, scored, scores: &[] })
+    }
+}
+
+/// A slot's byte in a line, and its bit in that.
+#[inline(always)]
+fn place(slot: usize) -> (usize, u8) {
+    (slot % ROWS / 8, 1 << (slot % 8))
+}
+
+impl<'a, T: Real, const LEAVES: usize> Batch<'a, T, LEAVES> {
+    /// Sets the features of a slot that has none.
+    #[inline]
+    pub fn put(&mut self, slot: usize, features: &[f64]) {
+        self.level.run(Put { batch: self, slot, features });
+    }
+
+    /// Scores the first `rows` slots, and empties them for the next part.
+    pub fn score(&mut self, rows: usize) {
+        let Self { forest, sets, reached, .. } = self;
+        let rows = rows.min(ROWS);
+        if let Ok(scores) = self.arena.filled(rows * forest.leaves.outputs(), T::ZERO) {
+            self.level.run(Score { forest, sets, reached, rows, scores });
+            self.scores = scores;
+        } else {
+            self.scores = &[];
+        }
+        sets[..forest.bins.counts().sum()].fill([0; LINE]);
+        self.scored = core::mem::replace(&mut self.filled, [0; LINE]);
+    }
+
+    /// The outputs of a slot. Only a full arena keeps the first pass from a request that the
+    /// second gets to.
+    #[inline]
+    pub fn get(&self, slot: usize) -> Result<List<'a, T>, Full> {
+        let (outputs, (byte, bit)) = (self.forest.leaves.outputs(), place(slot));
+        let scores = self.scores.get(slot * outputs..(slot + 1) * outputs);
+        scores.filter(|_| self.scored[byte] & bit != 0).map(List::new).ok_or(Full)
+    }
+}
+
+struct Put<'a, 'b, T, const LEAVES: usize> {
+    batch: &'a mut Batch<'b, T, LEAVES>,
+    slot: usize,
+    features: &'a [f64],
+}
+
+impl<T: Real, const LEAVES: usize> Work for Put<'_, '_, T, LEAVES> {
+    #[inline(always)]
+    fn run(self, isa: impl Isa) {
+        let (byte, bit) = place(self.slot);
+        self.batch.filled[byte] |= bit;
+        let (bins, sets, mut first) = (self.batch.forest.bins, &mut *self.batch.sets, 0);
+        for (feature, (count, &x)) in bins.counts().zip(self.features).enumerate() {
+            sets[first + bins.find(isa, feature, x)][byte] |= bit;
+            first += count;
+        }
+    }
+}
