@@ -6,7 +6,7 @@ use quote::quote;
 use super::body::Body;
 use super::docs::{self, doc};
 use super::source::{Source, tokens};
-use super::{Context, literal};
+use super::{Context, literal, model};
 use crate::error::Result;
 use crate::options::Shape;
 
@@ -26,36 +26,29 @@ pub(super) fn constants(cx: &Context<'_>, source: &mut Source) -> Result<()> {
 
 pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
     let (row_in, row_out) = (tokens(&cx.row_in.with("'a")), tokens(&cx.row_out.with("'a")));
-    let (gives, answer, one, batch) = match cx.shape {
-        Shape::Map => (
-            "its row",
-            row_out.clone(),
-            quote!(query(row, arena)),
-            quote!(call::batch(
-                rows,
-                arena,
-                #[inline(always)]
-                |row| query(row, arena).map(Some)
-            )),
-        ),
-        Shape::Filter => (
-            "its row, or `None` if the query drops it",
-            quote!(Option<#row_out>),
-            quote!(query(row, arena)),
-            quote!(call::batch(
-                rows,
-                arena,
-                #[inline(always)]
-                |row| query(row, arena)
-            )),
-        ),
-        Shape::Many => (
-            "its rows",
-            quote!(&'a [#row_out]),
-            quote!(call::many(arena, |out| query(row, arena, out))),
-            quote!(call::batch_many(rows, arena, |row, out| query(row, arena, out))),
-        ),
+    let (gives, answer) = match cx.shape {
+        Shape::Map => ("its row", row_out.clone()),
+        Shape::Filter => ("its row, or `None` if the query drops it", quote!(Option<#row_out>)),
+        Shape::Many => ("its rows", quote!(&'a [#row_out])),
     };
+    // Each of these takes a call of the query.
+    let one = |query: &TokenStream| match cx.shape {
+        Shape::Many => quote!(call::many(arena, |out| #query)),
+        _ => query.clone(),
+    };
+    let batch = |query: &TokenStream| match cx.shape {
+        Shape::Map => quote!(call::batch(rows, arena, #[inline(always)] |row| #query.map(Some))),
+        Shape::Filter => quote!(call::batch(rows, arena, #[inline(always)] |row| #query)),
+        Shape::Many => quote!(call::batch_many(rows, arena, |row, out| #query)),
+    };
+    let each = |query: &TokenStream| {
+        let one = one(query);
+        quote!(call::each(rows, arena, |row| #one))
+    };
+    let out = if cx.shape == Shape::Many { quote!(out) } else { TokenStream::new() };
+    let (batch_ahead, each_ahead) = (model::in_batches(cx, &out, batch), model::in_batches(cx, &out, each));
+    let query = &quote!(query(row, arena, #out));
+    let (one, batch, each) = (one(query), batch(query), each(query));
     let errors = "# Errors\n\nA SQL run-time error, such as an overflow, or a full arena.";
     let query = cx.prepared.map(docs::query).unwrap_or_default();
     let one_docs = doc(&format!("Answers one request with {gives}.\n\n{errors}\n{query}"));
@@ -74,13 +67,15 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
         #[inline]
         pub fn run<'a>(rows: &[#row_in], arena: &'a mut Arena) -> Result<&'a [#row_out], Trap> {
             let arena = call::begin(arena);
+            #batch_ahead
             #batch
         }
         /// Gives what [`run_one`] would for each request, so that a bad one fails alone.
         #[inline]
         pub fn run_each<'a>(rows: &[#row_in], arena: &'a mut Arena) -> &'a [Result<#answer, Trap>] {
             let arena = call::begin(arena);
-            call::each(rows, arena, |row| #one)
+            #each_ahead
+            #each
         }
     })?;
     let (out, result) = match cx.shape {
@@ -88,9 +83,11 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
         _ => (TokenStream::new(), answer),
     };
     let inline = if cx.program.vars.len() <= INLINED_VARS { quote!(always) } else { quote!(never) };
-    let body = Body::write(cx);
+    let body = Body::write(cx, &cx.program.body, cx.shape);
+    let passes = model::passes(cx, &out, &result);
     source.item(quote! {
         #[inline(#inline)]
         fn query<'a>(row: &#row_in, arena: &'a Arena, #out) -> Result<#result, Trap> { #body }
+        #passes
     })
 }

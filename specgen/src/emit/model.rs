@@ -56,17 +56,15 @@ pub(super) fn call(cx: &Context<'_>, at: usize, args: &[TokenStream], is_read: b
 }
 
 /// The statement with which a function over `rows` answers them through batches, if it can.
-/// `answer` writes its result, given a call of the query, in which `out` stands for those words.
+/// `answer` writes its result around a call of the query, whose last argument is `out`.
 pub(super) fn in_batches(
     cx: &Context<'_>,
     out: &TokenStream,
-    answer: impl Fn(TokenStream) -> TokenStream,
+    answer: impl Fn(&TokenStream) -> TokenStream,
 ) -> Option<TokenStream> {
     cx.passes.as_ref()?;
-    let answer = answer(quote!({
-        let slot = parts.next(|part| score(part, arena, &mut batches));
-        finish(row, arena, &batches, slot, #out)
-    }));
+    let slot = quote!(parts.next(|part| score(part, arena, &mut batches)));
+    let answer = answer(&quote!(finish(row, arena, #slot, &batches, #out)));
     Some(quote! {
         if let Some(mut batches) = batches(arena, rows.len()) {
             let mut parts = model::Parts::new(rows);
@@ -80,27 +78,27 @@ pub(super) fn passes(cx: &Context<'_>, out: &TokenStream, result: &TokenStream) 
     let Passes { batches, features, rest } = cx.passes.as_ref()?;
     let row_in = tokens(&cx.row_in.with("'a"));
     let params = batches.iter().map(|&at| view(&cx.program.models[at]).1);
+    let ty = quote!((#(model::Batch<'a, #params>,)*));
     let names = batches.iter().map(|&at| name(cx, at));
     let indexes = (0..batches.len()).map(syn::Index::from);
     let (features, rest) = (Body::write(cx, features, Shape::Many), Body::write(cx, rest, cx.shape));
     Some(quote! {
-        type Batches<'a> = (#(model::Batch<'a, #params>,)*);
         /// Room to score the forests for many requests at once, if there are enough to repay it.
         #[inline]
-        fn batches(arena: &Arena, rows: usize) -> Option<Batches<'_>> {
+        fn batches<'a>(arena: &'a Arena, rows: usize) -> Option<#ty> {
             Some((#(#names.batch(arena, rows)?,)*))
         }
         /// A request that fails here fails again in `finish`, in its turn.
         #[inline(never)]
-        fn score<'a>(rows: &[#row_in], arena: &'a Arena, batches: &mut Batches<'a>) {
+        fn score<'a>(rows: &[#row_in], arena: &'a Arena, batches: &mut #ty) {
             for (slot, row) in rows.iter().enumerate() {
                 let _ = features(row, arena, batches, slot);
             }
             #(batches.#indexes.score(rows.len());)*
         }
         #[inline(always)]
-        fn features<'a>(row: &#row_in, arena: &'a Arena, batches: &mut Batches<'a>, slot: usize) -> Result<(), Trap> { #features }
+        fn features<'a>(row: &#row_in, arena: &'a Arena, batches: &mut #ty, slot: usize) -> Result<(), Trap> { #features }
         #[inline(always)]
-        fn finish<'a>(row: &#row_in, arena: &'a Arena, batches: &Batches<'a>, slot: usize, #out) -> Result<#result, Trap> { #rest }
+        fn finish<'a>(row: &#row_in, arena: &'a Arena, slot: usize, batches: &#ty, #out) -> Result<#result, Trap> { #rest }
     })
 }

@@ -3,8 +3,12 @@
 use super::{Block, Exit, Op, Prim, Program, Source, TableId, Ty};
 
 pub(super) fn prune(program: &mut Program) {
-    prune_block(&mut program.body, &mut vec![false; program.vars.len()]);
+    prune_body(&mut program.body, program.vars.len());
     prune_tables(program);
+}
+
+pub fn prune_body(body: &mut Block, vars: usize) {
+    prune_block(body, &mut vec![false; vars]);
 }
 
 /// Drops the tables and the columns that no instruction is left to read.

@@ -184,3 +184,13 @@ fn edge_cases_on_the_interpreter() {
 fn edge_cases_compiled() {
     passes("edge-cases", Backend::Compiled);
 }
+
+#[test]
+fn trained_models_on_the_interpreter() {
+    passes("trained", Backend::Interpreter);
+}
+
+#[test]
+fn trained_models_compiled() {
+    passes("trained", Backend::Compiled);
+}
