@@ -3,8 +3,8 @@
 pub mod cases;
 pub mod conformance;
 pub mod generate;
-pub mod mutate;
 pub mod models;
+pub mod mutate;
 pub mod programs;
 mod report;
 pub mod run;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use specgen::functions::{CAST, Pattern, Rule, rules};
-use specgen::types::Type;
 use specgen::Result;
+use specgen::functions::{CAST, Pattern, Rule, rules};
 use specgen::options::Options;
+use specgen::types::Type;
 use specgen::value::Value;
 
 use crate::run::{Built, Session};
@@ -121,10 +121,13 @@ fn aggregates() -> Result<Vec<String>> {
     let names = session.empty()?.query(all)?.values.remove(0);
     let mut served = Vec::new();
     for name in names.iter().filter_map(Value::as_text) {
-        let sql = |args| format!("SELECT id, {name}({args}) FROM __THIS__, unnest(l) u(x) GROUP BY id");
+        let sql =
+            |args| format!("SELECT id, {name}({args}) FROM __THIS__, unnest(l) u(x) GROUP BY id");
         let db = session.empty()?;
-        let binds = |args: &&str| db.describe(&format!("SELECT {name}({args}) FROM range(1) u(x)")).is_ok();
-        let options = Options { input: Some("id INTEGER, l BIGINT[]".into()), ..Options::default() };
+        let binds =
+            |args: &&str| db.describe(&format!("SELECT {name}({args}) FROM range(1) u(x)")).is_ok();
+        let options =
+            Options { input: Some("id INTEGER, l BIGINT[]".into()), ..Options::default() };
         let args = ["x", "x > 0", "x::VARCHAR", "x, 0.5", "x, x", ""].into_iter().find(binds);
         if args.is_some_and(|args| Built::new(db, &sql(args), options).is_ok()) {
             served.push(format!("`{name}`"));

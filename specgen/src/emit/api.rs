@@ -46,7 +46,8 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
         quote!(call::each(rows, arena, |row| #one))
     };
     let out = if cx.shape == Shape::Many { quote!(out) } else { TokenStream::new() };
-    let (batch_ahead, each_ahead) = (model::in_batches(cx, &out, batch), model::in_batches(cx, &out, each));
+    let (batch_ahead, each_ahead) =
+        (model::in_batches(cx, &out, batch), model::in_batches(cx, &out, each));
     let query = &quote!(query(row, arena, #out));
     let (one, batch, each) = (one(query), batch(query), each(query));
     let errors = "# Errors\n\nA SQL run-time error, such as an overflow, or a full arena.";

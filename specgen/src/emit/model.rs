@@ -42,11 +42,17 @@ pub(super) fn write(cx: &Context<'_>, source: &mut Source) -> Result<()> {
 }
 
 /// An [`Op::Model`](crate::ir::Op::Model), which in a pass may stand for a batch.
-pub(super) fn call(cx: &Context<'_>, at: usize, args: &[TokenStream], is_read: bool) -> TokenStream {
+pub(super) fn call(
+    cx: &Context<'_>,
+    at: usize,
+    args: &[TokenStream],
+    is_read: bool,
+) -> TokenStream {
     let batch = at.checked_sub(cx.program.models.len());
     let at = batch.zip(cx.passes.as_ref()).map_or(at, |(batch, passes)| passes.batches[batch]);
     let (model, name) = (&cx.program.models[at], name(cx, at));
-    let numbers = if model.takes_list() { quote!(#(#args)*.parts().0) } else { quote!(&[#(#args),*]) };
+    let numbers =
+        if model.takes_list() { quote!(#(#args)*.parts().0) } else { quote!(&[#(#args),*]) };
     let site = site(&Site { column: model.name.as_str().into(), operation: "a model".into() });
     match batch.map(syn::Index::from) {
         None => quote!(#name.score(arena, #numbers).at(#site)?),
@@ -74,14 +80,19 @@ pub(super) fn in_batches(
 }
 
 /// The functions behind [`in_batches`]. `finish` has the query's last parameter and its result.
-pub(super) fn passes(cx: &Context<'_>, out: &TokenStream, result: &TokenStream) -> Option<TokenStream> {
+pub(super) fn passes(
+    cx: &Context<'_>,
+    out: &TokenStream,
+    result: &TokenStream,
+) -> Option<TokenStream> {
     let Passes { batches, features, rest } = cx.passes.as_ref()?;
     let row_in = tokens(&cx.row_in.with("'a"));
     let params = batches.iter().map(|&at| view(&cx.program.models[at]).1);
     let ty = quote!((#(model::Batch<'a, #params>,)*));
     let names = batches.iter().map(|&at| name(cx, at));
     let indexes = (0..batches.len()).map(syn::Index::from);
-    let (features, rest) = (Body::write(cx, features, Shape::Many), Body::write(cx, rest, cx.shape));
+    let (features, rest) =
+        (Body::write(cx, features, Shape::Many), Body::write(cx, rest, cx.shape));
     Some(quote! {
         /// Room to score the forests for many requests at once, if there are enough to repay it.
         #[inline]

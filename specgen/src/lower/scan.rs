@@ -90,11 +90,15 @@ impl<'a> Lowerer<'a> {
         let tables = &self.plan().tables;
         let view = &tables.views[&scan.binder];
         let mut ids = self.table_ids.borrow_mut();
-        let table = *ids.entry(view.table).or_insert_with(|| self.add_table(tables.tables[view.table].clone()));
+        let table = *ids
+            .entry(view.table)
+            .or_insert_with(|| self.add_table(tables.tables[view.table].clone()));
         drop(ids);
         let mut probe = Probe { table, enabled: Var::TRUE, keys: Vec::new() };
         let order = index.all_keys().skip(view.keys.len()).map(|key| (key.probe, false));
-        for (key, is_flagged) in view.keys.iter().map(|key| (key.probe, key.is_flagged)).chain(order) {
+        for (key, is_flagged) in
+            view.keys.iter().map(|key| (key.probe, key.is_flagged)).chain(order)
+        {
             let lane = self.value(b, key)?;
             if is_flagged {
                 let placeholder = b.placeholder(b.ty(lane.value).clone());

@@ -98,7 +98,10 @@ fn ordered(b: &mut Builder, arg: &Arg) -> Var {
 fn total(b: &mut Builder, sums: Var, bits: u32, ty: &Type) -> Lane {
     let Some(real) = Real::of(ty) else {
         let bits = b.literal(bits);
-        let sum = b.call(kernel!(model::vector::join_digits(List<f64>, u32) -> Option<i128>), &[sums, bits]);
+        let sum = b.call(
+            kernel!(model::vector::join_digits(List<f64>, u32) -> Option<i128>),
+            &[sums, bits],
+        );
         return Lane { value: b.convert(sum.value, Ty::of(ty)), ..sum };
     };
     let first = b.literal(0_i64);

@@ -147,7 +147,12 @@ impl Graph {
                 "a layer of {inputs} by {width} has {count} weights"
             )));
         }
-        self.model(Kind::Dense(Dense { real: x.real, sums: x.real, start, weights }), x, x.real, width)
+        self.model(
+            Kind::Dense(Dense { real: x.real, sums: x.real, start, weights }),
+            x,
+            x.real,
+            width,
+        )
     }
 
     pub fn finish(self, prediction: Tensor, margin: Tensor) -> Predictor {

@@ -25,10 +25,10 @@ pub use self::catalog::Models;
 pub use self::dense::Dense;
 pub use self::embedded::{Embedded, Own};
 use self::forest::Forest;
-pub use self::nearest::{Measure, Nearest};
-pub use self::passes::Passes;
 pub use self::graph::Predictor;
 use self::layout::Laid;
+pub use self::nearest::{Measure, Nearest};
+pub use self::passes::Passes;
 pub use self::read::read;
 use crate::ir::Ty;
 use crate::types::Type;
@@ -126,7 +126,9 @@ impl Model {
         vec![match &self.kind {
             Kind::Forest(forest) => forest.real.values(&forest.eval(&x)),
             Kind::Dense(dense) => dense.sums.values(&dense.eval(&x)),
-            Kind::Nearest(nearest) => Value::List((1..=nearest.points.len() as i128).map(Value::Int).collect()),
+            Kind::Nearest(nearest) => {
+                Value::List((1..=nearest.points.len() as i128).map(Value::Int).collect())
+            }
         }]
     }
 

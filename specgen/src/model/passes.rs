@@ -50,21 +50,28 @@ impl Splitter<'_> {
 
     /// What the first pass does for an instruction, if anything.
     fn known(&mut self, Inst { results, op }: &Inst) -> Option<Inst> {
-        let is_known = !self.is_stopped && op.operands().iter().all(|var| !self.unknown.contains(var));
+        let is_known =
+            !self.is_stopped && op.operands().iter().all(|var| !self.unknown.contains(var));
         match op {
             Op::Store { .. } => return None,
-            Op::Model { model, args } if is_known && self.program.models[*model].laid().has_batches => {
+            Op::Model { model, args }
+                if is_known && self.program.models[*model].laid().has_batches =>
+            {
                 let number = self.program.models.len() + self.batches.len();
                 self.batches.push(*model);
                 self.numbers.insert(results[0], number);
                 self.unknown.extend(results);
-                return Some(Inst { results: Vec::new(), op: Op::Model { model: number, args: args.clone() } });
+                return Some(Inst {
+                    results: Vec::new(),
+                    op: Op::Model { model: number, args: args.clone() },
+                });
             }
             Op::If { condition, then, otherwise } if is_known => {
                 let (then, otherwise) = (self.features(then), self.features(otherwise));
                 for arm in [&then, &otherwise] {
                     let Exit::Yield(vars) = &arm.exit else { continue };
-                    let unknown = results.iter().zip(vars).filter(|(_, var)| self.unknown.contains(var));
+                    let unknown =
+                        results.iter().zip(vars).filter(|(_, var)| self.unknown.contains(var));
                     self.unknown.extend(unknown.map(|(result, _)| result).collect::<Vec<_>>());
                 }
                 let op = Op::If { condition: *condition, then, otherwise };

@@ -20,7 +20,11 @@ impl Planner<'_> {
         let (mut at, mut is_reordered, mut is_empty) = (0, false, false);
         while let Some(step) = steps.get_mut(at) {
             let inner = match step {
-                Step::Group { aggregates, .. } if aggregates.iter().all(Aggregate::ignores_order) => Reader::AnyOrder,
+                Step::Group { aggregates, .. }
+                    if aggregates.iter().all(Aggregate::ignores_order) =>
+                {
+                    Reader::AnyOrder
+                }
                 Step::Optional { take: Take::Any, .. } => Reader::AnyOrder,
                 Step::Optional { take: Take::EachOrNull, .. } => reader,
                 _ => Reader::InOrder,
@@ -40,7 +44,8 @@ impl Planner<'_> {
                 steps.append(&mut rest);
                 continue;
             }
-            is_empty |= matches!(step, Step::Scan(scan) if scan.take == Take::Each && scan.is_empty());
+            is_empty |=
+                matches!(step, Step::Scan(scan) if scan.take == Take::Each && scan.is_empty());
             if !self.options.no_rewrites {
                 self.hoist_last(&mut steps[..=at]);
             }
@@ -54,10 +59,16 @@ impl Planner<'_> {
     }
 
     /// Gives the first step, a scan, its index. An inner scan takes over the filters that it can.
-    fn index_first(&mut self, steps: &mut Vec<Step>, is_reordered: bool, reader: Reader) -> Result<()> {
+    fn index_first(
+        &mut self,
+        steps: &mut Vec<Step>,
+        is_reordered: bool,
+        reader: Reader,
+    ) -> Result<()> {
         let Step::Scan(mut scan) = steps.remove(0) else { unreachable!("the caller found a scan") };
         let is_inner = scan.take == Take::Each;
-        let offered = if is_inner { self.offered(steps, scan.binder, &binders(steps)) } else { Vec::new() };
+        let offered =
+            if is_inner { self.offered(steps, scan.binder, &binders(steps)) } else { Vec::new() };
         // After a reordering, a join's sides are no longer evaluated where DuckDB evaluates them.
         scan.conditions.extend(offered.iter().map(|&(_, condition)| Condition {
             is_join_key: condition.is_join_key && !is_reordered,
@@ -66,9 +77,14 @@ impl Planner<'_> {
         let is_first = offered.iter().map(|(at, _)| *at).eq(filters(steps).take(offered.len()));
         let bounds = self.build_index(&mut scan, is_first)?;
         let is_open = |test| scan.conditions.iter().any(|open| open.test == test);
-        offered.iter().rev().filter(|(_, taken)| !is_open(taken.test)).for_each(|(at, _)| drop(steps.remove(*at)));
+        offered
+            .iter()
+            .rev()
+            .filter(|(_, taken)| !is_open(taken.test))
+            .for_each(|(at, _)| drop(steps.remove(*at)));
 
-        let may_sort = is_inner && scan.has_many() && reader != Reader::OneRow && !self.options.no_rewrites;
+        let may_sort =
+            is_inner && scan.has_many() && reader != Reader::OneRow && !self.options.no_rewrites;
         let run = may_sort.then(|| self.sorted_run(&scan, &bounds, reader)).flatten();
         if run.is_none() {
             self.note_scan(&scan);
@@ -83,8 +99,14 @@ impl Planner<'_> {
         let (name, rows) = (&scan.source.name, index.longest_run);
         if index.keys.is_empty() {
             self.notes.push(format!("`{name}` has no key, so a request scans its {rows} rows"));
-        } else if scan.conditions.iter().any(|open| self.exprs[open.test].reads.contains(&scan.binder)) {
-            self.notes.push(format!("a request scans the rows of `{name}` that have its key, {rows} at most"));
+        } else if scan
+            .conditions
+            .iter()
+            .any(|open| self.exprs[open.test].reads.contains(&scan.binder))
+        {
+            self.notes.push(format!(
+                "a request scans the rows of `{name}` that have its key, {rows} at most"
+            ));
         }
     }
 
@@ -96,10 +118,15 @@ impl Planner<'_> {
         }
         let is_passed = |step: &&Step| match step {
             Step::Compute(named) => named.is_empty(),
-            Step::Filter(condition) => !self.is_of_request(condition.test) && !self.can_fail(condition.test),
+            Step::Filter(condition) => {
+                !self.is_of_request(condition.test) && !self.can_fail(condition.test)
+            }
             Step::Scan(scan) => {
                 scan.take != Take::Only
-                    && !scan.probes().chain(scan.conditions.iter().map(|c| c.test)).any(|id| self.can_fail(id))
+                    && !scan
+                        .probes()
+                        .chain(scan.conditions.iter().map(|c| c.test))
+                        .any(|id| self.can_fail(id))
             }
             _ => false,
         };

@@ -88,7 +88,8 @@ impl Planner<'_> {
         let filters = clause(" WHERE ", &[parts.filters.clone(), present].concat(), " AND ");
         let rows = format!("SELECT * FROM ({numbered}){filters}");
         let (len, longest_run, example) = self.survey(scan, &rows, &keys)?;
-        let mut index = Index { sql: rows, len, longest_run, keys: parts.keys.clone(), matches: Matches::One };
+        let mut index =
+            Index { sql: rows, len, longest_run, keys: parts.keys.clone(), matches: Matches::One };
         let Some(example) = example else { return Ok(index) };
 
         let takes_one = matches!(scan.take, Take::First | Take::Any);
@@ -125,7 +126,12 @@ impl Planner<'_> {
     }
 
     /// The number of rows, the most that have the same keys, and two that do.
-    fn survey(&self, scan: &Scan, rows: &str, keys: &[String]) -> Result<(usize, usize, Option<String>)> {
+    fn survey(
+        &self,
+        scan: &Scan,
+        rows: &str,
+        keys: &[String],
+    ) -> Result<(usize, usize, Option<String>)> {
         let shown = keys.iter().map(|key| format!("coalesce(CAST({key} AS VARCHAR), 'NULL')"));
         let shown = [clause("", &shown.collect::<Vec<_>>(), " || ', ' || "), "''".into()];
         let groups = format!(
@@ -151,7 +157,13 @@ impl Planner<'_> {
     }
 
     /// The lower bound of a value that must lie in a row's range, if no two ranges overlap.
-    fn disjoint_ranges(&self, scan: &Scan, rows: &str, partition: &str, parts: &Parts) -> Option<Bound> {
+    fn disjoint_ranges(
+        &self,
+        scan: &Scan,
+        rows: &str,
+        partition: &str,
+        parts: &Parts,
+    ) -> Option<Bound> {
         parts.bounds.iter().copied().filter(Bound::is_lower).find(|lower| {
             let mut uppers = parts.open.iter().filter_map(|open| self.upper_bound(open.test, scan));
             uppers.find(|(key, _)| key.probe == lower.key.probe).is_some_and(|(high, below)| {
@@ -170,14 +182,20 @@ impl Planner<'_> {
 
     /// `probe < stored` or `probe <= stored`, perhaps with `OR stored IS NULL` for a range with no end.
     fn upper_bound(&self, test: ExprId, scan: &Scan) -> Option<(Key, Cmp)> {
-        let plain = |test| self.comparison(test, scan.binder).filter(|(_, cmp)| matches!(cmp, Cmp::Lt | Cmp::Le));
-        let (Op::Or, &[a, b]) = (&self.exprs[test].op, &self.exprs[test].args[..]) else { return plain(test) };
+        let plain = |test| {
+            self.comparison(test, scan.binder).filter(|(_, cmp)| matches!(cmp, Cmp::Lt | Cmp::Le))
+        };
+        let (Op::Or, &[a, b]) = (&self.exprs[test].op, &self.exprs[test].args[..]) else {
+            return plain(test);
+        };
         [(a, b), (b, a)].into_iter().find_map(|(bound, is_open)| {
             let is_open = &self.exprs[is_open];
             plain(bound).filter(|(key, _)| {
                 // A cast that widens the end is NULL only where the end is.
                 let end = &self.exprs[key.stored];
-                is_open.op == Op::IsNull && (is_open.args == [key.stored] || (end.op == Op::Cast { is_try: false } && is_open.args == end.args))
+                is_open.op == Op::IsNull
+                    && (is_open.args == [key.stored]
+                        || (end.op == Op::Cast { is_try: false } && is_open.args == end.args))
             })
         })
     }

@@ -17,9 +17,13 @@ const MAX_GROWTH: usize = 4;
 pub(super) fn merge(exprs: &Exprs, steps: &mut [Step], tables: &mut Tables) {
     let mut scans = Vec::new();
     super::step::each_scan(steps, &mut |scan| scans.push(scan.clone()));
-    let is_keyed = |scan: &Scan| scan.index.as_ref().is_some_and(|index| index.len > 0 && !index.keys.is_empty());
+    let is_keyed = |scan: &Scan| {
+        scan.index.as_ref().is_some_and(|index| index.len > 0 && !index.keys.is_empty())
+    };
     scans.retain(is_keyed);
-    let is_unique = |scan: &&Scan| scan.index.as_ref().is_some_and(|index| matches!(index.matches, Matches::One));
+    let is_unique = |scan: &&Scan| {
+        scan.index.as_ref().is_some_and(|index| matches!(index.matches, Matches::One))
+    };
     // From the end, so that a table takes along what was joined to it.
     for scan in scans.iter().rev().filter(is_unique).filter(|scan| scan.conditions.is_empty()) {
         let probes = tables.views[&scan.binder].keys.iter();
@@ -45,9 +49,12 @@ pub(super) fn merge(exprs: &Exprs, steps: &mut [Step], tables: &mut Tables) {
 
 /// The rows' keys, if the table is small and keys that SQL calls equal have equal bits.
 fn keys_of(table: &Table, order: &[usize]) -> Option<Vec<Vec<Value>>> {
-    let is_exact = |key: &Series| matches!(Ty::of(&key.column.ty), Ty::Bool | Ty::Int(_) | Ty::Str | Ty::Bytes);
+    let is_exact = |key: &Series| {
+        matches!(Ty::of(&key.column.ty), Ty::Bool | Ty::Int(_) | Ty::Str | Ty::Bytes)
+    };
     let key = |row: usize| order.iter().map(|&at| table.keys[at].values[row].clone()).collect();
-    (table.rows <= MAX_ROWS && table.keys.iter().all(is_exact)).then(|| (0..table.rows).map(key).collect())
+    (table.rows <= MAX_ROWS && table.keys.iter().all(is_exact))
+        .then(|| (0..table.rows).map(key).collect())
 }
 
 fn cells(table: &Table) -> usize {
@@ -64,12 +71,16 @@ impl Tables {
             (!key.is_flagged && series.miss.is_null()).then_some(series)
         });
         let probes: Vec<&Series> = probes.collect::<Option<_>>()?;
-        if target.rows > MAX_ROWS || target.rows * source.columns.len() > MAX_GROWTH * (cells(source) + cells(target)) {
+        if target.rows > MAX_ROWS
+            || target.rows * source.columns.len() > MAX_GROWTH * (cells(source) + cells(target))
+        {
             return None;
         }
         let keys = keys_of(source, &Vec::from_iter(0..source.keys.len()))?;
         let rows: HashMap<Vec<Value>, usize> = keys.into_iter().zip(0..).collect();
-        let matched = |row: usize| rows.get(&Vec::from_iter(probes.iter().map(|probe| probe.values[row].clone()))).copied();
+        let matched = |row: usize| {
+            rows.get(&Vec::from_iter(probes.iter().map(|probe| probe.values[row].clone()))).copied()
+        };
         let matches: Vec<Option<usize>> = (0..target.rows).map(matched).collect();
         self.absorb(to.table, from.table, &matches);
         self.views.get_mut(&child)?.parent = Some(parent);
@@ -88,10 +99,14 @@ impl Tables {
         let order: Vec<usize> = a.keys.iter().flat_map(series_of).collect();
         let is_repeated = (1..a.keys.len()).any(|at| a.keys[..at].contains(&a.keys[at]));
         let own = keys_of(left, &Vec::from_iter(0..left.keys.len()));
-        let (Some(own), Some(other), false) = (own, keys_of(right, &order), is_repeated) else { return false };
+        let (Some(own), Some(other), false) = (own, keys_of(right, &order), is_repeated) else {
+            return false;
+        };
         let mut rows: indexmap::IndexMap<Vec<Value>, [Option<usize>; 2]> = Default::default();
         for (side, keys) in [own, other].into_iter().enumerate() {
-            keys.into_iter().enumerate().for_each(|(row, key)| rows.entry(key).or_default()[side] = Some(row));
+            keys.into_iter()
+                .enumerate()
+                .for_each(|(row, key)| rows.entry(key).or_default()[side] = Some(row));
         }
         let width = left.keys.len() + left.columns.len() + right.columns.len();
         if rows.len() * width > MAX_GROWTH * (cells(left) + cells(right)) {
@@ -112,7 +127,11 @@ impl Tables {
         let (sources, keys) = ([a.table, b.table], a.keys.clone());
         self.tables.push(merged);
         for (side, source) in sources.into_iter().enumerate() {
-            self.absorb(self.tables.len() - 1, source, &Vec::from_iter(rows.values().map(|rows| rows[side])));
+            self.absorb(
+                self.tables.len() - 1,
+                source,
+                &Vec::from_iter(rows.values().map(|rows| rows[side])),
+            );
         }
         self.views.entry(second).and_modify(|view| view.keys = keys);
         true
@@ -127,8 +146,10 @@ impl Tables {
         let offset = columns.len();
         columns.extend(moved.into_iter().map(|series| {
             let is_bare = series.miss.is_null() && !series.column.nullable;
-            let filler = if is_bare { Ty::of(&series.column.ty).placeholder() } else { series.miss.clone() };
-            let values = matches.iter().map(|row| row.map_or(&filler, |row| &series.values[row]).clone());
+            let filler =
+                if is_bare { Ty::of(&series.column.ty).placeholder() } else { series.miss.clone() };
+            let values =
+                matches.iter().map(|row| row.map_or(&filler, |row| &series.values[row]).clone());
             Series { values: values.collect(), ..series }
         }));
         let present = matches.contains(&None).then(|| {

@@ -83,7 +83,10 @@ pub fn plan(db: &Db, prepared: &Prepared, options: &Options) -> Result<Plan> {
         planner.find_models(&mut rows);
     }
     let allows_many = options.widen || options.shape.unwrap_or(shape) == Shape::Many;
-    planner.choose_access(&mut rows.steps, if allows_many { Reader::InOrder } else { Reader::OneRow })?;
+    planner.choose_access(
+        &mut rows.steps,
+        if allows_many { Reader::InOrder } else { Reader::OneRow },
+    )?;
     let (live, mut tables) = planner.keep_live(&mut rows)?;
     if !options.no_rewrites {
         merge::merge(&planner.exprs, &mut rows.steps, &mut tables);

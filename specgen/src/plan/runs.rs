@@ -15,7 +15,12 @@ const MIN_RUN: usize = 32;
 impl Planner<'_> {
     /// Steps that give the rows of `scan` that lie within `bounds`: a search for the first, one
     /// for the last, and a loop over the positions between. `scan` is an inner one with an index.
-    pub fn sorted_run(&mut self, scan: &Scan, bounds: &[Bound], reader: Reader) -> Option<Vec<Step>> {
+    pub fn sorted_run(
+        &mut self,
+        scan: &Scan,
+        bounds: &[Bound],
+        reader: Reader,
+    ) -> Option<Vec<Step>> {
         let index = scan.index.as_ref().filter(|index| index.longest_run >= MIN_RUN)?;
         let on = |stored: ExprId| bounds.iter().filter(move |bound| bound.key.stored == stored);
         let order = bounds.iter().map(|bound| bound.key.stored).max_by_key(|&id| on(id).count())?;
@@ -50,14 +55,24 @@ impl Planner<'_> {
             self.exprs.column(binder, position, &Type::BIGINT)
         });
         let binder = self.binder();
-        let at = [self.exprs.column(binder, 0, &Type::BIGINT), self.exprs.column(scan.binder, position, &Type::BIGINT)];
+        let at = [
+            self.exprs.column(binder, 0, &Type::BIGINT),
+            self.exprs.column(scan.binder, position, &Type::BIGINT),
+        ];
         let is_at = Step::filter(self.test(Op::Compare(Cmp::Eq), &at));
         steps.extend([Step::Range { binder, first, last }, Step::Scan(Box::new(sorted)), is_at]);
         Some(steps)
     }
 
     /// The scan for the first or the last row of the key's run that meets `bound`.
-    fn end_of_run(&mut self, sorted: &Scan, keys: &[Key], order: ExprId, bound: Option<&Bound>, is_last: bool) -> Scan {
+    fn end_of_run(
+        &mut self,
+        sorted: &Scan,
+        keys: &[Key],
+        order: ExprId,
+        bound: Option<&Bound>,
+        is_last: bool,
+    ) -> Scan {
         let binder = self.binder();
         let keys = keys.iter().map(|key| (key.operator(), *key));
         let tests = keys.chain(bound.map(|bound| (Op::Compare(bound.cmp), bound.key)));
@@ -71,7 +86,14 @@ impl Planner<'_> {
         let order = order.map(|key| SortKey { is_descending: is_last, ..SortKey::ascending(key) });
         let name = format!("{}_{}", sorted.source.name, if is_last { "last" } else { "first" });
         let source = Source { name, ..sorted.source.clone() };
-        Scan { binder, source, take: Take::First, conditions, order: order.into(), ..sorted.clone() }
+        Scan {
+            binder,
+            source,
+            take: Take::First,
+            conditions,
+            order: order.into(),
+            ..sorted.clone()
+        }
     }
 
     /// The same expression of another scan's row.

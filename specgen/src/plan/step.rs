@@ -28,7 +28,11 @@ pub enum Step {
         lists: Vec<ExprId>,
     },
     /// A row for each BIGINT from `first` to `last`, which are not NULL.
-    Range { binder: Binder, first: ExprId, last: ExprId },
+    Range {
+        binder: Binder,
+        first: ExprId,
+        last: ExprId,
+    },
     /// The rows of each branch in turn.
     Union {
         binder: Binder,
@@ -172,8 +176,13 @@ impl Aggregate {
 
     /// Whether its value is the same for any order of the rows.
     pub fn ignores_order(&self) -> bool {
-        let is_exact = !matches!(self.ty, Type::Float | Type::Double | Type::Interval) && !self.ty.is_nested();
-        is_exact && matches!(&*self.name, "count" | "count_star" | "sum" | "min" | "max" | "bool_and" | "bool_or")
+        let is_exact =
+            !matches!(self.ty, Type::Float | Type::Double | Type::Interval) && !self.ty.is_nested();
+        is_exact
+            && matches!(
+                &*self.name,
+                "count" | "count_star" | "sum" | "min" | "max" | "bool_and" | "bool_or"
+            )
     }
 
     /// The arguments, then the sort keys, then the filter.
@@ -197,7 +206,11 @@ impl Scan {
 
     /// What its index is searched with.
     pub fn probes(&self) -> impl Iterator<Item = ExprId> {
-        self.index.iter().filter(|index| index.len > 0).flat_map(Index::all_keys).map(|key| key.probe)
+        self.index
+            .iter()
+            .filter(|index| index.len > 0)
+            .flat_map(Index::all_keys)
+            .map(|key| key.probe)
     }
 
     /// Whether one probe can give several rows.

@@ -70,7 +70,8 @@ impl Planner<'_> {
             }
         };
         let probed = index.keys.iter().zip(&keys);
-        let probed = probed.map(|(key, series)| Probed { probe: key.probe, is_flagged: series.column.nullable });
+        let probed = probed
+            .map(|(key, series)| Probed { probe: key.probe, is_flagged: series.column.nullable });
         let view = View {
             table: all.tables.len(),
             columns: columns.iter().enumerate().map(|(at, (id, _))| (*id, at)).collect(),

@@ -149,7 +149,9 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
     let allowed = findings.iter().max_by_key(|found| found.verdict).map(|found| {
         let at = found.request..=found.request;
         match found.verdict {
-            Verdict::Unknown if ours[found.request] == Err(TrapKind::ArenaFull) => "too much work".into(),
+            Verdict::Unknown if ours[found.request] == Err(TrapKind::ArenaFull) => {
+                "too much work".into()
+            }
             Verdict::Unknown => {
                 let error = oracle.answer(&requests[at]).err();
                 format!("DuckDB fails: {:.60}", error.as_ref().map_or("", Error::message))

@@ -49,8 +49,13 @@ impl Generator<'_> {
             let (is_cte, joins) = (self.chance(40), self.pick(&[0, 1]));
             let from =
                 if is_cte { Node::text(format!("q{level}")) } else { Node::of("($)", &[&query]) };
-            let is_expanded = ["unnest(", "INNER JOIN"].iter().any(|part| query.to_string().contains(part));
-let outer = if level == 0 && is_expanded && self.chance(60) { self.grouped(&from) } else { self.select(from, joins) };
+            let is_expanded =
+                ["unnest(", "INNER JOIN"].iter().any(|part| query.to_string().contains(part));
+            let outer = if level == 0 && is_expanded && self.chance(60) {
+                self.grouped(&from)
+            } else {
+                self.select(from, joins)
+            };
             query = if is_cte {
                 Node::of(&format!("WITH q{level} AS ($) $"), &[&query, &outer])
             } else {
@@ -127,7 +132,7 @@ let outer = if level == 0 && is_expanded && self.chance(60) { self.grouped(&from
     fn aggregate(&mut self, value: &Node) -> Option<Node> {
         let template = self.pick(AGGREGATES);
         let operands = vec![value; template.matches('$').count()];
-let ty = self.bound(template, &operands)?.ty;
+        let ty = self.bound(template, &operands)?.ty;
         // The aggregate's operand cannot take its place.
         Some(Node::text(Node::of(template, &operands).to_string()).typed(&ty?))
     }

@@ -73,7 +73,8 @@ pub fn run(seeds: Range<u64>) -> Result<Vec<String>> {
             rng.choice([x.next_down(), x, x.next_up()]).unwrap()
         };
         let rows = 0..if seed % 7 == 6 { ROWS + 1 } else { 70 };
-        let rows: Vec<Vec<f64>> = rows.map(|_| (0..forest.features).map(&mut feature).collect()).collect();
+        let rows: Vec<Vec<f64>> =
+            rows.map(|_| (0..forest.features).map(&mut feature).collect()).collect();
         Ok(super::kernels::check_forest(&forest, &rows))
     });
     Ok(layouts?.concat())

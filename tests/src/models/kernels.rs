@@ -27,7 +27,8 @@ fn assert_same<T: runtime::Real>(ours: List<'_, T>, plain: &[f64], what: &str) {
 /// Panics unless the kernels give the plain walk's bits. Gives the names of those that ran.
 pub fn check_forest(forest: &Forest, rows: &[Vec<f64>]) -> Vec<String> {
     let plain: Vec<Vec<f64>> = rows.iter().map(|row| forest.eval(row)).collect();
-    let mut all = [Single::Masks, Single::Walk].map(|single| layout::forest(forest, single)).to_vec();
+    let mut all =
+        [Single::Masks, Single::Walk].map(|single| layout::forest(forest, single)).to_vec();
     all.dedup_by(|a, b| a.summary == b.summary);
     for laid in &all {
         instantiate!(run_forest(laid, rows, &plain) for forest.real, laid.size, [0, 8, 16, 32, 64, 128, 256]);
@@ -35,7 +36,11 @@ pub fn check_forest(forest: &Forest, rows: &[Vec<f64>]) -> Vec<String> {
     all.into_iter().map(|laid| laid.summary).collect()
 }
 
-fn run_forest<T: runtime::Real, const LEAVES: usize>(laid: &Laid, rows: &[Vec<f64>], plain: &[Vec<f64>]) {
+fn run_forest<T: runtime::Real, const LEAVES: usize>(
+    laid: &Laid,
+    rows: &[Vec<f64>],
+    plain: &[Vec<f64>],
+) {
     let (view, arena) = (runtime::Forest::<T, LEAVES>::new(&laid.bytes), Arena::new());
     for level in Level::available() {
         let what = format!("on {}: {}", level.name(), laid.summary);
@@ -69,4 +74,3 @@ fn run_dense<T: runtime::Real, const PANEL: usize>(dense: &Dense, bytes: &[u8], 
         assert_same(view.score_on(level, &arena, &narrow).unwrap(), &dense.eval(x), level.name());
     }
 }
-

@@ -25,7 +25,9 @@ pub struct Args {
 /// Runs `trial` for each seed, and stops at the first that fails or panics.
 fn each_seed<T>(seeds: Range<u64>, trial: impl Fn(u64) -> Result<T>) -> Result<Vec<T>> {
     let named = |seed, error| Error::internal(format!("seed {seed}: {error}"));
-    seeds.map(|seed| crate::run::caught(|| trial(seed)).map_err(|error| named(seed, error))).collect()
+    seeds
+        .map(|seed| crate::run::caught(|| trial(seed)).map_err(|error| named(seed, error)))
+        .collect()
 }
 
 /// Runs both kinds of trial, and prints what they covered.

@@ -17,7 +17,18 @@ use super::kernels::{check_dense, check_forest};
 const MOST_BYTES: u64 = 12_000;
 
 const NUMBERS: [&str; 12] = [
-    "0", "1", "-1", "2", "7", "-9", "255", "2147483647", "-2147483648", "4294967295", "1e999", "nan",
+    "0",
+    "1",
+    "-1",
+    "2",
+    "7",
+    "-9",
+    "255",
+    "2147483647",
+    "-2147483648",
+    "4294967295",
+    "1e999",
+    "nan",
 ];
 
 fn originals() -> std::io::Result<Vec<(PathBuf, Vec<u8>)>> {
@@ -76,7 +87,11 @@ pub fn run(seeds: Range<u64>) -> Result<usize> {
         let rng = &mut Rng::with_seed(seed);
         let (path, mut bytes) = originals[rng.usize(..originals.len())].clone();
         (0..rng.u8(1..3)).for_each(|_| damage(rng, &mut bytes));
-        match model::read("damaged", &path.extension().unwrap_or_default().to_string_lossy(), &bytes) {
+        match model::read(
+            "damaged",
+            &path.extension().unwrap_or_default().to_string_lossy(),
+            &bytes,
+        ) {
             Err(error) if error.kind() == ErrorKind::Refused => Ok(0),
             read => score(&read?, rng).map(|()| 1),
         }

@@ -21,12 +21,25 @@ fn a_batch_gives_what_each_request_would_alone() {
         CASE i % 50 WHEN 1 THEN NULL WHEN 2 THEN [1] ELSE [cos(i), NULL, 0, i % 12] END::FLOAT[],
         CASE WHEN i = 514 THEN 'x' ELSE (i % 3)::VARCHAR END FROM range(530) t(i)";
     let queries = [
-        (2, "SELECT predict('gamma', x, i % 2 = 0, 0.25, s::INTEGER), predict_raw('WIDE', v) FROM __THIS__ WHERE i % 7 > 0"),
-        (1, "SELECT predict('gamma', p, NULL, x, i) FROM (SELECT *, predict('gamma', [x, x, 1, i]) AS p FROM __THIS__) WHERE p > 1"),
-        (2, "SELECT unnest(CASE WHEN x > 0 THEN predict('wide', x, -x, 0, i) ELSE [predict('gamma', x, 1, 2, 3)] END) FROM __THIS__"),
-        (3, "SELECT list_transform([x, 1], lambda y: predict('curve', y, y, 0, 1)), k FROM __THIS__, (SELECT predict('gamma', 1, 2, 3, 4) AS k)"),
+        (
+            2,
+            "SELECT predict('gamma', x, i % 2 = 0, 0.25, s::INTEGER), predict_raw('WIDE', v) FROM __THIS__ WHERE i % 7 > 0",
+        ),
+        (
+            1,
+            "SELECT predict('gamma', p, NULL, x, i) FROM (SELECT *, predict('gamma', [x, x, 1, i]) AS p FROM __THIS__) WHERE p > 1",
+        ),
+        (
+            2,
+            "SELECT unnest(CASE WHEN x > 0 THEN predict('wide', x, -x, 0, i) ELSE [predict('gamma', x, 1, 2, 3)] END) FROM __THIS__",
+        ),
+        (
+            3,
+            "SELECT list_transform([x, 1], lambda y: predict('curve', y, y, 0, 1)), k FROM __THIS__, (SELECT predict('gamma', 1, 2, 3, 4) AS k)",
+        ),
     ];
-    Trial { setup: "", options: options(), requests }.passes(&queries.map(|(n, sql)| (n, sql.into())));
+    Trial { setup: "", options: options(), requests }
+        .passes(&queries.map(|(n, sql)| (n, sql.into())));
 }
 
 #[test]

@@ -19,7 +19,12 @@ fn dense_layers_agree_with_the_plain_sums() {
     for real in [Real::F32, Real::F64] {
         for (inputs, outputs) in [(1, 1), (9, 1), (64, 10), (5, 32), (17, 150)] {
             let mut numbers = |count| (0..count).map(|_| number(rng, real)).collect::<Vec<f64>>();
-            let dense = Dense { real, sums: real, start: numbers(outputs), weights: numbers(inputs * outputs) };
+            let dense = Dense {
+                real,
+                sums: real,
+                start: numbers(outputs),
+                weights: numbers(inputs * outputs),
+            };
             for x in [numbers(inputs), numbers(inputs / 2), vec![f64::INFINITY]] {
                 check_dense(&dense, &x);
             }

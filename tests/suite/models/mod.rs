@@ -31,22 +31,29 @@ impl Trial<'_> {
                 let build = |no_rewrites| {
                     let db = Db::open().unwrap();
                     db.execute(self.setup).unwrap();
-                    let built = Built::new(&db, sql, Options { no_rewrites, ..self.options.clone() });
+                    let built =
+                        Built::new(&db, sql, Options { no_rewrites, ..self.options.clone() });
                     (db, built.unwrap_or_else(|error| panic!("{error}\n{sql}")))
                 };
                 let ((db, built), (_, plain)) = (build(false), build(true));
                 assert_eq!(built.compiled.program.models.len(), *models, "{sql}");
                 let requests = db.query(self.requests).unwrap().rows();
                 let answers = check::interpret(&built.compiled.program, &requests);
-                assert!(answers.iter().any(|answer| answer.as_ref().is_ok_and(|rows| !rows.is_empty())), "{sql}");
+                assert!(
+                    answers.iter().any(|answer| answer.as_ref().is_ok_and(|rows| !rows.is_empty())),
+                    "{sql}"
+                );
                 assert_same(&answers, &check::interpret(&plain.compiled.program, &requests), sql);
-                let mut findings = Oracle::new(&db, &built.prepared, &built.compiled).judge(&requests, &answers);
+                let mut findings =
+                    Oracle::new(&db, &built.prepared, &built.compiled).judge(&requests, &answers);
                 findings.retain(|finding| finding.verdict.is_fault());
                 assert!(findings.is_empty(), "{:?}\n{sql}", findings[0]);
                 jobs.push(built.job(Backend::Compiled, requests).unwrap());
                 expected.push((sql, answers));
             }
-            for (answers, (sql, expected)) in run(&jobs.iter().collect::<Vec<_>>()).into_iter().zip(expected) {
+            for (answers, (sql, expected)) in
+                run(&jobs.iter().collect::<Vec<_>>()).into_iter().zip(expected)
+            {
                 assert_same(&answers.unwrap(), &expected, sql);
             }
         });

@@ -17,7 +17,11 @@ const REQUESTS: &str = "SELECT x::DOUBLE, i::INTEGER, v::FLOAT[3] FROM (VALUES (
 
 #[test]
 fn neighbours_are_sqls() {
-    let list = |order: &str| format!("SELECT (SELECT list(n ORDER BY n) FROM (SELECT n FROM points {order})) FROM __THIS__");
+    let list = |order: &str| {
+        format!(
+            "SELECT (SELECT list(n ORDER BY n) FROM (SELECT n FROM points {order})) FROM __THIS__"
+        )
+    };
     let queries = [
         (1, list("ORDER BY array_distance(e, v) LIMIT 5")),
         (1, list("WHERE b > 0 ORDER BY array_cosine_similarity(v, e) DESC, n DESC LIMIT 3 OFFSET 2")),
@@ -28,7 +32,8 @@ fn neighbours_are_sqls() {
         (0, list("ORDER BY array_distance(e, v) DESC, n LIMIT 5")),
         (0, list("WHERE b <> i ORDER BY abs(a - x), n LIMIT 5")),
     ];
-    Trial { setup: SETUP, options: input("x DOUBLE, i INTEGER, v FLOAT[3]"), requests: REQUESTS }.passes(&queries);
+    Trial { setup: SETUP, options: input("x DOUBLE, i INTEGER, v FLOAT[3]"), requests: REQUESTS }
+        .passes(&queries);
 }
 
 /// The points are far from the origin and close together, which `f32` alone would not tell apart.
@@ -38,16 +43,27 @@ fn the_kernel_keeps_the_nearest_and_few_others() {
     let mut point = || (0..3).map(|_| 1e9 + rng.f64()).collect::<Vec<f64>>();
     let points: Vec<Vec<f64>> = (0..1000).map(|_| point()).collect();
     let all = points.iter().cloned().map(Some).collect();
-    let nearest = Nearest { measure: Measure::Squares, k, scales: vec![1.0; 3], most: f64::INFINITY, points: all };
+    let nearest = Nearest {
+        measure: Measure::Squares,
+        k,
+        scales: vec![1.0; 3],
+        most: f64::INFINITY,
+        points: all,
+    };
     let laid = layout::nearest(&nearest);
     let view = runtime::Nearest::<{ runtime::SQUARES }>::new(&laid.bytes);
     for x in (0..10).map(|_| point()) {
-        let distance = |row: &i64| points[*row as usize - 1].iter().zip(&x).map(|(a, b)| (a - b) * (a - b)).sum::<f64>();
+        let distance = |row: &i64| {
+            points[*row as usize - 1].iter().zip(&x).map(|(a, b)| (a - b) * (a - b)).sum::<f64>()
+        };
         let mut rows: Vec<i64> = (1..=1000).collect();
         rows.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         for level in Level::available() {
             let kept = view.score_on(level, &arena, &x).unwrap().as_slice().unwrap();
-            assert!(kept.len() <= k + 1 && rows[..k].iter().all(|row| kept.contains(row)), "{kept:?}");
+            assert!(
+                kept.len() <= k + 1 && rows[..k].iter().all(|row| kept.contains(row)),
+                "{kept:?}"
+            );
         }
     }
 }

@@ -16,7 +16,11 @@ const REQUESTS: &str = "SELECT n::INTEGER, v::DOUBLE[] FROM unnest([[0.1, 0.2, -
 #[test]
 fn products_give_sqls_answer() {
     let cells = "(SELECT id, generate_subscripts(v, 1) AS z, unnest(v) AS x FROM __THIS__)";
-    let layer = |table| format!("SELECT id, y, sum(x * w) FROM {cells} JOIN {table} USING (z) GROUP BY id, y ORDER BY id, y");
+    let layer = |table| {
+        format!(
+            "SELECT id, y, sum(x * w) FROM {cells} JOIN {table} USING (z) GROUP BY id, y ORDER BY id, y"
+        )
+    };
     let queries = [
         (1, layer("dense")),
         (1, layer("sparse")),
@@ -28,5 +32,6 @@ fn products_give_sqls_answer() {
             FROM {cells} JOIN dense USING (z) GROUP BY id, y)
             SELECT id, y, sum(x * w) FROM hidden JOIN second USING (z) GROUP BY id, y ORDER BY id, y")),
     ];
-    Trial { setup: SETUP, options: input("id INTEGER, v DOUBLE[]"), requests: REQUESTS }.passes(&queries);
+    Trial { setup: SETUP, options: input("id INTEGER, v DOUBLE[]"), requests: REQUESTS }
+        .passes(&queries);
 }

@@ -5,8 +5,18 @@ use fastrand::Rng;
 use super::{Trial, input};
 
 const TESTS: [&str; 12] = [
-    "x <= #e0", "x > #e0", "#e0 >= y", "i < #", "i = #", "i IN (#, 3)", "NOT y <> #e0", "x IS NULL OR x < #e0",
-    "y BETWEEN -1 AND #", "i > 0 AND x < #e0", "s = 'a'", "i IS DISTINCT FROM #",
+    "x <= #e0",
+    "x > #e0",
+    "#e0 >= y",
+    "i < #",
+    "i = #",
+    "i IN (#, 3)",
+    "NOT y <> #e0",
+    "x IS NULL OR x < #e0",
+    "y BETWEEN -1 AND #",
+    "i > 0 AND x < #e0",
+    "s = 'a'",
+    "i IS DISTINCT FROM #",
 ];
 
 struct Writer<'a> {
@@ -24,7 +34,9 @@ impl Writer<'_> {
         if depth == 0 {
             return (self.leaf)(&mut self.rng);
         }
-        let arms: String = (0..self.rng.u8(1..3)).map(|_| format!("WHEN {} THEN {} ", self.test(), self.tree(depth - 1))).collect();
+        let arms: String = (0..self.rng.u8(1..3))
+            .map(|_| format!("WHEN {} THEN {} ", self.test(), self.tree(depth - 1)))
+            .collect();
         format!("CASE {arms}ELSE {} END", self.tree(depth - 1))
     }
 }
@@ -60,5 +72,6 @@ fn sums_of_cases_give_sqls_answer() {
         // This sum can overflow.
         (0, sum(&TESTS, " + @", |rng| rng.i32(-900_000_000..900_000_000).to_string())),
     ];
-    Trial { setup: "", options: input("x DOUBLE, y FLOAT, i INTEGER, s VARCHAR"), requests }.passes(&queries);
+    Trial { setup: "", options: input("x DOUBLE, y FLOAT, i INTEGER, s VARCHAR"), requests }
+        .passes(&queries);
 }

@@ -1,12 +1,12 @@
 //! The small languages inside SQL strings, on random programs that DuckDB judges.
 
 use fastrand::Rng;
+use specgen::ErrorKind;
 use specgen::check::{self, Oracle};
+use specgen::compile::on_big_stack;
 use specgen::options::Options;
 use specgen::sql::Quoted;
 use specgen::value::Value;
-use specgen::ErrorKind;
-use specgen::compile::on_big_stack;
 use specgen_tests::run::{Built, Session};
 
 fn rounds() -> u64 {
@@ -38,7 +38,10 @@ fn agree(input: &str, trial: impl Fn(&mut Rng) -> (String, Vec<Vec<Value>>) + Se
             let findings = Oracle::new(db, &prepared, &compiled).judge(&requests, &ours);
             faults.extend(findings.first().map(|found| {
                 let (request, ours) = (&requests[found.request], &ours[found.request]);
-                format!("{sql}\n  for {request:?}\n  DuckDB  {:?}\n  specgen {ours:?}", found.theirs)
+                format!(
+                    "{sql}\n  for {request:?}\n  DuckDB  {:?}\n  specgen {ours:?}",
+                    found.theirs
+                )
             }));
             served += 1;
         }
@@ -51,7 +54,8 @@ fn agree(input: &str, trial: impl Fn(&mut Rng) -> (String, Vec<Vec<Value>>) + Se
 fn pattern(rng: &mut Rng, depth: u32) -> String {
     const SETS: &str = r"a a b b c A k é 1 . . \d \w \s \W \D [ab] [^a] [a-c] [^\d] []a] [a-] \n
         [[:upper:]] [[:^alpha:]] \pL \PL \p{Ll} [^\p{Greek}b] \x41 \141 \. { (?i:a) (?s:.) [Aa]";
-    const LOOKS: [&str; 9] = ["^", "$", r"\b", r"\B", "(?m:^)", "(?m:$)", "(?i)", "(?U)", r"\Qa.\E"];
+    const LOOKS: [&str; 9] =
+        ["^", "$", r"\b", r"\B", "(?m:^)", "(?m:$)", "(?i)", "(?U)", r"\Qa.\E"];
     const COUNTS: [&str; 10] = ["*", "+", "+", "?", "*?", "+?", "??", "{2}", "{1,3}", "{2,}?"];
     let sets: Vec<&str> = SETS.split_whitespace().collect();
     let item = |rng: &mut Rng| {
@@ -78,7 +82,8 @@ fn regular_expressions() {
         // The long tail makes a DFA too large.
         let tail = if rng.u8(..20) == 0 { ".*a.{11}|" } else { "" };
         let depth = rng.u32(..3);
-        let regex = format!("{tail}{start}{}({}){end}", pattern(rng, depth), pattern(rng, depth / 2));
+        let regex =
+            format!("{tail}{start}{}({}){end}", pattern(rng, depth), pattern(rng, depth / 2));
         let (p, o) = (Quoted(&regex), pick(rng, &["''", "''", "'i'", "'s'"]));
         let columns = format!(
             r"regexp_matches(s, {p}, {o}), regexp_full_match(s, {p}, {o}), regexp_extract(s, {p}, 0, {o}),
@@ -101,7 +106,8 @@ fn wildcards() {
             "s LIKE {c}, s ILIKE {c}, s LIKE {c} ESCAPE '!', s LIKE p, s ILIKE p ESCAPE '\u{1}', s GLOB p"
         );
         let request = |_| vec![word(rng, &PIECES, 4), word(rng, &SIGNS, 4)];
-        let texts = |request: Vec<String>| request.iter().map(|text| text.as_str().into()).collect();
+        let texts =
+            |request: Vec<String>| request.iter().map(|text| text.as_str().into()).collect();
         (columns, (0..60).map(request).map(texts).collect())
     });
 }

@@ -46,8 +46,14 @@ impl<'a, const MEASURE: usize> Nearest<'a, MEASURE> {
     }
 
     /// The same with a given instruction set.
-    pub fn score_on<'r>(&self, level: Level, arena: &'r Arena, x: &[f64]) -> Result<List<'r, i64>, Full> {
-        let [k, rows, most, least, longest, floor] = core::array::from_fn(|at| f64::read(self.facts, at));
+    pub fn score_on<'r>(
+        &self,
+        level: Level,
+        arena: &'r Arena,
+        x: &[f64],
+    ) -> Result<List<'r, i64>, Full> {
+        let [k, rows, most, least, longest, floor] =
+            core::array::from_fn(|at| f64::read(self.facts, at));
         let point = arena.filled(self.axes.len(), 0_f32)?;
         let (mut is_tame, mut size) = (x.len() == point.len(), 0.0);
         for ((point, axis), &x) in point.iter_mut().zip(self.axes).zip(x) {
@@ -65,7 +71,8 @@ impl<'a, const MEASURE: usize> Nearest<'a, MEASURE> {
         }
         // Each bound is twice what our roundings and SQL's, on both rows of a pair, can add up to.
         let relative = 8.0 * (point.len() + 8) as f64 * ROUNDING;
-        let absolute = floor + length * if MEASURE == PRODUCTS { relative * longest } else { 8.0 * ROUNDING };
+        let absolute =
+            floor + length * if MEASURE == PRODUCTS { relative * longest } else { 8.0 * ROUNDING };
         let mut best = Best {
             measures: arena.filled(k as usize, f32::INFINITY)?,
             met: arena.buffer(),

@@ -48,7 +48,8 @@ pub fn features<'a, T: Real>(arena: &'a Arena, x: List<'a, T>) -> Made<'a, T> {
 #[inline]
 pub fn are_finite<T: Real>(x: List<'_, T>) -> bool {
     let largest = T::narrow(f64::INFINITY);
-    x.as_slice().is_some_and(|x| x.iter().fold(true, |all, &x| all & (x < largest) & (-x < largest)))
+    x.as_slice()
+        .is_some_and(|x| x.iter().fold(true, |all, &x| all & (x < largest) & (-x < largest)))
 }
 
 /// The integer with these digits in base `1 << bits`, the lowest first; `None` if they are NaN.

@@ -23,7 +23,8 @@ pub fn digest_half(node: &Json) -> Option<Json> {
     let digest = cast_to(cast_to(bits, "VARCHAR")?, "BIT")?;
     arguments(digest, "md5_number", "UHUGEINT")?;
     let is_open = |bound| arguments(bound, "list_value", "LIST").is_some_and(<[_]>::is_empty);
-    let is_at = |bound, at: i32| cast_to(bound, "BIGINT").is_some_and(|n| n["value"]["value"] == at);
+    let is_at =
+        |bound, at: i32| cast_to(bound, "BIGINT").is_some_and(|n| n["value"]["value"] == at);
     let name = match (is_open(first) && is_at(last, 64), is_at(first, 65) && is_open(last)) {
         (true, _) => "md5_number_lower",
         (_, true) => "md5_number_upper",

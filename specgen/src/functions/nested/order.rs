@@ -46,7 +46,9 @@ fn with_order(b: &mut Builder, call: &Call<'_>, list: Var) -> Result<[Var; 3]> {
 fn grade(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     let list = &call.args[0];
     let keys = match element_type(&list.ty) {
-        ty @ Type::Enum(_) => b.map(list.value, &Type::BIGINT, |b, _, item| order_key(b, ty, item))?,
+        ty @ Type::Enum(_) => {
+            b.map(list.value, &Type::BIGINT, |b, _, item| order_key(b, ty, item))?
+        }
         ty if ty.has_enum() => return Err(unsupported(call)),
         _ => list.value,
     };

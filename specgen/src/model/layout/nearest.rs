@@ -18,17 +18,26 @@ pub fn nearest(Nearest { measure, k, scales, most, points }: &Nearest) -> Laid {
     let (dimensions, is_cosine) = (scales.len(), *measure == Measure::Cosines);
     let is_distance = matches!(measure, Measure::Squares | Measure::Magnitudes);
     let widest = scales.iter().fold(1.0, |widest, scale| scale.abs().max(widest));
-    let most = most.min(if is_cosine { LENGTHS.end() / (dimensions as f64).sqrt() } else { MOST / widest });
+    let most = most.min(if is_cosine {
+        LENGTHS.end() / (dimensions as f64).sqrt()
+    } else {
+        MOST / widest
+    });
     let is_tame = |point: &&[f64]| {
         point.iter().all(|x| x.abs() <= most) && (!is_cosine || LENGTHS.contains(&length(point)))
     };
-    let points: Vec<Option<&[f64]>> = points.iter().map(|point| point.as_deref().filter(is_tame)).collect();
+    let points: Vec<Option<&[f64]>> =
+        points.iter().map(|point| point.as_deref().filter(is_tame)).collect();
 
     // Measured from the median, a distance loses little to `f32` even where the values are large.
     let median = |axis: usize| {
         let mut all: Vec<f64> = points.iter().flatten().map(|point| point[axis]).collect();
         let middle = all.len() / 2;
-        if is_distance && middle > 0 { *all.select_nth_unstable_by(middle, f64::total_cmp).1 } else { 0.0 }
+        if is_distance && middle > 0 {
+            *all.select_nth_unstable_by(middle, f64::total_cmp).1
+        } else {
+            0.0
+        }
     };
     let centres: Vec<f64> = (0..dimensions).map(median).collect();
     let [mut facts, mut axes, mut blocks] = <[Section; 3]>::default();

@@ -37,7 +37,12 @@ impl Distance {
 
 impl Finder<'_, '_> {
     /// The key as a measure whose least values come first.
-    pub(super) fn distance(&self, key: ExprId, is_descending: bool, table: Binder) -> Option<Distance> {
+    pub(super) fn distance(
+        &self,
+        key: ExprId,
+        is_descending: bool,
+        table: Binder,
+    ) -> Option<Distance> {
         let new = |measure| Distance { measure, axes: Vec::new(), exact: Vec::new(), table };
         let (name, args) = self.call(self.widened(key))?;
         let function = name.trim_start_matches("list_").trim_start_matches("array_");
@@ -49,24 +54,32 @@ impl Finder<'_, '_> {
             ("cosine_distance" | "<=>", _) => (Measure::Cosines, false),
             ("-", &[inner]) => return self.distance(inner, !is_descending, table),
             ("-", &[one, inner]) if self.constant(one) == Some(1.0) => {
-                return self.distance(inner, !is_descending, table).filter(|d| d.measure == Measure::Cosines);
+                return self
+                    .distance(inner, !is_descending, table)
+                    .filter(|d| d.measure == Measure::Cosines);
             }
             _ if is_descending => return None,
             _ => {
                 let sum = if let ("sqrt", &[sum]) = (name, args) { sum } else { key };
                 return [Measure::Squares, Measure::Magnitudes].into_iter().find_map(|measure| {
                     let mut distance = new(measure);
-                    self.terms(sum, measure == Measure::Squares, 1.0, &mut distance).map(|()| distance)
+                    self.terms(sum, measure == Measure::Squares, 1.0, &mut distance)
+                        .map(|()| distance)
                 });
             }
         };
-        let (mut distance, scale) = (new(measure), if measure == Measure::Squares { 1.0 } else { -1.0 });
-        self.axis(args, scale, &mut distance).filter(|()| is_similarity == is_descending).map(|()| distance)
+        let (mut distance, scale) =
+            (new(measure), if measure == Measure::Squares { 1.0 } else { -1.0 });
+        self.axis(args, scale, &mut distance)
+            .filter(|()| is_similarity == is_descending)
+            .map(|()| distance)
     }
 
     /// What a cast to DOUBLE converts, or else the expression itself.
     fn widened(&self, id: ExprId) -> ExprId {
-        self.uncast(id).filter(|_| Real::of(&self.planner.exprs[id].ty) == Some(Real::F64)).unwrap_or(id)
+        self.uncast(id)
+            .filter(|_| Real::of(&self.planner.exprs[id].ty) == Some(Real::F64))
+            .unwrap_or(id)
     }
 
     fn constant(&self, id: ExprId) -> Option<f64> {
@@ -74,8 +87,12 @@ impl Finder<'_, '_> {
     }
 
     fn axis(&self, pair: &[ExprId], scale: f64, distance: &mut Distance) -> Option<()> {
-        let (exprs, table, &[a, b]) = (&self.planner.exprs, distance.table, pair) else { return None };
-        let fits = |&(request, stored): &(ExprId, ExprId)| exprs.is_free_of(request, &[table]) && exprs.is_of(stored, table);
+        let (exprs, table, &[a, b]) = (&self.planner.exprs, distance.table, pair) else {
+            return None;
+        };
+        let fits = |&(request, stored): &(ExprId, ExprId)| {
+            exprs.is_free_of(request, &[table]) && exprs.is_of(stored, table)
+        };
         let (request, stored) = [(a, b), (b, a)].into_iter().find(fits)?;
         distance.axes.push(Axis { request, stored, scale });
         (distance.axes.len() <= MOST_TERMS).then_some(())
@@ -83,7 +100,12 @@ impl Finder<'_, '_> {
 
     /// Notes a step's type, and looks through a cast to DOUBLE and a constant factor. Gives the
     /// call that is left, and the factor.
-    fn step(&self, id: ExprId, is_squared: bool, distance: &mut Distance) -> Option<(&str, &[ExprId], f64)> {
+    fn step(
+        &self,
+        id: ExprId,
+        is_squared: bool,
+        distance: &mut Distance,
+    ) -> Option<(&str, &[ExprId], f64)> {
         let id = self.widened(id);
         let ty = &self.planner.exprs[id].ty;
         if Real::of(ty).is_none() {
@@ -98,15 +120,29 @@ impl Finder<'_, '_> {
             _ => return Some((name, args, 1.0)),
         };
         let (name, args, more) = self.step(inner, is_squared, distance)?;
-        [factor, factor * more].iter().all(|f| SCALES.contains(f)).then_some((name, args, factor * more))
+        [factor, factor * more].iter().all(|f| SCALES.contains(f)).then_some((
+            name,
+            args,
+            factor * more,
+        ))
     }
 
     /// A sum of weighted squares, or of weighted magnitudes.
-    fn terms(&self, id: ExprId, is_squared: bool, weight: f64, distance: &mut Distance) -> Option<()> {
+    fn terms(
+        &self,
+        id: ExprId,
+        is_squared: bool,
+        weight: f64,
+        distance: &mut Distance,
+    ) -> Option<()> {
         let (name, args, factor) = self.step(id, is_squared, distance)?;
         let weight = Some(weight * factor).filter(|weight| SCALES.contains(weight))?;
         let difference = match (name, args, is_squared) {
-            ("+", &[a, b], _) => return [a, b].into_iter().try_for_each(|id| self.terms(id, is_squared, weight, distance)),
+            ("+", &[a, b], _) => {
+                return [a, b]
+                    .into_iter()
+                    .try_for_each(|id| self.terms(id, is_squared, weight, distance));
+            }
             ("*", &[a, b], true) if a == b => a,
             ("pow" | "power" | "**" | "^", &[a, b], true) if self.constant(b) == Some(2.0) => a,
             ("abs" | "@", &[a], false) => a,

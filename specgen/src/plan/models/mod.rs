@@ -41,7 +41,9 @@ impl Finder<'_, '_> {
                 Step::Filter(condition) => vec![&mut condition.test],
                 Step::Unnest { lists, .. } => lists.iter_mut().collect(),
                 Step::Sort { order, .. } => order.iter_mut().map(|key| &mut key.key).collect(),
-                Step::Group { aggregates, .. } => aggregates.iter_mut().flat_map(|a| &mut a.args).collect(),
+                Step::Group { aggregates, .. } => {
+                    aggregates.iter_mut().flat_map(|a| &mut a.args).collect()
+                }
                 _ => Vec::new(),
             };
             ids.into_iter().for_each(|id| *id = self.expr(*id));

@@ -5,11 +5,11 @@
 
 use super::Finder;
 use super::distance::Distance;
+use crate::ir::Cmp;
 use crate::model::{Embedded, Kind, Nearest, number};
 use crate::plan::nest::lone_scan;
 use crate::plan::sql::column_name;
 use crate::plan::{Aggregate, ExprId, Op, Scan, Source, Step};
-use crate::ir::Cmp;
 use crate::types::Type;
 use crate::value::Value;
 
@@ -23,8 +23,12 @@ const MOST_DIMENSIONS: usize = 1 << 16;
 fn extreme(aggregate: &Aggregate) -> Option<(ExprId, bool)> {
     let name = Some(&*aggregate.name).filter(|_| aggregate.filter.is_none())?;
     match (name, &aggregate.args[..]) {
-        ("min" | "max", &[key]) | ("arg_min_null" | "arg_max_null", &[_, key]) => Some((key, name.contains("max"))),
-        ("arg_min" | "argmin" | "min_by" | "arg_max" | "argmax" | "max_by", &[_, key]) => Some((key, name.contains("max"))),
+        ("min" | "max", &[key]) | ("arg_min_null" | "arg_max_null", &[_, key]) => {
+            Some((key, name.contains("max")))
+        }
+        ("arg_min" | "argmin" | "min_by" | "arg_max" | "argmax" | "max_by", &[_, key]) => {
+            Some((key, name.contains("max")))
+        }
         _ => None,
     }
 }
@@ -54,12 +58,14 @@ impl Finder<'_, '_> {
         let nearest = self.points(&table, &distance, &present, k)?;
         let nearest = self.own(&scan.source.name, Kind::Nearest(nearest));
         let request = distance.axes.iter().map(|axis| axis.request).collect();
-        let candidates = self.embed(Embedded::Candidates(nearest), request, Type::list(Type::BIGINT));
+        let candidates =
+            self.embed(Embedded::Candidates(nearest), request, Type::list(Type::BIGINT));
 
         let (binder, width) = (self.planner.binder(), scan.source.columns.len());
         let wanted = self.planner.exprs.column(binder, 0, &Type::BIGINT);
         let position = self.planner.exprs.column(scan.binder, width, &Type::BIGINT);
-        let sql = format!("SELECT *, row_number() OVER () AS {} FROM ({table})", column_name(width));
+        let sql =
+            format!("SELECT *, row_number() OVER () AS {} FROM ({table})", column_name(width));
         let columns = [&scan.source.columns[..], &["position".into()]].concat();
         let source = Source { sql, columns, ..scan.source.clone() };
         let found = [
@@ -73,7 +79,13 @@ impl Finder<'_, '_> {
     }
 
     /// A row counts towards the `k` only if each of `present` is not NULL in it.
-    fn points(&mut self, table: &str, distance: &Distance, present: &[ExprId], k: usize) -> Option<Nearest> {
+    fn points(
+        &mut self,
+        table: &str,
+        distance: &Distance,
+        present: &[ExprId],
+        k: usize,
+    ) -> Option<Nearest> {
         let is_list = self.planner.exprs[distance.axes[0].stored].ty.element().is_some();
         let mut ids: Vec<ExprId> = distance.axes.iter().map(|axis| axis.stored).collect();
         for id in ids.iter_mut().filter(|_| !is_list) {
@@ -89,11 +101,18 @@ impl Finder<'_, '_> {
             let cells = coordinates.iter().map(|values| &values[row]);
             let cells = cells.flat_map(|cell| cell.items().unwrap_or(std::slice::from_ref(cell)));
             let point: Vec<f64> = cells.map(number).collect::<Option<_>>()?;
-            (point.len() == scales.len() && present.iter().all(|values| !values[row].is_null())).then_some(point)
+            (point.len() == scales.len() && present.iter().all(|values| !values[row].is_null()))
+                .then_some(point)
         };
         let points: Vec<_> = (0..values[0].len()).map(point).collect();
         let pays = points.iter().flatten().count() >= FEWEST_ROWS.max(k * ROWS_FOR_EACH)
             && (1..=MOST_DIMENSIONS).contains(&scales.len());
-        pays.then(|| Nearest { measure: distance.measure, k, scales, most: distance.most(), points })
+        pays.then(|| Nearest {
+            measure: distance.measure,
+            k,
+            scales,
+            most: distance.most(),
+            points,
+        })
     }
 }

@@ -45,7 +45,8 @@ impl Finder<'_, '_> {
         let Step::Group { binder, keys, aggregates } = step else { return None };
         let last = keys.steps.iter().rposition(|step| step.binder().is_some())?;
         let (vector, mut scan) = (&keys.steps[..last], lone_scan(&keys.steps[last..])?);
-        let joins = scan.conditions.extract_if(.., |c| !self.planner.exprs.is_of(c.test, scan.binder));
+        let joins =
+            scan.conditions.extract_if(.., |c| !self.planner.exprs.is_of(c.test, scan.binder));
         let [join] = joins.collect::<Vec<_>>()[..] else { return None };
         let key = self.planner.key(join.test, scan.binder).filter(|key| !key.matches_null)?;
         let (x, columns) = self.columns(keys, aggregates, scan.binder)?;
@@ -57,19 +58,27 @@ impl Finder<'_, '_> {
         let ids: Vec<ExprId> = [key.stored].into_iter().chain(statics).collect();
         let mut values = self.fetch(&self.static_rows(&scan)?, &ids)?;
         let (inputs, input_of) = ranks(values.remove(0));
-        let group = |row| Value::Struct(values[..keys.columns.len()].iter().map(|v| Value::clone(&v[row])).collect());
+        let group = |row| {
+            Value::Struct(
+                values[..keys.columns.len()].iter().map(|v| Value::clone(&v[row])).collect(),
+            )
+        };
         let (groups, group_of) = ranks((0..input_of.len()).map(group).collect());
         let cells = inputs.len().checked_mul(groups.len())?;
-        if inputs.last()?.is_null() || !(FEWEST_CELLS..=MOST_SPARSE * input_of.len()).contains(&cells) {
+        if inputs.last()?.is_null()
+            || !(FEWEST_CELLS..=MOST_SPARSE * input_of.len()).contains(&cells)
+        {
             return None;
         }
         let mut is_filled = vec![false; cells];
-        let cell_of: Vec<usize> = input_of.iter().zip(&group_of).map(|(z, y)| z * groups.len() + y).collect();
+        let cell_of: Vec<usize> =
+            input_of.iter().zip(&group_of).map(|(z, y)| z * groups.len() + y).collect();
         if cell_of.iter().any(|&cell| std::mem::replace(&mut is_filled[cell], true)) {
             return None;
         }
 
-        let Listed { mut steps, xs, is_ordered, general } = self.listed(step, last, join, key.probe, x, &inputs)?;
+        let Listed { mut steps, xs, is_ordered, general } =
+            self.listed(step, last, join, key.probe, x, &inputs)?;
         let (mut lists, real) = (Vec::new(), Real::of(&self.planner.exprs[x].ty)?);
         for (column, values) in columns.iter().zip(&values) {
             lists.push(match *column {
@@ -87,7 +96,8 @@ impl Finder<'_, '_> {
                     for (&cell, weight) in cell_of.iter().zip(values) {
                         weights[cell] = number(weight)?;
                     }
-                    let dense = Dense { real, sums: Real::F64, start: vec![0.0; groups.len()], weights };
+                    let dense =
+                        Dense { real, sums: Real::F64, start: vec![0.0; groups.len()], weights };
                     let dense = self.own(&scan.source.name, Kind::Dense(dense));
                     self.embed(Embedded::Product(dense), vec![xs], Type::list(Type::Double))
                 }
@@ -97,16 +107,23 @@ impl Finder<'_, '_> {
         let is_finite = self.embed(Embedded::IsFinite(inputs.len()), vec![xs], Type::Boolean);
         let is_whole = self.planner.test(Op::And, &[is_ordered, is_finite]);
         let is_not = self.planner.test(Op::Not, &[is_whole]);
-        let types: Vec<Type> = lists.iter().filter_map(|&id| self.planner.exprs[id].ty.element().cloned()).collect();
+        let types: Vec<Type> =
+            lists.iter().filter_map(|&id| self.planner.exprs[id].ty.element().cloned()).collect();
         let mut branch = |test: Option<ExprId>, step: &dyn Fn(Binder) -> Step, steps: Vec<Step>| {
             let binder = self.planner.binder();
-            let columns = types.iter().enumerate().map(|(at, ty)| self.planner.exprs.column(binder, at, ty));
+            let columns =
+                types.iter().enumerate().map(|(at, ty)| self.planner.exprs.column(binder, at, ty));
             let steps = steps.into_iter().chain(test.map(Step::filter)).chain([step(binder)]);
             Rows { steps: steps.collect(), columns: columns.collect() }
         };
-        let fast = branch(Some(is_whole), &|binder| Step::Unnest { binder, lists: lists.clone() }, Vec::new());
+        let fast = branch(
+            Some(is_whole),
+            &|binder| Step::Unnest { binder, lists: lists.clone() },
+            Vec::new(),
+        );
         let Step::Group { keys, aggregates, .. } = general else { return None };
-        let regroup = |binder| Step::Group { binder, keys: keys.clone(), aggregates: aggregates.clone() };
+        let regroup =
+            |binder| Step::Group { binder, keys: keys.clone(), aggregates: aggregates.clone() };
         let mut branches = vec![fast, branch(Some(is_not), &regroup, Vec::new())];
         if !steps.is_empty() {
             let either = |binder| Step::Union { binder, branches: branches.clone() };
@@ -116,14 +133,24 @@ impl Finder<'_, '_> {
     }
 
     /// The vector's value, and what each key and aggregate is.
-    fn columns(&self, keys: &Rows, aggregates: &[Aggregate], table: Binder) -> Option<(ExprId, Vec<Column>)> {
+    fn columns(
+        &self,
+        keys: &Rows,
+        aggregates: &[Aggregate],
+        table: Binder,
+    ) -> Option<(ExprId, Vec<Column>)> {
         let exprs = &self.planner.exprs;
-        let is_plain = |id: ExprId| !exprs[id].ty.has_enum() && exprs[id].ty.unsupported().is_none();
-        let fixed = |id: ExprId| (exprs.is_of(id, table) && is_plain(id)).then_some(Column::Static(id));
-        let mut columns: Vec<Column> = keys.columns.iter().map(|&key| fixed(key)).collect::<Option<_>>()?;
+        let is_plain =
+            |id: ExprId| !exprs[id].ty.has_enum() && exprs[id].ty.unsupported().is_none();
+        let fixed =
+            |id: ExprId| (exprs.is_of(id, table) && is_plain(id)).then_some(Column::Static(id));
+        let mut columns: Vec<Column> =
+            keys.columns.iter().map(|&key| fixed(key)).collect::<Option<_>>()?;
         let mut vector = None;
         for aggregate in aggregates {
-            let Aggregate { name, args, is_distinct: false, filter: None, order, ty, .. } = aggregate else {
+            let Aggregate { name, args, is_distinct: false, filter: None, order, ty, .. } =
+                aggregate
+            else {
                 return None;
             };
             let (&[arg], []) = (&args[..], &order[..]) else { return None };
@@ -131,9 +158,14 @@ impl Finder<'_, '_> {
                 columns.push(fixed(arg)?);
                 continue;
             }
-            let product = self.uncast(arg).filter(|&inner| exprs[inner].ty == Type::Float).unwrap_or(arg);
-            let ("sum", Type::Double, ("*", &[a, b])) = (&**name, ty, self.call(product)?) else { return None };
-            let fits = |&(x, weight): &(ExprId, ExprId)| exprs.is_free_of(x, &[table]) && exprs.is_of(weight, table);
+            let product =
+                self.uncast(arg).filter(|&inner| exprs[inner].ty == Type::Float).unwrap_or(arg);
+            let ("sum", Type::Double, ("*", &[a, b])) = (&**name, ty, self.call(product)?) else {
+                return None;
+            };
+            let fits = |&(x, weight): &(ExprId, ExprId)| {
+                exprs.is_free_of(x, &[table]) && exprs.is_of(weight, table)
+            };
             let (x, weight) = [(a, b), (b, a)].into_iter().find(fits)?;
             (*vector.get_or_insert(x) == x).then(|| columns.push(Column::Sum(weight)))?;
         }
@@ -142,7 +174,8 @@ impl Finder<'_, '_> {
 
     /// Whether evaluating it for each of the vector's rows could raise an error that SQL does not.
     fn is_risky(&self, id: ExprId, vector: &[Step]) -> bool {
-        let is_named = |step: &Step| matches!(step, Step::Compute(named) if named.iter().any(|n| n.1 == id));
+        let is_named =
+            |step: &Step| matches!(step, Step::Compute(named) if named.iter().any(|n| n.1 == id));
         !vector.iter().any(is_named) && self.planner.can_fail(id)
     }
 
@@ -164,43 +197,61 @@ impl Finder<'_, '_> {
         let mut steps = vector.iter().filter(|step| !matches!(step, Step::Compute(_)));
         if let (Some(Step::Unnest { binder, lists }), None) = (steps.next(), steps.next())
             && is_counted
-            && let Some(xs) = self.unnested(x, *binder, lists).filter(|&xs| self.counts(z, *binder, lists, xs))
+            && let Some(xs) =
+                self.unnested(x, *binder, lists).filter(|&xs| self.counts(z, *binder, lists, xs))
         {
             let cast = Op::Cast { is_try: false };
             let is_cast = self.planner.exprs[xs].ty.element() != Some(&types[1]);
-            let xs = if is_cast { self.planner.make(cast, vec![xs], Type::list(types[1].clone()), None) } else { xs };
+            let xs = if is_cast {
+                self.planner.make(cast, vec![xs], Type::list(types[1].clone()), None)
+            } else {
+                xs
+            };
             let is_ordered = self.planner.exprs.boolean(true);
             return Some(Listed { steps: Vec::new(), xs, is_ordered, general: group.clone() });
         }
 
         // Positions that come with the request are those of a sparse vector.
         let is_sparse = |step: &Step| match step {
-            Step::Unnest { binder, lists } => self.unnested(z, *binder, lists).is_some_and(|zs| {
-                matches!(self.planner.exprs[zs].op, Op::Column(..))
-            }),
+            Step::Unnest { binder, lists } => self
+                .unnested(z, *binder, lists)
+                .is_some_and(|zs| matches!(self.planner.exprs[zs].op, Op::Column(..))),
             _ => false,
         };
         if binders(vector).is_empty() || vector.iter().any(is_sparse) || types[0].has_enum() {
             return None;
         }
         let (gathered, again) = (self.planner.binder(), self.planner.binder());
-        let [zs, xs] = [0, 1].map(|at| self.planner.exprs.column(gathered, at, &Type::list(types[at].clone())));
+        let [zs, xs] = [0, 1]
+            .map(|at| self.planner.exprs.column(gathered, at, &Type::list(types[at].clone())));
         let lists = [z, x].into_iter().zip(&types);
-        let lists = lists.map(|(id, ty)| Aggregate::plain("list", vec![id], Type::list(ty.clone()))).collect();
-        let gather = Step::Group { binder: gathered, keys: Rows { steps: vector.to_vec(), columns: Vec::new() }, aggregates: lists };
-        let wanted = self.planner.exprs.constant(&Type::list(types[0].clone()), Value::List(inputs.into()));
+        let lists = lists
+            .map(|(id, ty)| Aggregate::plain("list", vec![id], Type::list(ty.clone())))
+            .collect();
+        let gather = Step::Group {
+            binder: gathered,
+            keys: Rows { steps: vector.to_vec(), columns: Vec::new() },
+            aggregates: lists,
+        };
+        let wanted =
+            self.planner.exprs.constant(&Type::list(types[0].clone()), Value::List(inputs.into()));
         let is_ordered = self.planner.test(Op::Same, &[zs, wanted]);
 
-        let swaps = [(z, 0), (x, 1)].map(|(id, at)| (id, self.planner.exprs.column(again, at, &types[at])));
+        let swaps =
+            [(z, 0), (x, 1)].map(|(id, at)| (id, self.planner.exprs.column(again, at, &types[at])));
         let mut swap = |id| self.planner.rewrite(id, &mut swaps.into(), &|_, _| None);
-        let (mut steps, mut aggregates) = (vec![Step::Unnest { binder: again, lists: vec![zs, xs] }], aggregates.clone());
+        let (mut steps, mut aggregates) =
+            (vec![Step::Unnest { binder: again, lists: vec![zs, xs] }], aggregates.clone());
         steps.extend(rest.iter().filter_map(|step| match step {
             Step::Compute(_) => None,
-            Step::Filter(filter) if filter.test == join.test => Some(Step::Filter(Condition { test: swap(join.test), ..join })),
+            Step::Filter(filter) if filter.test == join.test => {
+                Some(Step::Filter(Condition { test: swap(join.test), ..join }))
+            }
             other => Some(other.clone()),
         }));
         aggregates.iter_mut().for_each(|aggregate| aggregate.args[0] = swap(aggregate.args[0]));
-        let general = Step::Group { binder: *binder, keys: Rows { steps, ..keys.clone() }, aggregates };
+        let general =
+            Step::Group { binder: *binder, keys: Rows { steps, ..keys.clone() }, aggregates };
         Some(Listed { steps: vec![gather], xs, is_ordered, general })
     }
 
@@ -217,7 +268,8 @@ impl Finder<'_, '_> {
         let is_one = |id: &ExprId| exprs.value_of(*id) == Some(&Value::Int(1));
         let is_length = |id: ExprId| match self.call(id) {
             Some(("array_length" | "len" | "length", [list, dimension @ ..])) => {
-                self.uncast(*list).unwrap_or(*list) == self.uncast(xs).unwrap_or(xs) && dimension.iter().all(is_one)
+                self.uncast(*list).unwrap_or(*list) == self.uncast(xs).unwrap_or(xs)
+                    && dimension.iter().all(is_one)
             }
             _ => false,
         };

@@ -46,7 +46,8 @@ impl Finder<'_, '_> {
                 let tried = planner.test(Op::Try, &[is_null]);
                 let fails = planner.test(Op::IsNull, &[tried]);
                 succeed.push(planner.test(Op::Not, &[fails]));
-                feature = planner.make(Op::Try, vec![feature], planner.exprs[feature].ty.clone(), None);
+                feature =
+                    planner.make(Op::Try, vec![feature], planner.exprs[feature].ty.clone(), None);
             }
             features.push(feature);
         }
@@ -86,11 +87,19 @@ impl Finder<'_, '_> {
 
     /// Gathers the terms of an exact sum, whose order does not matter. Gives a magnitude up to
     /// which none of its steps can overflow.
-    fn addends(&mut self, id: ExprId, factor: i128, terms: &mut Terms, reading: &mut Reading) -> Option<i128> {
+    fn addends(
+        &mut self,
+        id: ExprId,
+        factor: i128,
+        terms: &mut Terms,
+        reading: &mut Reading,
+    ) -> Option<i128> {
         let (scale, most) = exact(&self.planner.exprs[id].ty)?;
         let operands = match (self.operands(id), self.uncast(id)) {
             (Some((a, b, sign)), _) => vec![(a, factor), (b, factor * sign)],
-            (_, Some(inner)) if exact(&self.planner.exprs[inner].ty).is_some_and(|from| from.0 <= scale) => {
+            (_, Some(inner))
+                if exact(&self.planner.exprs[inner].ty).is_some_and(|from| from.0 <= scale) =>
+            {
                 vec![(inner, factor)]
             }
             _ => {
@@ -98,11 +107,14 @@ impl Finder<'_, '_> {
                 return Some(i128::MAX);
             }
         };
-        operands.into_iter().try_fold(most.saturating_mul(factor.abs()), |most, (operand, factor)| {
-            let widening = scale.checked_sub(exact(&self.planner.exprs[operand].ty)?.0)?;
-            let factor = factor.checked_mul(10_i128.pow(widening))?;
-            Some(most.min(self.addends(operand, factor, terms, reading)?))
-        })
+        operands.into_iter().try_fold(
+            most.saturating_mul(factor.abs()),
+            |most, (operand, factor)| {
+                let widening = scale.checked_sub(exact(&self.planner.exprs[operand].ty)?.0)?;
+                let factor = factor.checked_mul(10_i128.pow(widening))?;
+                Some(most.min(self.addends(operand, factor, terms, reading)?))
+            },
+        )
     }
 }
 
@@ -123,7 +135,8 @@ fn in_order(real: Real, terms: &Terms) -> Option<Found> {
     // Adding to -0.0 changes nothing, not even the sign of a zero.
     let mut forest = Forest::new(real, usize::MAX, vec![-0.0], false);
     for (term, sign) in terms {
-        term.add_to(&mut forest, |leaf| vec![number(leaf).unwrap_or(f64::NAN) * *sign as f64]).ok()?;
+        term.add_to(&mut forest, |leaf| vec![number(leaf).unwrap_or(f64::NAN) * *sign as f64])
+            .ok()?;
     }
     Some((forest, 0, nan_is_null))
 }
@@ -132,7 +145,8 @@ fn in_order(real: Real, terms: &Terms) -> Option<Found> {
 fn in_digits(terms: &Terms, most: i128) -> Option<Found> {
     let mut bound = 0_i128;
     for (term, factor) in terms {
-        let largest = term.leaves().iter().filter_map(|leaf| leaf.as_int()).map(i128::unsigned_abs).max();
+        let largest =
+            term.leaves().iter().filter_map(|leaf| leaf.as_int()).map(i128::unsigned_abs).max();
         let largest = i128::try_from(largest.unwrap_or(0)).ok()?.checked_mul(factor.abs())?;
         bound = bound.checked_add(largest).filter(|&bound| bound <= most)?;
     }
@@ -140,9 +154,13 @@ fn in_digits(terms: &Terms, most: i128) -> Option<Found> {
     let digits = bound.max(1).ilog2() / bits + 1;
     let mut forest = Forest::new(Real::F64, usize::MAX, vec![0.0; digits as usize], true);
     for (term, factor) in terms {
-        let digit = |leaf: i128, at: u32| (leaf.signum() * (leaf.abs() >> (at * bits) & ((1 << bits) - 1))) as f64;
+        let digit = |leaf: i128, at: u32| {
+            (leaf.signum() * (leaf.abs() >> (at * bits) & ((1 << bits) - 1))) as f64
+        };
         let leaf = |leaf: &Value| {
-            (0..digits).map(|at| leaf.as_int().map_or(f64::NAN, |leaf| digit(leaf * factor, at))).collect()
+            (0..digits)
+                .map(|at| leaf.as_int().map_or(f64::NAN, |leaf| digit(leaf * factor, at)))
+                .collect()
         };
         term.add_to(&mut forest, leaf).ok()?;
     }

@@ -54,7 +54,12 @@ impl Reading {
 }
 
 impl Finder<'_, '_> {
-    pub(super) fn term(&mut self, id: ExprId, wrappers: &Wrappers, reading: &mut Reading) -> Option<Term> {
+    pub(super) fn term(
+        &mut self,
+        id: ExprId,
+        wrappers: &Wrappers,
+        reading: &mut Reading,
+    ) -> Option<Term> {
         reading.step()?;
         let expr = self.planner.exprs[id].clone();
         match &expr.op {
@@ -77,7 +82,9 @@ impl Finder<'_, '_> {
             }
             Op::Cast { .. } | Op::Call { .. } if wrappers.len() < 4 => {
                 let is_open = |at: &usize| self.planner.exprs.value_of(expr.args[*at]).is_none();
-                let [at] = (0..expr.args.len()).filter(is_open).collect::<Vec<_>>()[..] else { return None };
+                let [at] = (0..expr.args.len()).filter(is_open).collect::<Vec<_>>()[..] else {
+                    return None;
+                };
                 self.term(expr.args[at], &[&wrappers[..], &[(id, at)]].concat(), reading)
             }
             _ => None,
@@ -94,7 +101,11 @@ impl Finder<'_, '_> {
             let point = |&other: &ExprId| {
                 threshold(exprs.value_of(other).filter(|_| exprs[other].ty == exprs[x].ty)?)
             };
-            others.iter().map(point).collect::<Option<Vec<f64>>>().filter(|_| is_number(&exprs[x].ty))
+            others
+                .iter()
+                .map(point)
+                .collect::<Option<Vec<f64>>>()
+                .filter(|_| is_number(&exprs[x].ty))
         };
         Some(match (op, args) {
             (Op::Constant(value), _) => When::Each(value.as_bool() == Some(wanted), Vec::new()),
@@ -103,13 +114,16 @@ impl Finder<'_, '_> {
                 let parts = args.iter().map(|&arg| self.when(arg, wanted, reading));
                 When::each((*op == Op::And) == wanted, parts.collect::<Option<_>>()?)
             }
-            (Op::IsNull, &[x]) if is_number(&exprs[x].ty) => reading.test(x, &[], |x| x.is_nan() == wanted),
+            (Op::IsNull, &[x]) if is_number(&exprs[x].ty) => {
+                reading.test(x, &[], |x| x.is_nan() == wanted)
+            }
             (Op::Same, &[x, other]) if let Some(points) = points(x, &[other]) => {
                 reading.test(x, &points, |x| (x == points[0]) == wanted)
             }
             (Op::In, [x, others @ ..]) if let Some(mut points) = points(*x, others) => {
                 points.sort_by(f64::total_cmp);
-                let has = |x: f64| points.get(points.partition_point(|&point| point < x)) == Some(&x);
+                let has =
+                    |x: f64| points.get(points.partition_point(|&point| point < x)) == Some(&x);
                 reading.test(*x, &points, |x| !x.is_nan() && has(x) == wanted)
             }
             (&Op::Compare(cmp), &[a, b])
@@ -117,7 +131,9 @@ impl Finder<'_, '_> {
                     .into_iter()
                     .find_map(|(x, cmp, other)| Some((x, cmp, points(x, &[other])?))) =>
             {
-                let holds = |x: f64| x.partial_cmp(&points[0]).is_some_and(|order| cmp.holds(order) == wanted);
+                let holds = |x: f64| {
+                    x.partial_cmp(&points[0]).is_some_and(|order| cmp.holds(order) == wanted)
+                };
                 reading.test(x, &points, holds)
             }
             _ if exprs[id].ty == Type::Boolean => {
@@ -130,7 +146,8 @@ impl Finder<'_, '_> {
 
 fn is_number(ty: &Type) -> bool {
     use Type::{Boolean, Date, Decimal, Double, Float};
-    matches!(ty, Boolean | Float | Double | Decimal { .. } | Date | Type::Int(_)) && *ty != Type::Int(Int::U128)
+    matches!(ty, Boolean | Float | Double | Decimal { .. } | Date | Type::Int(_))
+        && *ty != Type::Int(Int::U128)
 }
 
 /// A constant as a number that no value is rounded onto, and that is below SQL's NaN.
@@ -157,7 +174,8 @@ fn narrowed(path: &Path, test: &Test, answer: bool) -> Test {
 impl When {
     /// Tests of one feature become one test.
     fn each(is_all: bool, parts: Vec<Self>) -> Self {
-        let tests = parts.iter().map(|part| if let Self::Test(test) = part { Some(test) } else { None });
+        let tests =
+            parts.iter().map(|part| if let Self::Test(test) = part { Some(test) } else { None });
         match tests.collect::<Option<Vec<&Test>>>().as_deref() {
             Some(tests @ [first, ..]) if tests.iter().all(|test| test.feature == first.feature) => {
                 let points: Vec<f64> = tests.iter().flat_map(|test| &test.cuts).copied().collect();
@@ -200,39 +218,47 @@ impl Term {
     pub fn leaves(&self) -> Vec<&Value> {
         match self {
             Self::Leaf(value) => vec![value],
-            Self::Case(arms, otherwise) => {
-                arms.iter().map(|(_, then)| then).chain([&**otherwise]).flat_map(Self::leaves).collect()
-            }
+            Self::Case(arms, otherwise) => arms
+                .iter()
+                .map(|(_, then)| then)
+                .chain([&**otherwise])
+                .flat_map(Self::leaves)
+                .collect(),
         }
     }
 
     fn tests(&self) -> usize {
         let Self::Case(arms, otherwise) = self else { return 0 };
-        arms.iter().map(|(when, then)| when.tests() + then.tests()).sum::<usize>() + otherwise.tests()
+        arms.iter().map(|(when, then)| when.tests() + then.tests()).sum::<usize>()
+            + otherwise.tests()
     }
 
     /// Fails if the tree would be far larger than the CASE.
     pub fn add_to(&self, forest: &mut Forest, leaf: impl Fn(&Value) -> Vec<f64>) -> Result<()> {
         let root = (self, 0, Path::new(), 0);
-        forest.add_tree(0, (root, 8 * self.tests() + 1), |forest, (mut term, mut arm, path, depth)| loop {
-            let (arms, otherwise) = match term {
-                _ if depth > MOST_DEPTH => return Err(Error::refused("the tree is too deep")),
-                Self::Leaf(value) => return Ok(Part::Wide(leaf(value))),
-                Self::Case(arms, otherwise) => (arms, otherwise),
-            };
-            (term, arm) = match arms.get(arm).map(|(when, then)| (when.decide(&path), then)) {
-                None => (&**otherwise, 0),
-                Some((Ok(true), then)) => (then, 0),
-                Some((Ok(false), _)) => (term, arm + 1),
-                Some((Err(test), _)) => {
-                    let [yes, no] = [true, false].map(|answer| {
-                        let mut longer = path.clone();
-                        longer.insert(test.feature, narrowed(&path, test, answer));
-                        (term, arm, longer, depth + 1)
-                    });
-                    return Ok(Part::Split(forest.test(test.clone())?, yes, no));
-                }
-            };
-        })
+        forest.add_tree(
+            0,
+            (root, 8 * self.tests() + 1),
+            |forest, (mut term, mut arm, path, depth)| loop {
+                let (arms, otherwise) = match term {
+                    _ if depth > MOST_DEPTH => return Err(Error::refused("the tree is too deep")),
+                    Self::Leaf(value) => return Ok(Part::Wide(leaf(value))),
+                    Self::Case(arms, otherwise) => (arms, otherwise),
+                };
+                (term, arm) = match arms.get(arm).map(|(when, then)| (when.decide(&path), then)) {
+                    None => (&**otherwise, 0),
+                    Some((Ok(true), then)) => (then, 0),
+                    Some((Ok(false), _)) => (term, arm + 1),
+                    Some((Err(test), _)) => {
+                        let [yes, no] = [true, false].map(|answer| {
+                            let mut longer = path.clone();
+                            longer.insert(test.feature, narrowed(&path, test, answer));
+                            (term, arm, longer, depth + 1)
+                        });
+                        return Ok(Part::Split(forest.test(test.clone())?, yes, no));
+                    }
+                };
+            },
+        )
     }
 }

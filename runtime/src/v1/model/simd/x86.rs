@@ -85,7 +85,8 @@ impl Isa for Avx2 {
         let mut bits = 0;
         // SAFETY: `self` shows that the processor has AVX2, and both types are 64 numbers.
         unsafe {
-            for (at, values) in transmute::<[f32; 64], [__m256; 8]>(*values).into_iter().enumerate() {
+            for (at, values) in transmute::<[f32; 64], [__m256; 8]>(*values).into_iter().enumerate()
+            {
                 let above = _mm256_cmp_ps::<_CMP_GT_OQ>(values, _mm256_set1_ps(limit));
                 bits |= (_mm256_movemask_ps(above) as u64) << (8 * at);
             }
@@ -137,7 +138,8 @@ impl Isa for Avx512 {
         let mut bits = 0;
         // SAFETY: `self` shows that the processor has AVX-512, and both types are 64 numbers.
         unsafe {
-            for (at, values) in transmute::<[f32; 64], [__m512; 4]>(*values).into_iter().enumerate() {
+            for (at, values) in transmute::<[f32; 64], [__m512; 4]>(*values).into_iter().enumerate()
+            {
                 let above = _mm512_cmp_ps_mask::<_CMP_GT_OQ>(values, _mm512_set1_ps(limit));
                 bits |= u64::from(above) << (16 * at);
             }
