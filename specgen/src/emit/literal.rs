@@ -62,12 +62,16 @@ impl Types {
             (_, Value::Null) => self.bare_value(ty, &ty.placeholder()),
             (Ty::List(element), Value::List(items)) => {
                 let values = items.iter().map(|item| self.field_value(element, item));
-                let values = values.collect::<Vec<_>>().join(", ");
+                let mut values = format!("&[{}]", values.collect::<Vec<_>>().join(", "));
+                // A borrow of a call's result lives long enough only at the end of a constant.
+                if values.contains('(') {
+                    values = format!("const {{ {values} }}");
+                }
                 if !items.contains(&Value::Null) {
-                    return format!("List::new(&[{values}])");
+                    return format!("List::new({values})");
                 }
                 let flags: Vec<bool> = items.iter().map(|item| !item.is_null()).collect();
-                format!("List::from_parts(&[{values}], Some(&{flags:?}))")
+                format!("List::from_parts({values}, Some(&{flags:?}))")
             }
             (Ty::Struct(fields), Value::Struct(items)) => {
                 let declared = self.declared(fields);

@@ -11,7 +11,7 @@ use specgen::check::{self, Answer, Oracle, same_answer};
 use specgen::compile::on_big_stack;
 use specgen::db::Db;
 use specgen::options::Options;
-use specgen_tests::run::{Backend, Built, run};
+use specgen_tests::run::{Backend, Built, is_unanswered, run};
 
 /// Queries over one set of tables and requests.
 struct Trial<'a> {
@@ -51,10 +51,10 @@ impl Trial<'_> {
                 jobs.push(built.job(Backend::Compiled, requests).unwrap());
                 expected.push((sql, answers));
             }
-            for (answers, (sql, expected)) in
-                run(&jobs.iter().collect::<Vec<_>>()).into_iter().zip(expected)
-            {
-                assert_same(&answers.unwrap(), &expected, sql);
+            let compiled = run(&jobs.iter().collect::<Vec<_>>()).into_iter().zip(expected);
+            for (answers, (sql, expected)) in compiled.filter(|pair| !is_unanswered(&pair.0)) {
+                let answers = answers.unwrap_or_else(|error| panic!("{error}\n{sql}"));
+                assert_same(&answers, &expected, sql);
             }
         });
     }

@@ -23,7 +23,7 @@ fn neighbours_are_sqls() {
         )
     };
     let queries = [
-        (1, list("ORDER BY array_distance(e, v) LIMIT 5")),
+        (1, list("ORDER BY array_distance(e, v), n LIMIT 5")),
         (1, list("WHERE b > 0 ORDER BY array_cosine_similarity(v, e) DESC, n DESC LIMIT 3 OFFSET 2")),
         (1, list("ORDER BY array_negative_inner_product(e, v) NULLS FIRST, n LIMIT 4")),
         (1, list("ORDER BY sqrt(pow((a - x) / 0.1, 2) + 3 * pow(i - b, 2)), n LIMIT 7")),

@@ -55,7 +55,7 @@ fn double(rng: &mut Rng) -> String {
 #[test]
 fn sums_of_cases_give_sqls_answer() {
     let requests = "SELECT xs[1 + n % 11], xs[1 + n % 7]::FLOAT, nullif(n % 6 - 2, 3)::INTEGER, ['a', 'b', NULL, '1'][1 + n % 4]
-        FROM range(90) t(n), (SELECT [NULL, 'nan', 'inf', -0.0e0, 1, -1, 0.5, 2, -2, '-inf', 1e300]::DOUBLE[] AS xs)";
+        FROM range(90) t(n), (SELECT '[NULL, nan, inf, -0.0, 1, -1, 0.5, 2, -2, -inf, 1e300]'::DOUBLE[] AS xs)";
     // Each is tested by a lone list of rules, as some exporters write a tree.
     let rules = (0..20).map(|n| {
         format!("CASE WHEN x < {n}e-1 AND y < 1 THEN 1e0 WHEN x < {n}e-1 AND y >= 1 THEN 2e0 WHEN x >= {n}e-1 THEN {n}e-3 END")

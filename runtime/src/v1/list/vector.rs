@@ -13,6 +13,10 @@ pub trait Real:
     fn root(self) -> Self;
     /// The nearest number from -1 to 1, or NaN.
     fn within_one(self) -> Self;
+    /// Whether it is finite, and neither zero nor subnormal.
+    fn is_normal(self) -> bool;
+    /// The greater of itself and the magnitude of `x`, unless that is NaN.
+    fn max_magnitude(self, x: Self) -> Self;
 }
 
 macro_rules! reals {
@@ -26,6 +30,16 @@ macro_rules! reals {
             #[inline]
             fn within_one(self) -> Self {
                 self.clamp(-1.0, 1.0)
+            }
+
+            #[inline]
+            fn is_normal(self) -> bool {
+                self.is_normal()
+            }
+
+            #[inline]
+            fn max_magnitude(self, x: Self) -> Self {
+                self.max(x.abs())
             }
         })+
     };
@@ -61,10 +75,24 @@ pub fn distance<T: Real>(a: List<'_, T>, b: List<'_, T>) -> Result<T, Cause> {
 /// `list_cosine_similarity`; `None` for empty lists.
 #[inline]
 pub fn cosine_similarity<T: Real>(a: List<'_, T>, b: List<'_, T>) -> Result<Option<T>, Cause> {
-    let [product, left, right] = pairs(a, b)?.fold([T::from(0.0); 3], |sums, (x, y)| {
+    let (mut product, mut norms) = product_and_norms(pairs(a, b)?);
+    // Where a sum left the normal range, DuckDB starts again with each vector scaled to at most 1.
+    if !norms.is_normal() || !T::from(1.0).max_magnitude(product).is_normal() {
+        let (left, right) = pairs(a, b)?.fold((T::from(0.0), T::from(0.0)), |most, (x, y)| {
+            (most.0.max_magnitude(x), most.1.max_magnitude(y))
+        });
+        (product, norms) = product_and_norms(pairs(a, b)?.map(|(x, y)| (x / left, y / right)));
+    }
+    Ok((!a.is_empty()).then(|| (product / norms.root()).within_one()))
+}
+
+/// The inner product, and the product of the squared lengths.
+#[inline]
+fn product_and_norms<T: Real>(pairs: impl Iterator<Item = (T, T)>) -> (T, T) {
+    let [product, left, right] = pairs.fold([T::from(0.0); 3], |sums, (x, y)| {
         [sums[0] + x * y, sums[1] + x * x, sums[2] + y * y]
     });
-    Ok((!a.is_empty()).then(|| (product / (left * right).root()).within_one()))
+    (product, left * right)
 }
 
 /// `array_cross_product`, of three elements each.

@@ -205,7 +205,8 @@ fn read(name: &str, File { learner, version }: File) -> Result<Predictor> {
         ("gblinear", _) => {
             let mut weights: Vec<f64> = booster.model.weights.iter().map(|&w| w.into()).collect();
             let intercepts = weights.split_off(weights.len().saturating_sub(start.len()));
-            let start = start.iter().zip(intercepts).map(|(a, b)| Real::F32.round(a + b));
+            // Every output starts from the first base score.
+            let start = intercepts.iter().map(|intercept| Real::F32.round(start[0] + intercept));
             let present = graph.by(Binary::Impute, x, &[0.0])?;
             graph.dense(present, start.collect(), weights)?
         }
