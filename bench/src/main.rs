@@ -1,39 +1,57 @@
-//! The benchmarks. Each part prints a Markdown table; `docs/performance.md` gives the method.
+//! The benchmarks. `docs/performance.md` gives the method.
 //!
-//! `cargo bench -p specgen-bench -- [calls] [workloads] [probes]`, where the default is `calls`.
+//! `cargo bench -p specgen-bench -- [PART..] [WORKLOAD..] [--page]` prints a table for each part, by default for
+//! `calls`. With `--page` it writes them into the page, by default for all.
+//!
+//! What is timed is built as an application of its own, with link-time optimisation, so that this
+//! program and the compiler need none.
 
+mod app;
+#[expect(dead_code, reason = "applications include it; it is compiled here to be linted")]
 mod by_hand;
 mod calls;
+mod chart;
 mod probes;
+mod race;
+mod report;
+mod scale;
+mod workload;
 mod workloads;
 
 use by_hand::Setup;
+use report::Report;
+use specgen::backend::driver;
+use workload::Workload;
+
+type Part = fn(&[Workload]) -> Setup<Report>;
+
+const PARTS: [(&str, Part); 5] = [
+    ("calls", calls::run),
+    ("workloads", workloads::run),
+    ("probes", probes::run),
+    ("statics", scale::statics),
+    ("queries", scale::queries),
+];
 
 fn main() -> Setup<()> {
-    let mut parts: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    let (mut parts, mut workloads, mut writes_page) = (Vec::new(), Vec::new(), false);
+    for argument in std::env::args().skip(1) {
+        match (argument.as_str(), PARTS.into_iter().find(|(name, _)| *name == argument)) {
+            ("--bench", _) => {}
+            ("--page", _) => writes_page = true,
+            (_, Some(part)) => parts.push(part),
+            (name, None) => workloads.push(Workload::named(name)?),
+        }
+    }
     if parts.is_empty() {
-        parts.push("calls".to_owned());
+        parts = PARTS[..if writes_page { PARTS.len() } else { 1 }].to_vec();
     }
-    parts.iter().try_for_each(|part| match part.as_str() {
-        "calls" => calls::run(),
-        "workloads" => workloads::run(),
-        "probes" => probes::run(),
-        _ => Err(format!("the parts are calls, workloads and probes, and not {part:?}").into()),
-    })
-}
-
-/// Starts a table, whose first `labels` columns are words and whose others are numbers.
-fn header(labels: usize, columns: &[&str]) {
-    println!("| {} |", columns.join(" | "));
-    println!("|{}{}", "---|".repeat(labels), "--:|".repeat(columns.len() - labels));
-}
-
-/// A measurement, to about three digits.
-fn figure(value: f64) -> String {
-    if value < 100.0 {
-        return format!("{value:.*}", if value < 10.0 { 2 } else { 1 });
+    for (name, part) in parts {
+        let report = part(&workloads)?;
+        println!("{report}");
+        if writes_page {
+            report.write_into_page(name)?;
+        }
     }
-    let mut digits = format!("{value:.0}");
-    (1..digits.len()).rev().skip(2).step_by(3).for_each(|at| digits.insert(at, ','));
-    digits
+    Ok(())
 }

@@ -1,15 +1,15 @@
-//! Every workload: its speed beside DuckDB's over a million rows, its build time and its size.
+//! Every workload: its speed beside its peers', its build time and its size.
 
-use std::fs;
-use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use specgen::backend::{self, Backend, Row, bench};
 use specgen::sql::Ident;
-use specgen::{Error, Query, Result, Session, statics};
+use specgen::{Result, Session};
 
+use crate::app::{App, KEEPS_QUERY};
 use crate::by_hand::Setup;
-use crate::{figure, header};
+use crate::chart::{self, Group};
+use crate::report::{Report, figure, optional};
+use crate::workload::{Race, Timings, Workload, generate};
 
 const NAMES: [&str; 10] = [
     "zscore",
@@ -25,81 +25,54 @@ const NAMES: [&str; 10] = [
 ];
 const BULK_ROWS: usize = 1 << 20;
 const BULK_PASSES: usize = 3;
+/// DuckDB makes no further pass once it has run for this long.
+const BULK_SECONDS: f64 = 3.0;
 
-pub fn folder(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/data/workloads").join(name)
-}
-
-pub fn query(name: &str) -> Setup<Query> {
-    let folder = folder(name);
-    let input = fs::read_to_string(folder.join("input.txt"))?;
-    let mut query = Query::file(folder.join("query.sql")).input(input);
-    let options: [(_, fn(Query, PathBuf) -> Query); 3] =
-        [("statics", Query::statics), ("models", Query::models), ("train.parquet", Query::fit)];
-    for (file, option) in options.into_iter().filter(|(file, _)| folder.join(file).exists()) {
-        query = option(query, folder.join(file));
-    }
-    Ok(query)
-}
-
-fn requests_sql(name: &str, session: &Session) -> Result<String> {
-    statics::rows_sql(session.db, &folder(name).join("requests.parquet"), &session.prepared.inputs)
-}
-
-pub fn requests(name: &str, session: &Session) -> Result<Vec<Row>> {
-    Ok(session.db.query(&requests_sql(name, session)?)?.rows())
-}
-
-/// Builds a query as an optimised program: the seconds that rustc took, and the program's bytes.
-fn build(session: &Session) -> Result<(f64, u64)> {
-    let start = Instant::now();
-    let program = backend::program(session)?;
-    Ok((start.elapsed().as_secs_f64(), fs::metadata(program).map_err(Error::io)?.len()))
-}
-
-pub fn run() -> Setup<()> {
-    // Building this first leaves the runtime out of every other build's time.
-    let least = Query::sql("SELECT a FROM __THIS__").input("a BIGINT NOT NULL");
-    let (_, least_bytes) = least.session(build)?;
+pub fn run(asked: &[Workload]) -> Setup<Report> {
     let columns =
-        ["n = 1", "n = 1024", "DuckDB, a million rows", "specgen, s", "rustc, s", "Added kB"];
-    header(1, &[&["Workload"], &columns[..]].concat());
-    for name in NAMES {
-        let start = Instant::now();
-        query(name)?.to_source()?;
-        let generating = start.elapsed().as_secs_f64();
-        query(name)?.session(|session| {
-            let (compiling, bytes) = build(session)?;
-            let requests = requests(name, session)?;
-            let timings = bench(session, Backend::Compiled, &requests)?.map_err(Error::internal)?;
-            let [one, batch] = [&timings[0], &timings[timings.len() - 1]].map(|at| figure(at.ns_per_row));
-            let duckdb = session.compiled.program.models.is_empty().then(|| bulk(name, session, requests.len()));
-            let duckdb = duckdb.transpose()?.map(figure).unwrap_or_default();
-            let kilobytes = bytes.saturating_sub(least_bytes) as f64 / 1e3;
-            let [generating, compiling, kilobytes] = [generating, compiling, kilobytes].map(figure);
-            println!("| `{name}` | {one} | {batch} | {duckdb} | {generating} | {compiling} | {kilobytes} |");
-            Ok(())
-        })?;
+        ["n = 1", "Cold", "n = 1024", "By hand", "DuckDB", "specgen, s", "rustc, s", "Size, kB"];
+    let mut report = Report::new(&["Workload"], &columns);
+    let mut groups = Vec::new();
+    for workload in Workload::or_named(asked, &NAMES)? {
+        let (source, generating) = generate(&workload.query()?)?;
+        let files = [("src/main.rs", format!("mod query {{\n{source}}}\n{KEEPS_QUERY}"))];
+        let (build, bytes) = App::new("alone", "")?.build_afresh("release", &files)?;
+
+        let Race { compiled, by_hand, .. } = workload.race()?;
+        let duckdb = workload.query()?.session(|session| bulk(&workload, session))?;
+        let by_hand = by_hand.as_ref().map(Timings::per_row_in_largest_batch);
+        let batched = [Some(compiled.per_row_in_largest_batch()), by_hand, duckdb];
+        let alone = [Some(compiled.warm[0][2]), compiled.cold];
+        let costs = [generating, build.seconds, bytes as f64 / 1e3];
+        let figures = alone.into_iter().chain(batched).map(optional).chain(costs.map(figure));
+        report.row(&[&format!("`{}`", workload.name)], figures);
+        groups.push(Group { name: workload.name, nanoseconds: batched });
     }
-    Ok(())
+    report.chart = Some(chart::draw(&groups));
+    Ok(report)
 }
 
-/// DuckDB's nanoseconds a row, with its optimiser on, from a table in memory to one that it drops.
-fn bulk(name: &str, session: &Session, count: usize) -> Result<f64> {
+/// DuckDB's nanoseconds a request, with its optimiser on, from a table in memory to no output.
+/// It cannot run a query that calls a model.
+fn bulk(workload: &Workload, session: &Session) -> Result<Option<f64>> {
     let Session { db, prepared, .. } = session;
-    let (this, requests) = (Ident(&prepared.this), requests_sql(name, session)?);
+    if workload.has_models() {
+        return Ok(None);
+    }
+    let (this, requests) = (Ident(&prepared.this), workload.requests_sql(session)?);
+    let count = workload.requests(session)?.len();
     // Each request of a query that groups needs an id of its own, and gives many rows.
-    let copies = BULK_ROWS / count / if session.compiled.runs_alone { 16 } else { 1 };
+    let copies = BULK_ROWS / count / if session.compiled.runs_alone { 32 } else { 1 };
     db.execute(&format!(
         "PRAGMA enable_optimizer;
          INSERT INTO {this} SELECT r.* REPLACE (row_id + copy * {count} AS row_id)
          FROM range({copies}) AS copies(copy), ({requests}) AS r"
     ))?;
-    let mut best = f64::INFINITY;
-    for _ in 0..BULK_PASSES {
+    let mut passes = Vec::new();
+    while passes.len() < BULK_PASSES && passes.iter().sum::<f64>() < BULK_SECONDS {
         let start = Instant::now();
         db.execute(&format!("EXPLAIN ANALYZE {}", prepared.reference))?;
-        best = best.min(start.elapsed().as_secs_f64());
+        passes.push(start.elapsed().as_secs_f64());
     }
-    Ok(best * 1e9 / (copies * count) as f64)
+    Ok(passes.into_iter().reduce(f64::min).map(|best| best * 1e9 / (copies * count) as f64))
 }

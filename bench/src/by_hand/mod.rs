@@ -28,7 +28,7 @@ pub trait Workload: Sized {
     type In<'a>;
     type Out<'a>;
 
-    /// Builds the look-up tables from the Parquet files in `statics`.
+    /// Builds the look-up tables from the files in `statics`.
     fn load(statics: &Path) -> Setup<Self>;
 
     /// Answers one request. `None` means that a filter or an inner join dropped it.

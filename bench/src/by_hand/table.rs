@@ -1,16 +1,15 @@
-//! Parquet files in memory. Nothing here runs on the request path.
+//! Tables in memory. Nothing here runs on the request path.
 
 use std::path::Path;
 
 use bumpalo::Bump;
-use specgen::db::Db;
-use specgen::sql::Quoted;
-use specgen::types::{Int, Type};
-use specgen::value::Value as Cell;
 
 use super::Setup;
 use super::calendar::{Date, Timestamp};
 use super::number::Decimal;
+
+/// How a file spells NULL.
+pub const NULL: &str = "\\N";
 
 /// One cell. Floats are held as bits, so equality is bit-exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,19 +35,18 @@ pub struct Table {
 }
 
 impl Table {
-    /// Reads `folder/name.parquet`.
+    /// Reads `folder/name.tsv`, which has a line for each column: its name, its type and its cells.
     pub fn read(folder: &Path, name: &str) -> Setup<Self> {
-        let path = folder.join(name).with_extension("parquet");
-        let path = Quoted(&path.to_string_lossy()).to_string();
-        let rows = Db::open()?.query(&format!("FROM read_parquet({path})"))?;
-
+        let text = std::fs::read_to_string(folder.join(name).with_extension("tsv"))?;
         let strings = Box::leak(Box::new(Bump::new()));
         let mut columns = Vec::new();
-        for (column, cells) in rows.columns.into_iter().zip(&rows.values) {
-            let values = cells.iter().map(|cell| convert(&column.ty, cell, strings));
-            columns.push((column.name, values.collect::<Setup<_>>()?));
+        for line in text.lines() {
+            let mut cells = line.split('\t');
+            let (name, ty) = cells.next().zip(cells.next()).ok_or("a column has no type")?;
+            let values: Setup<Vec<_>> = cells.map(|cell| parse(ty, cell, strings)).collect();
+            columns.push((name.to_owned(), values?));
         }
-        let len = rows.len;
+        let len = columns.first().map_or(0, |(_, values)| values.len());
         Ok(Self { columns, len })
     }
 
@@ -62,23 +60,24 @@ impl Table {
     }
 }
 
-fn convert(ty: &Type, cell: &Cell, strings: &'static Bump) -> Setup<Value<'static>> {
-    Ok(match (ty, cell) {
-        (_, Cell::Null) => Value::Null,
-        (_, &Cell::Bool(x)) => x.into(),
-        (_, &Cell::Float(x)) => x.into(),
-        (_, &Cell::Double(x)) => x.into(),
-        (_, Cell::Text(text)) => Value::Varchar(strings.alloc_str(text)),
-        (Type::Int(Int::I8), &Cell::Int(x)) => Value::TinyInt(x.try_into()?),
-        (Type::Int(Int::I16), &Cell::Int(x)) => Value::SmallInt(x.try_into()?),
-        (Type::Int(Int::I32), &Cell::Int(x)) => Value::Integer(x.try_into()?),
-        (Type::Int(Int::I64), &Cell::Int(x)) => Value::BigInt(x.try_into()?),
-        (Type::Date, &Cell::Int(days)) => Date(days.try_into()?).into(),
-        (&Type::TIMESTAMP, &Cell::Int(micros)) => Timestamp(micros.try_into()?).into(),
-        (&Type::Decimal { scale, .. }, &Cell::Int(units)) => {
-            Value::Decimal { units, scale: scale.into() }
+/// A DECIMAL, a DATE and a TIMESTAMP are written as their counts of units.
+fn parse(ty: &str, cell: &str, strings: &'static Bump) -> Setup<Value<'static>> {
+    Ok(match ty {
+        _ if cell == NULL => Value::Null,
+        "BOOLEAN" => Value::Boolean(cell.parse()?),
+        "TINYINT" => Value::TinyInt(cell.parse()?),
+        "SMALLINT" => Value::SmallInt(cell.parse()?),
+        "INTEGER" => Value::Integer(cell.parse()?),
+        "BIGINT" => Value::BigInt(cell.parse()?),
+        "FLOAT" => cell.parse::<f32>()?.into(),
+        "DOUBLE" => cell.parse::<f64>()?.into(),
+        "VARCHAR" => Value::Varchar(strings.alloc_str(cell)),
+        "DATE" => Date(cell.parse()?).into(),
+        "TIMESTAMP" => Timestamp(cell.parse()?).into(),
+        _ => {
+            let (_, scale) = ty.split_once(',').ok_or_else(|| format!("unsupported type {ty}"))?;
+            Value::Decimal { units: cell.parse()?, scale: scale.trim_matches([' ', ')']).parse()? }
         }
-        _ => return Err(format!("unsupported type {ty}").into()),
     })
 }
 

@@ -61,7 +61,7 @@ pub fn run<K: Copy + Eq + Hash>(
         }
         let figures =
             [0, 1, 2].map(|at| best.get(at).map(|ns| format!("{ns:.2}")).unwrap_or_default());
-        println!("| {kind} | {} | {outcome} | {} |", present.len(), figures.join(" | "));
+        println!("{kind},{outcome},{},{}", present.len(), figures.join(","));
     }
 }
 

@@ -1,0 +1,51 @@
+//! Part of the program that `examples.rs` builds: it fails if a warm call allocates.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: it passes every call on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(start, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// What `work` gives, and how often it allocated.
+pub fn allocations<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    let before = ALLOCATIONS.get();
+    (work(), ALLOCATIONS.get() - before)
+}
+
+/// Functions like those of the module `query`, which make each call twice and count the second.
+macro_rules! counted {
+    (@ $($function:ident($requests:ty)),+) => {$(
+        pub fn $function<'a>(
+            requests: &$requests,
+            arena: &'a mut specgen_runtime::Arena,
+        ) -> impl crate::driver::Reply + use<'a> {
+            let held = arena.capacity();
+            let (_, cold) = crate::counted::allocations(|| drop(query::$function(requests, arena)));
+            assert_eq!(cold > 0, arena.capacity() > held, "only the arena's growth allocates");
+            let (reply, warm) = crate::counted::allocations(move || query::$function(requests, { arena }));
+            assert_eq!(warm, 0, "a warm `{}` allocates", stringify!($function));
+            reply
+        }
+    )+};
+    ($row:ty) => {
+        counted!(@ run_one($row), run([$row]), run_each([$row]));
+    };
+}

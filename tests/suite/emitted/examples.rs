@@ -1,0 +1,94 @@
+//! The examples' checked-in code is current, gives DuckDB's answers, and does not allocate.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::PathBuf;
+
+use specgen::backend::cargo::{Package, Profile};
+use specgen::backend::{Process, Row};
+use specgen::emit::{self, RowStruct};
+use specgen::sql::Quoted;
+use specgen::{Query, check, statics};
+use specgen_tests::path;
+
+/// The expected answers, and the tables of `ln` in emitted code, have glibc's bits.
+const HAS_GLIBC: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
+
+struct Workload {
+    source: String,
+    structs: Vec<RowStruct>,
+    requests: Vec<Row>,
+    expected: Vec<Row>,
+}
+
+fn workload(name: &str) -> Workload {
+    let folder = path("data/workloads").join(name);
+    let input = fs::read_to_string(folder.join("input.txt")).unwrap();
+    let query = Query::file(folder.join("query.sql")).input(input).statics(folder.join("statics"));
+    let workload = query.session(|session| {
+        let (db, prepared, compiled) = (session.db, session.prepared, session.compiled);
+        let examples = check::examples(db, prepared, compiled)?;
+        let emitted = emit::emit(prepared, compiled, session.options, &examples)?;
+        let requests = statics::rows_sql(db, &folder.join("requests.parquet"), &prepared.inputs)?;
+        let expected = folder.join("expected.parquet");
+        let expected = format!("FROM read_parquet({})", Quoted(&expected.to_string_lossy()));
+        Ok(Workload {
+            source: emitted.source,
+            structs: emitted.structs,
+            requests: db.query(&requests)?.rows(),
+            expected: db.query(&expected)?.rows(),
+        })
+    });
+    workload.unwrap()
+}
+
+/// The workload of an example, with the code that is checked in.
+fn example(name: &str) -> Workload {
+    let (workload, file) = (workload(name), path(&format!("../examples/{name}/emitted.rs")));
+    if std::env::var_os("INSTA_UPDATE").is_some_and(|mode| mode == "always") {
+        fs::write(&file, &workload.source).unwrap();
+    }
+    let source = fs::read_to_string(&file).unwrap();
+    let is_current = source.lines().eq(workload.source.lines());
+    assert!(is_current || !HAS_GLIBC, "{file:?} is stale: run this test with INSTA_UPDATE=always");
+    Workload { source, ..workload }
+}
+
+/// One program, in which each workload's functions are wrapped by `counted!`.
+fn build(workloads: &[Workload]) -> PathBuf {
+    let mut main = "#![allow(warnings)]\n#[macro_use] mod driver;\n".to_owned();
+    main += "#[macro_use] mod counted;\n";
+    let mut handlers = String::new();
+    for (at, Workload { source, structs, .. }) in workloads.iter().enumerate() {
+        writeln!(main, "mod q{at} {{ mod query {{\n{source}}}\npub use query::*;").unwrap();
+        let ty = |row: &RowStruct| format!("{}{}", row.name, if row.borrows { "<'a>" } else { "" });
+        for row in structs {
+            writeln!(main, "row!({} {{ {} }});", ty(row), row.fields.join(" ")).unwrap();
+        }
+        writeln!(main, "counted!({}); }}", ty(&structs[0])).unwrap();
+        write!(handlers, "handler!(q{at}), ").unwrap();
+    }
+    writeln!(main, "fn main() {{ driver::serve(&[{handlers}]) }}").unwrap();
+    let files = [
+        ("src/main.rs", main.as_str()),
+        ("src/counted.rs", include_str!("counted.rs")),
+        ("src/driver.rs", include_str!("../../../specgen/src/backend/driver.rs")),
+    ];
+    let package =
+        Package { manifest: "", runtime_features: &[], files: &files, profile: Profile::Quick };
+    package.build(&[&format!("query{}", std::env::consts::EXE_SUFFIX)]).unwrap().remove(0)
+}
+
+#[test]
+fn snapshots_give_duckdbs_answers_and_a_warm_call_allocates_nothing() {
+    let workloads = [example("zscore"), example("flights"), workload("flights_time")];
+    let program = build(&workloads);
+    for (at, Workload { requests, expected, .. }) in workloads.iter().enumerate() {
+        let answers = Process::start(&program, at).unwrap().answers(requests).unwrap();
+        let rows: Vec<Row> = answers.into_iter().flat_map(Result::unwrap).collect();
+        assert_eq!(rows.len(), expected.len());
+        for (row, expected) in rows.iter().zip(expected).filter(|_| HAS_GLIBC) {
+            assert_eq!(row, expected);
+        }
+    }
+}
