@@ -72,7 +72,8 @@ impl Workload {
 
     pub fn query(&self) -> Setup<Query> {
         let input = fs::read_to_string(self.folder.join("input.txt"))?;
-        let mut query = Query::file(self.folder.join("query.sql")).input(input);
+        let query = Query::file(self.folder.join("query.sql")).input(input);
+        let mut query = query.rows(self.folder.join("requests.parquet"));
         let options: [(_, fn(Query, PathBuf) -> Query); 3] =
             [("statics", Query::statics), ("models", Query::models), ("train.parquet", Query::fit)];
         for (file, option) in options {

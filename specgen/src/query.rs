@@ -187,6 +187,13 @@ impl Query {
         files::update(&Path::new(&folder).join(file), source.as_bytes())
     }
 
+    /// The CLI's `--rows`, which a session may then read.
+    #[doc(hidden)]
+    pub fn rows(mut self, path: impl AsRef<Path>) -> Self {
+        self.options.rows = Some(path.as_ref().to_owned());
+        self
+    }
+
     #[doc(hidden)]
     pub fn generate(&self) -> Result<Generated> {
         let text = self.text()?;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use specgen::backend::cargo::{Package, Profile};
 use specgen::backend::{Process, Row};
+use specgen::db::Db;
 use specgen::emit::{self, RowStruct};
 use specgen::sql::Quoted;
 use specgen::{Query, check, statics};
@@ -25,18 +26,19 @@ fn workload(name: &str) -> Workload {
     let folder = path("data/workloads").join(name);
     let input = fs::read_to_string(folder.join("input.txt")).unwrap();
     let query = Query::file(folder.join("query.sql")).input(input).statics(folder.join("statics"));
-    let workload = query.session(|session| {
+    let expected = folder.join("expected.parquet");
+    let expected = format!("FROM read_parquet({})", Quoted(&expected.to_string_lossy()));
+    let expected = Db::open().unwrap().query(&expected).unwrap().rows();
+    let workload = query.rows(folder.join("requests.parquet")).session(|session| {
         let (db, prepared, compiled) = (session.db, session.prepared, session.compiled);
         let examples = check::examples(db, prepared, compiled)?;
         let emitted = emit::emit(prepared, compiled, session.options, &examples)?;
         let requests = statics::rows_sql(db, &folder.join("requests.parquet"), &prepared.inputs)?;
-        let expected = folder.join("expected.parquet");
-        let expected = format!("FROM read_parquet({})", Quoted(&expected.to_string_lossy()));
         Ok(Workload {
             source: emitted.source,
             structs: emitted.structs,
             requests: db.query(&requests)?.rows(),
-            expected: db.query(&expected)?.rows(),
+            expected,
         })
     });
     workload.unwrap()
