@@ -22,9 +22,10 @@ const COLD_CALLS: usize = 200;
 /// The driver's handler for a generated module, and perhaps a `Workload` with its data's folder.
 macro_rules! race {
     ($query:ident $(, $by_hand:ty, $folder:expr)?) => {
-        |_, mut message, arena, out| {
+        |_, message, arena, out| {
             use std::hint::black_box;
             let inputs = specgen_runtime::Arena::with_limit(usize::MAX);
+            let mut message: &[u8] = message;
             let rows: Vec<$query::RowIn> = (0..driver::take_len(&mut message))
                 .map(|_| driver::Wire::take(&mut message, &inputs))
                 .collect();
