@@ -32,12 +32,13 @@ pub struct Session(Option<Db>);
 impl Session {
     /// A database with nothing in it.
     pub fn empty(&mut self) -> Result<&Db> {
-        const ENTER: &str = "ATTACH ':memory:' AS scratch; USE scratch";
-        let reset = format!("USE memory; DETACH scratch; {ENTER}");
+        // Some column names hold the database's name, so the new one is `memory` too.
+        const RESET: &str = "ATTACH IF NOT EXISTS ':memory:' AS spare; USE spare; DETACH memory; \
+                             ATTACH ':memory:' AS memory; USE memory";
         // An internal error of DuckDB's leaves the connection unusable.
-        let db = match self.0.take().filter(|db| db.execute(&reset).is_ok()) {
+        let db = match self.0.take().filter(|db| db.execute(RESET).is_ok()) {
             Some(db) => db,
-            None => Db::open().and_then(|db| db.execute(ENTER).map(|()| db))?,
+            None => Db::open()?,
         };
         Ok(self.0.insert(db))
     }

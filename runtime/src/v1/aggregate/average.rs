@@ -1,4 +1,4 @@
-//! Means, and values between two others.
+//! Means, and values between two others, with the products that DuckDB's library fuses.
 
 use crate::__v1::number::{huge_to_double, round};
 use crate::Interval;
@@ -63,7 +63,8 @@ pub fn mean_ticks(sum: i128, count: i64) -> i64 {
 pub fn mean_interval(sum: Interval, count: i64) -> Interval {
     let (count, months, days) = (count.max(1), i64::from(sum.months), i64::from(sum.days));
     let spare_days = months % count * DAYS_IN_MONTH;
-    let spare_micros = (days % count + spare_days % count).wrapping_mul(DAY) / count;
+    let spare_micros = i128::from(days % count + spare_days % count) * i128::from(DAY);
+    let spare_micros = (spare_micros / i128::from(count)) as i64;
     Interval {
         months: (months / count) as i32,
         days: (days / count + spare_days / count) as i32,
@@ -74,11 +75,11 @@ pub fn mean_interval(sum: Interval, count: i64) -> Interval {
 /// The DOUBLE that lies `share` of the way from `low` to `high`.
 #[inline]
 pub fn between(low: f64, high: f64, share: f64) -> f64 {
-    low * (1.0 - share) + high * share
+    low.mul_add(1.0 - share, high * share)
 }
 
 fn from_low(low: f64, high: f64, share: f64) -> f64 {
-    low + (high - low) * share
+    (high - low).mul_add(share, low)
 }
 
 /// [`between`] for FLOAT.

@@ -1,8 +1,14 @@
 //! Statistics from running sums. `count` is the number of values, and a `spread` is the sum of
 //! squared deviations from the mean, or of the products of two variables' deviations.
+//! A product is fused with a sum wherever DuckDB's library fuses it.
 
-use crate::__v1::maths::pow;
 use crate::__v1::{Cause, Fault};
+
+/// The joint spread of two variables, after a row with these deviations.
+#[inline]
+pub fn joint_spread(spread: f64, x_deviation: f64, y_deviation: f64) -> f64 {
+    x_deviation.mul_add(y_deviation, spread)
+}
 
 /// `var_pop`, for at least one value.
 #[inline]
@@ -41,7 +47,7 @@ pub fn regr_slope(count: f64, joint: f64, x_spread: f64) -> f64 {
 /// `regr_intercept`.
 #[inline]
 pub fn regr_intercept(count: f64, slope: f64, y_sum: f64, x_sum: f64) -> Option<f64> {
-    (!slope.is_nan()).then(|| y_sum / count - slope * (x_sum / count))
+    (!slope.is_nan()).then(|| (-slope).mul_add(x_sum / count, y_sum / count))
 }
 
 /// `regr_r2`.
@@ -57,40 +63,47 @@ fn finite(value: f64) -> Result<Option<f64>, Cause> {
     if value.is_finite() { Ok(Some(value)) } else { Err(NOT_FINITE) }
 }
 
-/// `skewness`, from the sums of the first three powers.
-pub fn skewness(count: f64, sum: f64, squares: f64, cubes: f64) -> Result<Option<f64>, Cause> {
-    let share = 1.0 / count;
-    let spread = squares - sum * sum * share;
-    let is_noise = squares.is_finite() && spread.abs() <= f64::EPSILON * squares.max(1.0);
-    if count <= 2.0 || is_noise || share * spread <= 0.0 {
-        return Ok(None);
-    }
-    let correction = (count * (count - 1.0)).sqrt() / (count - 2.0);
-    let third = cubes - 3.0 * squares * sum * share + 2.0 * pow(sum, 3.0) * share * share;
-    finite(correction * share * third / pow(share * spread, 3.0).sqrt())
+/// What the `count`th value, which is `deviation` from the mean so far, adds to the spread.
+#[inline]
+pub fn second_moment(count: f64, deviation: f64) -> f64 {
+    deviation * (deviation / count) * (count - 1.0)
 }
 
-/// `kurtosis` for a sample, and else `kurtosis_pop`, from the sums of the first four powers.
-pub fn kurtosis(
-    count: f64,
-    sum: f64,
-    squares: f64,
-    cubes: f64,
-    fourths: f64,
-    is_sample: bool,
-) -> Result<Option<f64>, Cause> {
-    let share = 1.0 / count;
-    let second = share * (squares - sum * sum * share);
+/// What it adds to the sum of cubed deviations.
+#[inline]
+pub fn third_moment(count: f64, deviation: f64, second: f64) -> f64 {
+    let shift = deviation / count;
+    (second_moment(count, deviation) * shift).mul_add(count - 2.0, -(3.0 * shift * second))
+}
+
+/// What it adds to the sum of the deviations' fourth powers.
+#[inline]
+pub fn fourth_moment(count: f64, deviation: f64, second: f64, third: f64) -> f64 {
+    let shift = deviation / count;
+    let (square, weight) = (shift * shift, count.mul_add(count, -3.0 * count) + 3.0);
+    let even = (second_moment(count, deviation) * square).mul_add(weight, 6.0 * square * second);
+    (-4.0 * shift).mul_add(third, even)
+}
+
+/// `skewness`, from the sums of the deviations' powers.
+pub fn skewness(count: f64, second: f64, third: f64) -> Result<Option<f64>, Cause> {
+    if count <= 2.0 || second <= 0.0 {
+        return Ok(None);
+    }
+    let biased = count.sqrt() * (third / second) / second.sqrt();
+    finite((count * (count - 1.0)).sqrt() / (count - 2.0) * biased)
+}
+
+/// `kurtosis` for a sample, and else `kurtosis_pop`.
+pub fn kurtosis(count: f64, second: f64, fourth: f64, is_sample: bool) -> Result<Option<f64>, Cause> {
     if count <= if is_sample { 3.0 } else { 1.0 } || second <= 0.0 {
         return Ok(None);
     }
-    let fourth = share
-        * (fourths - 4.0 * cubes * sum * share + 6.0 * squares * sum * sum * share * share
-            - 3.0 * pow(sum, 4.0) * pow(share, 3.0));
+    let ratio = count * (fourth / second) / second;
     finite(if is_sample {
-        let excess = (count + 1.0) * fourth / (second * second) - 3.0 * (count - 1.0);
+        let excess = (count + 1.0).mul_add(ratio, -3.0 * (count - 1.0));
         (count - 1.0) * excess / ((count - 2.0) * (count - 3.0))
     } else {
-        fourth / (second * second) - 3.0
+        ratio - 3.0
     })
 }

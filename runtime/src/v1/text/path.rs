@@ -67,9 +67,10 @@ fn split_root(path: &str) -> Result<(Option<Root<'_>>, &str), Cause> {
 }
 
 /// `path_join(paths..)`. An absolute path may follow only a path that it starts with.
-pub fn join<'a>(arena: &'a Arena, paths: List<'_, Str<'_>>) -> Result<&'a str, Cause> {
+pub fn join<'a>(arena: &'a Arena, paths: List<'_, Str<'_>>) -> Result<Option<&'a str>, Cause> {
     let (mut root, mut names, mut ends_in_slash) = (None, arena.buffer(), false);
-    for (index, path) in paths.iter().flatten().enumerate() {
+    for (index, path) in paths.iter().enumerate() {
+        let Some(path) = path else { return Ok(None) };
         let (own_root, rest) = split_root(path.as_str())?;
         root = if index == 0 { own_root } else { root };
         let outer = own_root.map(|_| core::mem::replace(&mut names, arena.buffer()));
@@ -106,5 +107,5 @@ pub fn join<'a>(arena: &'a Arena, paths: List<'_, Str<'_>>) -> Result<&'a str, C
             out.push('/');
         }
     }
-    Ok(if out.is_empty() { "." } else { out.finish()? })
+    Ok(Some(if out.is_empty() { "." } else { out.finish()? }))
 }

@@ -113,6 +113,13 @@ pub fn bucket_width(width: Interval) -> Result<i64, Cause> {
     }
 }
 
+/// The timestamp of a finite date, with the class of error that `time_bucket` gives.
+#[inline]
+pub fn bucket_midnight(days: i32) -> Result<i64, Cause> {
+    const TOO_FAR: Cause = &Fault::invalid_input("the date is out of a timestamp's range");
+    i64::from(days).checked_mul(DAY).ok_or(TOO_FAR)
+}
+
 /// The greatest multiple of a positive `width` that is at most `value`.
 #[inline]
 pub(super) fn floor_to(value: i64, width: i64) -> Result<i64, Cause> {

@@ -100,16 +100,17 @@ pub fn scale(interval: Interval, factor: f64) -> Result<Interval, Cause> {
         fits.then_some(value as i32).ok_or(OVERFLOW)
     };
     let to_six_places = |value: f64| (value * 1e6).round_ties_even() / 1e6;
-    let (months, days) = (f64::from(interval.months) * factor, f64::from(interval.days) * factor);
-    let (whole_months, whole_days) = (whole(months)?, whole(days)?);
-    let spilt = to_six_places((months - f64::from(whole_months)) * 30.0);
-    let fraction = days - f64::from(whole_days) + spilt - spilt.trunc();
+    let (months, days) = (f64::from(interval.months), f64::from(interval.days));
+    let (whole_months, whole_days) = (whole(months * factor)?, whole(days * factor)?);
+    // DuckDB's library fuses these products with their sums.
+    let spilt = to_six_places(months.mul_add(factor, -f64::from(whole_months)) * 30.0);
+    let fraction = days.mul_add(factor, -f64::from(whole_days)) + spilt - spilt.trunc();
     let seconds = to_six_places(fraction * SECONDS_IN_DAY as f64);
     let carried = (seconds / SECONDS_IN_DAY as f64).trunc();
     let seconds = seconds - carried * SECONDS_IN_DAY as f64;
     let days =
         whole_days.checked_add(carried as i32).and_then(|days| days.checked_add(spilt as i32));
-    from_fields(Some(whole_months), days, rounded(interval.micros as f64 * factor + seconds * 1e6))
+    from_fields(Some(whole_months), days, rounded((interval.micros as f64).mul_add(factor, seconds * 1e6)))
 }
 
 /// `interval / DOUBLE`.

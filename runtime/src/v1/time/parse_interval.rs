@@ -55,16 +55,17 @@ impl Sum {
             _ => return Err(NOT_INTERVAL),
         };
         self.add(field, count, unit)?;
-        let (whole_field, wholes, last_field, last_unit) = match part {
+        let (whole_field, parts, last_field, last_unit) = match part {
             Part::Microsecond => return Ok(()),
             Part::Day => return self.add_fraction(Micros, fraction, DAY),
-            Part::Quarter => (Months, fraction * 3.0, Days, 30),
-            Part::Month => (Days, fraction * 30.0, Micros, DAY),
-            Part::Week => (Days, fraction * 7.0, Micros, DAY),
+            Part::Quarter => (Months, 3.0, Days, 30),
+            Part::Month => (Days, 30.0, Micros, DAY),
+            Part::Week => (Days, 7.0, Micros, DAY),
             _ => return self.add_fraction(field, fraction, unit),
         };
+        let wholes = (fraction * parts).trunc();
         self.add(whole_field, wholes as i64, 1)?;
-        self.add_fraction(last_field, wholes.fract(), last_unit)
+        self.add_fraction(last_field, fraction.mul_add(parts, -wholes), last_unit)
     }
 }
 

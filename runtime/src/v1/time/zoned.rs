@@ -76,12 +76,6 @@ fn add_in_steps(micros: i64, by: Interval) -> Result<i64, Cause> {
     from_millis(end, fraction - carry * MILLISECOND)
 }
 
-/// The negation of an interval that is subtracted, which wraps.
-#[inline]
-pub const fn negate(by: Interval) -> Interval {
-    Interval::new(by.months.wrapping_neg(), by.days.wrapping_neg(), by.micros.wrapping_neg())
-}
-
 /// The milliseconds from `start`, rounded down, to `end`, rounded towards 1970.
 #[inline]
 pub const fn elapsed_millis(start: i64, end: i64) -> i64 {
@@ -100,7 +94,7 @@ pub fn subtract(end: i64, start: i64) -> Result<Interval, Cause> {
     let millis = elapsed_millis(earlier, later - borrowed);
     let micros = millis % MILLIS_IN_DAY * MILLISECOND + to + borrowed - from;
     let span = Interval::new(0, (millis / MILLIS_IN_DAY) as i32, micros);
-    Ok(if end < start { negate(span) } else { span })
+    if end < start { super::interval::negate(span) } else { Ok(span) }
 }
 
 /// A count of hours, which the calendar keeps in 32 bits.
@@ -142,11 +136,11 @@ pub fn make(
     from_millis(seconds * (SECOND / MILLISECOND) + millis as i64, micros)
 }
 
-/// The width of `time_bucket`, if it is positive and has one kind of unit.
+/// The width of `time_bucket`, if it is not negative and has one kind of unit.
 #[inline]
 pub fn bucket_width(width: Interval) -> Result<Interval, Cause> {
     match (width.months, width.days, width.micros) {
-        (1.., 0, 0) | (0, 1.., 0) | (0, 0, 1..) => Ok(width),
+        (1.., 0, 0) | (0, 1.., 0) | (0, 0, 0..) => Ok(width),
         _ => Err(BAD_WIDTH),
     }
 }

@@ -4,6 +4,7 @@ use specgen_runtime::__v1::Cause;
 
 use super::Fold;
 use crate::functions::kernel;
+use crate::functions::operand::Operand;
 use crate::ir::{Builder, Lane, Prim, Ty, Var};
 use crate::types::Type;
 
@@ -34,13 +35,12 @@ pub(super) fn fold(name: &str) -> Option<Fold> {
         ));
     }
     Some(match name {
-        "skewness" => statistic(3, powers, |b, n, s| {
-            let skewness =
-                kernel!(aggregate::skewness(f64, f64, f64, f64) -> Result<Option<f64>, Cause>);
-            b.call(skewness, &[&[n], s].concat())
+        "skewness" => statistic(3, central, |b, n, s| {
+            let skewness = kernel!(aggregate::skewness(f64, f64, f64) -> Result<Option<f64>, Cause>);
+            b.call(skewness, &[n, s[1], s[2]])
         }),
-        "kurtosis" => statistic(4, powers, |b, n, s| kurtosis(b, n, s, Var::TRUE)),
-        "kurtosis_pop" => statistic(4, powers, |b, n, s| kurtosis(b, n, s, Var::FALSE)),
+        "kurtosis" => statistic(4, central, |b, n, s| kurtosis(b, n, s, Var::TRUE)),
+        "kurtosis_pop" => statistic(4, central, |b, n, s| kurtosis(b, n, s, Var::FALSE)),
         _ => statistic(JOINT + 1, joint, of_pairs(name)?),
     })
 }
@@ -90,41 +90,34 @@ fn statistic(
     })
 }
 
-/// `spread + (a - a_mean) * (z - z_mean)`.
-fn widened(b: &mut Builder, spread: Var, a: [Var; 2], z: [Var; 2]) -> Var {
-    let deviations = [a, z].map(|pair| b.arithmetic(Prim::Sub, &pair));
-    let product = b.arithmetic(Prim::Mul, &deviations);
-    b.arithmetic(Prim::Add, &[spread, product])
-}
-
 fn welford(b: &mut Builder, count: Var, state: &[Var], value: Var) -> [Var; 3] {
-    let deviation = b.arithmetic(Prim::Sub, &[value, state[0]]);
-    let shift = per(b, count, deviation).value;
-    let mean = b.arithmetic(Prim::Add, &[state[0], shift]);
-    let spread = widened(b, state[SPREAD], [value, mean], [value, state[0]]);
-    [mean, spread, b.arithmetic(Prim::Add, &[state[SUM], value])]
+    let deviation = value.minus(b, state[0]);
+    let mean = deviation.over(b, count).plus(b, state[0]);
+    let spread = value.minus(b, mean).times(b, deviation).plus(b, state[SPREAD]);
+    [mean, spread, state[SUM].plus(b, value)]
 }
 
 fn joint(b: &mut Builder, count: Var, state: &[Var], args: &[Var]) -> Vec<Var> {
     let (y, x) = (welford(b, count, state, args[0]), welford(b, count, &state[X..], args[1]));
-    let joint = widened(b, state[JOINT], [args[1], state[X]], [args[0], y[0]]);
+    let args = [state[JOINT], args[1].minus(b, state[X]), args[0].minus(b, y[0])];
+    let joint = b.call(kernel!(aggregate::joint_spread(f64, f64, f64) -> f64), &args).value;
     [&y[..], &x, &[joint]].concat()
 }
 
-/// The state is the sum of each power of the values, from the first.
-fn powers(b: &mut Builder, _: Var, state: &[Var], args: &[Var]) -> Vec<Var> {
-    let add = |(&sum, exponent): (&Var, u8)| {
-        let power = match exponent {
-            1 => args[0],
-            2 => b.arithmetic(Prim::Mul, &[args[0]; 2]),
-            _ => {
-                let exponent = b.literal(f64::from(exponent));
-                b.call(kernel!(maths::pow(f64, f64) -> f64), &[args[0], exponent]).value
-            }
-        };
-        b.arithmetic(Prim::Add, &[sum, power])
-    };
-    state.iter().zip(1..).map(add).collect()
+/// The state is the mean, and then the sum of each power of the deviations, from the second.
+fn central(b: &mut Builder, count: Var, state: &[Var], args: &[Var]) -> Vec<Var> {
+    let deviation = args[0].minus(b, state[0]);
+    let moments = [
+        kernel!(aggregate::second_moment(f64, f64) -> f64),
+        kernel!(aggregate::third_moment(f64, f64, f64) -> f64),
+        kernel!(aggregate::fourth_moment(f64, f64, f64, f64) -> f64),
+    ];
+    let mut next = vec![deviation.over(b, count).plus(b, state[0])];
+    for (at, moment) in (1..state.len()).zip(moments) {
+        let added = b.call(moment, &[&[count, deviation], &state[1..at]].concat());
+        next.push(state[at].plus(b, added.value));
+    }
+    next
 }
 
 fn per(b: &mut Builder, count: Var, total: Var) -> Lane {
@@ -154,8 +147,7 @@ fn slope(b: &mut Builder, count: Var, state: &[Var]) -> Lane {
     b.call(slope, &[count, state[JOINT], state[X + SPREAD]])
 }
 
-fn kurtosis(b: &mut Builder, count: Var, sums: &[Var], is_sample: Var) -> Lane {
-    let kurtosis =
-        kernel!(aggregate::kurtosis(f64, f64, f64, f64, f64, bool) -> Result<Option<f64>, Cause>);
-    b.call(kurtosis, &[&[count], sums, &[is_sample]].concat())
+fn kurtosis(b: &mut Builder, count: Var, state: &[Var], is_sample: Var) -> Lane {
+    let kurtosis = kernel!(aggregate::kurtosis(f64, f64, f64, bool) -> Result<Option<f64>, Cause>);
+    b.call(kurtosis, &[count, state[1], state[3], is_sample])
 }

@@ -47,7 +47,7 @@ pub(super) fn fold(name: &str, args: &[Type], result: &Type) -> Option<Fold> {
         }
         ("favg", [_]) => Fold::new(result, &[Ty::F64, Ty::F64], compensated, |b, count, state| {
             let parts = [0, 1].map(|at| mean(b, &Type::Double, count, state[at]));
-            Ok(b.arithmetic(Prim::Add, &parts).into())
+            Ok(b.arithmetic(Prim::Sub, &parts).into())
         }),
         ("product", [_]) => reduced(Prim::Mul, result),
         ("bool_and" | "bit_and", [_]) => reduced(Prim::And, result),

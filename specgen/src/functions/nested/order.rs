@@ -18,7 +18,29 @@ const MOST_STABLE: i128 = 23;
 
 const ORDER: Pattern = VARCHAR.constant(&["'ASC'", "'DESC'"]);
 const NULLS: Pattern = VARCHAR.constant(&["'NULLS FIRST'", "'NULLS LAST'"]);
-const AGGREGATE: Pattern = VARCHAR.constant(&["'min'", "'max'", "'count'", "'first'"]);
+const AGGREGATE: Pattern = VARCHAR.constant(&[
+    "'min'",
+    "'max'",
+    "'count'",
+    "'first'",
+    "'last'",
+    "'sum'",
+    "'avg'",
+    "'favg'",
+    "'fsum'",
+    "'product'",
+    "'median'",
+    "'mad'",
+    "'mode'",
+    "'var_samp'",
+    "'stddev_pop'",
+    "'sem'",
+    "'skewness'",
+    "'kurtosis'",
+    "'kurtosis_pop'",
+    "'string_agg'",
+    "'bit_or'",
+]);
 
 pub(super) fn register(rules: &mut Rules) {
     for params in [&[LIST][..], &[LIST, ORDER], &[LIST, ORDER, NULLS]] {

@@ -38,7 +38,6 @@ pub(super) fn register(rules: &mut Rules) {
         let one = b.literal(1.0_f64);
         Ok(b.arithmetic(Prim::Div, &[one, tangent]).into())
     });
-    rules.rule("pi", &[], |b, _| Ok(b.literal(PI).into()));
     for (name, factor) in [("degrees", 180.0 / PI), ("radians", PI / 180.0)] {
         rules.rule(name, &[REAL], move |b, call| {
             let factor = b.literal(factor);

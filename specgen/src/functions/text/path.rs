@@ -5,7 +5,7 @@ use specgen_runtime::{List, Str};
 
 use super::concat::or_empty;
 use crate::functions::pattern::{BOOLEAN, VARCHAR};
-use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
+use crate::functions::{Arg, Call, Kernel, Pattern, Rules, kernel};
 use crate::ir::{Builder, Lane, Ty, Var};
 use crate::types::Type;
 
@@ -27,11 +27,12 @@ pub(super) fn register(rules: &mut Rules) {
     add(rules, "parse_filename", &[PATH, BOOLEAN, SEPARATOR], filename);
     rules
         .rule("path_join", &[PATH], |b, call| {
-            let paths: Vec<Lane> = call.values().into_iter().map(Lane::from).collect();
+            let paths: Vec<Lane> = call.args.iter().map(Arg::lane).collect();
             let paths = b.pack(&Type::list(Type::Varchar), &paths);
-            Ok(b.call(kernel!(text::path::join(arena, List<Str>) -> Result<&str, Cause>), &[paths]))
+            let join = kernel!(text::path::join(arena, List<Str>) -> Result<Option<&str>, Cause>);
+            Ok(b.call(join, &[paths]))
         })
-        .variadic(PATH);
+        .variadic(PATH).handles_nulls();
 }
 
 fn add(rules: &mut Rules, name: &'static str, params: &[Pattern], parse: &'static Kernel) {

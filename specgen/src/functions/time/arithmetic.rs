@@ -97,6 +97,6 @@ pub(super) fn later(b: &mut Builder, at: &Arg, by: Var) -> Var {
 
 /// The timestamp that is an interval before a date or a timestamp.
 pub(super) fn earlier(b: &mut Builder, at: &Arg, by: Var) -> Var {
-    let back = if at.ty == Type::TimestampTz { by.negate_zoned(b) } else { by.negate(b) };
+    let back = by.negate(b);
     later(b, at, back)
 }

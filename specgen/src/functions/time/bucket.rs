@@ -68,13 +68,20 @@ fn time_bucket(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     })
 }
 
+/// A date as a timestamp, and any other value as it is.
+fn widened(b: &mut Builder, at: &Arg) -> Arg {
+    if at.ty != Type::Date {
+        return at.clone();
+    }
+    let midnight = kernel!(time::bucket_midnight(i32) -> Result<i64, Cause>);
+    Arg::new(&Type::TIMESTAMP, b.call(midnight, &[at.value]))
+}
+
 impl Bucket<'_> {
     /// The timestamp, less the offset.
     fn shifted(&self, b: &mut Builder) -> Var {
-        match self.offset {
-            Some(offset) => earlier(b, self.at, offset),
-            None => calls::micros(b, self.at),
-        }
+        let at = widened(b, self.at);
+        self.offset.map_or(at.value, |offset| earlier(b, &at, offset))
     }
 
     /// The result, from the start of the bucket that holds [`Bucket::shifted`].
@@ -90,7 +97,7 @@ impl Bucket<'_> {
 
     fn of_micros(&self, b: &mut Builder, span: Var) -> Lane {
         let at = self.shifted(b);
-        let origin = self.origin.map(|origin| calls::micros(b, origin));
+        let origin = self.origin.map(|origin| widened(b, origin).value);
         let args = [span, at, origin.unwrap_or_else(|| b.literal(FIRST_MONDAY))];
         let start = b.call(kernel!(time::bucket(i64, i64, i64) -> Result<i64, Cause>), &args);
         self.restored(b, start.value)
@@ -106,7 +113,7 @@ impl Bucket<'_> {
         if stays_date {
             return start;
         }
-        let start = start.value.timestamp(b);
+        let start = widened(b, &Arg::new(&Type::Date, start)).value;
         self.restored(b, start)
     }
 

@@ -4,13 +4,15 @@
 
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::DAY;
-use specgen_runtime::Interval;
+use specgen_runtime::{Interval, TrapKind};
 
 use crate::functions::operand::Operand;
 use crate::functions::{Arg, kernel};
-use crate::ir::{Builder, Ty, Var};
+use crate::ir::{Builder, Cmp, Ty, Var};
 use crate::types::Type;
 
+/// The Monday of the first ISO week of 5877641 BC.
+const FIRST_ISO_DAY: i32 = -2_147_483_453;
 const MOST_YEARS: i128 = 5_881_580;
 const MOST_DAYS: i128 = (i64::MAX / DAY) as i128 + 1;
 
@@ -85,7 +87,6 @@ calls! {
     days_field = interval::days(Interval) -> i64, i32::MIN.into(), i32::MAX.into();
     micros_field = interval::micros(Interval) -> i64;
     negate = interval::negate(Interval) -> Result<Interval, Cause>;
-    negate_zoned = zoned::negate(Interval) -> Interval;
 }
 
 impl Temporal for Var {}
@@ -109,6 +110,15 @@ pub(super) fn is_finite(b: &mut Builder, arg: &Arg) -> Var {
 /// The days of a finite date or timestamp.
 pub(super) fn days(b: &mut Builder, arg: &Arg) -> Var {
     if arg.ty == Type::Date { arg.value } else { arg.value.days(b) }
+}
+
+/// The same, for a use of the ISO calendar, which DuckDB cannot work out in its first year.
+pub(super) fn iso_days(b: &mut Builder, arg: &Arg) -> Var {
+    if arg.ty == Type::Date {
+        let is_early = arg.value.is(b, Cmp::Lt, FIRST_ISO_DAY);
+        b.trap_if(is_early, TrapKind::Conversion, "the date is out of range");
+    }
+    days(b, arg)
 }
 
 /// The same as an `i64`.

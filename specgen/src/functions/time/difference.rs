@@ -24,14 +24,14 @@ pub(super) fn register(rules: &mut Rules) {
         rules.rule("date_diff datediff", &[unit, ty, ty], |b, call| between(b, call, boundaries));
         rules.rule("date_sub datesub", &[unit, ty, ty], |b, call| between(b, call, whole_units));
     }
-    for ty in [TIMESTAMP, TIMESTAMPTZ] {
-        rules.rule("age", &[ty, ty], |b, call| {
-            when_finite(b, call, |b| {
-                let args = [0, 1].map(|at| call.args[at].value.checked(b));
-                Ok(b.call(kernel!(time::age(i64, i64) -> Interval), &args))
-            })
-        });
-    }
+    rules.rule("age", &[TIMESTAMP, TIMESTAMP], |b, call| when_finite(b, call, |b| age(b, call)));
+    // With a time zone, DuckDB takes an infinity for the number that stands for it.
+    rules.rule("age", &[TIMESTAMPTZ, TIMESTAMPTZ], age);
+}
+
+fn age(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
+    let args = [0, 1].map(|at| call.args[at].value.checked(b));
+    Ok(b.call(kernel!(time::age(i64, i64) -> Interval), &args))
 }
 
 fn when_finite(
@@ -84,7 +84,7 @@ fn position(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {
             let micros = calls::micros(b, arg);
             calls::count(b, micros, unit)
         }
-        (Part::IsoYear, _) if !is_zoned => calls::days(b, arg).iso_year(b),
+        (Part::IsoYear, _) if !is_zoned => calls::iso_days(b, arg).iso_year(b),
         (Part::Month, _) => calls::days(b, arg).month_count(b),
         (Part::Quarter, _) if is_zoned => calls::days(b, arg).month_count(b).floor_count(b, 3_i64),
         (Part::Quarter, _) => calls::days(b, arg).month_count(b).over(b, 3_i64),

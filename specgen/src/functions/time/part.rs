@@ -178,12 +178,12 @@ fn of_date(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {
         Part::Quarter => days.quarter(b),
         Part::Month => days.month(b),
         Part::Day => days.day(b),
-        Part::Week => days.iso_week(b),
+        Part::Week => calls::iso_days(b, arg).iso_week(b),
         Part::DayOfWeek => days.day_of_week(b),
         Part::IsoDayOfWeek => days.iso_day_of_week(b),
         Part::DayOfYear => days.day_of_year(b),
-        Part::IsoYear => days.iso_year(b),
-        Part::YearWeek => days.year_week(b),
+        Part::IsoYear => calls::iso_days(b, arg).iso_year(b),
+        Part::YearWeek => calls::iso_days(b, arg).year_week(b),
         _ => return None,
     })
 }

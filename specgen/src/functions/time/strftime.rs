@@ -6,7 +6,7 @@ use specgen_runtime::__v1::time::{DAY, MILLISECOND, SECOND};
 use super::NANOS;
 use super::calls::{self, Temporal};
 use super::format::{self, Piece};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{DATE, TIMESTAMP, TIMESTAMPTZ, VARCHAR};
 use crate::functions::{Arg, Call, Pattern, Rules, kernel};
@@ -18,7 +18,7 @@ const FORMAT: Pattern = VARCHAR.constant(&[
     "'%a %d %b %H:%M'",
     "'%c.%f'",
     "'%G-W%V-%u %U %W %w %j'",
-    "'%y %I %p %g %n%z'",
+    "'%y %I %p %g%z %n'",
     "'%A, %-d %B é %-I%% %Z'",
 ]);
 
@@ -62,7 +62,8 @@ impl Slot {
 
 fn strftime(b: &mut Builder, call: &Call<'_>, at: usize) -> Result<Lane> {
     let arg = &call.args[at];
-    let zone = if arg.ty == Type::TimestampTz { "UTC" } else { "" };
+    // With the format first, DuckDB does not know the zone's name.
+    let zone = if arg.ty == Type::TimestampTz && at == 0 { "UTC" } else { "" };
     let pieces = format::parse(&call.constant_text(b, 1 - at)?)?.into_iter();
     let pieces = pieces.flat_map(|piece| match piece {
         Piece::Field('z') => "+00".chars().map(Piece::Literal).collect(),
@@ -70,6 +71,10 @@ fn strftime(b: &mut Builder, call: &Call<'_>, at: usize) -> Result<Lane> {
         other => vec![other],
     });
     let pieces: Vec<Piece> = pieces.collect();
+    if pieces.iter().rev().skip(1).any(|piece| matches!(piece, Piece::Field('n'))) {
+        return Err(Error::refused("`%n` must end the format: DuckDB garbles what follows it")
+            .help("add the rest with `||`"));
+    }
     let moment = Moment::of(b, arg);
     let slots: Option<Vec<Slot>> = pieces.iter().map(|&piece| moment.slot(b, piece)).collect();
     let Some([first, second]) = slots.as_deref().and_then(templates) else {
@@ -188,6 +193,9 @@ fn general(b: &mut Builder, arg: &Arg, moment: Moment, pieces: &[Piece]) -> Resu
     let finite = |b: &mut Builder| {
         if arg.ty == Type::TIMESTAMP {
             arg.value.checked(b);
+        }
+        if pieces.iter().any(|piece| matches!(piece, Piece::Field('G' | 'V'))) {
+            calls::iso_days(b, arg);
         }
         let format: String = pieces.iter().map(Piece::to_string).collect();
         let args = [b.literal(format.as_str()), moment.days, moment.nanos];

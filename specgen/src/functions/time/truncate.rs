@@ -46,7 +46,7 @@ fn first_day(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {
     let days = calls::days(b, arg);
     Some(match part {
         Part::Week | Part::YearWeek => days.monday(b),
-        Part::IsoYear => days.start_of_iso_year(b),
+        Part::IsoYear => calls::iso_days(b, arg).start_of_iso_year(b),
         Part::Month => days.start_of_month(b),
         Part::Quarter => days.start_of_quarter(b),
         _ => first_year(b, arg, months_in(part)? / 12).start_of_year(b),

@@ -158,6 +158,8 @@ impl Decoder<'_, '_> {
     }
 
     fn operation(&mut self, node: &Json, scope: Scope<'_>) -> Result<Term> {
+        let half = crate::functions::digest_half(node);
+        let node = half.as_ref().unwrap_or(node);
         let terms = self.arguments(node, scope)?;
         let args: Vec<ExprId> = terms.iter().map(|term| term.id).collect();
         let any_nullable = terms.iter().any(|term| term.is_nullable);
@@ -173,6 +175,15 @@ impl Decoder<'_, '_> {
                 (Op::Coalesce, terms.iter().all(|term| term.is_nullable))
             }
             ("OPERATOR_TRY", [_]) => (Op::Try, true),
+            ("COMPARE_BETWEEN", &[value, low, high]) => {
+                let is_closed = |end: &str| node["function_data"][end] == true;
+                let above = if is_closed("lower_inclusive") { Cmp::Ge } else { Cmp::Gt };
+                let below = if is_closed("upper_inclusive") { Cmp::Le } else { Cmp::Lt };
+                let above = self.planner.compare(above, value, low, span.clone())?;
+                let below = self.planner.compare(below, value, high, span)?;
+                let id = self.planner.test(Op::And, &[above, below]);
+                return Ok(Term { id, is_nullable: any_nullable });
+            }
             (_, &[a, b]) if kind.starts_with("COMPARE_") => {
                 let is_nullable = any_nullable && comparison(kind).is_some();
                 return Ok(Term { id: self.compared(kind, a, b, span)?, is_nullable });

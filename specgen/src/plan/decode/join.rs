@@ -198,6 +198,13 @@ impl<'a> Decoder<'_, 'a> {
         if on.iter().any(|on| !on.condition.is_join_key) {
             return Err(unknown("an IN subquery"));
         }
+        let is_unequal_row = |(a, _, cmp): (ExprId, ExprId, Cmp)| {
+            cmp == Cmp::Ne && matches!(self.planner.exprs[a].ty, Type::Struct(_))
+        };
+        if on.iter().filter_map(|on| on.sides).any(is_unequal_row) {
+            return Err(unsupported("`<> ANY` or `= ALL` of several columns")
+                .help("write it with EXISTS, and compare the columns one by one"));
+        }
         if compared == 0 {
             return Ok(found);
         }
