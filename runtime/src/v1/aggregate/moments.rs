@@ -95,7 +95,12 @@ pub fn skewness(count: f64, second: f64, third: f64) -> Result<Option<f64>, Caus
 }
 
 /// `kurtosis` for a sample, and else `kurtosis_pop`.
-pub fn kurtosis(count: f64, second: f64, fourth: f64, is_sample: bool) -> Result<Option<f64>, Cause> {
+pub fn kurtosis(
+    count: f64,
+    second: f64,
+    fourth: f64,
+    is_sample: bool,
+) -> Result<Option<f64>, Cause> {
     if count <= if is_sample { 3.0 } else { 1.0 } || second <= 0.0 {
         return Ok(None);
     }

@@ -115,7 +115,9 @@ fn scaled_cosine_parts<T: Real>(pairs: impl Iterator<Item = (T, T)> + Clone) -> 
 pub fn cosine_similarity<T: Real>(a: List<'_, T>, b: List<'_, T>) -> Result<Option<T>, Cause> {
     let pairs = pairs(a, b)?;
     let (product, squares) = match cosine_parts(pairs.clone()) {
-        (product, squares) if product.into().is_finite() && squares.is_normal() => (product, squares),
+        (product, squares) if product.into().is_finite() && squares.is_normal() => {
+            (product, squares)
+        }
         _ => scaled_cosine_parts(pairs),
     };
     Ok((!a.is_empty()).then(|| (product / squares.root()).within_one()))

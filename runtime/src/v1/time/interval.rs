@@ -110,7 +110,11 @@ pub fn scale(interval: Interval, factor: f64) -> Result<Interval, Cause> {
     let seconds = seconds - carried * SECONDS_IN_DAY as f64;
     let days =
         whole_days.checked_add(carried as i32).and_then(|days| days.checked_add(spilt as i32));
-    from_fields(Some(whole_months), days, rounded((interval.micros as f64).mul_add(factor, seconds * 1e6)))
+    from_fields(
+        Some(whole_months),
+        days,
+        rounded((interval.micros as f64).mul_add(factor, seconds * 1e6)),
+    )
 }
 
 /// `interval / DOUBLE`.

@@ -36,7 +36,8 @@ pub(super) fn fold(name: &str) -> Option<Fold> {
     }
     Some(match name {
         "skewness" => statistic(3, central, |b, n, s| {
-            let skewness = kernel!(aggregate::skewness(f64, f64, f64) -> Result<Option<f64>, Cause>);
+            let skewness =
+                kernel!(aggregate::skewness(f64, f64, f64) -> Result<Option<f64>, Cause>);
             b.call(skewness, &[n, s[1], s[2]])
         }),
         "kurtosis" => statistic(4, central, |b, n, s| kurtosis(b, n, s, Var::TRUE)),

@@ -10,7 +10,6 @@ pub(super) use order::{is_ordered, order_key, precedes, without_negative_zero};
 use super::Rules;
 use super::pattern::{ANY, VARCHAR};
 use crate::ir::{Lane, Var};
-use crate::types::Type;
 
 pub(super) fn register(rules: &mut Rules) {
     enums::register(rules);
@@ -21,16 +20,6 @@ pub(super) fn register(rules: &mut Rules) {
         b.trap_if(Var::TRUE, TrapKind::InvalidInput, &message);
         Ok(b.null(call.result))
     });
-    rules
-        .rule("typeof", &[ANY], |b, call| {
-            let ty = &call.args[0].ty;
-            // DuckDB quotes field names by its keyword list, and shows an ENUM's alias.
-            match ty.find(&|ty| matches!(ty, Type::Struct(_) | Type::Enum(_))) {
-                Some(_) => Err(super::unsupported(call)),
-                None => Ok(b.literal(ty.to_string().as_str()).into()),
-            }
-        })
-        .handles_nulls();
     rules
         .rule("constant_or_null", &[ANY, ANY], |_, call| Ok(Lane::from(call.args[0].value)))
         .variadic(ANY);

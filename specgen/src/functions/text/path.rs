@@ -32,7 +32,8 @@ pub(super) fn register(rules: &mut Rules) {
             let join = kernel!(text::path::join(arena, List<Str>) -> Result<Option<&str>, Cause>);
             Ok(b.call(join, &[paths]))
         })
-        .variadic(PATH).handles_nulls();
+        .variadic(PATH)
+        .handles_nulls();
 }
 
 fn add(rules: &mut Rules, name: &'static str, params: &[Pattern], parse: &'static Kernel) {
