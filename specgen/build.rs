@@ -17,6 +17,9 @@ Do one of these:
   - set SPECGEN_DUCKDB_URL to a mirror of DuckDB's release archives;
   - turn on specgen's `bundled` feature, which compiles DuckDB from source.";
 
+/// The library's files, on one platform or another.
+const LIBRARY: [&str; 4] = ["libduckdb.so", "libduckdb.dylib", "duckdb.dll", "duckdb.lib"];
+
 fn main() {
     describe_build();
     println!("cargo::rerun-if-env-changed=DUCKDB_LIB_DIR");
@@ -53,7 +56,6 @@ fn link() -> Result<()> {
     let target = env::var("TARGET")?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let folder = match env::var_os("DUCKDB_LIB_DIR") {
-        // libduckdb-sys links this one itself.
         Some(folder) => fs::canonicalize(&folder)
             .map_err(|cause| format!("DUCKDB_LIB_DIR is {}: {cause}", folder.display()))?,
         None => {
@@ -61,10 +63,10 @@ fn link() -> Result<()> {
             let folder = home(&out).join(format!("duckdb-{}-{target}", fetch::VERSION));
             let mirror = env::var("SPECGEN_DUCKDB_URL").ok();
             platform.install(&folder, mirror.as_deref())?;
-            stage(platform.files, &folder, &out)?;
             folder
         }
     };
+    stage(&folder, &out)?;
     // An installed CLI, and the macro inside an editor, run without cargo's loader path.
     if env::var_os("CARGO_CFG_UNIX").is_some() {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{}", folder.display());
@@ -80,9 +82,13 @@ fn home(out: &Path) -> PathBuf {
 }
 
 /// Cargo puts a search path on the loader's path only if it is inside the target folder.
-fn stage(files: &[&str], folder: &Path, out: &Path) -> Result<()> {
+fn stage(folder: &Path, out: &Path) -> Result<()> {
+    let files: Vec<_> = LIBRARY.into_iter().filter(|file| folder.join(file).is_file()).collect();
+    if files.is_empty() {
+        return Err(format!("{} holds none of {}", folder.display(), LIBRARY.join(", ")).into());
+    }
     for file in files {
-        let (from, to) = (folder.join(file), out.join(file));
+        let (from, to) = (fs::canonicalize(folder.join(file))?, out.join(file));
         if to.exists() {
             fs::remove_file(&to)?;
         }

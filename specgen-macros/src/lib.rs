@@ -1,6 +1,7 @@
 //! The [`specialize!`] macro.
 
 mod call;
+mod watch;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -43,9 +44,8 @@ use self::call::Call;
 /// | `fingerprint` | What `FINGERPRINT` must be. |
 /// | `arrow` | `true` adds `run_arrow`. |
 ///
-/// A change to a file that was read rebuilds the crate. A file that is *added* to a folder does
-/// not, since a macro cannot have cargo watch a folder; a build script that prints
-/// `cargo::rerun-if-changed=FOLDER` can.
+/// A change to a file that was read rebuilds the crate, and so does a file that is added to a
+/// folder. On Windows the latter takes a build script that prints `cargo::rerun-if-changed=FOLDER`.
 #[proc_macro]
 pub fn specialize(input: TokenStream) -> TokenStream {
     // An editor expands on many threads, and `generate` flips a switch that they all share.
@@ -62,9 +62,7 @@ fn expand(Call { query, name, span }: Call) -> syn::Result<TokenStream> {
         let inside = proc_macro2::TokenStream::from(items);
         items = quote!(#[doc = "A query that specgen compiled."] pub mod #name { #inside }).into();
     }
-    // rustc tells cargo of each file that a crate includes.
-    let files = read.iter().filter(|path| path.is_file()).filter_map(|path| path.to_str());
-    items.extend([TokenStream::from(quote!(#(const _: &[u8] = ::core::include_bytes!(#files);)*))]);
+    items.extend([TokenStream::from(watch::items(&read))]);
     Ok(items)
 }
 

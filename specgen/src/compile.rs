@@ -9,7 +9,7 @@ use crate::plan::{self, Matches, Plan, Step};
 use crate::types::Column;
 
 /// DuckDB's trees are as deep as a sum is long. The pages are touched only if they are needed.
-const STACK_BYTES: usize = 1 << 30;
+const STACK_BYTES: usize = 256 << 20;
 
 pub struct Compiled {
     pub program: Verified,

@@ -60,5 +60,9 @@ mod tests;
 struct Guide;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/fit.md")]
+struct Fit;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/reference.md")]
 struct Reference;

@@ -5,12 +5,15 @@ use std::slice::from_ref;
 
 use super::{Outcome, Row, Trapped, interpret};
 use crate::check::Oracle;
+use crate::db::Db;
 use crate::error::Result;
 use crate::interp::Interpreter;
 use crate::ir::{Failure, Site};
 use crate::query::Session;
 
 pub struct Duckdb<'a> {
+    db: &'a Db,
+    reference: &'a str,
     oracle: Oracle<'a>,
     /// Tells which request a row belongs to, and nothing else. `None` if each must run alone.
     guide: Option<Interpreter<'a>>,
@@ -19,7 +22,12 @@ pub struct Duckdb<'a> {
 impl<'a> Duckdb<'a> {
     pub fn new(&Session { db, prepared, compiled, .. }: &Session<'a>) -> Self {
         let guide = (!compiled.runs_alone).then(|| Interpreter::new(&compiled.program));
-        Self { oracle: Oracle::new(db, prepared, compiled), guide }
+        Self {
+            db,
+            reference: &prepared.reference,
+            oracle: Oracle::new(db, prepared, compiled),
+            guide,
+        }
     }
 
     /// DuckDB's joins shuffle a batch's rows. If they are the very rows that the interpreter
@@ -37,13 +45,20 @@ impl<'a> Duckdb<'a> {
             match self.oracle.answer(from_ref(values))? {
                 Ok(answer) => rows.extend(answer),
                 Err(kind) => {
-                    let cause = "DuckDB raises it".to_owned();
-                    let failure = Failure { kind, cause, site: Site::default() };
+                    let failure = Failure { kind, cause: self.cause(), site: Site::default() };
                     return Ok(Err(Trapped { request, failure }));
                 }
             }
         }
         Ok(Ok(rows))
+    }
+
+    /// In DuckDB's words, why the request that it was last given fails.
+    fn cause(&self) -> String {
+        let Err(error) = self.db.query(self.reference) else {
+            return "an output that is declared NOT NULL is NULL".to_owned();
+        };
+        error.message().split_once(": ").map_or(error.message(), |(_, cause)| cause).to_owned()
     }
 
     /// Runs the prepared statement as an application would, for timing.

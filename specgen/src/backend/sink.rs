@@ -8,7 +8,7 @@ use std::sync::mpsc::channel;
 use super::{Outcome, Row, Trapped};
 use crate::db::Db;
 use crate::error::{Error, Result};
-use crate::files::{replace, unwritable};
+use crate::files::{Scratch, replace, unwritable};
 use crate::sql::{Ident, Quoted};
 use crate::types::Column;
 
@@ -124,7 +124,7 @@ fn print(
     mut next: impl FnMut() -> Option<Result<Vec<Row>, Stop>>,
 ) -> Result<(), Stop> {
     let failed = |cause: io::Error| Error::io(format!("cannot print the rows: {cause}"));
-    let folder = tempfile::tempdir().map_err(failed)?;
+    let folder = Scratch::new_in(&std::env::temp_dir()).map_err(failed)?;
     let scratch = folder.path().join("rows.csv");
     let (feed, fed) = channel();
     let (db, select) = source(columns, move || fed.try_recv().ok())?;

@@ -3,6 +3,8 @@
 //! A reader deals batches to the workers in turn, and the sink collects from them in the same
 //! turn. Each channel holds one batch, so memory does not grow with the file.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
 
@@ -10,22 +12,33 @@ use super::duckdb::Duckdb;
 use super::{Backend, Outcome, Process, Row, Sink, Trapped, cores, interpret, program};
 use crate::compile::on_big_stack;
 use crate::db::{Chunk, Db, Rows};
-use crate::error::{Error, Result};
-use crate::front;
+use crate::error::Result;
 use crate::interp::Interpreter;
+use crate::ir::Op;
 use crate::query::Session;
+use crate::{front, statics};
 
 /// The rows of `--rows`, or else of the static table that `this` names.
 pub struct Requests {
     /// A connection of their own, since the DuckDB backend runs while they are read.
     db: Db,
     sql: String,
+    origin: PathBuf,
 }
 
 impl Requests {
     pub fn find(session: &Session) -> Result<Option<Self>> {
-        let sql = front::rows_sql(session.db, session.prepared, session.options)?;
-        sql.map(|sql| Ok(Self { db: session.db.fork()?, sql })).transpose()
+        let Session { db, prepared, compiled, options } = session;
+        let mut read = HashSet::new();
+        compiled.program.body.walk(&mut |block| {
+            read.extend(block.insts.iter().filter_map(|inst| match inst.op {
+                Op::Input(column) => Some(column),
+                _ => None,
+            }));
+        });
+        let sql = front::rows_sql_where_read(db, prepared, options, |at| read.contains(&at))?;
+        let origin = options.rows.clone().unwrap_or_else(|| prepared.this.clone().into());
+        sql.map(|sql| Ok(Self { db: db.fork()?, sql, origin })).transpose()
     }
 
     /// Calls `each` with a few thousand requests at a time, for as long as it gives `true`.
@@ -34,10 +47,7 @@ impl Requests {
     }
 
     fn chunks(&self, mut each: impl FnMut(Chunk) -> Result<bool>) -> Result<()> {
-        let unreadable = |error: Error| {
-            let blamed = Error::refused(format!("cannot read the rows: {}", error.message()));
-            error.advice().iter().fold(blamed, Error::help)
-        };
+        let unreadable = |error| statics::blame(&self.origin, &error);
         let mut statement = self.db.prepare(&self.sql).map_err(unreadable)?;
         let mut stream = statement.stream().map_err(unreadable)?;
         while let Some(chunk) = stream.next_chunk().map_err(unreadable)?
@@ -96,7 +106,10 @@ pub fn run(
         let (feeds, results): (Vec<_>, Vec<_>) = (0..workers)
             .map(|_| {
                 let ((feed, batches), (done, result)) = (sync_channel(1), sync_channel(1));
-                scope.spawn(|| on_big_stack(move || work(batches, done)));
+                scope.spawn(move || match backend {
+                    Backend::Compiled => work(batches, done),
+                    _ => on_big_stack(|| work(batches, done)),
+                });
                 (feed, result)
             })
             .unzip();

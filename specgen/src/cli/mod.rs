@@ -26,6 +26,8 @@ enum Status {
 
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    #[cfg(unix)]
+    crate::files::Scratch::remove_on_signal();
     // A panic is reported once, as an error, unless its backtrace was asked for.
     if std::env::var_os("RUST_BACKTRACE").is_none_or(|wanted| wanted == "0") {
         std::panic::set_hook(Box::new(|_| {}));

@@ -5,6 +5,9 @@ use specgen_runtime::TrapKind;
 
 use crate::error::{Error, Span};
 
+/// DuckDB may list a hundred overloads.
+const MOST_LINES: usize = 7;
+
 /// From the text of an error under `errors_as_json`.
 pub(super) fn from_text(text: &str) -> Error {
     let details =
@@ -31,7 +34,11 @@ fn from_message(text: &str) -> Error {
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
     let error =
         if first.starts_with("IO Error") { Error::io(first) } else { Error::refused(first) };
-    if rest.trim().is_empty() { error } else { error.help(rest.trim()) }
+    let mut lines: Vec<&str> = rest.trim().lines().collect();
+    if lines.len() > MOST_LINES {
+        lines.splice(MOST_LINES - 1.., ["\t..."]);
+    }
+    if lines.is_empty() { error } else { error.help(lines.join("\n").replace(": : ", ": ")) }
 }
 
 /// The `json_serialize_*` functions give the class in lower case.

@@ -1,6 +1,9 @@
 //! Rewords those of DuckDB's errors whose advice does not hold here.
 
+use rustc_hash::FxHashSet;
+
 use super::catalog;
+use super::tokens::{self, Lexeme};
 use crate::db::Db;
 use crate::error::Error;
 use crate::sql::Ident;
@@ -11,7 +14,7 @@ pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> Optio
     let name = name.to_lowercase();
     let distances = known.map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), other));
     let (distance, near) = distances.min_by_key(|(distance, _)| *distance)?;
-    (distance <= name.len() / 3).then_some(near)
+    (distance <= (name.len() + 1) / 3).then_some(near)
 }
 
 /// `requests` is the file that gave the request's columns, or that could have.
@@ -21,6 +24,7 @@ pub fn reword(
     sources: &Sources,
     requests: Option<&Data>,
     this: &str,
+    text: &str,
 ) -> Error {
     let message = error.message();
     let missing = message.strip_prefix("Catalog Error: Table with name ");
@@ -37,6 +41,9 @@ pub fn reword(
             .help(
                 "a PIVOT must list its values, as in `ON month IN (1, 2)`, or stand in such a file",
             )
+        } else if message.starts_with("Binder Error") && message.contains("VARCHAR") {
+            let doubts = mistyped(db, sources, requests, text);
+            return doubts.into_iter().fold(error, Error::help);
         } else if message.to_lowercase().contains("column") {
             let statics = sources.tables().filter_map(|(name, data)| {
                 data.doubt(&db.describe(&format!("FROM {}", Ident(name))).ok()?)
@@ -47,6 +54,22 @@ pub fn reword(
             return error;
         };
     reworded.at(error.span())
+}
+
+/// Why columns that `text` names may be text by mistake.
+fn mistyped(db: &Db, sources: &Sources, requests: Option<&Data>, text: &str) -> Vec<String> {
+    let (lexemes, _) = tokens::lex(text);
+    let named: FxHashSet<_> =
+        lexemes.iter().filter_map(Lexeme::name).map(str::to_lowercase).collect();
+    let statics = sources.tables().map(|(name, data)| (data, format!("FROM {}", Ident(name))));
+    let requests = requests.map(|data| (data, format!("{} LIMIT 100000", data.select())));
+    let mut doubts = Vec::new();
+    for (data, rows) in statics.chain(requests) {
+        let columns = db.describe(&rows).unwrap_or_default();
+        let columns = columns.iter().filter(|column| named.contains(&column.name.to_lowercase()));
+        doubts.extend(columns.filter_map(|column| data.doubt_type(db, &rows, column)).take(3));
+    }
+    doubts
 }
 
 pub const NAME_IT: &str = "name the file in the `statics` option, and use its stem as a table";

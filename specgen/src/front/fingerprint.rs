@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use crate::cache::hex;
 use crate::error::Result;
 use crate::statics::{Sources, unreadable};
 use crate::types::Column;
@@ -21,10 +22,6 @@ impl Fields {
             self.0.update(field);
         }
     }
-}
-
-fn hex(hash: Sha256) -> String {
-    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub(crate) fn hash_file(path: &Path) -> Result<String> {

@@ -12,6 +12,7 @@ mod printed;
 mod refuse;
 mod request;
 mod residual;
+mod rows;
 mod scope;
 pub(crate) mod script;
 mod source;
@@ -29,12 +30,14 @@ pub(crate) use self::fingerprint::hash_file;
 use self::printed::Origins;
 use self::request::Request;
 use self::residual::Residual;
+pub use self::rows::{rows_sql, rows_sql_where_read};
 use self::source::Source;
 use crate::db::Db;
 use crate::error::{Error, Result, Span};
 use crate::model::Models;
 use crate::options::Options;
-use crate::statics::{self, Data, Sources};
+use crate::sql::Ident;
+use crate::statics::{Data, Sources};
 use crate::types::Column;
 
 /// A query whose static parts have been run, and whose rest is bound.
@@ -91,6 +94,11 @@ impl Prepared {
         })
     }
 
+    /// Where the user's text names a table.
+    pub fn mention(&self, table: &str) -> Option<Span> {
+        self.source.mention(table)
+    }
+
     /// Adds to a refusal of the plan the static parts that could not be run, a likely cause.
     pub fn explain_refusal(&self, error: Error) -> Error {
         self.failures.first().into_iter().fold(error, |error, failure| {
@@ -128,7 +136,8 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         .map_err(|error| {
             // Errors in other texts, such as `input`, have been raised by now.
             let requests = sources.fit.as_ref().or(rows.as_ref());
-            advice::reword(error, db, &sources, requests, this).map_span(|span| source.locate(span))
+            advice::reword(error, db, &sources, requests, this, text)
+                .map_span(|span| source.locate(span))
         })?;
     for part in &mut frozen {
         part.span = part.span.take().and_then(|span| source.locate(span));
@@ -156,22 +165,8 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
 
 /// A query with the names and types of the `output` option.
 fn pin(sql: &str, outputs: &[Column]) -> String {
-    let list =
-        (1..).zip(outputs).map(|(place, column)| statics::pinned(&format!("#{place}"), column));
+    let list = (1..).zip(outputs).map(|(place, Column { name, ty, .. })| {
+        format!("CAST(#{place} AS {ty}) AS {}", Ident(name))
+    });
     format!("SELECT {} FROM ({sql}\n)", list.collect::<Vec<_>>().join(", "))
-}
-
-/// A query for the request's rows, as the inputs: those of `--rows`, else those of the static that
-/// `this` named. It is `None` if there are neither.
-pub fn rows_sql(db: &Db, prepared: &Prepared, options: &Options) -> Result<Option<String>> {
-    match (&options.rows, &prepared.rows) {
-        (Some(path), None) if options.input.is_none() && options.fit.is_none() => {
-            Ok(Some(Data::find(&options.base.join(path))?.select()))
-        }
-        (Some(path), _) => {
-            statics::rows_sql(db, &options.base.join(path), &prepared.inputs).map(Some)
-        }
-        (None, Some(table)) => request::select_rows(db, table, &prepared.inputs).map(Some),
-        (None, None) => Ok(None),
-    }
 }

@@ -5,7 +5,7 @@ use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::sql::{Ident, Quoted};
-use crate::statics::{self, Data, Sources};
+use crate::statics::{Data, Sources};
 use crate::types::Column;
 use crate::value::Value;
 
@@ -141,12 +141,4 @@ impl<'a> Request<'a> {
         let outcome = work();
         self.db.execute(&format!("DROP VIEW {}", Ident(self.name))).and(outcome)
     }
-}
-
-/// A query for the rows of `table`, as the inputs.
-pub fn select_rows(db: &Db, table: &str, inputs: &[Column]) -> Result<String> {
-    let table = Ident(table).to_string();
-    let found = db.describe(&format!("FROM {table}"))?;
-    let names = statics::match_names("the table that `this` names", inputs, &found)?;
-    Ok(statics::select_as(&table, &names, inputs))
 }

@@ -46,7 +46,7 @@ impl Residual {
         let fitted = request.has_training.then(|| {
             request.as_training(|| {
                 db.describe(text)?;
-                fit::fit(&mut freezer, &scopes, &request.columns)
+                fit::fit(&mut freezer, &scopes, request)
             })
         });
         let fitted = fitted.transpose()?.flatten();

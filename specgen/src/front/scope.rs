@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
 
 use super::catalog::Aggregates;
+use super::fit;
 use super::request::THIS;
 use super::tree::{self, Edits, Id, called, class, id, kind, text};
 
@@ -16,7 +17,7 @@ pub enum Flow {
     Static,
     /// A summary of all the requests, such as an aggregate or their distinct values.
     Total,
-    /// Groups of rows that came from requests.
+    /// Groups of rows that came from requests, or such rows ranked against each other.
     Groups,
     Requests,
 }
@@ -237,6 +238,8 @@ impl<'a> Scopes<'a> {
                     most = Flow::Groups;
                 } else if facts.flow > Flow::Static && self.aggregate_in(node).is_some() {
                     most = Flow::Total;
+                } else if facts.flow > Flow::Static && ranks(node) {
+                    most = Flow::Groups;
                 }
             }
             "JOIN" if only_tests(node) => facts.add_rows(self.facts(&node["left"])),
@@ -264,6 +267,12 @@ impl<'a> Scopes<'a> {
         self.facts.insert(id(node), facts);
         facts
     }
+}
+
+/// Whether what a query does to a row depends on its place among the others.
+fn ranks(query: &Json) -> bool {
+    tree::modifier(query, "LIMIT").is_some()
+        || fit::windows(query).any(|window| fit::obstacle(query, window).is_some())
 }
 
 /// Whether it is a set operation other than UNION ALL.

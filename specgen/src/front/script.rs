@@ -23,6 +23,8 @@ pub fn run(db: &Db, script: &str) -> Result<()> {
         return Err(Error::refused("a quote or a comment is not closed").at(start..start + 1));
     }
     limits::check_nesting(&lexemes)?;
+    // Tables that are filled at random are then the same in each build.
+    db.execute("SELECT setseed(0)")?;
     let settings = || catalog::names(db, "SELECT concat(name, '=', value) FROM duckdb_settings()");
     for statement in tokens::split(&lexemes, &Token::SemiColon) {
         let (first, span) = (&statement[0], tokens::extent(statement));

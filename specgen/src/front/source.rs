@@ -73,6 +73,14 @@ impl Source {
         Some(self.lexemes().get(next).map_or(span, |lexeme| lexeme.span.clone()))
     }
 
+    /// Where the text names a table in a FROM clause.
+    pub fn mention(&self, table: &str) -> Option<Span> {
+        let is_table = |name: &str| name.eq_ignore_ascii_case(table);
+        let named = self.lexemes().windows(2).filter(|pair| pair[1].name().is_some_and(is_table));
+        let pair = named.min_by_key(|pair| !pair[0].is(&["FROM", "JOIN"]))?;
+        Some(pair[1].span.clone())
+    }
+
     /// The last of `words` before the nodes of `json`. The tree has no positions for keywords.
     pub fn before(&self, words: &[&str], json: &Json) -> Option<Span> {
         let start = tree::extent(json)?.start;

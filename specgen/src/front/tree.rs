@@ -136,12 +136,16 @@ pub fn extent(json: &Json) -> Option<Span> {
 }
 
 pub fn copy(json: &Json, edits: &Edits) -> Json {
+    edits.get(&id(json)).cloned().unwrap_or_else(|| map(json, |inner| copy(inner, edits)))
+}
+
+/// `json` with what `change` makes of each of its fields or items.
+pub fn map(json: &Json, change: impl Fn(&Json) -> Json) -> Json {
     match json {
-        _ if let Some(edit) = edits.get(&id(json)) => edit.clone(),
         Json::Object(fields) => {
-            fields.iter().map(|(name, field)| (name.clone(), copy(field, edits))).collect()
+            fields.iter().map(|(name, field)| (name.clone(), change(field))).collect()
         }
-        Json::Array(items) => items.iter().map(|item| copy(item, edits)).collect(),
+        Json::Array(items) => items.iter().map(change).collect(),
         plain => plain.clone(),
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::blame;
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::sql::{Ident, Quoted};
@@ -11,9 +12,6 @@ use crate::types::{Column, Type};
 
 /// How deep the partition folders of one table may nest. It also ends a loop of links.
 const MAX_PARTITION_DEPTH: usize = 16;
-
-/// How many bytes of a file's line an error shows.
-const MAX_SHOWN: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -146,15 +144,23 @@ impl Data {
         db.describe(&self.select()).map_err(|error| self.blame(&error))
     }
 
-    /// A query for the given columns, matched by name in any case, with their types.
-    pub fn select_columns(&self, db: &Db, columns: &[Column]) -> Result<String> {
-        // Text is cast straight to the wanted type: a guessed one in between would change 1.10.
-        let mut source = match self.format {
+    /// The reader that guesses no types, since a guessed one would change a text such as 1.10.
+    fn plain_reader(&self) -> String {
+        match self.format {
             Format::Csv | Format::Tsv => self.reader(", all_varchar = true"),
             Format::Parquet => self.reader(""),
-            Format::Json => self.reader(", sample_size = -1, maximum_depth = 1, records = true"),
-        };
-        let found = db.describe(&format!("FROM {source}")).map_err(|error| self.blame(&error))?;
+            Format::Json => self.reader(", sample_size = -1, maximum_depth = 1"),
+        }
+    }
+
+    /// The columns, of which only the names count.
+    pub fn header(&self, db: &Db) -> Result<Vec<Column>> {
+        db.describe(&format!("FROM {}", self.plain_reader())).map_err(|error| self.blame(&error))
+    }
+
+    /// A query for the given columns, matched by name in any case, with their types.
+    pub fn select_columns(&self, db: &Db, columns: &[Column]) -> Result<String> {
+        let (mut source, found) = (self.plain_reader(), self.header(db)?);
         let names = match_names(self.path.display(), columns, &found)
             .map_err(|error| self.doubt(&found).iter().fold(error, Error::help))?;
         if self.format == Format::Json {
@@ -168,31 +174,6 @@ impl Data {
             source = self.reader(&format!(", records = true, columns = {{{typed}}}"));
         }
         Ok(select_as(&source, &names, columns))
-    }
-
-    /// Why the file may lack a column that it seems to have, given those that DuckDB found.
-    pub fn doubt(&self, found: &[Column]) -> Option<String> {
-        let (path, first) = (self.path.display(), &found.first()?.name);
-        let is_made_up =
-            |name: &str| name.strip_prefix("column").unwrap_or(name).parse::<f64>().is_ok();
-        let is_odd = match found {
-            [only] => only.name.contains([',', ';', '\t', '|', ' ']),
-            _ => found[1..].iter().any(|column| is_made_up(&column.name)),
-        };
-        match self.format {
-            _ if fs::metadata(&self.path).is_ok_and(|file| file.len() == 0) => {
-                Some(format!("{path} is empty"))
-            }
-            Format::Csv | Format::Tsv if is_odd => Some(format!(
-                "the header of {path} was taken to be the row that starts with {}: \
-                 remove any title above the real header, and give each row as many fields as it has",
-                Ident(first)
-            )),
-            Format::Json if found.len() == 1 && first == "json" => Some(format!(
-                "{path} must hold an array of objects, or an object on each line, with no byte-order mark"
-            )),
-            _ => None,
-        }
     }
 
     /// DuckDB's error on reading the file, as one that names the file.
@@ -228,23 +209,13 @@ pub fn select_as(source: &str, names: &[&str], columns: &[Column]) -> String {
 }
 
 /// A select item that gives `value` the column's name and type, and fails on a forbidden NULL.
-pub fn pinned(value: &str, column: &Column) -> String {
+fn pinned(value: &str, column: &Column) -> String {
     let (name, value) = (Ident(&column.name), format!("CAST({value} AS {})", column.ty));
     if column.nullable {
         return format!("{value} AS {name}");
     }
     let cause = format!("column {name} is NOT NULL, but a row has none");
     format!("coalesce({value}, error({})) AS {name}", Quoted(&cause))
-}
-
-pub fn blame(path: &Path, error: &Error) -> Error {
-    let blamed = Error::refused(format!("cannot load {}: {}", path.display(), error.message()));
-    // The rest of DuckDB's text is about the reader's options, which are not the user's to set.
-    let lines = error.advice().iter().flat_map(|advice| advice.lines());
-    let lines = lines.take_while(|line| {
-        !line.is_empty() && !line.starts_with("Possible") && !line.contains("search space")
-    });
-    lines.fold(blamed, |error, line| error.help(&line[..line.floor_char_boundary(MAX_SHOWN)]))
 }
 
 fn collect_parts(

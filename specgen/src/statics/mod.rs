@@ -1,12 +1,14 @@
 //! Loads the static tables.
 
 mod data;
+mod doubt;
 mod find;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use self::data::{Data, entries, match_names, pinned, select_as, unreadable};
+pub use self::data::{Data, entries, match_names, select_as, unreadable};
+pub use self::doubt::blame;
 pub use self::find::{Content, Source, Sources, split_name};
 use crate::db::Db;
 use crate::error::Result;
@@ -39,7 +41,7 @@ impl Sources {
                     }
                 }
                 Content::Database(path) => {
-                    copy_database(db, path).map_err(|error| data::blame(path, &error))?;
+                    copy_database(db, path).map_err(|error| blame(path, &error))?;
                 }
                 Content::Script(_) => {}
             }

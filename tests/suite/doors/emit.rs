@@ -94,6 +94,7 @@ fn a_fingerprint_admits_only_what_was_reviewed() {
 fn each_failure_has_its_exit_code_and_cause() {
     let project = Project::new(&FILES);
     project.write("typo.sql", "SELECT 1,\n  agee FROM __THIS__");
+    project.write("twice.csv", "seg,mean_age\na,1.5\na,2.5\n");
     fs::write(project.path("latin.sql"), b"SELECT '\xe9'").unwrap();
     for (code, line, cause) in [
         (2, "emit q.sql --check", "--out"),
@@ -103,6 +104,8 @@ fn each_failure_has_its_exit_code_and_cause() {
         (3, "emit typo.sql --input age INTEGER", "typo.sql:2:3"),
         (3, "emit latin.sql", "not UTF-8"),
         (3, "emit q.sql --statics data --shape map", "the shape `filter`"),
+        (3, "emit q.sql --statics stats=twice.csv", "rows 1 and 2 of `stats`"),
+        (3, "emit q.sql --statics stats=twice.csv", "q.sql:1:47"),
         (4, "emit missing.sql", "missing.sql"),
         (4, "emit q.sql --statics missing.csv", "missing.csv"),
         (4, "emit q.sql --statics data -o nowhere/q.rs", "nowhere/q.rs"),

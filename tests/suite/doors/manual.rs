@@ -10,7 +10,8 @@ use super::{CLI, Output, Project};
 const PRELUDE: &str = r#"specgen() { "$CLI" "$@"; }; exec 2>&1"#;
 const END: &str = "<end of command>";
 
-/// Each command after a `$`, with the lines that it must print. `...` stands for any lines.
+/// Each command after a `$`, with the lines that it must print. `...` stands for any lines, or
+/// for any text within one.
 fn sessions(page: &str) -> Vec<(&str, Vec<&str>)> {
     let blocks = page.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let mut commands: Vec<(&str, Vec<&str>)> = Vec::new();
@@ -27,13 +28,22 @@ fn matches(expected: &[&str], found: &[&str]) -> bool {
     match expected {
         [] => found.is_empty(),
         ["...", rest @ ..] => (0..=found.len()).any(|skipped| matches(rest, &found[skipped..])),
-        [line, rest @ ..] => found.first() == Some(line) && matches(rest, &found[1..]),
+        [line, rest @ ..] => {
+            found.first().is_some_and(|first| line_matches(line, first))
+                && matches(rest, &found[1..])
+        }
     }
+}
+
+fn line_matches(expected: &str, found: &str) -> bool {
+    let Some((start, rest)) = expected.split_once("...") else { return expected == found };
+    let Some(found) = found.strip_prefix(start) else { return false };
+    (0..=found.len()).filter_map(|skipped| found.get(skipped..)).any(|end| line_matches(rest, end))
 }
 
 #[test]
 fn the_commands_print_what_the_manual_shows() {
-    for name in ["guide", "reference"] {
+    for name in ["guide", "fit", "reference"] {
         let project = Project::new(&[("src/.keep", "")]);
         for file in ["sql/features.sql", "data/train.csv", "data/names.csv", "data/requests.csv"] {
             project

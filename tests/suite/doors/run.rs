@@ -118,6 +118,38 @@ fn rows_may_be_none_or_bad_or_a_static() {
 }
 
 #[test]
+fn requests_need_no_label() {
+    let project = Project::new(&[
+        ("q.sql", "SELECT g, avg(label) OVER (PARTITION BY g) AS rate FROM __THIS__"),
+        ("train.csv", "label,g\n1,a\n0,a\n"),
+        ("rows.csv", "g\na\nb\n"),
+    ]);
+    let run = "run q.sql --fit train.csv --rows rows.csv --backend interpreter";
+    assert_eq!(project.expect(0, run).out, "g,rate\na,0.5\nb,\n");
+    project.write("rows.csv", "label\n1\n");
+    assert!(project.expect(3, run).err.contains("rows.csv has no column \"g\""));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_the_old_file_and_no_draft() {
+    let project = project(ROWS, "");
+    project.write("q.sql", "SELECT list_sum(range(n + 100000)) FROM __THIS__");
+    project.write("out/old.csv", "old");
+    let line = format!("{RUN} --backend interpreter -o out/old.csv");
+    let mut child = project.command(&line).spawn().unwrap();
+    let entries = || std::fs::read_dir(project.path("out")).unwrap().count();
+    while entries() == 1 {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    let kill = format!("kill -INT {}", child.id());
+    std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), None);
+    assert_eq!((entries(), &*project.read("out/old.csv")), (1, "old"));
+}
+
+#[test]
 fn a_closed_pipe_is_no_error() {
     let project = project(ROWS, "");
     for line in [&format!("{RUN} --backend interpreter"), &RUN.replace("run", "explain")] {

@@ -219,7 +219,33 @@ fn what_cannot_be_read_is_named() {
         static_error("s.sql", "SET default_order = 'DESC'"),
         static_error("s.sql", "CREATE TABLE t AS FROM 'other.csv'"),
         static_error("s.sql", "COPY (SELECT 1) TO 's.sql'"),
+        static_error("t.csv", "code,rate\r\na,1\nb,2\r\n"),
+        static_error("t.csv", "code,rate\na,1\n  \nb,2\n"),
         rows_error("t.csv", "kode,rate\n1,2\n"),
     ];
     insta::assert_snapshot!(shown.join("\n\n"));
+}
+
+#[test]
+fn a_column_that_is_text_by_mistake_shows_the_value() {
+    for (rows, cause) in [
+        ("a;1.5\nb;n/a\n", "holds 'n/a'"),
+        ("a;1,5\nb;2,25\n", "holds '1,5'"),
+        ("", "has no values"),
+    ] {
+        let project = Project::new().with_static("t.csv", format!("code;rate\n{rows}"));
+        let error = project.error("SELECT rate * 2 FROM __THIS__ JOIN t USING (code)");
+        assert!(
+            error.contains(&format!("\"rate\" of t.csv is VARCHAR, since it {cause}")),
+            "{error}"
+        );
+        assert_eq!(error.contains("\"code\""), rows.is_empty(), "{error}");
+    }
+}
+
+#[test]
+fn a_script_fills_its_tables_alike_in_each_build() {
+    let project = Project::new().with_static("s.sql", "CREATE TABLE t AS SELECT random() AS k");
+    let table = || project.built("FROM __THIS__ JOIN t USING (k)").answer("FROM t");
+    assert_eq!(table(), table());
 }

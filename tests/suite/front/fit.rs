@@ -6,8 +6,14 @@ use super::Project;
 
 const TRAINING: &str = "id,g,x,tags\n1,a,1.5,p q\n2,a,2.5,q\n3,b,8,p\n4,,4,q r\n5,,,r\n6,b,16,p\n";
 
+const MACROS: &str = "
+    CREATE MACRO centred(v, k) AS v - avg(v) OVER (PARTITION BY k);
+    CREATE MACRO scaled(x, g) AS centred(x, g) / max(x) OVER ();";
+
 fn project() -> Project {
-    let project = Project::new().with_static("dim.csv", "g,zone\na,n\nb,n\n");
+    let project = Project::new()
+        .with_static("dim.csv", "g,zone\na,n\nb,n\n")
+        .with_static("macros.sql", MACROS);
     project.write("train.csv", TRAINING);
     project.with(|options| {
         (options.fit, options.rows) = (Some("train.csv".into()), Some("train.csv".into()))
@@ -66,6 +72,23 @@ fn windows_are_frozen() {
             "by_g:3",
             "SELECT id, avg(x) OVER (PARTITION BY g) AS m FROM __THIS__ WHERE id > 1 QUALIFY x >= m AND id < 6",
         ),
+        (
+            "by_g:3",
+            "SELECT first_value(x) OVER w, nth_value(x, 2) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) \
+             FROM __THIS__ WINDOW w AS (PARTITION BY g ORDER BY id DESC)",
+        ),
+        (
+            "subquery:1 by_x:3",
+            "SELECT max(id) OVER (PARTITION BY x > (SELECT median(x) FROM __THIS__)) FROM __THIS__",
+        ),
+    ]);
+}
+
+#[test]
+fn windows_in_macros_are_frozen() {
+    check(&[
+        ("by_g:3", "SELECT centred(x, g), centred(k := g, v := id) AS other FROM __THIS__"),
+        ("by_g:3 overall:1", "SELECT scaled(x * 2, g) + 1 FROM __THIS__"),
     ]);
 }
 
@@ -85,6 +108,24 @@ fn subqueries_and_grouped_tables_are_frozen() {
         (
             "codes:3",
             "FROM __THIS__ JOIN (SELECT g, rank() OVER (ORDER BY g) FROM (SELECT DISTINCT g FROM __THIS__)) codes USING (g)",
+        ),
+        (
+            "top:1",
+            "WITH top AS (SELECT x AS most FROM __THIS__ ORDER BY x DESC LIMIT 1) FROM __THIS__, top",
+        ),
+        (
+            "latest:3",
+            "WITH latest AS (SELECT g, x AS last_x FROM __THIS__ QUALIFY row_number() OVER (PARTITION BY g ORDER BY id DESC) = 1) \
+             FROM __THIS__ LEFT JOIN latest USING (g)",
+        ),
+        (
+            "__THIS__:6",
+            "FROM __THIS__ t LEFT JOIN LATERAL (SELECT u.x FROM __THIS__ u WHERE u.g = t.g ORDER BY u.id LIMIT 1) s(first) ON true",
+        ),
+        (
+            "v:3",
+            "WITH v AS (SELECT tag, count(*) AS n FROM (SELECT unnest(split(tags, ' ')) AS tag FROM __THIS__) GROUP BY tag) \
+             SELECT (SELECT sum(n) FROM v WHERE contains(tags, tag)) FROM __THIS__",
         ),
         ("__THIS__:6", "SELECT (SELECT count(*) FROM __THIS__ u WHERE u.x <= t.x) FROM __THIS__ t"),
         (

@@ -5,6 +5,7 @@ mod files;
 mod fingerprint;
 mod fit;
 mod inference;
+mod signatures;
 mod staging;
 
 use std::fs;

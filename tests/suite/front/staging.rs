@@ -94,6 +94,7 @@ fn parts_that_depend_on_the_request_stay() {
             "subquery:1",
             "FROM req, LATERAL (FROM h WHERE h.k = req.k AND v > (SELECT min(v) FROM h))",
         ),
+        ("", "FROM req, LATERAL (FROM h WHERE h.k = req.k ORDER BY v DESC LIMIT 1)"),
         ("", "FROM req, range(k), unnest([s])"),
         ("", "FROM (FROM doubled)"),
         ("", "FROM query_table('req')"),

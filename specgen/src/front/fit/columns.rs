@@ -19,7 +19,7 @@ pub fn names<'a>(db: &Db, scopes: &Scopes<'a>, query: &'a Json, item: Json) -> R
 /// The query with one select item for each column that a window's `COLUMNS` stands for.
 pub fn expand_columns(db: &Db, scopes: &Scopes) -> Result<Option<Json>> {
     let is_served =
-        |node: &&Json| kind(node) == "SELECT_NODE" && scopes.facts(node).flow == Flow::Requests;
+        |node: &&Json| kind(node) == "SELECT_NODE" && scopes.facts(node).flow > Flow::Total;
     let mut lists = Vec::new();
     for query in scopes.reachable().filter(is_served) {
         let expansions =

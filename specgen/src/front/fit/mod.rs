@@ -4,6 +4,7 @@
 //! statistic of a statistic needs no ordering: it is what the training query itself computes.
 
 mod columns;
+mod macros;
 mod window;
 
 use rustc_hash::FxHashSet;
@@ -11,19 +12,23 @@ use serde_json::Value as Json;
 
 pub use self::window::{obstacle, windows};
 use super::freeze::{self, Freezer};
+use super::request::Request;
 use super::scope::{self, Flow, Scopes};
 use super::tree::{self, Edits, class, id, items, kind};
 use crate::error::{Error, Result};
 use crate::types::Column;
 
 /// The query with lookups in place of its statistics, if it has any.
-pub fn fit(freezer: &mut Freezer, scopes: &Scopes, inputs: &[Column]) -> Result<Option<Json>> {
+pub fn fit(freezer: &mut Freezer, scopes: &Scopes, request: &Request) -> Result<Option<Json>> {
+    let inlined = if request.has_definitions { macros::inline(freezer.db, scopes)? } else { None };
+    let rescoped = inlined.as_ref().map(|root| Scopes::new(root, scopes.this, scopes.aggregates));
+    let scopes = rescoped.as_ref().unwrap_or(scopes);
     let expanded = columns::expand_columns(freezer.db, scopes)?;
     let rescoped = expanded.as_ref().map(|root| Scopes::new(root, scopes.this, scopes.aggregates));
     let scopes = rescoped.as_ref().unwrap_or(scopes);
     freezer.is_fitting = true;
     let (edits, seen) = Default::default();
-    let mut fitter = Fitter { freezer, scopes, inputs, edits, seen };
+    let mut fitter = Fitter { freezer, scopes, inputs: &request.columns, edits, seen };
     fitter.serve(scopes.root)?;
     fitter.freezer.is_fitting = false;
     Ok((!fitter.edits.is_empty()).then(|| tree::copy(scopes.root, &fitter.edits)))
@@ -84,7 +89,7 @@ impl<'a> Fitter<'_, '_, 'a> {
             match attempt {
                 Ok(frozen) => return Ok(drop(self.edits.insert(id(part), frozen))),
                 Err(cause) if !freeze::is_unbound(&cause) => return Err(failed(cause)),
-                Err(_) if facts.is_unnested => return Err(ambiguous(node)),
+                Err(_) if self.reads_unnested(part) => return Err(ambiguous(node)),
                 Err(_) => {}
             }
         }
@@ -98,6 +103,13 @@ impl<'a> Fitter<'_, '_, 'a> {
             self.train(child)?;
         }
         Ok(())
+    }
+
+    /// Whether a subquery is over the unnested rows themselves, and not a summary of them.
+    fn reads_unnested(&self, part: &Json) -> bool {
+        let query = if tree::is_query(part) { part } else { &part["subquery"]["node"] };
+        self.scopes.facts(part).is_unnested
+            && self.scopes.facts(&query["from_table"]).flow != Flow::Groups
     }
 
     fn check_groups(&self, part: &'a Json) -> Result<()> {

@@ -22,9 +22,21 @@ pub fn obstacle(query: &Json, window: &Json) -> Option<&'static str> {
         let is_peer = ["CURRENT_ROW_RANGE", "CURRENT_ROW_GROUPS"].contains(&text(&window[bound]));
         window[bound] == end || is_peer && items(&window["orders"]).is_empty()
     };
-    if !matches!(kind(window), "WINDOW_AGGREGATE" | "WINDOW_FIRST_VALUE" | "WINDOW_LAST_VALUE") {
-        Some("its value depends on a row's place among the others")
-    } else if !reaches("start", "UNBOUNDED_PRECEDING") || !reaches("end", "UNBOUNDED_FOLLOWING") {
+    // Each frame that reaches its own row then begins with the same one.
+    let takes_first = kind(window) == "WINDOW_FIRST_VALUE"
+        && window["ignore_nulls"] == false
+        && items(&window["arg_orders"]).is_empty()
+        && text(&window["end"]).starts_with("CURRENT_ROW");
+    let is_of_frame = match kind(window) {
+        "WINDOW_AGGREGATE" | "WINDOW_FIRST_VALUE" | "WINDOW_LAST_VALUE" => true,
+        "WINDOW_NTH_VALUE" => class(&window["arguments"][1]["expression"]) == "CONSTANT",
+        _ => false,
+    };
+    if !is_of_frame {
+        Some("its value depends on a row's place among the others; rank in a CTE, and join that")
+    } else if !reaches("start", "UNBOUNDED_PRECEDING")
+        || !(takes_first || reaches("end", "UNBOUNDED_FOLLOWING"))
+    {
         Some("its ORDER BY or its frame gives each row another value; an ASOF JOIN can look one up")
     } else if window["exclude_clause"] != "NO_OTHER" {
         Some("its EXCLUDE gives each row another value")

@@ -158,7 +158,8 @@ impl<'a> Decoder<'_, 'a> {
         };
         let span = self.span(call);
         // DuckDB numbers the outer rows of some subqueries, and we take those one at a time.
-        if call["alias"] == "delim_index" && span.is_none() {
+        let is_index = matches!(text(call, "alias"), "delim_index" | "limit_rownum");
+        if is_index && span.is_none() && items(call, "partitions").is_empty() {
             input.columns.push(self.planner.exprs.constant(&Type::BIGINT, Value::Int(1)).into());
             return Ok(input);
         }

@@ -69,7 +69,7 @@ impl<'a> Decoder<'_, 'a> {
             take: Take::Each,
             conditions: Vec::new(),
             order: Vec::new(),
-            span: frozen.and_then(|frozen| frozen.span.clone()),
+            span: frozen.map_or_else(|| prepared.mention(path[2]), |frozen| frozen.span.clone()),
             index: None,
         };
         Ok(Relation { steps: vec![Step::Scan(Box::new(scan))], shape: Shape::Filter, ..row })
