@@ -4,6 +4,8 @@
 //! and to own the [`Arena`] that a call works in.
 
 mod arena;
+#[cfg(feature = "arrow")]
+pub mod arrow;
 mod decimal;
 mod list;
 mod opt;
@@ -14,6 +16,10 @@ mod text;
 mod trap;
 mod uuid;
 
+#[cfg(any(feature = "c", feature = "python"))]
+#[doc(hidden)]
+#[path = "shell/mod.rs"]
+pub mod __shell;
 #[cfg(feature = "source")]
 #[doc(hidden)]
 #[path = "source.rs"]

@@ -120,6 +120,11 @@ impl Trap {
         Self { request: 0, cause, site }
     }
 
+    /// What went wrong, without the column and the request.
+    pub(crate) fn summary(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| write!(f, "{}: {}, in `{}`", self.kind(), self.cause(), self.operation()))
+    }
+
     #[inline]
     pub(crate) const fn in_request(self, request: usize) -> Self {
         Self { request, ..self }
@@ -128,7 +133,7 @@ impl Trap {
 
 impl fmt::Display for Trap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}, in `{}`", self.kind(), self.cause(), self.operation())?;
+        write!(f, "{}", self.summary())?;
         if !self.column().is_empty() {
             write!(f, " of `{}`", self.column())?;
         }

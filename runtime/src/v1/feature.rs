@@ -31,6 +31,7 @@ macro_rules! gate {
     };
 }
 
+gate!($ "arrow", arrow, __specgen_v1_arrow);
 gate!($ "digest", digest, __specgen_v1_digest);
 gate!($ "phf", phf, __specgen_v1_phf);
 gate!($ "serde", serde, __specgen_v1_serde);

@@ -8,9 +8,13 @@
 //! on the placeholder that stands behind a NULL.
 
 pub mod aggregate;
+#[cfg(feature = "arrow")]
+pub mod arrow;
 pub mod call;
 pub mod feature;
 pub mod hash;
+#[cfg(any(feature = "arrow", feature = "c"))]
+pub mod host;
 pub mod list;
 pub mod maths;
 pub mod model;

@@ -147,7 +147,7 @@ impl Package<'_> {
             }
             command.current_dir(folder.join("query")).output().map_err(|cause| {
                 Error::io(format!("cannot run cargo: {cause}"))
-                    .help("install Rust, or pass `--backend interpreter`")
+                    .help("install Rust; without it, `specgen run` needs `--backend interpreter`")
             })
         };
         // Installing specgen has usually fetched all that is needed, and then no network is.

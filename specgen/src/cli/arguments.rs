@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::Query;
 use crate::backend::Backend;
+use crate::host::Target;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -70,6 +71,20 @@ pub enum Command {
         /// Print JSON in place of a table
         #[arg(long)]
         json: bool,
+    },
+    /// Build the query as a C library or a Python module
+    Build {
+        #[command(flatten)]
+        query: QueryArgs,
+        /// What to build
+        #[arg(long, value_enum)]
+        target: Target,
+        /// The folder to write to
+        #[arg(short, long, value_name = "DIR")]
+        out: PathBuf,
+        /// The name of the library or the module [default: that of QUERY.sql]
+        #[arg(long)]
+        name: Option<String>,
     },
 }
 

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod arguments;
+mod build;
 mod check;
 mod emit;
 mod run;
@@ -67,6 +68,9 @@ fn execute(command: Command) -> Result<Status> {
         }
         Command::Check { query } => {
             query.widened().session(|session| check::check(session, progress))
+        }
+        Command::Build { query, target, out, name } => {
+            build::build(query, target, name.as_deref(), &out, progress)
         }
         Command::Bench { query, backend, json } => {
             run::bench(&query.widened(), backend, json, progress)

@@ -3,6 +3,7 @@
 mod api;
 mod body;
 mod docs;
+mod host;
 mod inst;
 pub(crate) mod literal;
 mod model;
@@ -17,6 +18,7 @@ mod types;
 
 use std::collections::BTreeSet;
 
+pub use host::{Description, Record};
 pub use names::field_names;
 pub use types::Types;
 
@@ -37,7 +39,7 @@ use crate::options::{Options, Shape};
 const MODULE: &str = "specgen_generated";
 
 /// Names that generated code uses as the start of a path, so that no table may have them.
-const RESERVED: &str = "call feature nested order owned table model tests core std serde bool str \
+const RESERVED: &str = "arrow call feature nested order owned table model tests core std serde bool str \
     usize f32 f64 i8 i16 i32 i64 i128 u8 u16 u32 u64 u128";
 
 /// The lints that a query or its data can set off: an unread column, a value near pi, `x = x`.
@@ -88,6 +90,7 @@ pub struct Job<'a> {
 struct Context<'a> {
     program: &'a Program,
     shape: Shape,
+    options: &'a Options,
     prepared: Option<&'a Prepared>,
     types: &'a Types,
     derives: Derives,
@@ -122,6 +125,7 @@ impl<'a> Job<'a> {
         let cx = Context {
             program,
             shape: self.shape,
+            options: self.options,
             prepared: self.prepared,
             types: &types,
             row_in: RowStruct::of("RowIn", &program.inputs),
@@ -153,6 +157,7 @@ impl Context<'_> {
         let structs = [&self.row_in, &self.row_out].into_iter().chain(nested);
         let structs = structs.flat_map(|row| [row.name.clone(), format!("Owned{}", row.name)]);
         let others = ["COLUMNS", "FINGERPRINT", "run", "run_each", "run_one"].map(String::from);
+        let others = others.into_iter().chain(self.options.arrow.then(|| "run_arrow".to_owned()));
         source.line("#[allow(unused_imports)]");
         source.nested(&format!("pub use {MODULE}::{{"), "};", |source| {
             source.wrapped(structs.chain(others).collect::<BTreeSet<_>>().into_iter());
@@ -167,6 +172,7 @@ impl Context<'_> {
             self.write_rows(source)?;
             api::constants(self, source)?;
             api::functions(self, source)?;
+            host::run_arrow(self, source)?;
             self.tables.iter().try_for_each(|table| table.write(source))?;
             model::write(self, source)?;
             test::write(self, examples, source)
@@ -202,6 +208,7 @@ impl Context<'_> {
         let mut columns = self.program.inputs.iter().chain(&self.program.outputs);
         let has_our_types = columns.any(|column| rows::needs_serde_feature(&column.ty));
         let features = [
+            ("arrow", self.options.arrow),
             ("digest", self.calls(&["hash", "digest"])),
             ("phf", self.tables.iter().any(table::Module::uses_phf)),
             ("serde", has_our_types && self.derives.has_serde()),

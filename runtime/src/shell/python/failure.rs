@@ -1,0 +1,103 @@
+//! The module's exceptions.
+
+use pyo3::exceptions::{PyException, PyKeyError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyTuple, PyType};
+
+use crate::__v1::Full;
+use crate::__v1::host::error::{Error, ErrorKind};
+
+/// The class for each kind of error.
+static CLASSES: PyOnceLock<[(ErrorKind, Py<PyAny>); 4]> = PyOnceLock::new();
+
+/// The result of moving a value to or from Python.
+pub type Outcome<T> = Result<T, Failure>;
+
+/// Why a call has no result.
+pub enum Failure {
+    Ours(Error),
+    /// What the caller's own code raised, as a property may.
+    Python(Box<PyErr>),
+}
+
+impl Failure {
+    #[cold]
+    pub(super) fn map(self, change: impl FnOnce(Error) -> Error) -> Self {
+        match self {
+            Self::Ours(error) => Self::Ours(change(error)),
+            other => other,
+        }
+    }
+
+    #[cold]
+    pub(super) fn raise(self, py: Python<'_>) -> PyErr {
+        match self {
+            Self::Ours(error) => {
+                exception(py, &error).map_or_else(|cause| cause, PyErr::from_value)
+            }
+            Self::Python(error) => *error,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Ours(error)
+    }
+}
+
+impl From<Full> for Failure {
+    fn from(full: Full) -> Self {
+        Self::Ours(full.into())
+    }
+}
+
+impl From<PyErr> for Failure {
+    #[cold]
+    fn from(error: PyErr) -> Self {
+        Self::Python(Box::new(error))
+    }
+}
+
+fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {
+    let mut classes = CLASSES.get(py).into_iter().flatten();
+    let (_, class) = classes.find(|(kind, _)| *kind == error.kind()).expect("the module made them");
+    let exception = class.bind(py).call1((error.to_string(),))?;
+    exception.setattr("row", error.request())?;
+    exception.setattr("column", error.column())?;
+    Ok(exception)
+}
+
+pub fn add_exceptions<'py>(module: &Bound<'py, PyModule>) -> PyResult<()> {
+    let py = module.py();
+    let class = |name: &str, bases: &[&Bound<'py, PyAny>], doc: &str| {
+        let body = PyDict::new(py);
+        body.set_item("__module__", module.name()?)?;
+        body.set_item("__doc__", doc)?;
+        // `KeyError` would put the message in quotes.
+        body.set_item("__str__", py.get_type::<PyException>().getattr("__str__")?)?;
+        py.get_type::<PyType>().call1((name, PyTuple::new(py, bases)?, body))
+    };
+    let classes = CLASSES.get_or_try_init(py, || {
+        let doc = "Why a call has no result. `row` and `column` say where, or are None.";
+        let base = class("Error", &[&py.get_type::<PyException>()], doc)?;
+        let child = |kind, name, builtin: Bound<'py, PyType>, doc| {
+            PyResult::Ok((kind, class(name, &[&base, &builtin], doc)?.unbind()))
+        };
+        let (key, ty) = (py.get_type::<PyKeyError>(), py.get_type::<PyTypeError>());
+        let value = || py.get_type::<PyValueError>();
+        PyResult::Ok([
+            child(ErrorKind::Missing, "MissingColumn", key, "A request lacks a column.")?,
+            child(ErrorKind::WrongType, "WrongType", ty, "A value has the wrong type.")?,
+            child(ErrorKind::BadValue, "BadValue", value(), "A value does not fit its column.")?,
+            child(ErrorKind::Trap, "Trap", value(), "A SQL run-time error, such as an overflow.")?,
+        ])
+    })?;
+    for (_, class) in classes {
+        let class = class.bind(py);
+        module.add(class.getattr("__name__")?.extract::<String>()?, class)?;
+        module.add("Error", class.getattr("__bases__")?.get_item(0)?)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,233 @@
+//! The functions of a Python extension module.
+
+mod failure;
+mod foreign;
+mod read;
+mod table;
+mod write;
+
+use core::cell::Cell;
+
+pub use pyo3;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+
+pub use self::failure::Outcome;
+use self::read::Reader;
+pub use self::read::{Fields, Read};
+pub use self::table::{Table, infer_arrow};
+use self::write::Writer;
+pub use self::write::{Entries, Write};
+use crate::__v1::host::error::Error;
+use crate::__v1::host::{Column, Query, block_len, origin};
+use crate::Arena;
+
+/// A thread gives back an arena that has grown past this.
+const KEPT_BYTES: usize = 16 << 20;
+
+/// Defines the module. `shape` is `"map"`, `"filter"` or `"many"`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __specgen_python_module {
+    ($query:ty: $name:tt $shape:literal $fingerprint:expr) => {
+        use $crate::__shell::python::{self, pyo3::prelude::*};
+
+        /// Answers one request, which is a dict or an object with attributes.
+        #[pyfunction(crate = "specgen_runtime::__shell::python::pyo3")]
+        fn infer<'py>(row: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+            python::infer::<$query>(row, $shape == "many")
+        }
+
+        /// Gives the rows of all the requests, in order, as a list of dicts.
+        #[pyfunction(crate = "specgen_runtime::__shell::python::pyo3")]
+        fn infer_batch<'py>(rows: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+            python::infer_batch::<$query>(rows)
+        }
+
+        /// Gives the rows of all the requests of an Arrow table, batch or stream, or of a frame.
+        #[pyfunction(crate = "specgen_runtime::__shell::python::pyo3")]
+        fn infer_arrow(table: &Bound<'_, PyAny>) -> PyResult<python::Table> {
+            python::infer_arrow::<$query>(table)
+        }
+
+        /// A query that specgen compiled.
+        #[pymodule(crate = "specgen_runtime::__shell::python::pyo3", name = $name)]
+        fn initialise(module: &Bound<'_, PyModule>) -> PyResult<()> {
+            module.add_function(wrap_pyfunction!(infer, module)?)?;
+            module.add_function(wrap_pyfunction!(infer_batch, module)?)?;
+            module.add_function(wrap_pyfunction!(infer_arrow, module)?)?;
+            python::describe::<$query>(module, $shape, $fingerprint)
+        }
+    };
+}
+
+/// Takes a struct's type, and its fields with their positions among the described columns.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __specgen_python_record {
+    (<$a:lifetime> $ty:ty { $($at:literal: $field:ident,)* }) => {
+        impl<$a> $crate::__shell::python::Record<$a> for $ty {
+            fn keys() -> &'static $crate::__shell::python::LazyKeys {
+                static KEYS: $crate::__shell::python::LazyKeys =
+                    $crate::__shell::python::LazyKeys::new();
+                &KEYS
+            }
+
+            fn read(
+                &mut self,
+                fields: &mut $crate::__shell::python::Fields<$a, '_, '_>,
+            ) -> $crate::__shell::python::Outcome<()> {
+                $(self.$field = fields.get($at)?;)*
+                Ok(())
+            }
+
+            fn write(
+                &self,
+                entries: &mut $crate::__shell::python::Entries<'_, '_>,
+            ) -> $crate::__shell::python::Outcome<()> {
+                $(entries.set($at, &self.$field)?;)*
+                Ok(())
+            }
+        }
+    };
+}
+
+pub use {__specgen_python_module as module, __specgen_python_record as record};
+
+/// A generated struct, which is a dict in Python. [`record!`] implements it.
+pub trait Record<'a>: Copy + Default {
+    /// Where its keys are kept.
+    fn keys() -> &'static LazyKeys;
+
+    /// Sets each field.
+    fn read(&mut self, fields: &mut Fields<'a, '_, '_>) -> Outcome<()>;
+
+    /// Gives each field to its entry.
+    fn write(&self, entries: &mut Entries<'_, '_>) -> Outcome<()>;
+}
+
+/// They are made on first use.
+pub type LazyKeys = PyOnceLock<Keys>;
+
+/// The names of a struct's columns.
+pub struct Keys {
+    /// Interned, so that a dict mostly finds them by their address.
+    names: Vec<Py<PyString>>,
+    /// Has `None` under each name. To copy it is quicker than to insert the keys.
+    blank: Py<PyDict>,
+}
+
+impl Keys {
+    #[inline]
+    fn of<'a, R: Record<'a>>(py: Python<'_>, columns: &[Column]) -> PyResult<&'static Self> {
+        R::keys().get_or_try_init(py, || Self::new(py, columns))
+    }
+
+    fn new(py: Python<'_>, columns: &[Column]) -> PyResult<Self> {
+        let intern = |column: &Column| PyString::intern(py, column.name).unbind();
+        let (names, blank) = (columns.iter().map(intern).collect::<Vec<_>>(), PyDict::new(py));
+        names.iter().try_for_each(|name| blank.set_item(name, py.None()))?;
+        Ok(Self { names, blank: blank.unbind() })
+    }
+}
+
+#[derive(Default)]
+struct Arenas {
+    requests: Arena,
+    query: Arena,
+}
+
+/// Lends the thread's arenas. A call inside a call, as from a property, gets new ones.
+fn with_arenas<T>(work: impl FnOnce(&mut Arenas) -> T) -> T {
+    thread_local!(static SPARE: Cell<Option<Box<Arenas>>> = const { Cell::new(None) });
+    let mut arenas = SPARE.take().unwrap_or_default();
+    let result = work(&mut arenas);
+    if arenas.requests.capacity() + arenas.query.capacity() <= KEPT_BYTES {
+        SPARE.set(Some(arenas));
+    }
+    result
+}
+
+/// Adds what a module has beside its functions.
+pub fn describe<Q: Query>(
+    module: &Bound<'_, PyModule>,
+    shape: &str,
+    fingerprint: &str,
+) -> PyResult<()> {
+    let py = module.py();
+    let names = |columns: &[Column]| PyTuple::new(py, columns.iter().map(|column| column.name));
+    module.add("INPUT_COLUMNS", names(Q::INPUTS)?)?;
+    module.add("COLUMNS", names(Q::OUTPUTS)?)?;
+    module.add("SHAPE", shape)?;
+    module.add("FINGERPRINT", fingerprint)?;
+    // In the stubs these are `TypedDict`s, which make plain dicts too.
+    module.add("RowIn", py.get_type::<PyDict>())?;
+    module.add("RowOut", py.get_type::<PyDict>())?;
+    module.add_class::<Table>()?;
+    failure::add_exceptions(module)
+}
+
+/// Gives one request's dict or `None`, or its list of dicts if the query can give many.
+pub fn infer<'py, Q: Query>(row: &Bound<'py, PyAny>, is_many: bool) -> PyResult<Bound<'py, PyAny>>
+where
+    for<'a> Q::In<'a>: Record<'a>,
+    for<'a> Q::Out<'a>: Record<'a>,
+{
+    let py = row.py();
+    let (mut writer, mut rows) = (Writer::new(py), Vec::new());
+    with_arenas(|arenas| answer::<Q>(core::slice::from_ref(row), arenas, &mut writer, &mut rows))
+        .map_err(|failure| failure.raise(py))?;
+    if is_many {
+        return Ok(PyList::new(py, rows)?.into_any());
+    }
+    Ok(rows.pop().unwrap_or_else(|| py.None().into_bound(py)))
+}
+
+/// Gives the dicts of all the requests of an iterable.
+pub fn infer_batch<'py, Q: Query>(requests: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>>
+where
+    for<'a> Q::In<'a>: Record<'a>,
+    for<'a> Q::Out<'a>: Record<'a>,
+{
+    let py = requests.py();
+    let (mut requests, mut writer, mut rows) = (requests.try_iter()?, Writer::new(py), Vec::new());
+    let len = block_len::<Q>();
+    for first in (0..).step_by(len) {
+        let block = requests.by_ref().take(len).collect::<PyResult<Vec<_>>>()?;
+        with_arenas(|arenas| answer::<Q>(&block, arenas, &mut writer, &mut rows))
+            .map_err(|failure| failure.map(|error| error.moved(|at| first + at)).raise(py))?;
+        if block.len() < len {
+            break;
+        }
+        py.check_signals()?;
+    }
+    Ok(PyList::new(py, rows)?.into_any())
+}
+
+/// Appends the dicts of some requests to `rows`.
+fn answer<'py, Q: Query>(
+    objects: &[Bound<'py, PyAny>],
+    arenas: &mut Arenas,
+    writer: &mut Writer<'py>,
+    rows: &mut Vec<Bound<'py, PyAny>>,
+) -> Outcome<()>
+where
+    for<'a> Q::In<'a>: Record<'a>,
+    for<'a> Q::Out<'a>: Record<'a>,
+{
+    arenas.requests.reset();
+    let mut reader = Reader::new(&arenas.requests);
+    let requests = arenas.requests.filled(objects.len(), Q::In::default())?;
+    for (at, (request, object)) in requests.iter_mut().zip(objects).enumerate() {
+        let read = reader.record(object, Q::INPUTS, request);
+        read.map_err(|failure| failure.map(|error| error.at(at)))?;
+    }
+    let answers = Q::run(requests, &mut arenas.query).map_err(Error::from)?;
+    rows.reserve(answers.len());
+    for (at, row) in answers.iter().enumerate() {
+        let blame = |error: Error| error.at(origin::<Q>(requests, at));
+        rows.push(writer.record(row, Q::OUTPUTS).map_err(|failure| failure.map(blame))?.into_any());
+    }
+    Ok(())
+}

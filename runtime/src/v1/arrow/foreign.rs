@@ -1,0 +1,109 @@
+//! Arrow's many types of number and time, read one value at a time.
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, types};
+use arrow_schema::{DataType, IntervalUnit, TimeUnit};
+
+use crate::__v1::host::convert::{DAY, Foreign, SECOND, Zone};
+
+pub type Getter<'a> = Box<dyn Fn(usize) -> Foreign + 'a>;
+
+fn nanos(unit: TimeUnit, ticks: impl Into<i128>) -> i128 {
+    ticks.into()
+        * match unit {
+            TimeUnit::Second => SECOND,
+            TimeUnit::Millisecond => 1_000_000,
+            TimeUnit::Microsecond => 1000,
+            TimeUnit::Nanosecond => 1,
+        }
+}
+
+pub fn zone(name: Option<&str>) -> Zone {
+    match name {
+        None | Some("") => Zone::Naive,
+        Some("UTC" | "Etc/UTC" | "GMT" | "Z" | "+00:00") => Zone::Utc,
+        Some(_) => Zone::Other,
+    }
+}
+
+/// What gives the value at an index, if the array holds numbers or times.
+pub fn getter(array: &dyn Array) -> Option<Getter<'_>> {
+    use TimeUnit::{Microsecond, Millisecond, Nanosecond, Second};
+
+    macro_rules! each {
+        ($($ty:ident)|+, |$value:ident| $foreign:expr) => {
+            None$(.or_else(|| {
+                let values = array.as_primitive_opt::<types::$ty>()?.values();
+                Some(Box::new(move |index: usize| {
+                    let $value = values[index];
+                    $foreign
+                }) as Getter<'_>)
+            }))+
+        };
+    }
+
+    let span = |months, days, nanos| Foreign::Span { months, days, nanos };
+    match *array.data_type() {
+        ref ty if ty.is_integer() => each!(
+            Int64Type
+                | Int32Type
+                | Int16Type
+                | Int8Type
+                | UInt64Type
+                | UInt32Type
+                | UInt16Type
+                | UInt8Type,
+            |value| Foreign::Int(value.into())
+        ),
+        ref ty if ty.is_floating() => {
+            each!(Float64Type | Float32Type | Float16Type, |value| Foreign::Float(f64::from(value)))
+        }
+        DataType::Decimal32(_, scale @ 0..=38) | DataType::Decimal64(_, scale @ 0..=38) => {
+            each!(Decimal32Type | Decimal64Type, |value| Foreign::Decimal(
+                value.into(),
+                scale as u8
+            ))
+        }
+        DataType::Decimal128(_, scale @ 0..=38) => {
+            each!(Decimal128Type, |value| Foreign::Decimal(value, scale as u8))
+        }
+        DataType::Date32 => {
+            each!(Date32Type, |days| Foreign::Moment(i128::from(days) * DAY, Zone::Naive))
+        }
+        DataType::Date64 => {
+            each!(Date64Type, |ticks| Foreign::Moment(nanos(Millisecond, ticks), Zone::Naive))
+        }
+        DataType::Timestamp(unit, ref name) => {
+            let zone = zone(name.as_deref());
+            each!(
+                TimestampMicrosecondType
+                    | TimestampNanosecondType
+                    | TimestampMillisecondType
+                    | TimestampSecondType,
+                |ticks| Foreign::Moment(nanos(unit, ticks), zone)
+            )
+        }
+        DataType::Time32(unit @ (Second | Millisecond))
+        | DataType::Time64(unit @ (Microsecond | Nanosecond)) => each!(
+            Time64MicrosecondType | Time64NanosecondType | Time32MillisecondType | Time32SecondType,
+            |ticks| Foreign::Clock(nanos(unit, ticks))
+        ),
+        DataType::Duration(unit) => each!(
+            DurationMicrosecondType
+                | DurationNanosecondType
+                | DurationMillisecondType
+                | DurationSecondType,
+            |ticks| span(0, 0, nanos(unit, ticks))
+        ),
+        DataType::Interval(IntervalUnit::YearMonth) => {
+            each!(IntervalYearMonthType, |months| span(months, 0, 0))
+        }
+        DataType::Interval(IntervalUnit::DayTime) => {
+            each!(IntervalDayTimeType, |it| span(0, it.days, nanos(Millisecond, it.milliseconds)))
+        }
+        DataType::Interval(IntervalUnit::MonthDayNano) => {
+            each!(IntervalMonthDayNanoType, |it| span(it.months, it.days, it.nanoseconds.into()))
+        }
+        _ => None,
+    }
+}

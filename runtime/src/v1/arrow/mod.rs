@@ -1,0 +1,129 @@
+//! Runs a query over Arrow's record batches.
+
+mod foreign;
+mod pick;
+mod read;
+mod write;
+
+use arrow_array::{RecordBatch, RecordBatchOptions, make_array};
+use arrow_schema::{Schema, SchemaRef};
+
+use self::pick::Pick;
+pub use self::read::{Read, Source};
+pub use self::write::{Builder, Write};
+use super::Arena;
+use super::host::{Query, block_len, origin};
+pub use crate::arrow::Error;
+
+/// A generated struct, whose fields are columns. [`record!`] implements it.
+pub trait Record<'a>: Copy + Default {
+    /// Sets the fields of all the rows.
+    fn fill(rows: &mut [Self], source: &Source<'a, '_>) -> Result<(), Error>;
+
+    /// Gives each field to its builder.
+    fn drain(rows: &[Self], builders: &mut [Builder]) -> Result<(), Error>;
+}
+
+/// Takes a struct's type, and its fields with their positions among the described columns.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __specgen_v1_arrow_record {
+    (<$a:lifetime> $ty:ty { $($at:literal: $field:ident,)* }) => {
+        impl<$a> $crate::__v1::arrow::Record<$a> for $ty {
+            fn fill(
+                rows: &mut [Self],
+                source: &$crate::__v1::arrow::Source<$a, '_>,
+            ) -> ::core::result::Result<(), $crate::arrow::Error> {
+                $(source.fill($at, rows, |row| &mut row.$field)?;)*
+                ::core::result::Result::Ok(())
+            }
+
+            fn drain(
+                rows: &[Self],
+                builders: &mut [$crate::__v1::arrow::Builder],
+            ) -> ::core::result::Result<(), $crate::arrow::Error> {
+                $(builders[$at].drain(rows, |row| row.$field)?;)*
+                ::core::result::Result::Ok(())
+            }
+        }
+    };
+}
+
+pub use __specgen_v1_arrow_record as record;
+
+/// Gives the rows of all the requests of `batch`.
+pub fn run<Q: Query>(batch: &RecordBatch, arena: &mut Arena) -> Result<RecordBatch, Error>
+where
+    for<'a> Q::In<'a>: Record<'a>,
+    for<'a> Q::Out<'a>: Record<'a>,
+{
+    let mut answer = Answer::new::<Q>(batch.num_rows());
+    answer.extend::<Q>(batch, &mut Arena::with_limit(arena.limit()), arena)?;
+    answer.finish(schema::<Q>())
+}
+
+/// The schema of the result.
+pub(crate) fn schema<Q: Query>() -> SchemaRef {
+    Schema::new(write::fields(Q::OUTPUTS)).into()
+}
+
+/// The result of the batches so far.
+pub(crate) struct Answer {
+    builders: Vec<Builder>,
+    requests: usize,
+    rows: usize,
+}
+
+impl Answer {
+    pub(crate) fn new<Q: Query>(capacity: usize) -> Self {
+        Self { builders: Builder::for_columns(Q::OUTPUTS, capacity), requests: 0, rows: 0 }
+    }
+
+    pub(crate) fn extend<Q: Query>(
+        &mut self,
+        batch: &RecordBatch,
+        inputs: &mut Arena,
+        arena: &mut Arena,
+    ) -> Result<(), Error>
+    where
+        for<'a> Q::In<'a>: Record<'a>,
+        for<'a> Q::Out<'a>: Record<'a>,
+    {
+        let arrays = read::match_names(Q::INPUTS, batch.schema_ref().fields(), batch.columns())?;
+        for start in (0..batch.num_rows()).step_by(block_len::<Q>()) {
+            let len = block_len::<Q>().min(batch.num_rows() - start);
+            inputs.reset();
+            let pick = Pick::Range { start, len };
+            let source = Source { arrays: &arrays, columns: Q::INPUTS, pick, arena: inputs };
+            self.block::<Q>(&source, arena)
+                .map_err(|error| error.moved(|request| self.requests + request))?;
+            self.requests += len;
+        }
+        Ok(())
+    }
+
+    fn block<'a, Q: Query>(
+        &mut self,
+        source: &Source<'a, '_>,
+        arena: &'a mut Arena,
+    ) -> Result<(), Error>
+    where
+        Q::In<'a>: Record<'a>,
+        Q::Out<'a>: Record<'a>,
+    {
+        let requests = source.records::<Q::In<'a>>()?;
+        let rows = Q::run(requests, arena)?;
+        self.rows += rows.len();
+        Record::drain(rows, &mut self.builders)
+            .map_err(|error| error.moved(|row| origin::<Q>(requests, row)))
+    }
+
+    pub(crate) fn finish(self, schema: SchemaRef) -> Result<RecordBatch, Error> {
+        let columns = self.builders.into_iter().zip(schema.fields());
+        let columns =
+            columns.map(|(builder, field)| builder.finish(field.data_type()).map(make_array));
+        let options = RecordBatchOptions::new().with_row_count(Some(self.rows));
+        let columns = columns.collect::<Result<_, _>>().map_err(Error::bad_value)?;
+        RecordBatch::try_new_with_options(schema, columns, &options).map_err(Error::bad_value)
+    }
+}

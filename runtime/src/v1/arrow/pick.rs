@@ -1,0 +1,125 @@
+//! Selections of an array's values.
+
+use arrow_array::Array;
+use arrow_schema::DataType;
+
+use super::Error;
+use crate::{Arena, Field, List};
+
+/// In [`Pick::At`], a NULL: the value under a NULL key or struct is never looked at.
+pub const SKIP: usize = usize::MAX;
+
+/// Which values of an array are wanted. An error's position counts within it.
+#[derive(Clone, Copy)]
+pub enum Pick<'p> {
+    Range { start: usize, len: usize },
+    At(&'p [usize]),
+}
+
+impl Pick<'_> {
+    #[inline]
+    pub fn len(self) -> usize {
+        match self {
+            Self::Range { len, .. } => len,
+            Self::At(indices) => indices.len(),
+        }
+    }
+
+    #[inline]
+    pub fn index(self, at: usize) -> usize {
+        match self {
+            Self::Range { start, .. } => start + at,
+            Self::At(indices) => indices[at],
+        }
+    }
+
+    /// Which of the values are not NULL, or nothing if none is.
+    pub fn validity<'a>(
+        self,
+        array: &dyn Array,
+        arena: &'a Arena,
+    ) -> Result<Option<&'a [bool]>, Error> {
+        let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
+        let flags = match (self, nulls) {
+            _ if *array.data_type() == DataType::Null => arena.filled(self.len(), false)?,
+            (Self::Range { .. }, None) => return Ok(None),
+            (Self::Range { start, len }, Some(nulls)) => {
+                let flags = arena.filled(len.next_multiple_of(64), false)?;
+                let bits = nulls.inner().slice(start, len);
+                for (flags, word) in flags.chunks_exact_mut(64).zip(bits.bit_chunks().iter_padded())
+                {
+                    (0..64).for_each(|bit| flags[bit] = word >> bit & 1 == 1);
+                }
+                &mut flags[..len]
+            }
+            (Self::At(indices), _) => {
+                let flags = arena.filled(indices.len(), false)?;
+                for (flag, &index) in flags.iter_mut().zip(indices) {
+                    *flag = index != SKIP && nulls.is_none_or(|nulls| nulls.is_valid(index));
+                }
+                flags
+            }
+        };
+        Ok(flags.contains(&false).then_some(flags))
+    }
+
+    /// The values that `get` gives, which is called with the index of each that is not NULL.
+    #[inline]
+    pub fn gather<'a, T: Field>(
+        self,
+        array: &dyn Array,
+        arena: &'a Arena,
+        mut get: impl FnMut(usize) -> Result<T, Error>,
+    ) -> Result<List<'a, T>, Error> {
+        let validity = self.validity(array, arena)?;
+        let values = arena.filled(self.len(), T::PLACEHOLDER)?;
+        for (at, value) in values.iter_mut().enumerate() {
+            if validity.is_none_or(|flags| flags[at]) {
+                *value = get(self.index(at)).map_err(|error| error.at(at))?;
+            }
+        }
+        Ok(List::from_parts(values, validity))
+    }
+
+    /// The same for values that are already of the right type, which a range borrows.
+    pub fn lend<'a, T: Field>(
+        self,
+        array: &dyn Array,
+        values: &'a [T],
+        arena: &'a Arena,
+    ) -> Result<List<'a, T>, Error> {
+        match self {
+            Self::Range { start, len } => {
+                Ok(List::from_parts(&values[start..][..len], self.validity(array, arena)?))
+            }
+            Self::At(_) => self.gather(array, arena, |index| Ok(values[index])),
+        }
+    }
+
+    /// For an array of the wrong type. NULLs pass, since a frame has to guess the type of a column
+    /// that holds nothing else.
+    pub fn refuse<'a, T: Field>(
+        self,
+        array: &dyn Array,
+        arena: &'a Arena,
+    ) -> Result<List<'a, T>, Error> {
+        self.gather(array, arena, |_| Err(Error::wrong_type(array.data_type())))
+    }
+
+    /// For each value, the index that `get` gives, or [`SKIP`] for NULL.
+    pub fn follow<'a>(
+        self,
+        array: &dyn Array,
+        arena: &'a Arena,
+        get: impl Fn(usize) -> Result<usize, Error>,
+    ) -> Result<Pick<'a>, Error> {
+        let validity = self.validity(array, arena)?;
+        let indices = arena.filled(self.len(), SKIP)?;
+        for (at, index) in indices.iter_mut().enumerate() {
+            if validity.is_none_or(|flags| flags[at]) {
+                *index = get(self.index(at)).map_err(|error| error.at(at))?;
+            }
+        }
+        Ok(Pick::At(indices))
+    }
+}

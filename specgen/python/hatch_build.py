@@ -1,0 +1,59 @@
+"""Puts the compiler and DuckDB's library into the wheel, and the Rust source into the sdist."""
+
+import json
+import os
+import re
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+PROJECT = Path(__file__).resolve().parent.parent
+# An sdist has the workspace inside the project, where a checkout has it around.
+PACKED = "workspace"
+WORKSPACE = PROJECT / PACKED if (PROJECT / PACKED).is_dir() else PROJECT.parent
+MANIFEST = (WORKSPACE / "Cargo.toml").read_text(encoding="utf-8")
+VERSION = re.findall(r'^version = "(.+)"', MANIFEST, re.MULTILINE)[0]
+
+SOURCES = ["Cargo.lock", "LICENSE-APACHE", "LICENSE-MIT", "runtime/Cargo.toml", "runtime/src"]
+SOURCES += ["specgen/Cargo.toml", "specgen/build.rs", "specgen/build", "specgen/src"]
+LIBRARIES = ["libduckdb.so", "libduckdb.dylib", "duckdb.dll"]
+
+
+def build_compiler() -> list[Path]:
+    """Gives the program, and the library that it was linked with."""
+    profile = os.environ.get("SPECGEN_WHEEL_PROFILE", "release")
+    command = ["cargo", "build", "--bin", "specgen", "--profile", profile]
+    command += ["--message-format", "json-render-diagnostics"]
+    output = subprocess.run(command, cwd=WORKSPACE, stdout=subprocess.PIPE, check=True).stdout
+    messages = [json.loads(line) for line in output.splitlines()]
+    program = next(Path(it["executable"]) for it in messages if it.get("executable"))
+    folders = [
+        path.removeprefix("native=") for it in messages for path in it.get("linked_paths", [])
+    ]
+    libraries = [Path(folder, name) for folder in folders for name in LIBRARIES]
+    return [program, next(library for library in libraries if library.is_file())]
+
+
+class Hook(BuildHookInterface[Any, Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        included = build_data["force_include"]
+        if self.target_name == "sdist":
+            included.update({str(WORKSPACE / path): f"{PACKED}/{path}" for path in SOURCES})
+            included[str(self.trimmed_manifest())] = f"{PACKED}/Cargo.toml"
+            return
+        files = {str(path): f"specgen/_bin/{path.name}" for path in build_compiler()}
+        included.update(files)
+        platform = re.sub(r"[-.]", "_", sysconfig.get_platform())
+        build_data.update(pure_python=False, tag=f"py3-none-{platform}")
+
+    def trimmed_manifest(self) -> Path:
+        """The workspace's, with only the members that are packed."""
+        self.drafts = tempfile.TemporaryDirectory()
+        path = Path(self.drafts.name, "Cargo.toml")
+        members = 'members = ["runtime", "specgen"]'
+        path.write_text(re.sub(r"members = \[[^]]*\]", members, MANIFEST), encoding="utf-8")
+        return path

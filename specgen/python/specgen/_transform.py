@@ -1,0 +1,142 @@
+"""The estimator."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ._bundle import Bundle
+from ._frames import from_arrow, to_arrow
+from ._sources import Sources
+
+StrPath = str | os.PathLike[str]
+
+# The options that are passed on as they are.
+_PLAIN = ("input", "output", "this", "shape")
+
+
+class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A DuckDB query over `__THIS__`, as a scikit-learn transformer that is compiled by `fit`.
+
+    Args:
+        sql: The query's text, or a `Path` to it.
+        statics: A path, a dict from table names to frames or paths, or a list of those.
+        models: The same for `predict`, with boosters or ONNX models in place of frames.
+        input: The request's columns in DuckDB's DDL. By default they are the training frame's.
+        output: The output's columns in the same DDL, which pins their types.
+        this: Another name for `__THIS__`.
+        shape: "map", "filter" or "many". A join that can match two rows needs "many".
+    """
+
+    def __init__(
+        self,
+        sql: StrPath,
+        statics: Any = None,
+        models: Any = None,
+        *,
+        input: str | None = None,
+        output: str | None = None,
+        this: str | None = None,
+        shape: str | None = None,
+    ) -> None:
+        self.sql = sql
+        self.statics = statics
+        self.models = models
+        self.input = input
+        self.output = output
+        self.this = this
+        self.shape = shape
+
+    def fit(self, frame: Any = None, y: Any = None) -> "SpecializedTransform":
+        """Freezes the aggregates over `__THIS__` from a frame or a file, and compiles the query.
+
+        It needs `cargo`. `y` is ignored: a label that the query reads is a column of `frame`.
+        """
+        sources = Sources(self.sql)
+        sources.add_statics(self.statics)
+        sources.add_models(self.models)
+        if frame is not None:
+            sources.add_training(frame)
+        plain = {name: getattr(self, name) for name in _PLAIN if getattr(self, name) is not None}
+        self.bundle_ = Bundle.build(sources.options | plain, sources.files)
+        return self
+
+    @property
+    def module_(self) -> ModuleType:
+        """The compiled module, with its exceptions, `COLUMNS` and `FINGERPRINT`."""
+        # The check takes longer than a request does.
+        if "bundle_" not in vars(self):
+            check_is_fitted(self)
+        return self.bundle_.module
+
+    def transform(self, frame: Any) -> Any:
+        """Gives a pandas or a Polars frame for one, and else a pyarrow table."""
+        module = self.module_
+        table = to_arrow(frame, module.INPUT_COLUMNS)
+        rows = module.infer_arrow(table)
+        return from_arrow(rows, frame, module.SHAPE != "many" and len(rows) == len(table))
+
+    def infer(self, row: object) -> Any:
+        """Gives one request's dict: `None` if it is dropped, and a list if the shape is "many"."""
+        return self.module_.infer(row)
+
+    def infer_batch(self, rows: Iterable[object]) -> list[dict[str, Any]]:
+        """Gives the rows of all the requests, in order."""
+        answers: list[dict[str, Any]] = self.module_.infer_batch(rows)
+        return answers
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The output's SQL names."""
+        return np.array(self.module_.COLUMNS, dtype=object)
+
+    def save(self, folder: StrPath) -> None:
+        """Writes the query, its data, its models and its module. It replaces an earlier save."""
+        check_is_fitted(self)
+        self.bundle_.save(Path(folder))
+
+    @classmethod
+    def load(cls, folder: StrPath) -> "SpecializedTransform":
+        """Reads what `save` wrote. Like a pickle, it runs code from there, so it must be trusted."""
+        folder = Path(folder).absolute()
+        bundle = Bundle.load(folder)
+        options = _rebased(bundle.options, folder)
+        sql = bundle.sources[bundle.options["file"]].decode()
+        loaded = cls(sql, **{name: options.get(name) for name in ("statics", "models", *_PLAIN)})
+        loaded.bundle_ = bundle
+        return loaded
+
+    def rust_macro(self, folder: StrPath) -> str:
+        """The `specialize!` call for what was saved in `folder`, a path from a crate's manifest."""
+        check_is_fitted(self)
+        options = _rebased(self.bundle_.pinned_options, Path(folder))
+        lines = "".join(f"    {name} = {_rust(value)},\n" for name, value in options.items())
+        return f"specgen_macros::specialize!(\n{lines});\n"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def _rebased(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The options, with their paths starting from `folder`."""
+
+    def entry(text: str, option: str) -> str:
+        name, _, path = ("", "", text) if text.startswith(f"{option}/") else text.rpartition("=")
+        return (f"{name}=" if name else "") + (folder / path).as_posix()
+
+    moved = {it: (folder / options[it]).as_posix() for it in ("file", "fit") if it in options}
+    lists = {it: options[it] for it in ("statics", "models") if it in options}
+    return options | moved | {it: [entry(text, it) for text in lists[it]] for it in lists}
+
+
+def _rust(value: str | list[str]) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_rust, value))}]"
+    escaped = (c if c.isprintable() and c not in '"\\' else f"\\u{{{ord(c):x}}}" for c in value)
+    return f'"{"".join(escaped)}"'

@@ -1,0 +1,57 @@
+//! `specgen build --target python`.
+
+mod stubs;
+mod wheel;
+
+use std::collections::HashSet;
+
+pub(super) use self::wheel::remove_others as remove_other_wheels;
+use super::{Glue, Product, Shell, shared_library};
+use crate::emit::{Description, Record};
+use crate::error::Result;
+
+/// Keywords, and the likely names of a query that the module's own imports or Python's built-in
+/// modules would take.
+const RESERVED: &str = "False None True and as assert async await break class continue def del \
+    elif else except finally for from global if import in is lambda nonlocal not or pass raise \
+    return try while with yield datetime decimal math numbers select sys time uuid";
+
+pub(super) fn is_reserved(name: &str) -> bool {
+    RESERVED.split(' ').any(|word| word == name)
+}
+
+pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
+    let (name, compiled) = (shell.name, shell.session.compiled);
+    let mut description = Description::by_name(&compiled.program, shell.session.options);
+    rename_repeats(&mut description.row_out);
+    let records =
+        ["::specgen_runtime::__v1::arrow::record", "::specgen_runtime::__shell::python::record"];
+    let items = format!(
+        "{}::specgen_runtime::__shell::python::module!(Hosted: {name:?} {:?} FINGERPRINT);\n",
+        description.to_source(&records),
+        compiled.shape.as_ref(),
+    );
+    let glue = Glue {
+        feature: "python",
+        items: &items,
+        crate_types: &["cdylib"],
+        apple_flag: "-Wl,-undefined,dynamic_lookup",
+    };
+    let module = shell.compile(&glue, &[&shared_library("query")])?.remove(0);
+    let module = (format!("{name}.{}", if cfg!(windows) { "pyd" } else { "abi3.so" }), module);
+    let stubs = stubs::stubs(&description, compiled.shape).into_bytes();
+    let wheel = wheel::wheel(name, &module, &stubs)?;
+    Ok(vec![module, (format!("{name}.pyi"), stubs), wheel])
+}
+
+/// A dict or a frame holds a name once, so a later column gets `_1`, `_2` and so on.
+fn rename_repeats(record: &mut Record) {
+    let columns = record.fields.iter().map(|(_, column)| column.name.clone());
+    let (mut taken, mut seen): (HashSet<_>, _) = (columns.collect(), HashSet::new());
+    for (_, column) in &mut record.fields {
+        if !seen.insert(column.name.clone()) {
+            let mut names = (1..).map(|count| format!("{}_{count}", column.name));
+            column.name = names.find(|name| taken.insert(name.clone())).expect("one is free");
+        }
+    }
+}

@@ -1,0 +1,108 @@
+"""Builds queries with the `specgen` on the PATH, and compares answers."""
+
+import importlib.util
+import math
+import os
+import subprocess
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+ROOT = Path(__file__).resolve().parents[2]
+WORKLOADS = ROOT / "tests/data/workloads"
+
+# The columns that the workloads' README does not hold to the bit.
+TOLERANCES = {
+    "penguins_fit": dict.fromkeys(["mass_z", "bill_length_z", "bill_shape_residual"], 1e-12),
+    "delay_xgboost": {"outcome_proba": 1e-6},
+    "mlp_onnx": {"proba": 2e-6},
+    "matvec": {"activation": 1e-12},
+}
+
+
+def run(*command, **settings):
+    """Gives what the command prints, which must succeed."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, check=False, **settings)
+    assert done.returncode == 0, f"{words}\n{done.stdout[-2000:]}{done.stderr[-6000:]}"
+    return done.stdout
+
+
+def workload_arguments(name):
+    folder = WORKLOADS / name
+    paths = {"statics": "statics", "models": "models", "fit": "train.parquet"}
+    options = [
+        f"--{key}={folder / path}" for key, path in paths.items() if (folder / path).exists()
+    ]
+    return [folder / "query.sql", f"--input={(folder / 'input.txt').read_text()}", *options]
+
+
+def build_workload(name, target, folder):
+    run(
+        "specgen",
+        "build",
+        *workload_arguments(name),
+        "--name",
+        name,
+        "--target",
+        target,
+        "-o",
+        folder,
+    )
+
+
+def build(folder, name, sql, columns, target):
+    (folder / f"{name}.sql").write_text(sql)
+    run(
+        "specgen",
+        "build",
+        f"{name}.sql",
+        "--input",
+        columns,
+        "--target",
+        target,
+        "-o",
+        ".",
+        cwd=folder,
+    )
+
+
+def load(folder, name):
+    spec = importlib.machinery.PathFinder.find_spec(name, [str(folder)])
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def assert_stubs_are_true(folder, name):
+    # The rows are `dict` itself at run time.
+    allowed = folder / "allowed.txt"
+    allowed.write_text(rf"{name}\.Row(In|Out).*")
+    paths = os.environ | {"PYTHONPATH": str(folder), "MYPYPATH": str(folder)}
+    run("stubtest", name, "--allowlist", allowed, env=paths, cwd=folder)
+
+
+def requests(name):
+    return pq.read_table(WORKLOADS / name / "requests.parquet")
+
+
+def expected(name):
+    return pq.read_table(WORKLOADS / name / "expected.parquet")
+
+
+def is_close(actual, wanted, tolerance):
+    if isinstance(wanted, list):
+        return all(is_close(*pair, tolerance) for pair in zip(actual, wanted, strict=True))
+    if tolerance and isinstance(wanted, float):
+        return math.isclose(actual, wanted, rel_tol=tolerance, abs_tol=tolerance)
+    # This tells 1 from 1.0 and True, 0.0 from -0.0, and the scales of decimals apart.
+    return repr(actual) == repr(wanted)
+
+
+def assert_answer(name, rows):
+    """`rows` are the dicts that a workload gave for its requests."""
+    tolerances = TOLERANCES.get(name, {})
+    for row, wanted in zip(rows, expected(name).to_pylist(), strict=True):
+        assert list(row) == list(wanted)
+        for column, value in wanted.items():
+            assert is_close(row[column], value, tolerances.get(column)), (column, row, wanted)

@@ -1,0 +1,174 @@
+"""Each type crosses to the query and back as it does in DuckDB's own Python client."""
+
+import datetime as dt
+import uuid
+from decimal import Decimal
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import support
+
+# A column's type, and a value of it in SQL.
+TYPES = {
+    "flag": ("BOOLEAN", "true"),
+    "tiny": ("TINYINT", "-128"),
+    "unsigned": ("UBIGINT", "18446744073709551615"),
+    "huge": ("HUGEINT", "-99999999999999999999999999999999999999"),
+    "uhuge": ("UHUGEINT", "7"),
+    "single": ("FLOAT", "0.1"),
+    "double": ("DOUBLE", "'-0.0'"),
+    "price": ("DECIMAL(6,2)", "-0.50"),
+    "wide": ("DECIMAL(38,30)", "'12345678.000000000000000000000000000001'"),
+    'a "b" */ é': ("VARCHAR", "'größe' || chr(0) || '🐧'"),
+    "size": ("ENUM('small', 'large')", "'large'"),
+    "blob": ("BLOB", r"'\x00\xFF'"),
+    "id": ("UUID", "'f81d4fae-7dec-11d0-a765-00a0c91e6bf6'"),
+    "day": ("DATE", "'1969-12-31'"),
+    "clock": ("TIME", "'23:59:59.999999'"),
+    "moment": ("TIMESTAMP", "'1969-12-31 23:59:59.5'"),
+    "seconds": ("TIMESTAMP_S", "'0001-01-01 00:00:01'"),
+    "nanos": ("TIMESTAMP_NS", "'2024-02-29 12:00:00.000001'"),
+    "span": ("INTERVAL", "'3 days 04:05:06.7'"),
+    "words": ("VARCHAR[][]", "[['a', NULL], NULL, []]"),
+    "vector": ("FLOAT[2]", "[1.5, NULL]"),
+    "points": ('STRUCT(x INTEGER, "class" VARCHAR[])[]', "[{x: 1, class: ['c']}, NULL]"),
+    "zoned": ("TIMESTAMPTZ", "'2024-02-29 12:00:00+00'"),
+}
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+COLUMNS = ", ".join(f"{quoted(name)} {ty}" for name, (ty, _) in TYPES.items())
+QUERY = """SELECT *, (tiny, size) AS pair, tiny, day + 366 AS later, span + INTERVAL 1 MONTH AS longer
+FROM __THIS__"""
+NULLS = dict.fromkeys(TYPES)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("values")
+    support.build(folder, "every-type", QUERY, COLUMNS, "python")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def module(folder):
+    return support.load(folder, "every_type")
+
+
+@pytest.fixture(scope="module")
+def db():
+    db = duckdb.connect()
+    db.execute(f"SET TimeZone = 'UTC'; CREATE TABLE __THIS__ ({COLUMNS})")
+    for _ in range(70):
+        db.execute(
+            f"INSERT INTO __THIS__ VALUES ({', '.join(value for _, value in TYPES.values())})"
+        )
+        db.execute("INSERT INTO __THIS__ DEFAULT VALUES")
+    return db
+
+
+def dicts(relation):
+    # DuckDB's client gives an array as a tuple.
+    rows = [dict(zip(relation.columns, row, strict=True)) for row in relation.fetchall()]
+    return [row | {"vector": row["vector"] and list(row["vector"])} for row in rows]
+
+
+def test_dicts(module, db):
+    answer = module.infer_batch(dicts(db.table("__THIS__")))
+    assert answer == dicts(db.sql(f"FROM ({QUERY})"))
+    assert repr((answer[0]["double"], answer[0]["price"])) == "(-0.0, Decimal('-0.50'))"
+
+
+def test_arrow(module, db):
+    table = pa.table(module.infer_arrow(pa.table(db.table("__THIS__"))[1:]))
+    table.validate(full=True)
+    # Arrow has no type for these three, and no names for a tuple's fields.
+    casts = "huge::HUGEINT AS huge, uhuge::UHUGEINT AS uhuge, id::UUID AS id"
+    ours = db.from_arrow(table.drop_columns("pair")).select(f"* REPLACE ({casts})")
+    assert dicts(ours) == dicts(db.sql(f"SELECT * EXCLUDE (pair) FROM ({QUERY}) OFFSET 1"))
+    assert [it[1].as_py() for it in table["pair"].combine_chunks().flatten()] == [-128, "large"]
+
+
+@pytest.mark.parametrize(
+    ("column", "given", "taken"),
+    [
+        ("flag", np.True_, True),
+        ("tiny", np.int64(5), 5),
+        ("tiny", 5.0, 5),
+        ("tiny", pd.NA, None),
+        ("uhuge", 2**128 - 1, 2**128 - 1),
+        ("double", np.float32(0.5), 0.5),
+        ("double", 10**40, 1e40),
+        ("double", Decimal("0.1"), 0.1),
+        ("double", float("nan"), float("nan")),
+        ("price", 0.1, Decimal("0.10")),
+        ("price", 3, Decimal("3.00")),
+        ("price", Decimal("1.005"), Decimal("1.01")),
+        ("price", Decimal("1E+2"), Decimal("100.00")),
+        ("blob", bytearray(b"a"), b"a"),
+        ("id", f"{1:032}", uuid.UUID(int=1)),
+        ("day", pd.Timestamp("2024-02-29"), dt.date(2024, 2, 29)),
+        ("moment", pd.NaT, None),
+        ("moment", dt.date(2024, 2, 29), dt.datetime(2024, 2, 29)),
+        (
+            "zoned",
+            pd.Timestamp("2024-02-29 01:00+01:00"),
+            dt.datetime(2024, 2, 29, tzinfo=dt.timezone.utc),
+        ),
+        ("span", dt.timedelta(microseconds=-1), dt.timedelta(microseconds=-1)),
+        ("vector", np.array([1, 2]), [1.0, 2.0]),
+    ],
+)
+def test_a_value_that_keeps_its_meaning_converts(module, column, given, taken):
+    assert repr(module.infer(NULLS | {column: given})[column]) == repr(taken)
+
+
+@pytest.mark.parametrize(
+    ("column", "given"),
+    [
+        ("flag", 1),
+        ("tiny", 128),
+        ("tiny", float("nan")),
+        ("huge", 2**127),
+        ("unsigned", -1),
+        ("single", 1e39),
+        ("double", "1"),
+        ("price", Decimal(10000)),
+        ("price", Decimal("NaN")),
+        ("price", 0.125),
+        ("size", "medium"),
+        ("blob", "text"),
+        ("id", "f"),
+        ("day", dt.datetime(2024, 1, 1, 12)),
+        ("moment", pd.Timestamp("2024-01-01 00:00:00.000000001")),
+        ("moment", pd.Timestamp("2024-01-01 00:00+01:00")),
+        ("zoned", dt.datetime(2024, 1, 1)),
+        ("words", "text"),
+        ("vector", [1.0]),
+        ("points", [{"x": 1}]),
+        ("points", [5]),
+    ],
+)
+def test_any_other_is_refused(module, column, given):
+    with pytest.raises(module.Error) as raised:
+        module.infer_batch([NULLS, NULLS | {column: given}])
+    assert (raised.value.row, raised.value.column) == (1, column)
+
+
+def test_a_result_that_the_host_cannot_hold(module):
+    with pytest.raises(module.BadValue, match="row 1, column `later`.*outside the range"):
+        module.infer_batch([NULLS, NULLS | {"day": dt.date.max}])
+    table = pa.Table.from_pylist([NULLS, NULLS]).drop_columns("span")
+    spans = pa.array([0, 2**62 // 1000], pa.duration("ms"))
+    with pytest.raises(module.BadValue, match="row 1, column `span`.*Arrow"):
+        module.infer_arrow(table.append_column("span", spans))
+
+
+def test_the_stubs_are_true(folder):
+    support.assert_stubs_are_true(folder, "every_type")
