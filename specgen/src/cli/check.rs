@@ -7,7 +7,7 @@ use indicatif::{HumanCount, ProgressBar};
 use super::{Status, print};
 use crate::backend::{self, Process, Requests, Row};
 use crate::check::{self, Answer, Finding, Oracle, Verdict};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::Verified;
 use crate::query::Session;
 
@@ -115,6 +115,10 @@ impl Comparison<'_> {
                 Verdict::Wrong => "differ",
             };
             text += &format!("{count} {how}\n");
+        }
+        if verdicts.get(&Verdict::Unknown) == Some(requests) {
+            print(&text)?;
+            return Err(Error::io("DuckDB answered no request, so nothing was checked"));
         }
         if faults.is_empty() {
             return print(&(text + "the compiled code, the interpreter and DuckDB agree\n"));

@@ -117,6 +117,18 @@ fn rows_may_be_none_or_bad_or_a_static() {
     assert_eq!(project.expect(0, run).out, "twice\n2\n0\n2\n");
 }
 
+/// Each build asks DuckDB about a request with a NULL key, on which its ASOF JOIN fails.
+#[test]
+fn a_fault_of_duckdbs_on_a_made_up_request_stops_nothing() {
+    let project = Project::new(&[
+        ("q.sql", "SELECT v FROM __THIS__ ASOF LEFT JOIN history USING (g, t)"),
+        ("history.csv", "g,t,v\na,1,10\na,5,50\nb,1,11\n,1,0\n"),
+        ("rows.csv", "g,t\na,4\n"),
+    ]);
+    let run = "run q.sql --statics history.csv --rows rows.csv --backend interpreter";
+    assert_eq!(project.expect(0, run).out, "v\n10\n");
+}
+
 #[test]
 fn requests_need_no_label() {
     let project = Project::new(&[
