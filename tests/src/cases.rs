@@ -4,6 +4,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::slice::from_ref;
 
 use specgen::check::{Answer, show_answer};
 use specgen::db::{Db, trap_kind};
@@ -158,15 +159,17 @@ impl Case {
     }
 
     fn ask_duckdb(&self, db: &Db) -> Result<String> {
-        self.set_up(db)?;
+        let requests = self.set_up(db)?;
         db.execute("CREATE TABLE __THIS__ AS FROM __requests LIMIT 0")?;
-        let answer = |at: usize| {
-            let fill = format!("INSERT INTO __THIS__ FROM __requests LIMIT 1 OFFSET {at}");
-            db.execute(&format!("TRUNCATE __THIS__; {fill}"))?;
-            let rows = db.query(&self.sql).map(|rows| Ok(rows.rows()));
+        let columns = db.describe("FROM __THIS__")?;
+        let answer = |request| {
+            let rows = db.and_undo(|| {
+                db.insert("__THIS__", &columns, from_ref(request))?;
+                db.query(&self.sql).map(|rows| Ok(rows.rows()))
+            });
             rows.or_else(|error| trap_kind(&error).map(Err).ok_or(error))
         };
-        let answers = (0..self.requests.len()).map(answer).collect::<Result<Vec<_>>>()?;
+        let answers = requests.iter().map(answer).collect::<Result<Vec<_>>>()?;
         Ok(self.text(&db.describe(&self.sql)?, &answers))
     }
 

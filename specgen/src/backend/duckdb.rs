@@ -5,15 +5,12 @@ use std::slice::from_ref;
 
 use super::{Outcome, Row, Trapped, interpret};
 use crate::check::Oracle;
-use crate::db::Db;
 use crate::error::Result;
 use crate::interp::Interpreter;
 use crate::ir::{Failure, Site};
 use crate::query::Session;
 
 pub struct Duckdb<'a> {
-    db: &'a Db,
-    reference: &'a str,
     oracle: Oracle<'a>,
     /// Tells which request a row belongs to, and nothing else. `None` if each must run alone.
     guide: Option<Interpreter<'a>>,
@@ -22,12 +19,7 @@ pub struct Duckdb<'a> {
 impl<'a> Duckdb<'a> {
     pub fn new(&Session { db, prepared, compiled, .. }: &Session<'a>) -> Self {
         let guide = (!compiled.runs_alone).then(|| Interpreter::new(&compiled.program));
-        Self {
-            db,
-            reference: &prepared.reference,
-            oracle: Oracle::new(db, prepared, compiled),
-            guide,
-        }
+        Self { oracle: Oracle::new(db, prepared, compiled), guide }
     }
 
     /// DuckDB's joins shuffle a batch's rows. If they are the very rows that the interpreter
@@ -45,7 +37,8 @@ impl<'a> Duckdb<'a> {
             match self.oracle.answer(from_ref(values))? {
                 Ok(answer) => rows.extend(answer),
                 Err(kind) => {
-                    let failure = Failure { kind, cause: self.cause(), site: Site::default() };
+                    let failure =
+                        Failure { kind, cause: self.cause(values), site: Site::default() };
                     return Ok(Err(Trapped { request, failure }));
                 }
             }
@@ -53,9 +46,9 @@ impl<'a> Duckdb<'a> {
         Ok(Ok(rows))
     }
 
-    /// In DuckDB's words, why the request that it was last given fails.
-    fn cause(&self) -> String {
-        let Err(error) = self.db.query(self.reference) else {
+    /// In DuckDB's words, why a request fails.
+    fn cause(&mut self, request: &Row) -> String {
+        let Err(error) = self.oracle.rows(from_ref(request)) else {
             return "an output that is declared NOT NULL is NULL".to_owned();
         };
         error.message().split_once(": ").map_or(error.message(), |(_, cause)| cause).to_owned()

@@ -9,10 +9,9 @@ use specgen_runtime::TrapKind;
 use super::verdict::{same_rows, sorted};
 use super::{Answer, Verdict};
 use crate::compile::Compiled;
-use crate::db::{Db, Statement, trap_kind};
+use crate::db::{Db, Rows, Statement, trap_kind};
 use crate::error::Result;
 use crate::front::Prepared;
-use crate::sql::Ident;
 use crate::types::Column;
 use crate::value::Value;
 
@@ -29,7 +28,7 @@ const ORDER_DEPENDENT: [&str; 6] = [
 /// How many requests DuckDB is given at once. A batch that differs is run again one by one.
 const BATCH: usize = 256;
 
-/// Runs the reference query. It leaves the last requests in the request table.
+/// Runs the reference query.
 pub struct Oracle<'a> {
     db: &'a Db,
     prepared: &'a Prepared,
@@ -71,12 +70,19 @@ impl<'a> Oracle<'a> {
         Ok(self.statement.insert(statement))
     }
 
+    /// What DuckDB itself gives for some requests together.
+    pub fn rows(&mut self, requests: &[Vec<Value>]) -> Result<Rows> {
+        let (db, Prepared { this, inputs, .. }) = (self.db, self.prepared);
+        let statement = self.statement()?;
+        db.and_undo(|| {
+            db.insert(this, inputs, requests)?;
+            statement.run()?.collect()
+        })
+    }
+
     /// DuckDB's answer to some requests together. Our own error is one that no value caused.
     pub fn answer(&mut self, requests: &[Vec<Value>]) -> Result<Answer> {
-        let Prepared { this, inputs, .. } = self.prepared;
-        self.db.execute(&format!("TRUNCATE {}", Ident(this)))?;
-        self.db.insert(this, inputs, requests)?;
-        let rows = match self.statement()?.run().and_then(|stream| stream.collect()) {
+        let rows = match self.rows(requests) {
             Ok(rows) => rows,
             Err(error) => return trap_kind(&error).map(Err).ok_or(error),
         };

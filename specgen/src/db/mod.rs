@@ -173,6 +173,14 @@ impl Db {
         raw::register_source(&self.0, name, columns, &prototype, Box::new(next))
     }
 
+    /// Runs `work` in a transaction that is rolled back. Rows that were merely deleted would still
+    /// be scanned, and the list functions raise errors for their NULL elements.
+    pub fn and_undo<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.execute("BEGIN")?;
+        let result = work();
+        self.execute("ROLLBACK").and(result)
+    }
+
     /// Runs `work`, and from `limit` on interrupts whatever it runs here. That error's message
     /// starts with `INTERRUPT Error`.
     pub fn within<T>(&self, limit: Duration, work: impl FnOnce() -> T) -> T {

@@ -87,7 +87,9 @@ impl Generator<'_> {
             wanted.extend(self.chance(30).then_some(node));
         }
         wanted.extend(self.scope.last().cloned());
-        let filter = self.chance(25).then(|| Node::of(" WHERE $", &[&self.predicate()]));
+        // Many predicates hold for no request, and a query without rows proves little.
+        let clause = self.pick(&[" WHERE $", " WHERE $ OR id % 3 = 0", " WHERE $ IS NOT TRUE"]);
+        let filter = self.chance(25).then(|| Node::of(clause, &[&self.predicate()]));
         let items = self.name(wanted);
         Node::of(
             "SELECT id$ FROM $$$",

@@ -116,6 +116,8 @@ pub(super) fn days(b: &mut Builder, arg: &Arg) -> Var {
 pub(super) fn iso_days(b: &mut Builder, arg: &Arg) -> Var {
     if arg.ty == Type::Date {
         let is_early = arg.value.is(b, Cmp::Lt, FIRST_ISO_DAY);
+        let is_finite = is_finite(b, arg);
+        let is_early = b.and(is_early, is_finite);
         b.trap_if(is_early, TrapKind::Conversion, "the date is out of range");
     }
     days(b, arg)
