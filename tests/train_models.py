@@ -116,7 +116,10 @@ def train_xgboost() -> None:
         "winner.ubj": ("classes", {"objective": "multi:softmax", "num_class": 3}),
         "wide.ubj": ("pair", {"multi_strategy": "multi_output_tree"}),
         "pair.json": ("pair", {}),
-        "quantiles.json": ("real", {"objective": "reg:quantileerror", "quantile_alpha": [0.4, 0.6]}),
+        "quantiles.json": (
+            "real",
+            {"objective": "reg:quantileerror", "quantile_alpha": [0.4, 0.6]},
+        ),
         "hinge.json": ("binary", {"objective": "binary:hinge"}),
         "logit.json": ("binary", {"objective": "binary:logitraw"}),
         "tweedie.json": ("positive", {"objective": "reg:tweedie"}),
@@ -141,7 +144,11 @@ def train_onnx() -> None:
     trees = {"n_estimators": 3, "max_depth": 3, "random_state": 0}
     network = {"hidden_layer_sizes": (6, 5), "max_iter": 30, "random_state": 0}
     logistic, scale = linear_model.LogisticRegression, preprocessing.StandardScaler
-    columns = [("x", scale(), [0, 2]), ("y", preprocessing.MinMaxScaler(), [3]), ("z", "passthrough", [1])]
+    columns = [
+        ("x", scale(), [0, 2]),
+        ("y", preprocessing.MinMaxScaler(), [3]),
+        ("z", "passthrough", [1]),
+    ]
     kinds: dict[str, tuple[str, list[Any]]] = {
         "forest": ("classes", [ensemble.RandomForestClassifier(**trees)]),
         "extra": ("pair", [ensemble.ExtraTreesRegressor(**trees)]),

@@ -4,7 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-import support  # noqa: E402
+import support
 
 
 @pytest.fixture(scope="session")

@@ -208,7 +208,7 @@ def test_infer_arrow_releases_the_gil(flights):
 
 
 def test_calls_keep_no_references(flights):
-    row = ROWS[0] | {"tailnum": "".join(["N", "1"])}
+    row = ROWS[0] | {"tailnum": f"N{len(ROWS)}"}
     before = (sys.getrefcount(row), sys.getrefcount(row["tailnum"]), sys.getallocatedblocks())
     for _ in range(200):
         flights.infer_batch([row] * 100)

@@ -66,3 +66,7 @@ struct Fit;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/reference.md")]
 struct Reference;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
