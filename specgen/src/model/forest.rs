@@ -81,8 +81,17 @@ pub struct Tree {
 }
 
 impl Tree {
+    /// A tree that is one leaf.
+    pub fn constant(values: Vec<f64>) -> Self {
+        Self { output: 0, nodes: vec![Node { test: None, no: 0, first_leaf: 0, depth: 0 }], values }
+    }
+
     pub fn leaves(&self) -> usize {
         self.nodes.len().div_ceil(2)
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.nodes.iter().map(|node| node.depth).max().unwrap_or(0)
     }
 
     /// Each split's test, its leftmost leaf, and the leftmost leaf of its side for no.
@@ -170,6 +179,11 @@ impl Forest {
         }
         self.trees.push(tree);
         Ok(())
+    }
+
+    /// The leaves of the largest tree.
+    pub fn most_leaves(&self) -> usize {
+        self.trees.iter().map(Tree::leaves).max().unwrap_or(0)
     }
 
     /// Drops the features that no test reads, and gives the positions that the others had.

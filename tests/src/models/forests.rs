@@ -23,8 +23,10 @@ fn point(rng: &mut Rng, spread: i32) -> f64 {
     if rng.u8(..16) == 0 { rng.choice(SPECIAL).unwrap() } else { rng.i32(-2..spread).into() }
 }
 
-fn random_test(rng: &mut Rng, features: usize, spread: i32) -> Test {
-    let (feature, nan, kind) = (rng.usize(..features), rng.bool(), rng.u8(..8));
+/// A plain test has one threshold.
+fn random_test(rng: &mut Rng, features: usize, spread: i32, is_plain: bool) -> Test {
+    let (feature, nan) = (rng.usize(..features), rng.bool());
+    let kind = rng.u8(if is_plain { 2 } else { 0 }..8);
     let points: Vec<f64> = (0..if kind == 0 { 9 } else { 1 }).map(|_| point(rng, spread)).collect();
     let holds = |x: f64| match kind {
         _ if x.is_nan() => nan,
@@ -41,8 +43,10 @@ fn random_test(rng: &mut Rng, features: usize, spread: i32) -> Test {
     test
 }
 
-fn random_forest(rng: &mut Rng, real: Real, leaves: usize, spread: i32) -> Forest {
-    let (features, outputs) = (rng.choice([1, 3, 20]).unwrap(), rng.choice([1, 1, 3]).unwrap());
+/// A plain forest has plain tests, and trees no deeper than their leaves need.
+fn random_forest(rng: &mut Rng, real: Real, leaves: usize, spread: i32, is_plain: bool) -> Forest {
+    let (features, outputs) =
+        (rng.choice([1, 3, 20, 100]).unwrap(), rng.choice([1, 1, 3]).unwrap());
     let start = (0..outputs).map(|_| number(rng, real)).collect();
     let mut forest = Forest::new(real, features, start, rng.u8(..3) == 0);
     for tree in 0..rng.usize(1..=3000 / leaves.max(8)) {
@@ -52,7 +56,9 @@ fn random_forest(rng: &mut Rng, real: Real, leaves: usize, spread: i32) -> Fores
             if leaves == 1 {
                 return Ok(Part::Wide((0..forest.width).map(|_| number(rng, real)).collect()));
             }
-            let (test, left) = (random_test(rng, features, spread), rng.usize(1..leaves));
+            let most = if is_plain { leaves.next_power_of_two() / 2 } else { leaves - 1 };
+            let left = rng.usize(leaves - most..=most);
+            let test = random_test(rng, features, spread, is_plain);
             Ok(Part::Split(forest.test(test)?, left, leaves - left))
         });
         added.unwrap();
@@ -60,14 +66,15 @@ fn random_forest(rng: &mut Rng, real: Real, leaves: usize, spread: i32) -> Fores
     forest
 }
 
-/// Checks a forest for each seed, and gives the descriptions of the layouts that ran. Sixteen
-/// seeds in a row cover every size in both precisions.
+/// Checks a forest for each seed, and gives the descriptions of the layouts that ran. 32 seeds
+/// in a row cover every size in both precisions, plain or not.
 pub fn run(seeds: Range<u64>) -> Result<Vec<String>> {
     let layouts = super::each_seed(seeds, |seed| {
         let rng = &mut Rng::with_seed(seed);
         let real = if seed % 2 == 0 { Real::F32 } else { Real::F64 };
         let spread = rng.choice([4, 100, 5000]).unwrap();
-        let forest = random_forest(rng, real, LEAVES[seed as usize / 2 % LEAVES.len()], spread);
+        let leaves = LEAVES[seed as usize / 4 % LEAVES.len()];
+        let forest = random_forest(rng, real, leaves, spread, seed % 4 < 2);
         let mut feature = |_| {
             let x = point(rng, spread);
             rng.choice([x.next_down(), x, x.next_up()]).unwrap()

@@ -27,8 +27,9 @@ fn assert_same<T: runtime::Real>(ours: List<'_, T>, plain: &[f64], what: &str) {
 /// Panics unless the kernels give the plain walk's bits. Gives the names of those that ran.
 pub fn check_forest(forest: &Forest, rows: &[Vec<f64>]) -> Vec<String> {
     let plain: Vec<Vec<f64>> = rows.iter().map(|row| forest.eval(row)).collect();
-    let mut all =
-        [Single::Masks, Single::Walk].map(|single| layout::forest(forest, single)).to_vec();
+    let kernels = [Single::Levels, Single::Masks, Single::Walk];
+    let mut all = kernels.map(|single| layout::forest(forest, single)).to_vec();
+    all.sort_by(|a, b| a.summary.cmp(&b.summary));
     all.dedup_by(|a, b| a.summary == b.summary);
     for laid in &all {
         instantiate!(run_forest(laid, rows, &plain) for forest.real, laid.size, [0, 8, 16, 32, 64, 128, 256]);

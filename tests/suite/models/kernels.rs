@@ -7,8 +7,8 @@ use specgen_tests::models::kernels::check_dense;
 
 #[test]
 fn forests_agree_with_the_plain_walk() {
-    let layouts = forests::run(0..16).unwrap();
-    for kernel in ["by masks", "walked", "bit-sliced"] {
+    let layouts = forests::run(0..32).unwrap();
+    for kernel in ["by levels", "by masks", "walked", "bit-sliced"] {
         assert!(layouts.iter().filter(|layout| layout.contains(kernel)).count() >= 10, "{kernel}");
     }
 }

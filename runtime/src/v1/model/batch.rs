@@ -6,8 +6,9 @@
 use super::Real;
 use super::data::{LINE, Line};
 use super::forest::Forest;
-use super::simd::{Isa, Level, Work};
-use super::sliced::{MOST_LEAVES, ROWS, Score};
+use super::simd::Level;
+use super::sliced::{Column, ROWS, Score};
+use super::tally::TEAM;
 use crate::__v1::{Arena, Full, List};
 
 /// The requests, in parts that fit a batch.
@@ -39,9 +40,9 @@ pub struct Batch<'a, T, const LEAVES: usize> {
     forest: &'a Forest<'a, T, LEAVES>,
     level: Level,
     arena: &'a Arena,
-    /// Until they are scored, those of the bins hold the rows in that bin alone.
+    columns: &'a mut [Column],
     sets: &'a mut [Line],
-    reached: &'a mut [Line],
+    bounds: &'a mut [Line],
     /// A bit for each slot that has features, and for each that had them when it was scored.
     filled: Line,
     scored: Line,
@@ -57,16 +58,29 @@ impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
 
     /// An empty batch, unless the forest's shape or the arena's limit rules that out.
     pub fn batch_on<'a>(&'a self, level: Level, arena: &'a Arena) -> Option<Batch<'a, T, LEAVES>> {
-        let lines = self.sliced.sets()? + MOST_LEAVES;
+        let values = self.bins.features().len() * size_of::<Column>() / LINE;
+        let lines = values + TEAM * LEAVES + self.sliced.sets()?;
         // Most of a small arena is left to the query, which cannot do without it.
         if lines * LINE > arena.limit() / 16 {
             return None;
         }
         let bytes = arena.filled((lines + 1) * LINE, 0_u8).ok()?;
         let padding = bytes.as_ptr().addr().wrapping_neg() % LINE;
-        let (reached, sets) = bytes[padding..].as_chunks_mut().0.split_at_mut(MOST_LEAVES);
+        let (values, rest) = bytes[padding..].as_chunks_mut().0.split_at_mut(values);
+        let (columns, (bounds, sets)) =
+            (values.as_chunks_mut().0, rest.split_at_mut(TEAM * LEAVES));
         let [filled, scored] = [[0; LINE]; 2];
-        Some(Batch { forest: self, level, arena, sets, reached, filled, scored, scores: &[] })
+        Some(Batch {
+            forest: self,
+            level,
+            arena,
+            columns,
+            sets,
+            bounds,
+            filled,
+            scored,
+            scores: &[],
+        })
     }
 }
 
@@ -80,20 +94,23 @@ impl<'a, T: Real, const LEAVES: usize> Batch<'a, T, LEAVES> {
     /// Sets the features of a slot that has none.
     #[inline]
     pub fn put(&mut self, slot: usize, features: &[f64]) {
-        self.level.run(Put { batch: self, slot, features });
+        let (byte, bit) = place(slot);
+        self.filled[byte] |= bit;
+        for (column, x) in self.columns[..features.len()].iter_mut().zip(features) {
+            column.as_flattened_mut().as_chunks_mut().0[slot % ROWS] = x.to_le_bytes();
+        }
     }
 
     /// Scores the first `rows` slots, and empties them for the next part.
     pub fn score(&mut self, rows: usize) {
-        let Self { forest, sets, reached, .. } = self;
+        let Self { forest, columns, sets, bounds, .. } = self;
         let rows = rows.min(ROWS);
         if let Ok(scores) = self.arena.filled(rows * forest.leaves.outputs(), T::ZERO) {
-            self.level.run(Score { forest, sets, reached, rows, scores });
+            self.level.run(Score { forest, columns, sets, bounds, rows, scores });
             self.scores = scores;
         } else {
             self.scores = &[];
         }
-        sets[..forest.bins.counts().sum()].fill([0; LINE]);
         self.scored = core::mem::replace(&mut self.filled, [0; LINE]);
     }
 
@@ -104,24 +121,5 @@ impl<'a, T: Real, const LEAVES: usize> Batch<'a, T, LEAVES> {
         let (outputs, (byte, bit)) = (self.forest.leaves.outputs(), place(slot));
         let scores = self.scores.get(slot * outputs..(slot + 1) * outputs);
         scores.filter(|_| self.scored[byte] & bit != 0).map(List::new).ok_or(Full)
-    }
-}
-
-struct Put<'a, 'b, T, const LEAVES: usize> {
-    batch: &'a mut Batch<'b, T, LEAVES>,
-    slot: usize,
-    features: &'a [f64],
-}
-
-impl<T: Real, const LEAVES: usize> Work for Put<'_, '_, T, LEAVES> {
-    #[inline(always)]
-    fn run(self, isa: impl Isa) {
-        let (byte, bit) = place(self.slot);
-        self.batch.filled[byte] |= bit;
-        let (bins, sets, mut first) = (self.batch.forest.bins, &mut *self.batch.sets, 0);
-        for (feature, (count, &x)) in bins.counts().zip(self.features).enumerate() {
-            sets[first + bins.find(isa, feature, x)][byte] |= bit;
-            first += count;
-        }
     }
 }

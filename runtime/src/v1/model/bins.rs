@@ -1,6 +1,7 @@
 //! Replaces a feature by its bin: 0 for NaN, and else one more than the number of the forest's
 //! cuts below it. Every test is then a set of bins.
 
+use super::Real;
 use super::data::{Sections, U32, index};
 use super::simd::Isa;
 use crate::__v1::call::select;
@@ -24,19 +25,60 @@ impl<'a> Bins<'a> {
         Self { features: sections.tuples(), nodes: sections.records() }
     }
 
-    /// The number of bins of each feature.
     #[inline(always)]
-    pub fn counts(&self) -> impl Iterator<Item = usize> {
-        self.features.iter().map(|feature| index(feature[3]))
+    pub fn features(&self) -> impl ExactSizeIterator<Item = Feature<'a>> {
+        self.features.iter().map(|feature| {
+            let [root, depth, first, bins] = feature.map(index);
+            Feature { nodes: &self.nodes[root..], depth, first, bins }
+        })
+    }
+}
+
+pub(super) struct Feature<'a> {
+    nodes: &'a [Pivots],
+    depth: usize,
+    first: usize,
+    pub bins: usize,
+}
+
+impl Feature<'_> {
+    #[inline(always)]
+    pub fn find(&self, isa: impl Isa, x: f64) -> usize {
+        let mut node = self.child(isa, 0, x);
+        for _ in 1..self.depth {
+            node = self.child(isa, node, x);
+        }
+        select(x.is_nan(), 0, node - self.first)
+    }
+
+    /// The same for many `f64`s, a level at a time.
+    #[inline(always)]
+    pub fn find_all(&self, isa: impl Isa, values: &[[u8; 8]; 64]) -> [u32; 64] {
+        let mut nodes = [0; 64];
+        for (node, &x) in nodes.iter_mut().zip(values) {
+            *node = self.child(isa, 0, f64::from_le_bytes(x)) as u32;
+        }
+        for _ in 1..self.depth {
+            for (node, &x) in nodes.iter_mut().zip(values) {
+                *node = self.child(isa, *node as usize, f64::from_le_bytes(x)) as u32;
+            }
+        }
+        for (node, &x) in nodes.iter_mut().zip(values) {
+            *node = if f64::from_le_bytes(x).is_nan() { 0 } else { *node - self.first as u32 };
+        }
+        nodes
     }
 
     #[inline(always)]
-    pub fn find(&self, isa: impl Isa, feature: usize, x: f64) -> usize {
-        let [root, depth, first, _] = self.features[feature].map(index);
-        let mut node = 1 + isa.count_below(&self.nodes[root], x);
-        for _ in 1..depth {
-            node = node * FAN + 1 + isa.count_below(&self.nodes[root + node], x);
-        }
-        select(x.is_nan(), 0, node - first)
+    fn child(&self, isa: impl Isa, node: usize, x: f64) -> usize {
+        node * FAN + 1 + isa.count_below(&self.nodes[node], x)
+    }
+
+    /// The least number in a bin other than that of NaN.
+    #[inline(always)]
+    pub fn start(&self, bin: usize) -> f64 {
+        // The tree's last level holds every cut.
+        let cut = || f64::read(self.nodes[self.first / FAN..].as_flattened(), bin - 2);
+        if bin == 1 { f64::NEG_INFINITY } else { cut().next_up() }
     }
 }

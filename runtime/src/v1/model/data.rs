@@ -7,6 +7,10 @@ pub const LINE: usize = 64;
 pub(super) type Line = [u8; LINE];
 pub(super) type U32 = [u8; 4];
 
+/// Starts on a cache line, so that no vector in it spans two.
+#[repr(align(64))]
+pub(super) struct Aligned<T>(pub T);
+
 /// Takes a model's sections in order.
 pub(super) struct Sections<'a> {
     lengths: &'a [U32],
@@ -31,8 +35,8 @@ impl<'a> Sections<'a> {
         self.bytes().as_chunks().0
     }
 
-    /// A section of records of `N` numbers.
-    pub const fn tuples<const N: usize>(&mut self) -> &'a [[U32; N]] {
+    /// A section of records of `N` numbers, each of `BYTES`.
+    pub const fn tuples<const BYTES: usize, const N: usize>(&mut self) -> &'a [[[u8; BYTES]; N]] {
         self.records().as_chunks().0
     }
 }

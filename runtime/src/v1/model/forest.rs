@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use super::Real;
 use super::bins::Bins;
 use super::data::Sections;
+use super::levels::Levels;
 use super::masks::Masks;
 use super::simd::{Isa, Level, Work};
 use super::sliced::Sliced;
@@ -17,6 +18,7 @@ use crate::__v1::{Arena, Full, List};
 pub struct Forest<'a, T, const LEAVES: usize> {
     pub(super) leaves: Leaves<'a>,
     pub(super) bins: Bins<'a>,
+    levels: Levels<'a>,
     masks: Masks<'a>,
     walk: Walk<'a>,
     pub(super) sliced: Sliced<'a>,
@@ -30,6 +32,7 @@ impl<'a, T: Real, const LEAVES: usize> Forest<'a, T, LEAVES> {
         Self {
             leaves: Leaves::new::<T>(sections),
             bins: Bins::new(sections),
+            levels: Levels::new(sections),
             masks: Masks::new(sections),
             walk: Walk::new(sections),
             sliced: Sliced::new(sections),
@@ -52,13 +55,29 @@ impl<'a, T: Real, const LEAVES: usize> Forest<'a, T, LEAVES> {
         features: &[f64],
     ) -> Result<List<'r, T>, Full> {
         let sums = arena.filled(self.leaves.outputs(), T::ZERO)?;
-        if self.masks.is_absent() {
+        if !self.levels.is_absent() {
+            level.run(ByLevels { forest: self, features, sums });
+        } else if self.masks.is_absent() {
             self.walk.score(features, &mut Tally::new(&self.leaves, sums));
         } else {
             let bins = arena.filled(features.len(), 0)?;
             level.run(ByMasks { forest: self, features, bins, sums });
         }
         Ok(List::new(sums))
+    }
+}
+
+struct ByLevels<'a, T, const LEAVES: usize> {
+    forest: &'a Forest<'a, T, LEAVES>,
+    features: &'a [f64],
+    sums: &'a mut [T],
+}
+
+impl<T: Real, const LEAVES: usize> Work for ByLevels<'_, T, LEAVES> {
+    #[inline(always)]
+    fn run(self, isa: impl Isa) {
+        let Forest { leaves, bins, levels, .. } = self.forest;
+        levels.score::<T, LEAVES>(isa, bins, self.features, &mut Tally::new(leaves, self.sums));
     }
 }
 
@@ -73,8 +92,8 @@ impl<T: Real, const LEAVES: usize> Work for ByMasks<'_, T, LEAVES> {
     #[inline(always)]
     fn run(self, isa: impl Isa) {
         let Self { forest, features, bins, sums } = self;
-        for (feature, (bin, &x)) in bins.iter_mut().zip(features).enumerate() {
-            *bin = forest.bins.find(isa, feature, x) as u32;
+        for ((bin, &x), feature) in bins.iter_mut().zip(features).zip(forest.bins.features()) {
+            *bin = feature.find(isa, x) as u32;
         }
         forest.masks.score::<T, LEAVES>(isa, bins, &mut Tally::new(&forest.leaves, sums));
     }

@@ -5,7 +5,7 @@
 //! lowest is the leaf reached. A line holds the masks of many trees, and equal lines are shared.
 
 use super::Real;
-use super::data::{LINE, Line, Sections, U32, index, short};
+use super::data::{Aligned, LINE, Line, Sections, U32, index, short};
 use super::simd::Isa;
 use super::tally::Tally;
 
@@ -15,9 +15,10 @@ pub const GROUP: usize = 4;
 pub(super) struct Masks<'a> {
     /// For each group of trees: where its features start and end, and where its lines start.
     groups: &'a [[U32; 3]],
-    /// A feature that a group tests, and where the choices for its bins start.
-    features: &'a [[U32; 2]],
-    /// Which of the group's lines hold a bin's masks, as `u16`s.
+    /// A feature that a group tests, its choice for bin 0, and the step to that for the next bin.
+    features: &'a [[U32; 3]],
+    /// Which of a group's lines hold a bin's masks, as `u16`s. A bin's choices for all the groups
+    /// are side by side.
     choices: &'a [[u8; 2 * GROUP]],
     lines: &'a [Line],
 }
@@ -41,7 +42,7 @@ impl<'a> Masks<'a> {
         tally: &mut Tally<'_, T>,
     ) {
         // The sum is one long chain, so the next group's loads are started ahead of it.
-        let mut reached = [[[0; LINE]; GROUP]; 2];
+        let Aligned(reached) = &mut Aligned([[[0; LINE]; GROUP]; 2]);
         for group in 0..=self.groups.len() {
             if group < self.groups.len() {
                 reached[group % 2] = self.reach(isa, group, bins);
@@ -49,11 +50,11 @@ impl<'a> Masks<'a> {
             let Some(done) = group.checked_sub(1) else { continue };
             let masks = reached[done % 2].as_flattened();
             match LEAVES {
-                8 => add::<T, 1, { GROUP * LINE }>(masks, done, tally),
-                16 => add::<T, 2, { GROUP * LINE / 2 }>(masks, done, tally),
-                32 => add::<T, 4, { GROUP * LINE / 4 }>(masks, done, tally),
-                64 => add::<T, 8, { GROUP * LINE / 8 }>(masks, done, tally),
-                _ => add::<T, 16, { GROUP * LINE / 16 }>(masks, done, tally),
+                8 => add::<T, 1, 8>(masks, tally),
+                16 => add::<T, 2, 16>(masks, tally),
+                32 => add::<T, 4, 32>(masks, tally),
+                64 => add::<T, 8, 64>(masks, tally),
+                _ => add::<T, 16, 128>(masks, tally),
             }
         }
     }
@@ -61,10 +62,11 @@ impl<'a> Masks<'a> {
     #[inline(always)]
     fn reach(&self, isa: impl Isa, group: usize, bins: &[u32]) -> [Line; GROUP] {
         let [start, end, first_line] = self.groups[group].map(index);
-        let lines = &self.lines[first_line..];
+        let (choices, lines) = (self.choices, &self.lines[first_line..]);
         let mut masks = [isa.load(&[u8::MAX; LINE]); GROUP];
-        for &[feature, choices] in &self.features[start..end] {
-            let choice = &self.choices[index(choices) + bins[index(feature)] as usize];
+        for feature in &self.features[start..end] {
+            let [feature, first, step] = feature.map(index);
+            let choice = &choices[first + step * bins[feature] as usize];
             for (mask, &line) in masks.iter_mut().zip(choice.as_chunks().0) {
                 *mask = isa.and(*mask, isa.load(&lines[short(line)]));
             }
@@ -74,22 +76,20 @@ impl<'a> Masks<'a> {
     }
 }
 
-/// Adds a group of `TREES`, whose masks have `BYTES` each.
+/// Adds a group of trees, whose masks have `BYTES` for their `LEAVES`.
 #[inline(always)]
-fn add<T: Real, const BYTES: usize, const TREES: usize>(
-    masks: &[u8],
-    group: usize,
-    tally: &mut Tally<'_, T>,
-) {
-    tally.add::<TREES>(|tree| {
+fn add<T: Real, const BYTES: usize, const LEAVES: usize>(masks: &[u8], tally: &mut Tally<'_, T>) {
+    tally.add::<[u8; BYTES], LEAVES>(masks.as_chunks().0, |bytes| {
         let mut mask = [0; 16];
-        mask[..BYTES].copy_from_slice(&masks.as_chunks::<BYTES>().0[tree]);
+        mask[..BYTES].copy_from_slice(bytes);
         let mask = u128::from_le_bytes(mask);
         let leaf = match BYTES {
-            ..=4 => (mask as u32).trailing_zeros(),
+            1 => (mask as u8).trailing_zeros(),
+            2 => (mask as u16).trailing_zeros(),
+            4 => (mask as u32).trailing_zeros(),
             8 => (mask as u64).trailing_zeros(),
             _ => mask.trailing_zeros(),
         };
-        (group * TREES + tree) * BYTES * 8 + leaf as usize
+        leaf as usize
     });
 }

@@ -1,10 +1,13 @@
 //! Scores many requests at once, with one bit for each.
 //!
-//! A line is then a set of rows. Each distinct test is worked out once, as the rows that fail it,
-//! and a split is two bitwise operations on the rows that reached it.
+//! A line is then a set of rows. Each distinct test is worked out once, as the rows that fail it.
+//! A split is the boundary between two leaves, and the rows to the right of it follow from the
+//! rows to the right of the two boundaries around it, in one bitwise operation.
 
-use super::data::{LINE, Line, Sections, U32, index, short};
+use super::bins::Feature;
+use super::data::{Aligned, LINE, Line, Sections, U32, index, short};
 use super::simd::{Isa, RowBytes, Work};
+use super::tally::TEAM;
 use super::{Forest, Real};
 
 /// The most rows of a batch.
@@ -13,113 +16,124 @@ pub const ROWS: usize = 8 * LINE;
 /// The most leaves in a tree, which a byte can number.
 pub const MOST_LEAVES: usize = 256;
 
-/// Starts on a cache line, so that no vector in it spans two.
-#[repr(align(64))]
-struct Aligned<T>(T);
+/// The sets that are combined in one step.
+pub const PARTS: usize = 5;
 
-/// The trees whose leaves are added together.
-const TREES: usize = 4;
+/// One feature of every row, as `f64`s. The spare line keeps a row's features out of one cache set.
+pub(super) type Column = [Line; ROWS * 8 / LINE + 1];
 
 /// The sets of rows are numbered: first, for each feature and bin, the rows in that bin or a later
-/// one; then one for each of `derived`.
+/// one; then one that stays empty; then those of `derived`.
 pub(super) struct Sliced<'a> {
-    /// The fewest rows for which a batch is quicker, the number of sets, and then where each
-    /// tree's splits end. It is empty if the forest cannot be scored so.
-    plan: &'a [U32],
-    /// For each further set, as `u16`s: a count, and that many sets, whose XOR it is.
-    derived: &'a [[u8; 2]],
-    /// The set that fails as a `u16`, the leftmost leaf of the split, and that of its right side.
-    /// A parent comes before its children.
-    splits: &'a [[u8; 4]],
+    /// The fewest rows for which a batch is quicker, and the number of sets. There is none if the
+    /// forest cannot be scored so.
+    plan: &'a [[U32; 2]],
+    /// As `u16`s: a further set, and the sets whose XOR it becomes.
+    derived: &'a [[[u8; 2]; 1 + PARTS]],
+    /// For each team, all its boundaries, each after the two around it. As `u16`s: the set that
+    /// fails, then the byte offsets of the boundaries to the left and the right, and its own.
+    ///
+    /// A tree has a line for the boundary before each leaf. Those before the first leaves are
+    /// shared: the first tree's holds every row, and the second's none.
+    splits: &'a [[[u8; 2]; 4]],
 }
 
 impl<'a> Sliced<'a> {
     pub const fn new(sections: &mut Sections<'a>) -> Self {
-        Self { plan: sections.records(), derived: sections.records(), splits: sections.records() }
+        Self { plan: sections.tuples(), derived: sections.tuples(), splits: sections.tuples() }
     }
 
     #[inline]
     pub fn pays_for(&self, rows: usize) -> bool {
-        self.plan.first().is_some_and(|&fewest| rows >= index(fewest))
+        self.plan.first().is_some_and(|&[fewest, _]| rows >= index(fewest))
     }
 
     pub fn sets(&self) -> Option<usize> {
-        self.plan.get(1).copied().map(index)
+        self.plan.first().map(|&[_, sets]| index(sets))
     }
 
-    /// Works out the derived sets, which start at `next`.
     #[inline(always)]
-    fn derive(&self, isa: impl Isa, sets: &mut [Line], mut next: usize) {
-        let mut rest = self.derived;
-        while let Some((&count, parts)) = rest.split_first() {
-            let mut set = isa.load(&[0; LINE]);
-            for &part in &parts[..short(count)] {
+    fn derive(&self, isa: impl Isa, sets: &mut [Line]) {
+        for &[own, first, ref others @ ..] in self.derived {
+            let mut set = isa.load(&sets[short(first)]);
+            for &part in others {
                 set = isa.xor(set, isa.load(&sets[short(part)]));
             }
-            sets[next] = isa.store(set);
-            (next, rest) = (next + 1, &parts[short(count)..]);
+            sets[short(own)] = isa.store(set);
         }
     }
 
-    /// Sets `reached` to the rows at each leaf of a tree.
+    /// Finds the rows to the right of each boundary of a team.
     #[inline(always)]
     fn route<const LEAVES: usize>(
         &self,
         isa: impl Isa,
-        tree: usize,
+        team: usize,
         sets: &[Line],
-        reached: &mut [Line],
+        bounds: &mut [Line],
     ) {
-        let start = if tree == 0 { 0 } else { index(self.plan[tree + 1]) };
-        let splits = &self.splits[start..index(self.plan[tree + 2])];
-        let reached = &mut reached[..MOST_LEAVES];
-        reached[0] = [u8::MAX; LINE];
-        for &[low, high, left, right] in splits {
-            let here = isa.load(&reached[usize::from(left)]);
-            let fails = isa.and(here, isa.load(&sets[short([low, high])]));
-            reached[usize::from(left)] = isa.store(isa.xor(here, fails));
-            reached[usize::from(right)] = isa.store(fails);
-        }
-        for unused in &mut reached[splits.len() + 1..LEAVES] {
-            *unused = [0; LINE];
+        let (bounds, count) = (&mut bounds[..TEAM * LEAVES], TEAM * (LEAVES - 1));
+        let line = |offset| short(offset) / LINE % (TEAM * LEAVES);
+        for &[set, left, right, own] in &self.splits[team * count..][..count] {
+            let fails = isa.and(isa.load(&bounds[line(left)]), isa.load(&sets[short(set)]));
+            bounds[line(own)] = isa.store(isa.or(fails, isa.load(&bounds[line(right)])));
         }
     }
 }
 
-/// Turns the rows at each leaf into the leaf of each of the first `rows`.
+/// Sets, for each of a feature's bins, the rows in it or a later one. `rows` fills whole words.
 #[inline(always)]
-fn pick<const LEAVES: usize>(isa: impl Isa, reached: &[Line], rows: usize, picks: &mut RowBytes) {
-    let bits = LEAVES.trailing_zeros().min(8) as usize;
-    let mut planes = [isa.load(&[0; LINE]); 8];
-    for (eighth, leaves) in reached[..LEAVES].as_chunks::<8>().0.iter().enumerate() {
-        let mut any = isa.load(&[0; LINE]);
-        for (leaf, line) in leaves.iter().enumerate() {
-            let here = isa.load(line);
-            any = isa.or(any, here);
-            for bit in (0..3).filter(|bit| leaf >> bit & 1 == 1) {
-                planes[bit] = isa.or(planes[bit], here);
+fn divide<I: Isa>(isa: I, feature: &Feature<'_>, column: &Column, rows: usize, sets: &mut [Line]) {
+    let values = &column.as_flattened().as_chunks::<8>().0[..rows];
+    if sets.len() <= I::COMPARED_BINS {
+        sets[0] = [u8::MAX; LINE];
+        for (bin, set) in sets.iter_mut().enumerate().skip(1) {
+            let start = feature.start(bin);
+            for (word, values) in set.as_chunks_mut().0.iter_mut().zip(values.as_chunks().0) {
+                *word = isa.at_least(values, start).to_le_bytes();
             }
         }
-        for (bit, plane) in planes[3..bits].iter_mut().enumerate() {
-            if eighth >> bit & 1 == 1 {
-                *plane = isa.or(*plane, any);
-            }
+        return;
+    }
+    sets.fill([0; LINE]);
+    for (word, values) in (0..LINE / 8).zip(values.as_chunks().0) {
+        for (bit, bin) in feature.find_all(isa, values).into_iter().enumerate() {
+            let word = &mut sets[bin as usize].as_chunks_mut().0[word];
+            *word = (u64::from_le_bytes(*word) | 1 << bit).to_le_bytes();
         }
     }
-    let mut lines = [[0; LINE]; 8];
-    for bit in 0..bits {
-        lines[bit] = isa.store(planes[bit]);
-    }
-    for (word, bytes) in picks.as_chunks_mut().0.iter_mut().enumerate().take(rows / LINE) {
-        *bytes = isa.spread(&lines[..bits], word);
+    let mut later = isa.load(&[0; LINE]);
+    for set in sets.iter_mut().rev() {
+        later = isa.or(later, isa.load(set));
+        *set = isa.store(later);
     }
 }
 
-/// Scores the first `rows`, whose bins are in `sets`.
+/// Turns a tree's boundaries into the leaf of each of the first `rows`.
+#[inline(always)]
+fn pick<const LEAVES: usize>(isa: impl Isa, bounds: &[Line], rows: usize, picks: &mut RowBytes) {
+    let (bounds, bits) = (&bounds[..LEAVES], LEAVES.trailing_zeros().min(8) as usize);
+    // A bit of the leaf's number changes at each boundary that is a multiple of its value.
+    let (mut plane, Aligned(planes)) = (isa.load(&[0; LINE]), &mut Aligned([[0; LINE]; 8]));
+    for bit in (0..bits).rev() {
+        for odd in 0..LEAVES >> (bit + 1) {
+            plane = isa.xor(plane, isa.load(&bounds[(2 * odd + 1) << bit]));
+        }
+        planes[bit] = isa.store(plane);
+    }
+    // Left to itself, the compiler takes the words out of registers, more slowly than from memory.
+    let planes = core::hint::black_box(&*planes);
+    for (word, bytes) in picks.as_chunks_mut().0.iter_mut().enumerate().take(rows / LINE) {
+        *bytes = isa.spread(&planes[..bits], word);
+    }
+}
+
+/// Scores the first `rows` of the columns.
 pub(super) struct Score<'a, T, const LEAVES: usize> {
     pub forest: &'a Forest<'a, T, LEAVES>,
+    pub columns: &'a [Column],
     pub sets: &'a mut [Line],
-    pub reached: &'a mut [Line],
+    pub bounds: &'a mut [Line],
     pub rows: usize,
     pub scores: &'a mut [T],
 }
@@ -127,45 +141,43 @@ pub(super) struct Score<'a, T, const LEAVES: usize> {
 impl<T: Real, const LEAVES: usize> Work for Score<'_, T, LEAVES> {
     #[inline(always)]
     fn run(self, isa: impl Isa) {
-        let Self { forest, sets, reached, .. } = self;
+        let Self { forest, sets, bounds, .. } = self;
         let Forest { leaves, bins, sliced, .. } = forest;
-        let mut first = 0;
-        for count in bins.counts() {
-            let mut later = isa.load(&[0; LINE]);
-            for set in sets[first..first + count].iter_mut().rev() {
-                later = isa.or(later, isa.load(set));
-                *set = isa.store(later);
-            }
-            first += count;
-        }
-        sliced.derive(isa, sets, first);
-
         let (rows, outputs) = (self.rows.next_multiple_of(LINE), leaves.outputs());
-        self.scores.chunks_exact_mut(outputs).for_each(|row| leaves.begin(row));
-        let mut picks = Aligned([[0; ROWS]; TREES]);
+        let mut first = 0;
+        for (feature, column) in bins.features().zip(self.columns) {
+            divide(isa, &feature, column, rows, &mut sets[first..first + feature.bins]);
+            first += feature.bins;
+        }
+        sliced.derive(isa, sets);
+        (bounds[0], bounds[LEAVES]) = ([u8::MAX; LINE], [0; LINE]);
+
+        if leaves.width > 1 {
+            self.scores.chunks_exact_mut(outputs).for_each(|row| leaves.begin(row));
+        }
+        let Aligned(picks) = &mut Aligned([[0; ROWS]; TEAM]);
         let mut start = 0;
         for (run, &end) in leaves.ends.iter().enumerate() {
-            let mut sums = Aligned([T::read(leaves.start, run); ROWS]);
-            for first in (start..index(end)).step_by(TREES) {
-                let picks = &mut picks.0[..TREES.min(index(end) - first)];
-                for (tree, picks) in (first..).zip(picks.iter_mut()) {
-                    sliced.route::<LEAVES>(isa, tree, sets, reached);
-                    pick::<LEAVES>(isa, reached, rows, picks);
+            let Aligned(sums) = &mut Aligned([T::read(leaves.start, run); ROWS]);
+            for (team, values) in (start..index(end)).zip(leaves.by_team::<T, LEAVES>(start)) {
+                sliced.route::<LEAVES>(isa, team, sets, bounds);
+                for (tree, picks) in picks.iter_mut().enumerate() {
+                    pick::<LEAVES>(isa, &bounds[tree * LEAVES..], rows, picks);
                 }
                 if leaves.width == 1 {
-                    let values = &leaves.values[first * LEAVES * size_of::<T>()..];
-                    isa.add_leaves::<T, LEAVES>(picks, values, &mut sums.0[..rows]);
+                    isa.add_leaves::<T, LEAVES>(picks, values, &mut sums[..rows]);
                     continue;
                 }
                 for (row, sums) in self.scores.chunks_exact_mut(outputs).enumerate() {
-                    for (tree, picks) in (first..).zip(&*picks) {
+                    for (tree, picks) in (team * TEAM..).zip(&*picks) {
                         leaves.add_wide(tree * LEAVES + usize::from(picks[row]), sums);
                     }
                 }
             }
             if leaves.width == 1 {
-                let rows = self.scores.chunks_exact_mut(outputs);
-                rows.zip(&sums.0).for_each(|(row, &sum)| row[run] = sum);
+                for (row, scores) in self.scores.chunks_exact_mut(outputs).enumerate() {
+                    scores[run] = sums[isa.place::<T>(row)];
+                }
             }
             start = index(end);
         }

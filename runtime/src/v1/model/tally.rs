@@ -3,11 +3,14 @@
 use super::Real;
 use super::data::{Sections, U32, index};
 
+/// The trees that are added in one step. Each output's are filled up to a multiple of this.
+pub const TEAM: usize = 4;
+
 /// What the trees add to.
 pub(super) struct Leaves<'a> {
     /// The value of each output before the first tree.
     pub start: &'a [u8],
-    /// The trees are in the order of their outputs. This is where each run ends.
+    /// The trees are in the order of their outputs. This is the team before which each run ends.
     pub ends: &'a [U32],
     pub values: &'a [u8],
     /// The values of a leaf, and so the outputs of a run: one, or else all.
@@ -27,8 +30,15 @@ impl<'a> Leaves<'a> {
     }
 
     #[inline(always)]
-    pub fn trees(&self) -> usize {
+    pub fn teams(&self) -> usize {
         self.ends.last().map_or(0, |&end| index(end))
+    }
+
+    /// The values of each team from `first` on, where a tree has `ROOM` leaves of one value.
+    #[inline(always)]
+    pub fn by_team<T, const ROOM: usize>(&self, first: usize) -> impl Iterator<Item = &'a [u8]> {
+        let bytes = TEAM * ROOM * size_of::<T>();
+        self.values[first * bytes..].chunks_exact(bytes)
     }
 
     #[inline(always)]
@@ -47,8 +57,8 @@ impl<'a> Leaves<'a> {
 pub(super) struct Tally<'a, T> {
     leaves: &'a Leaves<'a>,
     sums: &'a mut [T],
-    /// The next tree, and its run.
-    tree: usize,
+    /// The next team, and its run.
+    team: usize,
     run: usize,
 }
 
@@ -56,28 +66,42 @@ impl<'a, T: Real> Tally<'a, T> {
     #[inline(always)]
     pub fn new(leaves: &'a Leaves<'a>, sums: &'a mut [T]) -> Self {
         leaves.begin(sums);
-        Self { leaves, sums, tree: 0, run: 0 }
+        Self { leaves, sums, team: 0, run: 0 }
     }
 
-    /// Adds the next `N` trees, or as many as are left. `leaf` gives the leaf that each of them
-    /// reached, among all the forest's.
+    /// Adds a tree for each pick, while there are any left. `leaf` gives the leaf that a pick
+    /// stands for: among its tree's `ROOM`, or with 0, among all the forest's.
     #[inline(always)]
-    pub fn add<const N: usize>(&mut self, leaf: impl Fn(usize) -> usize) {
-        let Self { leaves, tree: first, .. } = *self;
-        self.tree = leaves.trees().min(first + N);
+    pub fn add<P, const ROOM: usize>(&mut self, picks: &[P], leaf: impl Fn(&P) -> usize) {
+        let Self { leaves, team: first, .. } = *self;
+        let mut teams = picks.as_chunks::<TEAM>().0;
         if leaves.width > 1 {
-            return (0..self.tree - first).for_each(|at| leaves.add_wide(leaf(at), self.sums));
+            self.team = leaves.teams().min(first + teams.len());
+            for (tree, pick) in (first * TEAM..self.team * TEAM).zip(picks) {
+                leaves.add_wide(tree * ROOM + leaf(pick), self.sums);
+            }
+            return;
         }
-        let mut from = 0;
-        loop {
-            let end = index(leaves.ends[self.run]);
-            let to = (end - first).min(N);
-            let sum = &mut self.sums[self.run];
-            *sum = (from..to).fold(*sum, |sum, at| sum + T::read(leaves.values, leaf(at)));
-            if end >= self.tree {
+        while let (Some(&end), Some(out)) = (leaves.ends.get(self.run), self.sums.get_mut(self.run))
+        {
+            let (own, rest) = teams.split_at(teams.len().min(index(end) - self.team));
+            let mut sum = *out;
+            if ROOM == 0 {
+                for pick in own.as_flattened() {
+                    sum = sum + T::read(leaves.values, leaf(pick));
+                }
+            } else {
+                for (picks, values) in own.iter().zip(leaves.by_team::<T, ROOM>(self.team)) {
+                    for (tree, pick) in picks.iter().enumerate() {
+                        sum = sum + T::read(values, tree * ROOM + leaf(pick) % ROOM);
+                    }
+                }
+            }
+            (*out, teams, self.team) = (sum, rest, self.team + own.len());
+            if teams.is_empty() {
                 return;
             }
-            (from, self.run) = (to, self.run + 1);
+            self.run += 1;
         }
     }
 }

@@ -33,7 +33,7 @@ impl<'a> Walk<'a> {
             while at.iter().fold(LEAF, |all, at| all & at) == 0 {
                 at.iter_mut().for_each(|at| *at = self.step(*at, features));
             }
-            tally.add::<LANES>(|lane| (at[lane] & !LEAF) as usize);
+            tally.add::<_, 0>(&at, |leaf| (leaf & !LEAF) as usize);
         }
     }
 

@@ -35,6 +35,11 @@ impl Bins {
         self.cuts[feature].len() + 2
     }
 
+    /// The position of one of a feature's cuts.
+    pub fn cuts_below(&self, feature: usize, cut: f64) -> usize {
+        self.cuts[feature].partition_point(|&other| other < cut)
+    }
+
     pub fn lay(&self) -> [Section; 2] {
         let [mut features, mut nodes] = <[Section; 2]>::default();
         for cuts in &self.cuts {

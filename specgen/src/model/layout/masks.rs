@@ -23,12 +23,15 @@ type Group = BTreeMap<usize, [Vec<Split>; GROUP]>;
 
 /// The sections and the cycles for a request, unless that is not below `to_beat`.
 pub(super) fn lay(sorted: &Sorted, to_beat: usize) -> Option<([Section; 4], usize)> {
-    let Sorted { forest, trees, room, bins } = sorted;
+    let Sorted { forest, trees, room, bins, .. } = sorted;
     if !(1..=128).contains(room) || trees.is_empty() {
         return None;
     }
     let [mut groups, mut features, mut choices, mut lines] = <[Section; 4]>::default();
-    let mut cost = 0;
+    // For each feature and each group that tests it, the lines for each bin.
+    let mut chosen: Vec<Vec<[Vec<usize>; GROUP]>> = vec![Vec::new(); forest.features];
+    let shared = 8 * forest.features + 2 * trees.len();
+    let (mut uses, mut cost, mut choice_bytes) = (Vec::new(), 0, 0);
     for trees in trees.chunks(GROUP * LINE * 8 / room) {
         let mut group = Group::new();
         for (at, tree) in trees.iter().enumerate() {
@@ -38,25 +41,33 @@ pub(super) fn lay(sorted: &Sorted, to_beat: usize) -> Option<([Section; 4], usiz
                 splits[line].push((test, bit + left..bit + right));
             }
         }
-        let first = features.count(8);
-        groups.words(&[first, first + group.len(), lines.count(LINE)]);
+        groups.words(&[uses.len(), uses.len() + group.len(), lines.count(LINE)]);
         let mut distinct = IndexSet::<Line, FxBuildHasher>::default();
         for (feature, splits) in group {
-            features.words(&[feature, choices.count(2 * GROUP)]);
-            let chosen = splits.map(|splits| choose(sorted, feature, &splits, &mut distinct));
-            for bin in 0..bins.count(feature) {
-                chosen.iter().for_each(|chosen| choices.short(chosen[bin]));
-            }
+            uses.push((feature, chosen[feature].len()));
+            chosen[feature]
+                .push(splits.map(|splits| choose(sorted, feature, &splits, &mut distinct)));
+            choice_bytes += 2 * GROUP * bins.count(feature);
         }
         distinct.iter().for_each(|line| lines.0.extend_from_slice(line));
-        let bytes = lines.0.len() + choices.0.len();
-        let loads = features.count(8) * GROUP;
-        cost = loads * if bytes <= NEAR_BYTES { 2 } else { 5 } + forest.features * 8;
+        let bytes = lines.0.len() + choice_bytes;
+        let loads = uses.len() * GROUP;
+        cost = loads * if bytes <= NEAR_BYTES { 3 } else { 6 } + shared;
         if distinct.len() > 1 << 16 || bytes > MOST_BYTES || cost >= to_beat {
             return None;
         }
     }
-    Some(([groups, features, choices, lines], cost + trees.len() * 2))
+    let mut firsts = Vec::new();
+    for (feature, groups) in chosen.iter().enumerate() {
+        firsts.push(choices.count(2 * GROUP));
+        for bin in 0..bins.count(feature) {
+            groups.iter().flatten().for_each(|lines| choices.short(lines[bin]));
+        }
+    }
+    for (feature, group) in uses {
+        features.words(&[feature, firsts[feature] + group, chosen[feature].len()]);
+    }
+    Some(([groups, features, choices, lines], cost))
 }
 
 /// For each bin of a feature, the line that these splits leave.

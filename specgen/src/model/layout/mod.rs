@@ -3,12 +3,13 @@
 //! The runtime's views say what each section holds.
 
 mod bins;
+mod levels;
 mod masks;
 mod nearest;
 mod sliced;
 mod walk;
 
-use specgen_runtime::__v1::model::{LINE, MOST_LEAVES};
+use specgen_runtime::__v1::model::{LINE, MOST_LEAVES, TEAM};
 
 use self::bins::Bins;
 pub use self::nearest::nearest;
@@ -30,6 +31,8 @@ pub struct Laid {
 pub enum Single {
     Fastest,
     /// For tests: wherever the forest's shape allows.
+    Levels,
+    /// The same.
     Masks,
     /// For tests.
     Walk,
@@ -96,51 +99,110 @@ pub fn dense(dense: &Dense) -> Laid {
 struct Sorted<'a> {
     forest: &'a Forest,
     trees: Vec<&'a Tree>,
+    /// The team before which each output's trees end.
+    ends: Vec<usize>,
     /// The leaves that each tree has room for; 0 if they are packed.
     room: usize,
     bins: Bins,
 }
 
-pub fn forest(forest: &Forest, single: Single) -> Laid {
-    let mut trees: Vec<&Tree> = forest.trees.iter().collect();
-    trees.sort_by_key(|tree| tree.output);
-    let largest = trees.iter().map(|tree| tree.leaves()).max().unwrap_or(0);
-    let room = largest.next_power_of_two().max(8);
-    let values: usize = trees.iter().map(|tree| tree.values.len()).sum();
-    let is_even = room * trees.len() * forest.width <= 8 * values + (1 << 17);
-    let room = if largest <= MOST_LEAVES && is_even { room } else { 0 };
-    let sorted = Sorted { forest, trees, room, bins: Bins::new(forest) };
-
-    let walk_cost = walk::cost(&sorted);
-    let masks = match single {
-        Single::Fastest => masks::lay(&sorted, walk_cost),
-        Single::Masks => masks::lay(&sorted, usize::MAX),
-        Single::Walk => None,
-    };
-    let (kernel, cost) = masks.as_ref().map_or(("walked", walk_cost), |m| ("by masks", m.1));
-    let sliced = sliced::lay(&sorted, cost);
-    let has_batches = sliced.is_some();
-    let summary = format!(
-        "{} trees of up to {largest} leaves on {} features, {kernel}{}",
-        sorted.trees.len(),
-        forest.features,
-        if has_batches { ", and bit-sliced in batches" } else { "" },
-    );
-    let bins = (masks.is_some() || has_batches).then(|| sorted.bins.lay());
-    let walk = masks.is_none().then(|| walk::lay(&sorted));
-    let sections = (leaves(&sorted).into_iter().chain(bins.unwrap_or_default()))
-        .chain(masks.unwrap_or_default().0)
-        .chain(walk.unwrap_or_default())
-        .chain(sliced.unwrap_or_default());
-    Laid { bytes: join(sections), size: room, summary, has_batches }
+impl<'a> Sorted<'a> {
+    /// `idle` fills up each output's last team.
+    fn new(forest: &'a Forest, idle: &'a Tree) -> Self {
+        let mut runs = vec![Vec::new(); forest.start.len() / forest.width];
+        forest.trees.iter().for_each(|tree| runs[tree.output].push(tree));
+        let (mut trees, mut ends) = (Vec::new(), Vec::new());
+        for run in runs {
+            trees.extend(run);
+            trees.resize(trees.len().next_multiple_of(TEAM), idle);
+            ends.push(trees.len() / TEAM);
+        }
+        let room = forest.most_leaves().next_power_of_two().max(8);
+        let room =
+            if room <= MOST_LEAVES && is_modest(&trees, room * forest.width) { room } else { 0 };
+        Self { forest, trees, ends, room, bins: Bins::new(forest) }
+    }
 }
 
-fn leaves(Sorted { forest, trees, room, .. }: &Sorted) -> [Section; 3] {
+/// Whether room for so many values in each tree wastes little.
+fn is_modest(trees: &[&Tree], room: usize) -> bool {
+    room * trees.len() <= 8 * trees.iter().map(|tree| tree.values.len()).sum::<usize>() + (1 << 17)
+}
+
+enum Kernel {
+    Levels,
+    Masks([Section; 4]),
+    Walk,
+}
+
+pub fn forest(forest: &Forest, single: Single) -> Laid {
+    // Adding -0.0 changes no sum.
+    let idle = Tree::constant(vec![-0.0; forest.width]);
+    let sorted = Sorted::new(forest, &idle);
+    let to_beat = if single == Single::Fastest { walk::cost(&sorted) } else { usize::MAX };
+    let allows = |kernel| [Single::Fastest, kernel].contains(&single);
+    let levels = levels::plan(&sorted).filter(|&(depth, cost)| {
+        allows(Single::Levels) && cost < to_beat && is_modest(&sorted.trees, forest.width << depth)
+    });
+    let to_beat = levels.map_or(to_beat, |(_, cost)| cost);
+    let shape = format!(
+        "{} trees of up to {} leaves on {} features",
+        forest.trees.len(),
+        forest.most_leaves(),
+        forest.features,
+    );
+    if allows(Single::Masks)
+        && let Some((masks, cost)) = masks::lay(&sorted, to_beat)
+    {
+        lay(&sorted, Kernel::Masks(masks), cost, &shape)
+    } else if let Some((depth, cost)) = levels
+        && let Some(completed) = levels::completed(forest, depth)
+    {
+        lay(&Sorted::new(&completed, &idle), Kernel::Levels, cost, &shape)
+    } else {
+        lay(&sorted, Kernel::Walk, walk::cost(&sorted), &shape)
+    }
+}
+
+/// `cost` is roughly the cycles that `kernel` takes for a request.
+fn lay(sorted: &Sorted, kernel: Kernel, cost: usize, shape: &str) -> Laid {
+    let sliced = sliced::lay(sorted, cost);
+    let has_batches = sliced.is_some();
+    let bins = (has_batches || !matches!(kernel, Kernel::Walk)).then(|| sorted.bins.lay());
+    let (mut levels, mut masks, mut walk) = Default::default();
+    let how = match kernel {
+        Kernel::Levels => {
+            levels = levels::lay(sorted);
+            "by levels"
+        }
+        Kernel::Masks(sections) => {
+            masks = sections;
+            "by masks"
+        }
+        Kernel::Walk => {
+            walk = walk::lay(sorted);
+            "walked"
+        }
+    };
+    let sections = (leaves(sorted).into_iter().chain(bins.unwrap_or_default()))
+        .chain([levels])
+        .chain(masks)
+        .chain(walk)
+        .chain(sliced.unwrap_or_default());
+    let batches = if has_batches { ", and bit-sliced in batches" } else { "" };
+    Laid {
+        bytes: join(sections),
+        size: sorted.room,
+        summary: format!("{shape}, {how}{batches}"),
+        has_batches,
+    }
+}
+
+fn leaves(sorted: &Sorted) -> [Section; 3] {
+    let Sorted { forest, trees, room, .. } = sorted;
     let [mut start, mut ends, mut values] = <[Section; 3]>::default();
     start.numbers(forest.real, &forest.start, 0);
-    for run in 0..forest.start.len() / forest.width {
-        ends.words(&[trees.partition_point(|tree| tree.output <= run)]);
-    }
+    ends.words(&sorted.ends);
     for tree in trees {
         values.numbers(forest.real, &tree.values, room * forest.width);
     }

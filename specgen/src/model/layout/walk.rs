@@ -10,8 +10,7 @@ const NODE: usize = 20;
 
 /// Roughly the cycles for a request. Trees are walked together until the deepest path ends.
 pub(super) fn cost(sorted: &Sorted) -> usize {
-    let depths = sorted.trees.iter().map(|tree| tree.nodes.iter().map(|node| node.depth).max());
-    depths.map(|depth| 4 + 4 * depth.unwrap_or(0) as usize).sum()
+    sorted.trees.iter().map(|tree| 4 + 4 * tree.depth() as usize).sum()
 }
 
 pub(super) fn lay(Sorted { forest, trees, room, .. }: &Sorted) -> [Section; 2] {

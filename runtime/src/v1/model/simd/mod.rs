@@ -1,6 +1,8 @@
 //! The few vector operations that the kernels are written in, and the choice among their
 //! implementations.
 
+#[cfg(target_arch = "x86_64")]
+mod lanes;
 mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -10,7 +12,9 @@ use std::sync::LazyLock;
 use super::Real;
 use super::bins::Pivots;
 use super::data::Line;
+use super::levels::{Splits, Table};
 use super::sliced::ROWS;
+use super::tally::TEAM;
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +89,9 @@ pub(super) trait Isa: Copy {
     /// A line in registers.
     type Bits: Copy;
 
+    /// Up to so many bins, comparing all rows with each beats a search for each row.
+    const COMPARED_BINS: usize;
+
     fn load(self, line: &Line) -> Self::Bits;
     fn store(self, bits: Self::Bits) -> Line;
     fn and(self, a: Self::Bits, b: Self::Bits) -> Self::Bits;
@@ -97,6 +104,12 @@ pub(super) trait Isa: Copy {
     /// A bit for each value that is above the limit.
     fn above(self, values: &[f32; 64], limit: f32) -> u64;
 
+    /// A bit for each `f64` that is no less than the limit.
+    fn at_least(self, values: &[[u8; 8]; 64], limit: f64) -> u64;
+
+    /// The leaf that each of a line of complete trees reaches. They read `used` bytes of the table.
+    fn descend<const LEAVES: usize>(self, nodes: &[Splits], table: &Table, used: usize) -> Line;
+
     /// The bytes of the 64 rows from `64 * word`, where plane `k` holds bit `k` of each row.
     fn spread(self, planes: &[Line], word: usize) -> Line;
 
@@ -104,10 +117,20 @@ pub(super) trait Isa: Copy {
     #[inline(always)]
     fn add_leaves<T: Real, const LEAVES: usize>(
         self,
-        picks: &[RowBytes],
+        picks: &[RowBytes; TEAM],
         leaves: &[u8],
         sums: &mut [T],
     ) {
-        portable::add_leaves::<T, LEAVES>(picks, leaves, sums);
+        for (row, sum) in (0..ROWS).zip(sums) {
+            for (tree, picks) in picks.iter().enumerate() {
+                *sum = *sum + T::read(leaves, tree * LEAVES + usize::from(picks[row]) % LEAVES);
+            }
+        }
+    }
+
+    /// Where [`Isa::add_leaves`] keeps a row's sum.
+    #[inline(always)]
+    fn place<T>(self, row: usize) -> usize {
+        row
     }
 }

@@ -4,7 +4,8 @@ use core::array::from_fn;
 
 use super::super::bins::{FAN, Pivots};
 use super::super::data::{LINE, Line};
-use super::{Isa, ROWS, Real, RowBytes, Work};
+use super::super::levels::{Splits, Table};
+use super::{Isa, Real, Work};
 
 #[derive(Clone, Copy)]
 struct Portable;
@@ -27,6 +28,8 @@ static SPREAD: [u64; 256] = {
 
 impl Isa for Portable {
     type Bits = [u64; 8];
+
+    const COMPARED_BINS: usize = 5;
 
     #[inline(always)]
     fn load(self, line: &Line) -> Self::Bits {
@@ -74,41 +77,31 @@ impl Isa for Portable {
     }
 
     #[inline(always)]
+    fn at_least(self, values: &[[u8; 8]; 64], limit: f64) -> u64 {
+        values
+            .iter()
+            .rev()
+            .fold(0, |bits, &x| bits << 1 | u64::from(f64::from_le_bytes(x) >= limit))
+    }
+
+    #[inline(always)]
+    fn descend<const LEAVES: usize>(self, nodes: &[Splits], table: &Table, _: usize) -> Line {
+        let mut picks = [0; LINE];
+        for level in 0..LEAVES.trailing_zeros().min(8) {
+            let nodes = &nodes[(1 << level) - 1..][..1 << level];
+            for (tree, at) in picks.iter_mut().enumerate() {
+                let [entry, most] = &nodes[usize::from(*at) % nodes.len()];
+                *at = 2 * *at + u8::from(table[usize::from(entry[tree])] > most[tree]);
+            }
+        }
+        picks
+    }
+
+    #[inline(always)]
     fn spread(self, planes: &[Line], word: usize) -> Line {
         self.store(from_fn(|at| {
             let bits = planes.iter().rev().map(|plane| SPREAD[usize::from(plane[word * 8 + at])]);
             bits.fold(0, |bytes, bit| bytes << 1 | bit)
         }))
-    }
-}
-
-#[inline(always)]
-pub(super) fn add_leaves<T: Real, const LEAVES: usize>(
-    picks: &[RowBytes],
-    leaves: &[u8],
-    sums: &mut [T],
-) {
-    // Several trees at once, so that a sum is loaded and stored less often.
-    let (fours, rest) = picks.as_chunks::<4>();
-    let tree = LEAVES * size_of::<T>();
-    for (at, picks) in fours.iter().enumerate() {
-        add_trees::<T, LEAVES, 4>(picks, &leaves[at * 4 * tree..], sums);
-    }
-    for (at, picks) in rest.as_chunks().0.iter().enumerate() {
-        add_trees::<T, LEAVES, 1>(picks, &leaves[(fours.len() * 4 + at) * tree..], sums);
-    }
-}
-
-#[inline(always)]
-fn add_trees<T: Real, const LEAVES: usize, const TREES: usize>(
-    picks: &[RowBytes; TREES],
-    leaves: &[u8],
-    sums: &mut [T],
-) {
-    let leaves = &leaves[..TREES * LEAVES * size_of::<T>()];
-    for (row, sum) in (0..ROWS).zip(sums) {
-        for (tree, picks) in picks.iter().enumerate() {
-            *sum = *sum + T::read(leaves, tree * LEAVES + usize::from(picks[row]) % LEAVES);
-        }
     }
 }

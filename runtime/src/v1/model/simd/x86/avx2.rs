@@ -1,0 +1,148 @@
+//! The vector operations in AVX2.
+
+use core::arch::x86_64::*;
+use core::mem::transmute;
+
+use super::super::Isa;
+use super::super::lanes::{self, Lanes};
+use super::Avx2;
+use crate::__v1::model::bins::Pivots;
+use crate::__v1::model::data::{LINE, Line};
+use crate::__v1::model::levels::{Splits, Table};
+
+impl Isa for Avx2 {
+    bitwise!([__m256i; 2],
+        and: _mm256_and_si256 [0, 1], or: _mm256_or_si256 [0, 1], xor: _mm256_xor_si256 [0, 1]);
+
+    const COMPARED_BINS: usize = 24;
+
+    #[inline(always)]
+    fn count_below(self, pivots: &Pivots, x: f64) -> usize {
+        // SAFETY: `self` shows that the processor has AVX2, and any bytes are numbers.
+        unsafe {
+            let (pivots, x) = (transmute::<Pivots, [__m256d; 4]>(*pivots), _mm256_set1_pd(x));
+            let mut below = [_mm256_setzero_si256(); 4];
+            for at in 0..4 {
+                below[at] = _mm256_castpd_si256(_mm256_cmp_pd::<_CMP_LT_OQ>(pivots[at], x));
+            }
+            let low = _mm256_packs_epi32(below[0], below[1]);
+            let high = _mm256_packs_epi32(below[2], below[3]);
+            _mm256_movemask_epi8(_mm256_packs_epi16(low, high)).count_ones() as usize / 2
+        }
+    }
+
+    #[inline(always)]
+    fn above(self, values: &[f32; 64], limit: f32) -> u64 {
+        let mut bits = 0;
+        // SAFETY: `self` shows that the processor has AVX2, and both types are 64 numbers.
+        unsafe {
+            for (at, values) in transmute::<[f32; 64], [__m256; 8]>(*values).into_iter().enumerate()
+            {
+                let above = _mm256_cmp_ps::<_CMP_GT_OQ>(values, _mm256_set1_ps(limit));
+                bits |= (_mm256_movemask_ps(above) as u64) << (8 * at);
+            }
+        }
+        bits
+    }
+
+    #[inline(always)]
+    fn at_least(self, values: &[[u8; 8]; 64], limit: f64) -> u64 {
+        let mut bits = 0;
+        // SAFETY: `self` shows that the processor has AVX2, and any bytes are numbers.
+        unsafe {
+            for (at, &values) in values.as_chunks::<4>().0.iter().enumerate() {
+                let values = transmute::<[[u8; 8]; 4], __m256d>(values);
+                let holds = _mm256_cmp_pd::<_CMP_GE_OQ>(values, _mm256_set1_pd(limit));
+                bits |= (_mm256_movemask_pd(holds) as u64) << (4 * at);
+            }
+        }
+        bits
+    }
+
+    #[inline(always)]
+    fn descend<const LEAVES: usize>(self, nodes: &[Splits], table: &Table, used: usize) -> Line {
+        lanes::descend::<_, LEAVES>(self, nodes, table, used)
+    }
+
+    #[inline(always)]
+    fn spread(self, planes: &[Line], word: usize) -> Line {
+        const EACH: i64 = 0x0101_0101_0101_0101;
+        // SAFETY: `self` shows that the processor has AVX2.
+        unsafe {
+            let source = _mm256_set_epi64x(3 * EACH, 2 * EACH, EACH, 0);
+            let bit = _mm256_set1_epi64x(i64::from_le_bytes([1, 2, 4, 8, 16, 32, 64, 128]));
+            let mut halves = [_mm256_setzero_si256(); 2];
+            for plane in planes.iter().rev() {
+                for (half, bytes) in halves.iter_mut().enumerate() {
+                    let bits = i32::from_le_bytes(plane.as_chunks().0[word * 2 + half]);
+                    let bits = _mm256_shuffle_epi8(_mm256_set1_epi32(bits), source);
+                    let is_set = _mm256_cmpeq_epi8(_mm256_and_si256(bits, bit), bit);
+                    *bytes = _mm256_sub_epi8(_mm256_add_epi8(*bytes, *bytes), is_set);
+                }
+            }
+            self.store(halves)
+        }
+    }
+}
+
+impl Lanes for Avx2 {
+    type Bytes = __m256i;
+    type Flags = __m256i;
+
+    #[inline(always)]
+    fn part(self, line: &Line, part: usize) -> __m256i {
+        // SAFETY: both types are 32 bytes, and any bytes are a value of either.
+        unsafe { transmute::<[u8; LINE / 2], __m256i>(line.as_chunks().0[part]) }
+    }
+
+    #[inline(always)]
+    fn set_part(self, line: &mut Line, part: usize, bytes: __m256i) {
+        // SAFETY: as for `part`.
+        line.as_chunks_mut().0[part] = unsafe { transmute::<__m256i, [u8; LINE / 2]>(bytes) };
+    }
+
+    #[inline(always)]
+    fn equals(self, bytes: __m256i, byte: u8) -> __m256i {
+        // SAFETY: `self` shows that the processor has AVX2.
+        unsafe { _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte as i8)) }
+    }
+
+    #[inline(always)]
+    fn at_most(self, a: __m256i, b: __m256i) -> __m256i {
+        // SAFETY: `self` shows that the processor has AVX2.
+        unsafe { _mm256_cmpeq_epi8(_mm256_min_epu8(a, b), a) }
+    }
+
+    #[inline(always)]
+    fn select(self, flags: __m256i, yes: __m256i, no: __m256i) -> __m256i {
+        // SAFETY: `self` shows that the processor has AVX2.
+        unsafe { _mm256_blendv_epi8(no, yes, flags) }
+    }
+
+    #[inline(always)]
+    fn child(self, at: __m256i, is_left: __m256i) -> __m256i {
+        // SAFETY: `self` shows that the processor has AVX2.
+        unsafe {
+            _mm256_add_epi8(
+                _mm256_add_epi8(at, at),
+                _mm256_andnot_si256(is_left, _mm256_set1_epi8(1)),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn entries(self, table: &Table, used: usize, mut at: __m256i) -> __m256i {
+        // SAFETY: `self` shows that the processor has AVX2, and any bytes are a vector.
+        unsafe {
+            let mut found = _mm256_setzero_si256();
+            for &sixteen in table.as_chunks().0.iter().take(used.div_ceil(16)) {
+                let entries = _mm256_broadcastsi128_si256(transmute::<[u8; 16], __m128i>(sixteen));
+                // A position past these gets its top bit set, for which a shuffle gives zero.
+                let here = _mm256_adds_epu8(at, _mm256_set1_epi8(0x70));
+                found = _mm256_or_si256(found, _mm256_shuffle_epi8(entries, here));
+                at = _mm256_sub_epi8(at, _mm256_set1_epi8(16));
+            }
+            found
+        }
+    }
+}

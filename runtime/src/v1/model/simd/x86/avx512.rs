@@ -1,0 +1,222 @@
+//! The vector operations in AVX-512.
+
+use core::arch::x86_64::*;
+use core::mem::transmute;
+
+use super::super::lanes::{self, Lanes};
+use super::super::{Isa, Real, RowBytes, TEAM};
+use super::Avx512;
+use crate::__v1::model::bins::Pivots;
+use crate::__v1::model::data::{Aligned, LINE, Line};
+use crate::__v1::model::levels::{Splits, Table};
+
+impl Isa for Avx512 {
+    bitwise!([__m512i; 1],
+        and: _mm512_and_si512 [0], or: _mm512_or_si512 [0], xor: _mm512_xor_si512 [0]);
+
+    const COMPARED_BINS: usize = 48;
+
+    #[inline(always)]
+    fn count_below(self, pivots: &Pivots, x: f64) -> usize {
+        // SAFETY: `self` shows that the processor has AVX-512, and any bytes are numbers.
+        unsafe {
+            let ([low, high], x) = (transmute::<Pivots, [__m512d; 2]>(*pivots), _mm512_set1_pd(x));
+            let low = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(low, x);
+            let high = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(high, x);
+            u32::from(_mm512_kunpackb(high.into(), low.into())).count_ones() as usize
+        }
+    }
+
+    #[inline(always)]
+    fn above(self, values: &[f32; 64], limit: f32) -> u64 {
+        let mut bits = 0;
+        // SAFETY: `self` shows that the processor has AVX-512, and both types are 64 numbers.
+        unsafe {
+            for (at, values) in transmute::<[f32; 64], [__m512; 4]>(*values).into_iter().enumerate()
+            {
+                let above = _mm512_cmp_ps_mask::<_CMP_GT_OQ>(values, _mm512_set1_ps(limit));
+                bits |= u64::from(above) << (16 * at);
+            }
+        }
+        bits
+    }
+
+    #[inline(always)]
+    fn at_least(self, values: &[[u8; 8]; 64], limit: f64) -> u64 {
+        let mut bits = [0; 8];
+        // SAFETY: `self` shows that the processor has AVX-512, and any bytes are numbers.
+        unsafe {
+            for (bits, &values) in bits.iter_mut().zip(values.as_chunks::<8>().0) {
+                let values = transmute::<[[u8; 8]; 8], __m512d>(values);
+                *bits = _mm512_cmp_pd_mask::<_CMP_GE_OQ>(values, _mm512_set1_pd(limit));
+            }
+        }
+        u64::from_le_bytes(bits)
+    }
+
+    #[inline(always)]
+    fn descend<const LEAVES: usize>(self, nodes: &[Splits], table: &Table, used: usize) -> Line {
+        lanes::descend::<_, LEAVES>(self, nodes, table, used)
+    }
+
+    #[inline(always)]
+    fn spread(self, planes: &[Line], word: usize) -> Line {
+        // SAFETY: `self` shows that the processor has AVX-512.
+        unsafe {
+            let mut bytes = _mm512_setzero_si512();
+            for (bit, plane) in planes.iter().enumerate() {
+                let rows = u64::from_le_bytes(plane.as_chunks().0[word]);
+                bytes = _mm512_mask_add_epi8(bytes, rows, bytes, _mm512_set1_epi8(1 << bit));
+            }
+            self.store([bytes])
+        }
+    }
+
+    /// Leaves are looked up 32 bits at a time, since a permute reaches twice as many of those.
+    #[inline(always)]
+    fn add_leaves<T: Real, const LEAVES: usize>(
+        self,
+        picks: &[RowBytes; TEAM],
+        leaves: &[u8],
+        sums: &mut [T],
+    ) {
+        let (halves, lanes) = (size_of::<T>() / 4, LINE / size_of::<T>());
+        let Aligned(tables) = &mut Aligned([[[0; LEAVES]; 2]; TEAM]);
+        let words = &leaves.as_chunks().0[..TEAM * LEAVES * halves];
+        for (tree, tables) in tables.iter_mut().enumerate() {
+            for leaf in 0..LEAVES {
+                for half in 0..halves {
+                    tables[half][leaf] =
+                        u32::from_le_bytes(words[(tree * LEAVES + leaf) * halves + half]);
+                }
+            }
+        }
+        for (word, stored) in (0..LINE / 8).zip(sums.as_chunks_mut::<LINE>().0) {
+            let mut sums = *stored;
+            for (picks, [low, high]) in picks.iter().zip(&*tables) {
+                let [mut picks] = self.load(&picks.as_chunks().0[word]);
+                for byte in 0..4 {
+                    let low = self.look_up(low, picks);
+                    let found = if halves == 1 {
+                        [low; 2]
+                    } else {
+                        self.join(low, self.look_up(high, picks))
+                    };
+                    for half in 0..halves {
+                        let found = self.store([found[half]]);
+                        for (lane, sum) in
+                            sums[(4 * half + byte) * lanes..][..lanes].iter_mut().enumerate()
+                        {
+                            *sum = *sum + T::read(&found, lane);
+                        }
+                    }
+                    // SAFETY: `self` shows that the processor has AVX-512.
+                    picks = unsafe { _mm512_srli_epi32::<8>(picks) };
+                }
+            }
+            *stored = sums;
+        }
+    }
+
+    /// A vector holds the sums of the rows whose picks are the same byte of each lane.
+    #[inline(always)]
+    fn place<T>(self, row: usize) -> usize {
+        let (size, within) = (size_of::<T>(), row % LINE);
+        row - within + within % size * (LINE / size) + within / size
+    }
+}
+
+impl Avx512 {
+    /// For each lane of 32 bits, the entry that its lowest byte picks.
+    #[inline(always)]
+    fn look_up<const LEAVES: usize>(self, table: &[u32; LEAVES], picks: __m512i) -> __m512i {
+        const REACH: usize = 32;
+        let parts = LEAVES.div_ceil(REACH).max(1);
+        let mut found = [picks; 8];
+        // SAFETY: `self` shows that the processor has AVX-512, and both types are 32 integers.
+        unsafe {
+            for part in 0..parts {
+                let mut entries = [0; REACH];
+                entries[..LEAVES.min(REACH)]
+                    .copy_from_slice(&table[part * REACH..][..LEAVES.min(REACH)]);
+                let [low, high] = transmute::<[u32; REACH], [__m512i; 2]>(entries);
+                found[part] = _mm512_permutex2var_epi32(low, picks, high);
+            }
+            for bit in 0..parts.ilog2() {
+                let is_odd =
+                    _mm512_test_epi32_mask(picks, _mm512_set1_epi32((REACH as i32) << bit));
+                for pair in 0..parts >> (bit + 1) {
+                    found[pair] =
+                        _mm512_mask_blend_epi32(is_odd, found[2 * pair], found[2 * pair + 1]);
+                }
+            }
+        }
+        found[0]
+    }
+
+    /// The 64-bit numbers with these halves: those of the even lanes, and those of the odd.
+    #[inline(always)]
+    fn join(self, low: __m512i, high: __m512i) -> [__m512i; 2] {
+        // SAFETY: `self` shows that the processor has AVX-512.
+        unsafe {
+            let even = _mm512_mask_shuffle_epi32::<_MM_PERM_CCAA>(low, 0xaaaa, high);
+            [even, _mm512_mask_shuffle_epi32::<_MM_PERM_DDBB>(high, 0x5555, low)]
+        }
+    }
+}
+
+impl Lanes for Avx512 {
+    type Bytes = __m512i;
+    type Flags = u64;
+
+    #[inline(always)]
+    fn part(self, line: &Line, _: usize) -> __m512i {
+        self.load(line)[0]
+    }
+
+    #[inline(always)]
+    fn set_part(self, line: &mut Line, _: usize, bytes: __m512i) {
+        *line = self.store([bytes]);
+    }
+
+    #[inline(always)]
+    fn equals(self, bytes: __m512i, byte: u8) -> u64 {
+        // SAFETY: `self` shows that the processor has AVX-512.
+        unsafe { _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(byte as i8)) }
+    }
+
+    #[inline(always)]
+    fn at_most(self, a: __m512i, b: __m512i) -> u64 {
+        // SAFETY: `self` shows that the processor has AVX-512.
+        unsafe { _mm512_cmple_epu8_mask(a, b) }
+    }
+
+    #[inline(always)]
+    fn select(self, flags: u64, yes: __m512i, no: __m512i) -> __m512i {
+        // SAFETY: `self` shows that the processor has AVX-512.
+        unsafe { _mm512_mask_blend_epi8(flags, no, yes) }
+    }
+
+    #[inline(always)]
+    fn child(self, at: __m512i, is_left: u64) -> __m512i {
+        // SAFETY: `self` shows that the processor has AVX-512.
+        unsafe {
+            let left = _mm512_add_epi8(at, at);
+            self.select(is_left, left, _mm512_add_epi8(left, _mm512_set1_epi8(1)))
+        }
+    }
+
+    #[inline(always)]
+    fn entries(self, table: &Table, used: usize, at: __m512i) -> __m512i {
+        // SAFETY: `self` shows that the processor has AVX-512 with VBMI, and any bytes are vectors.
+        unsafe {
+            let [a, b, c, d] = transmute::<Table, [__m512i; 4]>(*table);
+            if used <= LINE {
+                return _mm512_permutexvar_epi8(at, a);
+            }
+            let (low, high) =
+                (_mm512_permutex2var_epi8(a, at, b), _mm512_permutex2var_epi8(c, at, d));
+            self.select(_mm512_movepi8_mask(at), high, low)
+        }
+    }
+}

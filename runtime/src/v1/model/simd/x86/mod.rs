@@ -1,0 +1,60 @@
+//! The vector operations in AVX2 and in AVX-512.
+//!
+//! A value of either type exists only once the processor is known to have its instructions.
+#![allow(unsafe_code)]
+
+use super::Work;
+
+macro_rules! instruction_set {
+    ($name:ident: $($feature:tt),+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $name(());
+
+        impl $name {
+            pub fn detect() -> Option<Self> {
+                ($(is_x86_feature_detected!($feature))&&+).then_some(Self(()))
+            }
+
+            #[inline]
+            pub(super) fn enter(self, work: impl Work) {
+                $(#[target_feature(enable = $feature)])+
+                fn enabled(isa: $name, work: impl Work) {
+                    work.run(isa);
+                }
+                // SAFETY: `self` shows that the features were detected.
+                unsafe { enabled(self, work) }
+            }
+        }
+    };
+}
+
+instruction_set!(Avx2: "avx2", "bmi1", "bmi2", "popcnt");
+instruction_set!(Avx512: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "bmi1", "bmi2", "popcnt");
+
+/// The methods that only move bits: `$and`, `$or` and `$xor` work on each of the `$parts`.
+macro_rules! bitwise {
+    ([$vector:ty; $parts:literal], $($method:ident: $intrinsic:ident [$($at:literal),+]),+) => {
+        type Bits = [$vector; $parts];
+
+        #[inline(always)]
+        fn load(self, line: &Line) -> Self::Bits {
+            // SAFETY: both types are 64 bytes, and any bytes are a value of either.
+            unsafe { transmute::<Line, Self::Bits>(*line) }
+        }
+
+        #[inline(always)]
+        fn store(self, bits: Self::Bits) -> Line {
+            // SAFETY: as for `load`.
+            unsafe { transmute::<Self::Bits, Line>(bits) }
+        }
+
+        $(#[inline(always)]
+        fn $method(self, a: Self::Bits, b: Self::Bits) -> Self::Bits {
+            // SAFETY: `self` shows that the processor has the instruction.
+            unsafe { [$($intrinsic(a[$at], b[$at])),+] }
+        })+
+    };
+}
+
+mod avx2;
+mod avx512;
