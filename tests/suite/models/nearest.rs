@@ -29,6 +29,7 @@ fn neighbours_are_sqls() {
         (1, list("ORDER BY sqrt(pow((a - x) / 0.1, 2) + 3 * pow(i - b, 2)), n LIMIT 7")),
         (1, "SELECT n, d FROM __THIS__, LATERAL (SELECT n, abs(a - x) + abs(b - i) AS d FROM points ORDER BY d, n LIMIT 2)".into()),
         (1, "SELECT (SELECT arg_min(n, (b - i) * (b - i)) FROM points) FROM __THIS__".into()),
+        (1, "SELECT (SELECT min(abs(a - x)) + count(*) FROM points WHERE b > 0) FROM __THIS__".into()),
         (0, list("ORDER BY array_distance(e, v) DESC, n LIMIT 5")),
         (0, list("WHERE b <> i ORDER BY abs(a - x), n LIMIT 5")),
     ];

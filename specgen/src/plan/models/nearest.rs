@@ -36,17 +36,20 @@ fn extreme(aggregate: &Aggregate) -> Option<(ExprId, bool)> {
 impl Finder<'_, '_> {
     /// Narrows the table under a sort with a limit, or under aggregates of one extreme.
     pub(super) fn nearest(&mut self, step: &mut Step) -> Option<()> {
-        let mut present = Vec::new();
+        let (mut present, mut counts) = (Vec::new(), Vec::new());
         let (rows, (key, is_descending), k) = match step {
             Step::Sort { rows, order, offset, limit, .. } => {
                 let k = usize::try_from(offset.checked_add((*limit)?)?).ok()?;
                 (rows, order.first().map(|first| (first.key, first.is_descending))?, k)
             }
             Step::Group { keys, aggregates, .. } if keys.columns.is_empty() => {
-                let first = extreme(aggregates.first()?)?;
-                aggregates.iter().all(|other| extreme(other) == Some(first)).then_some(())?;
+                let is_count = |a: &&mut Aggregate| &*a.name == "count_star" && a.filter.is_none();
+                let extremes: Vec<_>;
+                (counts, extremes) = aggregates.iter_mut().partition(is_count);
+                let first = extreme(extremes.first()?)?;
+                extremes.iter().all(|other| extreme(other) == Some(first)).then_some(())?;
                 // `arg_min` passes over a row whose value is NULL.
-                present.extend(aggregates.iter().filter(|a| a.args.len() == 2).map(|a| a.args[0]));
+                present.extend(extremes.iter().filter(|a| a.args.len() == 2).map(|a| a.args[0]));
                 (keys, first, 1)
             }
             _ => return None,
@@ -56,6 +59,10 @@ impl Finder<'_, '_> {
         present.iter().all(|&id| self.planner.exprs.is_of(id, scan.binder)).then_some(())?;
         let table = self.static_rows(&scan)?;
         let nearest = self.points(&table, &distance, &present, k)?;
+        // There is always a candidate, but `count(*)` is of the whole table.
+        let count = Value::Int(nearest.points.len() as i128);
+        let count = self.planner.exprs.constant(&Type::BIGINT, count);
+        counts.into_iter().for_each(|a| *a = Aggregate::plain("max", vec![count], Type::BIGINT));
         let nearest = self.own(&scan.source.name, Kind::Nearest(nearest));
         let request = distance.axes.iter().map(|axis| axis.request).collect();
         let candidates =
