@@ -22,6 +22,9 @@ calls work than are spelt out here. `integer` is any of the ten widths, `float` 
 `…` is any number more, and a `constant` must be known at build time. Each gives DuckDB's answer,
 as [the contract](contract.md) describes.
 
+A MAP that is a constant or a static column can be searched with `map[key]`, `map_extract`,
+`element_at` and `map_contains`. `AT TIME ZONE` is `timezone`, and takes any zone that DuckDB knows.
+
 `cargo run -p specgen-tests -- functions > docs/functions.md` writes this page from the compiler's
 function table.
 ";

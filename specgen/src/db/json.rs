@@ -66,6 +66,12 @@ fn known_type(id: &str, info: &Json) -> Option<Type> {
             Type::Enum(labels.collect::<Option<_>>()?)
         }
         "LIST" => Type::List(element()),
+        "MAP" => match &*element() {
+            Type::Struct(entry) if entry.len() == 2 => {
+                Type::Other(format!("MAP({}, {})", entry[0].1, entry[1].1).into())
+            }
+            _ => return None,
+        },
         "ARRAY" => Type::Array(element(), number("size").try_into().ok()?),
         "STRUCT" | "TUPLE" if !items("child_types").is_empty() => {
             let name = |field: &Json| field["first"].as_str().unwrap_or_default().to_owned();

@@ -28,6 +28,7 @@ pub(crate) use kernel::{kernel, with_int};
 pub use native::{AnyList, Native};
 pub use pattern::Pattern;
 pub use rule::{Arg, CAST, Call, Lambda, Rule, Rules};
+pub use time::zone::zone_table;
 
 use crate::error::{Error, Result};
 use crate::ir::{Builder, Lane, Var};
@@ -123,6 +124,12 @@ pub fn unsupported(call: &Call<'_>) -> Error {
         CAST => format!("a cast from {types} to {}", call.result),
         name => format!("`{name}({types})`"),
     };
+    let help = match (call.name, &*types, call.result) {
+        (CAST, "VARCHAR", Type::TimestampTz) => {
+            "text could name any zone; use `strptime` with `%z`, or cast to TIMESTAMP and use AT TIME ZONE"
+        }
+        _ => "constants and static tables may use all of DuckDB's functions",
+    };
     Error::refused(format!("{what} is not supported on values that depend on the request"))
-        .help("constants and static tables may use all of DuckDB's functions")
+        .help(help)
 }

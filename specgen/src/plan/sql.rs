@@ -8,8 +8,21 @@ use crate::sql::Ident;
 const MAX_SIZE: usize = 2000;
 
 /// What DuckDB binds for these follows from their arguments, so it binds the same again.
-const REBOUND: [&str; 8] =
-    ["+", "-", "*", "%", "list_value", "strftime", "strptime", "try_strptime"];
+const REBOUND: [&str; 13] = [
+    "+",
+    "-",
+    "*",
+    "%",
+    "list_value",
+    "map",
+    "map_from_entries",
+    "map_keys",
+    "map_values",
+    "strftime",
+    "strptime",
+    "timezone",
+    "try_strptime",
+];
 
 pub fn column_name(index: usize) -> String {
     if index == ROW_ID { "row_id".into() } else { format!("c{index}") }

@@ -99,11 +99,11 @@ impl Data {
         Node::text(text).typed(ty)
     }
 
-    /// A new static table, as its name and its columns: the keys, and then some others.
-    pub fn table(&mut self, keys: &[Type], is_unique: bool) -> (String, Vec<Node>) {
+    /// A new static table, as its name and its columns: one like each of `keys`, and then others.
+    pub fn table(&mut self, keys: &[Node], is_unique: bool) -> (String, Vec<Node>) {
         let name = format!("s{}", self.statics.len());
         let others: Vec<Type> = (0..=self.dice.below(3)).map(|_| self.any_type()).collect();
-        let columns = keys.iter().chain(&others).enumerate().map(|(at, ty)| Column {
+        let columns = keys.iter().map(Node::ty).chain(&others).enumerate().map(|(at, ty)| Column {
             name: format!("{name}_{at}"),
             ty: ty.clone(),
             nullable: true,
@@ -114,10 +114,7 @@ impl Data {
         for at in 0..self.dice.pick(&[0, 1, 2, 4, 6, 6, 10, 10, 24, 24, 80]) {
             let request = self.dice.pick(&self.requests.rows);
             let cell = |(position, (column, nullable)): (usize, (&Column, &bool))| {
-                let is_like =
-                    |(input, _): &(&Column, _)| position < keys.len() && input.ty == column.ty;
-                let like = self.requests.columns.iter().zip(&request).skip(1).filter(is_like);
-                let likely: Vec<Value> = like.map(|(_, value)| value.clone()).collect();
+                let likely = keys.get(position).map(|key| self.values_like(key, &request));
                 // The layouts for many keys need more than a few distinct ones.
                 match (&column.ty, at) {
                     (Type::Varchar, 12..) => {
@@ -126,17 +123,10 @@ impl Data {
                     (Type::Int(Int::I32 | Int::I64), 12..) => {
                         Value::Int(self.dice.below(120) as i128)
                     }
-                    _ => self.value_among(&column.ty, *nullable, &likely),
+                    _ => self.value_among(&column.ty, *nullable, &likely.unwrap_or_default()),
                 }
             };
-            let row: Vec<Value> = columns
-                .iter()
-                .zip(&has_nulls)
-                .enumerate()
-                .collect::<Vec<_>>()
-                .into_iter()
-                .map(cell)
-                .collect();
+            let row: Vec<Value> = columns.iter().zip(&has_nulls).enumerate().map(cell).collect();
             if !is_unique || rows.iter().all(|other| other[..keys.len()] != row[..keys.len()]) {
                 rows.push(row);
             }
@@ -145,6 +135,16 @@ impl Data {
             columns.iter().map(|column| Node::text(&column.name).typed(&column.ty)).collect();
         self.statics.push(Table { name: name.clone(), columns, rows });
         (name, nodes)
+    }
+
+    /// A request's value of `key` if that is an input, and otherwise its values of that type.
+    fn values_like(&self, key: &Node, request: &[Value]) -> Vec<Value> {
+        let (text, inputs) = (key.to_string(), self.requests.columns.iter().zip(request).skip(1));
+        let mut like: Vec<_> = inputs.filter(|(input, _)| input.ty == *key.ty()).collect();
+        if let Some(&same) = like.iter().find(|(input, _)| input.name == text) {
+            like = vec![same];
+        }
+        like.into_iter().map(|(_, value)| value.clone()).collect()
     }
 }
 

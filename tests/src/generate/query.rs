@@ -88,7 +88,7 @@ impl Generator<'_> {
         }
         wanted.extend(self.scope.last().cloned());
         // Many predicates hold for no request, and a query without rows proves little.
-        let clause = self.pick(&[" WHERE $", " WHERE $ OR id % 3 = 0", " WHERE $ IS NOT TRUE"]);
+        let clause = self.pick(&[" WHERE $", " WHERE $ OR id % 3 = 0", " WHERE $ OR id < 4"]);
         let filter = self.chance(25).then(|| Node::of(clause, &[&self.predicate()]));
         let items = self.name(wanted);
         Node::of(
@@ -147,11 +147,12 @@ impl Generator<'_> {
     /// A new static table, a condition that ties it to the request, and its columns.
     fn related(&mut self, operators: &[&str], is_unique: bool) -> (String, Node, Vec<Node>) {
         let keys: Vec<Node> = operators.iter().map(|_| self.key()).collect();
-        let mut types: Vec<Type> = keys.iter().map(|key| key.ty().clone()).collect();
-        if matches!(types[0], Type::Int(_)) && self.chance(15) {
-            types[0] = self.pick(&[Type::INTEGER, Type::BIGINT, Type::Double]);
+        let mut stored = keys.clone();
+        if matches!(keys[0].ty(), Type::Int(_)) && self.chance(15) {
+            stored[0] =
+                keys[0].clone().typed(&self.pick(&[Type::INTEGER, Type::BIGINT, Type::Double]));
         }
-        let (table, columns) = self.data.table(&types, is_unique);
+        let (table, columns) = self.data.table(&stored, is_unique);
         let test = |at: usize, joiner: &str| {
             Node::of(&format!("{joiner}$ {} $", operators[at]), &[&keys[at], &columns[at]])
         };
@@ -174,6 +175,12 @@ impl Generator<'_> {
             4 => return self.range_join(),
             _ => (self.pick(&["INNER", "LEFT", "LEFT"]), self.equalities()),
         };
+        // A computed key seldom matches, so its join mostly keeps the request all the same.
+        let kind = match kind {
+            "INNER" if !self.sees_inputs && self.chance(70) => "LEFT",
+            "ASOF" if !self.sees_inputs && self.chance(70) => "ASOF LEFT",
+            _ => kind,
+        };
         let is_asof = kind.starts_with("ASOF");
         let is_unique = is_asof || self.chance(70);
         let (table, condition, columns) = self.related(&operators, is_unique);
@@ -189,7 +196,7 @@ impl Generator<'_> {
 
     fn range_join(&mut self) -> Node {
         let key = self.key();
-        let (table, columns) = self.data.table(&[key.ty().clone(), key.ty().clone()], false);
+        let (table, columns) = self.data.table(&[key.clone(), key.clone()], false);
         let (kind, upper) = (self.pick(&["INNER", "LEFT"]), self.pick(&["<", "<="]));
         let template = format!(" {kind} JOIN {table} ON $ >= $ AND $ {upper} $");
         let join = Node::of(&template, &[&key, &columns[0], &key, &columns[1]]);

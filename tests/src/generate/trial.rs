@@ -85,11 +85,10 @@ impl Trial {
         for table in &self.statics {
             db.insert(&table.name, &table.columns, &table.rows)?;
         }
-        Built::new(
-            db,
-            &self.query.to_string(),
-            Options { input: Some(self.requests.ddl()), ..options },
-        )
+        let sql = self.query.to_string();
+        // Without it, a GROUP BY after a join is refused if the join's keys happen to be unique.
+        let shape = sql.contains("GROUP BY").then_some(specgen::Shape::Many);
+        Built::new(db, &sql, Options { input: Some(self.requests.ddl()), shape, ..options })
     }
 
     fn smaller(&self) -> impl Iterator<Item = Self> {

@@ -16,6 +16,7 @@ mod print;
 mod scanner;
 mod strftime;
 mod strptime;
+pub mod zone;
 pub mod zoned;
 
 pub use arithmetic::*;

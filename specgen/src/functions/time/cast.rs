@@ -4,8 +4,8 @@ use specgen_runtime::__v1::{Cause, Full};
 use specgen_runtime::Interval;
 
 use super::calls::Temporal;
-use crate::error::{Error, Result};
-use crate::functions::pattern::{DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ, VARCHAR};
+use crate::error::Result;
+use crate::functions::pattern::{DATE, INTERVAL, TIME, TIMESTAMPTZ, VARCHAR};
 use crate::functions::{Arg, Call, Kernel, Pattern, Rules, kernel, unsupported};
 use crate::ir::{Builder, Lane, Var};
 use crate::types::{Type, Unit};
@@ -24,7 +24,6 @@ const DATES: Pattern = VARCHAR.such_as(&[
 ]);
 const TIMES: Pattern = VARCHAR.such_as(&["'13:45:00.25'", "'24:00'", "'2024-02-29 1:2:3'"]);
 const SPANS: Pattern = VARCHAR.such_as(&["'1.5 years 2 days ago'", "'-36:00:01'", "'90 min'"]);
-const UTC: Pattern = VARCHAR.constant(&["'UTC'"]);
 
 pub(super) fn register(rules: &mut Rules) {
     let mut direct = |from, to, kernel: &'static Kernel| {
@@ -59,9 +58,6 @@ pub(super) fn register(rules: &mut Rules) {
         (Type::Timestamp(Unit::Nano), Type::Timestamp(Unit::Second)) => Err(unsupported(call)),
         _ => Ok(in_unit(b, &call.args[0], call.result).into()),
     });
-    for ty in [TIMESTAMP, TIMESTAMPTZ] {
-        rules.rule("timezone", &[UTC, ty], at_time_zone);
-    }
 }
 
 fn digits(ty: &Type) -> u8 {
@@ -81,15 +77,4 @@ fn print(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     }
     let micros = in_unit(b, at, &Type::TIMESTAMP);
     Ok(b.call(kernel!(time::print_timestamp(arena, i64) -> Result<&str, Cause>), &[micros]))
-}
-
-fn at_time_zone(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
-    let zone = call.constant_text(b, 0)?;
-    if !["UTC", "Etc/UTC", "GMT"].iter().any(|name| name.eq_ignore_ascii_case(&zone)) {
-        return Err(Error::refused(format!(
-            "the time zone {zone:?} is not supported: only UTC is"
-        ))
-        .help("keep the zone's offsets in a static table, and ASOF JOIN it"));
-    }
-    Ok(call.args[1].value.into())
 }

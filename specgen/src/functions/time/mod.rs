@@ -12,6 +12,7 @@ mod strftime;
 mod strptime;
 mod truncate;
 mod unit;
+pub(super) mod zone;
 
 use super::{Pattern, Rules};
 use crate::types::{Type, Unit};
@@ -28,4 +29,5 @@ pub(super) fn register(rules: &mut Rules) {
     make::register(rules);
     strftime::register(rules);
     strptime::register(rules);
+    zone::register(rules);
 }

@@ -1,13 +1,12 @@
 //! Bound expressions.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 
 use serde_json::Value as Json;
 
 use super::{Decoder, Term, function_name, items, number, text, unknown};
 use crate::db::{json_type, json_value};
-use crate::error::{Result, Span};
+use crate::error::{Error, Result, Span};
 use crate::functions::CAST;
 use crate::ir::Cmp;
 use crate::plan::{Binder, ExprId, Op, SortKey};
@@ -108,6 +107,9 @@ impl Decoder<'_, '_> {
         let span = self.span(node);
         let term = match text(node, "expression_class") {
             "BOUND_REF" => self.reference(node, scope),
+            "BOUND_CONSTANT" if node["value"]["type"]["id"] == "MAP" => {
+                self.constant_map(&node["value"]).map(Term::from)
+            }
             "BOUND_CONSTANT" => json_value(&node["value"]).map(|(ty, value)| {
                 let is_nullable = value.is_null();
                 Term { id: self.planner.exprs.constant(&ty, value), is_nullable }
@@ -137,6 +139,9 @@ impl Decoder<'_, '_> {
         match &self.planner.exprs[term.id].ty {
             actual if *actual == ty || actual.unsupported().is_some() => Ok(term),
             Type::Null => Ok(self.null(&ty)),
+            _ if ty.unsupported().is_some() => {
+                Err(Error::refused(format!("the type {ty} cannot be used on the request path")))
+            }
             actual => Err(unknown(&format!("a reference to {actual} as {ty}"))),
         }
     }
@@ -199,14 +204,9 @@ impl Decoder<'_, '_> {
                 (Op::Cast { is_try }, is_nullable)
             }
             ("BOUND_FUNCTION", _) => {
-                let name = function_name(node);
-                let fields = node["function_data"].as_object();
-                let data = fields.map_or(Json::Null, |fields| {
-                    let fields = fields.iter().filter(|(name, _)| *name != "lambda_expr");
-                    fields.map(|(name, value)| (name.clone(), value.clone())).collect()
-                });
-                let is_nullable = any_nullable || !self.is_never_null(name, &args, &ty);
-                (Op::Call { name: name.into(), data: Arc::new(data) }, is_nullable)
+                let is_total = self.is_never_null(function_name(node), &args, &ty);
+                let id = self.function(node, args, ty)?;
+                return Ok(self.folded(id, any_nullable || !is_total));
             }
             _ => return Err(unknown(kind)),
         };
@@ -214,8 +214,13 @@ impl Decoder<'_, '_> {
         if matches!(kind, "OPERATOR_IS_NOT_NULL" | "COMPARE_NOT_IN") {
             id = self.planner.test(Op::Not, &[id]);
         }
+        Ok(self.folded(id, is_nullable))
+    }
+
+    /// A term that is also nullable if it has been folded to NULL.
+    fn folded(&self, id: ExprId, is_nullable: bool) -> Term {
         let is_null = self.planner.exprs.value_of(id).is_some_and(|value| value.is_null());
-        Ok(Term { id, is_nullable: is_nullable || is_null })
+        Term { id, is_nullable: is_nullable || is_null }
     }
 
     fn is_never_null(&self, name: &str, args: &[ExprId], result: &Type) -> bool {

@@ -1,6 +1,7 @@
 //! Reads DuckDB's bound plan. The format is not stable, so whatever is not known here is refused.
 
 mod aggregate;
+mod call;
 mod expr;
 mod join;
 mod table;

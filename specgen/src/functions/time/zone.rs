@@ -1,0 +1,90 @@
+//! `AT TIME ZONE` with a constant zone. The offsets are DuckDB's own, found by asking it.
+
+use std::sync::Mutex;
+
+use serde_json::{Value as Json, json};
+use specgen_runtime::__v1::Cause;
+use specgen_runtime::__v1::time::zone::TABLE_END;
+use specgen_runtime::List;
+
+use crate::db::Db;
+use crate::error::{Error, Result};
+use crate::functions::pattern::{TIMESTAMP, TIMESTAMPTZ, VARCHAR};
+use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
+use crate::ir::{Builder, Lane};
+use crate::sql::Quoted;
+use crate::types::Type;
+use crate::value::Value;
+
+const ZONE: Pattern =
+    VARCHAR.constant(&["'UTC'", "'America/New_York'", "'Australia/Lord_Howe'", "'Asia/Tokyo'"]);
+
+/// The second at which 1800 starts. Before it each zone has its local mean time.
+const TABLE_START: i64 = -5_364_662_400;
+
+/// The seconds between probes, in each round of the search. No zone changes twice in a day.
+const STRIDES: [i64; 7] = [86_400, 14_400, 3600, 600, 60, 6, 1];
+
+pub(super) fn register(rules: &mut Rules) {
+    type Table<'a> = List<'a, i64>;
+    let to_utc = kernel!(time::zone::to_utc(i64, Table, Table) -> Result<i64, Cause>);
+    let to_local = kernel!(time::zone::to_local(i64, Table, Table) -> Result<i64, Cause>);
+    for (ty, kernel) in [(TIMESTAMP, to_utc), (TIMESTAMPTZ, to_local)] {
+        rules.rule("timezone", &[ZONE, ty], move |b, call| shift(b, call, kernel));
+    }
+}
+
+fn shift(b: &mut Builder, call: &Call<'_>, kernel: &'static Kernel) -> Result<Lane> {
+    if call.data["offsets"] == json!([0]) {
+        return Ok(call.args[1].value.into());
+    }
+    let mut list = |name: &str| {
+        let numbers = call.data[name].as_array().ok_or_else(|| call.needs_constant(0))?;
+        let values = numbers.iter().filter_map(Json::as_i64).map(|it| Value::Int(it.into()));
+        Ok::<_, Error>(
+            b.sql_constant(&Type::list(Type::BIGINT), Value::List(values.collect())).value,
+        )
+    };
+    let args = [call.args[1].value, list("changes")?, list("offsets")?];
+    Ok(b.call(kernel, &args))
+}
+
+/// The data of a call of `timezone` on a value of type `ty`: when the offset changes, and to what.
+pub fn zone_table(db: &Db, zone: &str, ty: &Type) -> Result<Json> {
+    // A search takes a good part of a second, and a query tends to repeat its zone.
+    static FOUND: Mutex<Vec<(String, Json)>> = Mutex::new(Vec::new());
+
+    if zone.eq_ignore_ascii_case("UTC") {
+        return Ok(json!({ "changes": [], "offsets": [0] }));
+    }
+    let sql = search(zone, ty);
+    let mut found = FOUND.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    if let Some((_, table)) = found.iter().find(|(other, _)| *other == sql) {
+        return Ok(table.clone());
+    }
+    let rows = db.query(&sql).map_err(|error| Error::refused(error.message()))?;
+    let column = |at: usize| rows.values[at].iter().map(|it| it.as_int().map(|int| int as i64));
+    let (changes, offsets): (Vec<_>, Vec<_>) = (column(0).skip(1).collect(), column(1).collect());
+    Ok(found.push_mut((sql, json!({ "changes": changes, "offsets": offsets }))).1.clone())
+}
+
+/// A query for the first second of each offset, and that offset.
+fn search(zone: &str, ty: &Type) -> String {
+    let offset = |second: &str| {
+        let at = format!("system.main.make_timestamp(({second}) * 1000000)::{ty}");
+        let moved = format!("system.main.timezone({}, {at})", Quoted(zone));
+        format!("system.main.epoch_us({moved}) // 1000000 - ({second})")
+    };
+    let (mut starts, mut span) = (format!("SELECT {TABLE_START} AS s"), TABLE_END - TABLE_START);
+    for stride in STRIDES {
+        starts = format!(
+            "SELECT s + k AS s FROM ({starts}), system.main.range(0, {span}, {stride}) AS t(k) \
+             WHERE {} <> {}",
+            offset("s + k"),
+            offset(&format!("s + k + {stride}")),
+        );
+        span = stride;
+    }
+    let firsts = format!("SELECT s + 1 AS s FROM ({starts}) UNION ALL SELECT {TABLE_START}");
+    format!("SELECT s, {} FROM ({firsts}) ORDER BY s", offset("s"))
+}
