@@ -115,6 +115,9 @@ impl<'a> Body<'a> {
             return self.values[var.0 as usize].clone().expect("it is defined before it is read");
         };
         let (types, ty) = (self.cx.types, self.ty(var));
+        if let Some(list) = self.cx.lists.place(ty, value) {
+            return Expr::constant(&list, None);
+        }
         let plain =
             matches!(ty, Ty::Int(_) | Ty::F32 | Ty::F64).then(|| types.bare_value(ty, value));
         let plain = plain.filter(|plain| !plain.contains("from_bits"));

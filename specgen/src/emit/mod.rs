@@ -5,6 +5,7 @@ mod body;
 mod docs;
 mod host;
 mod inst;
+mod lists;
 pub(crate) mod literal;
 mod model;
 mod names;
@@ -100,6 +101,7 @@ struct Context<'a> {
     /// The name of each model's items.
     models: Vec<String>,
     passes: Option<Passes>,
+    lists: lists::Lists,
 }
 
 impl<'a> Job<'a> {
@@ -133,6 +135,7 @@ impl<'a> Job<'a> {
             tables: tables.collect(),
             models: program.models.iter().map(|model| scope.local(&model.name, "_model")).collect(),
             passes: Passes::of(program),
+            lists: lists::Lists::default(),
             derives,
         };
 
@@ -175,6 +178,7 @@ impl Context<'_> {
             host::run_arrow(self, source)?;
             self.tables.iter().try_for_each(|table| table.write(source))?;
             model::write(self, source)?;
+            self.lists.write(self.types, source);
             test::write(self, examples, source)
         })
     }

@@ -48,7 +48,7 @@ impl Decoder<'_, '_> {
     /// The request path holds no MAP. But a constant or a static one's keys and values are lists
     /// that DuckDB can make beforehand, and a look-up is a search of those.
     fn look_up(&mut self, node: &Json, map: ExprId, key: ExprId) -> Option<ExprId> {
-        let map_type = &node["children"][0]["return_type"];
+        let map_type = &node["arguments"][0];
         if map_type["id"] != "MAP" {
             return None;
         }
