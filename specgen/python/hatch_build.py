@@ -38,7 +38,8 @@ def build_compiler() -> list[Path]:
     return [program, next(library for library in libraries if library.is_file())]
 
 
-class Hook(BuildHookInterface[Any, Any]):
+# How many type arguments it takes differs between releases of hatchling.
+class Hook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         included = build_data["force_include"]
         if self.target_name == "sdist":
