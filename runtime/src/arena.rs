@@ -161,14 +161,6 @@ impl Arena {
         Ok(slots.finish())
     }
 
-    /// A copy of ASCII text. Any other byte loses its high bit.
-    #[inline]
-    pub(crate) fn ascii<const N: usize>(&self, bytes: [u8; N]) -> Result<&str, Full> {
-        let copy = self.filled(1, bytes.map(|byte| byte & 0x7f))?;
-        // SAFETY: every byte is ASCII.
-        Ok(unsafe { core::str::from_utf8_unchecked(copy.as_flattened()) })
-    }
-
     /// An empty vector in the arena.
     #[doc(hidden)]
     #[inline]
@@ -221,6 +213,31 @@ impl<'a, T: Copy> Slots<'a, T> {
             slot.write(value);
             self.len += 1;
         }
+    }
+
+    /// Fills the room anew with what `make` gives for each item and its position, as far as
+    /// there is a slot for each item.
+    #[inline(always)]
+    pub(crate) fn gather<I, E>(
+        mut self,
+        items: &[I],
+        mut make: impl FnMut(usize, &I) -> Result<Option<T>, E>,
+    ) -> Result<&'a mut [T], E> {
+        self.len = 0;
+        for (at, item) in items.iter().take(self.room.len()).enumerate() {
+            if let Some(value) = make(at, item)? {
+                // SAFETY: each earlier item took one slot at most, and there is one for each.
+                unsafe { self.room.get_unchecked_mut(self.len) }.write(value);
+                self.len += 1;
+            }
+        }
+        Ok(self.finish())
+    }
+
+    /// All of the room, whatever it holds.
+    #[inline]
+    pub(crate) fn into_room(self) -> &'a mut [MaybeUninit<T>] {
+        self.room
     }
 
     /// Does nothing when there is no room.

@@ -2,12 +2,12 @@
 #![allow(unsafe_code)]
 
 use core::marker::PhantomData;
-use core::ptr;
+use core::ptr::{self, NonNull};
 
 /// A `&'a [T]` as a pointer and a length.
 #[repr(C)]
 pub(crate) struct Slice<'a, T> {
-    start: *const T,
+    start: NonNull<T>,
     len: usize,
     borrow: PhantomData<&'a [T]>,
 }
@@ -15,13 +15,13 @@ pub(crate) struct Slice<'a, T> {
 impl<'a, T> Slice<'a, T> {
     #[inline]
     pub(crate) const fn new(items: &'a [T]) -> Self {
-        Self { start: items.as_ptr(), len: items.len(), borrow: PhantomData }
+        Self { start: NonNull::from_ref(items).cast(), len: items.len(), borrow: PhantomData }
     }
 
     #[inline]
     pub(crate) const fn get(self) -> &'a [T] {
         // SAFETY: `new` took both fields from a `&'a [T]`.
-        unsafe { core::slice::from_raw_parts(self.start, self.len) }
+        unsafe { core::slice::from_raw_parts(self.start.as_ptr(), self.len) }
     }
 }
 

@@ -28,13 +28,12 @@ pub fn batch<'a, I, O: Copy>(
     arena: &'a Arena,
     mut query: impl FnMut(&I) -> Result<Option<O>, Trap>,
 ) -> Result<&'a [O], Trap> {
-    let mut out = arena.slots(rows.len()).at(OUTPUT)?;
-    for (request, row) in rows.iter().enumerate() {
-        if let Some(result) = query(row).map_err(|trap| trap.in_request(request))? {
-            out.push(result);
-        }
-    }
-    Ok(out.finish())
+    let slots = arena.slots(rows.len()).at(OUTPUT)?;
+    Ok(slots.gather(
+        rows,
+        #[inline(always)]
+        |request, row| query(row).map_err(|trap| trap.in_request(request)),
+    )?)
 }
 
 /// Runs a query that may give many rows for a request.

@@ -3,7 +3,8 @@
 //! Outside its domain each gives NaN or an infinity, and no error. None is cheap, so generated
 //! code calls one only where its result is needed.
 
-use core::hint::black_box;
+use core::hint::{black_box, cold_path};
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::number::Float;
 
@@ -43,12 +44,47 @@ macro_rules! unary {
 }
 
 unary! {
-    exp = f64::exp, ln = f64::ln, log2 = f64::log2, log10 = f64::log10, cbrt = c::cbrt,
+    exp = f64::exp, cbrt = c::cbrt,
     sin = f64::sin, cos = f64::cos, tan = f64::tan,
     asin = f64::asin, acos = f64::acos, atan = f64::atan,
     sinh = f64::sinh, cosh = f64::cosh, tanh = f64::tanh,
     asinh = c::asinh, acosh = c::acosh, atanh = c::atanh, gamma = c::tgamma, lgamma = c::lgamma,
 }
+
+/// Logarithms are mostly taken of counts, so those of the whole numbers below this have a table.
+const TABULATED: usize = 1 << 13;
+
+/// A function, with a table that is filled as it is used: only the platform's library knows its
+/// own bits. An entry holds them inverted, or else 0.
+#[inline(always)]
+fn tabulated(table: &[AtomicU64; TABULATED], function: impl Fn(f64) -> f64, value: f64) -> f64 {
+    // Adding this leaves a small whole number in the low bits.
+    const SHIFT: f64 = (1_u64 << 52) as f64;
+    let whole = (value + SHIFT).to_bits() as usize % TABULATED;
+    let is_whole = f64::from(whole as i32).to_bits() == value.to_bits();
+    if is_whole && let known @ 1.. = table[whole].load(Relaxed) {
+        return f64::from_bits(!known);
+    }
+    cold_path();
+    let result = function(value);
+    if is_whole {
+        table[whole].store(!result.to_bits(), Relaxed);
+    }
+    result
+}
+
+macro_rules! logarithms {
+    ($($name:ident),+) => {
+        $(#[doc = concat!("`", stringify!($name), "(value)`.")]
+        #[inline]
+        pub fn $name(value: f64) -> f64 {
+            static TABLE: [AtomicU64; TABULATED] = [const { AtomicU64::new(0) }; TABULATED];
+            tabulated(&TABLE, f64::$name, value)
+        })+
+    };
+}
+
+logarithms!(ln, log2, log10);
 
 /// `pow(base, exponent)`.
 #[inline]

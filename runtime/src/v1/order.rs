@@ -126,7 +126,8 @@ macro_rules! floats {
 
             #[inline]
             fn sql_lt(&self, other: &Self) -> bool {
-                (self < other) | (other.is_nan() & !self.is_nan())
+                // One comparison is left where either is a constant.
+                !self.ge(other) & !self.is_nan()
             }
         })+
     };

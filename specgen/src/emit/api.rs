@@ -6,12 +6,9 @@ use quote::quote;
 use super::body::Body;
 use super::docs::{self, doc};
 use super::source::{Source, tokens};
-use super::{Context, literal, model};
+use super::{Context, literal, model, parts};
 use crate::error::Result;
 use crate::options::Shape;
-
-/// A query of more variables than this is compiled once, and not into each of its callers.
-const INLINED_VARS: usize = 2000;
 
 pub(super) fn constants(cx: &Context<'_>, source: &mut Source) -> Result<()> {
     let columns = cx.program.outputs.iter().map(|column| tokens(&literal::text(&column.name)));
@@ -83,7 +80,7 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
         Shape::Many => (quote!(out: &mut Buffer<'a, #row_out>), quote!(())),
         _ => (TokenStream::new(), answer),
     };
-    let inline = if cx.program.vars.len() <= INLINED_VARS { quote!(always) } else { quote!(never) };
+    let inline = if parts::is_long(&cx.program.body) { quote!(never) } else { quote!(always) };
     let body = Body::write(cx, &cx.program.body, cx.shape);
     let passes = model::passes(cx, &out, &result);
     source.item(quote! {

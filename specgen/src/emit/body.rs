@@ -1,14 +1,16 @@
-//! The function that answers one request: its statements and control flow.
+//! The function that answers one request: its variables and statements.
 
-use proc_macro2::TokenStream;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use specgen_runtime::TrapKind;
 
-use super::Context;
 use super::names::Scope;
 use super::ops::{self, Expr};
 use super::source::tokens;
-use crate::ir::{Block, Exit, Failure, Inst, Loop, Op, Probe, Site, Source, Ty, Var};
+use super::{Context, locals, parts};
+use crate::ir::{Block, Inst, Op, Probe, Site, Ty, Var};
 use crate::options::Shape;
 
 /// An expression of more operations than this gets a name.
@@ -24,10 +26,10 @@ struct Reads {
 
 /// A statement, kept apart while it might still become its block's value.
 pub(super) struct Statement {
-    defines: Vec<Var>,
-    pattern: Option<TokenStream>,
-    value: TokenStream,
-    is_if: bool,
+    pub defines: Vec<Var>,
+    pub pattern: Option<TokenStream>,
+    pub value: TokenStream,
+    pub is_if: bool,
 }
 
 impl Statement {
@@ -50,25 +52,26 @@ impl ToTokens for Statement {
     }
 }
 
-/// What a block's `Yield` becomes.
-#[derive(Clone, Copy)]
-enum Ending<'a> {
-    /// Its value, with that of these output columns after it.
-    Value(&'a [usize]),
-    Attempt,
-    Turn(&'a Loop),
-}
-
 pub(super) struct Body<'a> {
     pub cx: &'a Context<'a>,
-    shape: Shape,
-    scope: Scope,
+    pub shape: Shape,
+    pub scope: Scope,
+    /// What to name each variable after.
+    stems: Vec<Arc<str>>,
     reads: Vec<Reads>,
     /// The name of each variable so far, or its expression if that is to stand where it is read.
-    values: Vec<Option<Expr>>,
+    pub values: Vec<Option<Expr>>,
+    /// The column of the request that a variable comes from, and the `let` for it if it needs one.
+    /// That stands before the first read in a block, so that no value is held longer than it must be.
+    pub inputs: HashMap<Var, (usize, Option<TokenStream>)>,
+    /// The columns whose `let` is in scope.
+    pub declared: Vec<usize>,
     /// The field that was last stored for each output.
     pub stored: Vec<TokenStream>,
-    loops: usize,
+    pub loops: usize,
+    /// Whether it is cut into parts, which store their fields in `output`.
+    pub is_long: bool,
+    pub parts: Vec<TokenStream>,
 }
 
 impl<'a> Body<'a> {
@@ -78,21 +81,64 @@ impl<'a> Body<'a> {
         let mut body = Self {
             cx,
             shape,
-            scope: Scope::reserving(["row", "arena", "out", "select", "batches", "slot"]),
+            scope: Scope::reserving(["row", "arena", "out", "output", "select", "batches", "slot"]),
+            stems: locals::names(program, block),
             reads: vec![Reads::default(); program.vars.len()],
             values: vec![None; program.vars.len()],
+            inputs: HashMap::new(),
+            declared: Vec::new(),
             stored: vec![TokenStream::new(); program.outputs.len()],
             loops: 0,
+            is_long: parts::is_long(block),
+            parts: Vec::new(),
         };
         body.count_reads(block, 0);
+        block.walk(&mut |block| block.insts.iter().for_each(|inst| body.note_input(inst)));
         let statements = body.statements(block);
         let (before, result) = body.result(&block.exit);
-        quote!(#(#statements)* #before #result)
+        let output = body.is_long.then(|| quote!(let output = &mut RowOut::default();));
+        let parts = body.parts;
+        quote!(#(#parts)* #output #(#statements)* #before #result)
+    }
+
+    fn note_input(&mut self, Inst { results, op }: &Inst) {
+        let &Op::Input(column) = op else { return };
+        let field = tokens(&self.cx.row_in.fields[column]);
+        let (field, ty) = (quote!(row.#field), &self.cx.program.inputs[column].ty);
+        let statement = if let [value] = results[..] {
+            self.values[value.0 as usize] = Some(Expr::atom(field).unwrapped(ty));
+            None
+        } else {
+            self.unpack(results, field, Some(ty)).map(Statement::into_token_stream)
+        };
+        self.inputs.extend(results.iter().map(|&var| (var, (column, statement.clone()))));
+    }
+
+    /// The `let`s that reads of `vars` still need.
+    fn declare(&mut self, vars: &[Var]) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        for (column, statement) in vars.iter().filter_map(|var| self.inputs.get(var)) {
+            if let Some(statement) = statement
+                && !self.declared.contains(column)
+            {
+                self.declared.push(*column);
+                statements.push(Statement::plain(statement.clone()));
+            }
+        }
+        statements
+    }
+
+    pub fn read_count(&self, var: Var) -> usize {
+        self.reads[var.0 as usize].count
+    }
+
+    pub fn is_defined(&self, var: Var) -> bool {
+        self.values[var.0 as usize].is_some()
     }
 
     fn count_reads(&mut self, block: &Block, loops: usize) {
-        let yielded = if let Exit::Yield(vars) = &block.exit { &vars[..] } else { &[] };
-        for var in block.insts.iter().flat_map(|inst| inst.op.operands()).chain(yielded.to_vec()) {
+        let operands = block.insts.iter().flat_map(|inst| inst.op.operands());
+        for var in operands.chain(block.exit.yielded().iter().copied()) {
             let reads = &mut self.reads[var.0 as usize];
             *reads = Reads { count: reads.count + 1, loops: reads.loops.max(loops) };
         }
@@ -128,19 +174,26 @@ impl<'a> Body<'a> {
         vars.iter().map(|&var| self.expr(var)).collect()
     }
 
-    fn name(&mut self, var: Var, suffix: &str) -> TokenStream {
-        let info = &self.cx.program[var];
-        let name = tokens(&match info.ty {
-            Ty::Row(table) => self.scope.local(&self.cx.program[table].name, "_row"),
-            _ if info.name.is_empty() => self.scope.local("value", suffix),
-            _ => self.scope.local(&info.name, suffix),
+    /// Gives a variable a name of its own, unless it has one.
+    pub fn plain_name(&mut self, var: Var) -> TokenStream {
+        let value = self.expr(var).into_token_stream();
+        let is_name =
+            matches!(value.clone().into_iter().collect::<Vec<_>>()[..], [TokenTree::Ident(_)]);
+        if is_name { value } else { self.name(var, "") }
+    }
+
+    pub fn name(&mut self, var: Var, suffix: &str) -> TokenStream {
+        let name = tokens(&match (self.ty(var), &*self.stems[var.0 as usize]) {
+            (&Ty::Row(table), _) => self.scope.local(&self.cx.program[table].name, "_row"),
+            (_, "") => self.scope.local("value", suffix),
+            (_, stem) => self.scope.local(stem, suffix),
         });
         self.values[var.0 as usize] = Some(Expr::atom(name.clone()));
         name
     }
 
     /// Names the variables that something reads.
-    fn names(&mut self, vars: &[Var]) -> Vec<TokenStream> {
+    pub fn names(&mut self, vars: &[Var]) -> Vec<TokenStream> {
         let name = |(at, &var): (usize, &Var)| match (self.ty(var), vars.get(at + 1)) {
             _ if self.reads[var.0 as usize].count == 0 => quote!(_),
             (Ty::Buffer(_), _) => {
@@ -185,162 +238,32 @@ impl<'a> Body<'a> {
         *value = value.take().map(change);
     }
 
-    fn statements(&mut self, block: &'a Block) -> Vec<Statement> {
-        let statement = |Inst { results, op }: &'a Inst| match op {
-            Op::If { condition, then, otherwise } => {
-                Some(self.branch(results, *condition, then, otherwise))
-            }
-            Op::For(repeat) => Some(Statement::plain(self.repeat(results, repeat))),
-            Op::Try(block) => {
-                let ty = tokens(&self.cx.types.bare(self.ty(results[1]), "'_"));
-                let (block, _) = self.block(block, Ending::Attempt);
-                Some(self.bind(results, quote!(call::attempt::<#ty>(|| { #block })?)))
-            }
-            _ => self.instruction(results, op),
-        };
-        block.insts.iter().filter_map(statement).collect()
-    }
-
-    /// The inside of a block's braces, and whether that is one `if` alone.
-    fn block(&mut self, block: &'a Block, ending: Ending<'_>) -> (TokenStream, bool) {
-        let mut statements = self.statements(block);
-        let end = match (&block.exit, ending) {
-            (Exit::Yield(vars), Ending::Value([]))
-                if let Some(last) =
-                    statements.pop_if(|last| !vars.is_empty() && last.defines == *vars) =>
-            {
-                let value = last.value;
-                return (quote!(#(#statements)* #value), last.is_if && statements.is_empty());
-            }
-            (Exit::Yield(vars), Ending::Value(columns)) => {
-                let values = self.exprs(vars).into_iter().map(Expr::into_token_stream);
-                let values: Vec<_> =
-                    values.chain(columns.iter().map(|&at| self.stored[at].clone())).collect();
-                if values.is_empty() { TokenStream::new() } else { ops::tuple(&values) }
-            }
-            (Exit::Yield(vars), Ending::Attempt) => {
-                let values = self.exprs(vars);
-                quote!(Ok((#(#values),*)))
-            }
-            (Exit::Yield(vars), Ending::Turn(repeat)) => self.next_turn(repeat, vars),
-            (Exit::Emit, Ending::Turn(_)) if self.shape == Shape::Many => {
-                self.result(&block.exit).0
-            }
-            (Exit::Skip, Ending::Turn(_)) => TokenStream::new(),
-            (Exit::Skip, _) if self.loops > 0 => quote!(continue;),
-            (Exit::Emit, _) if self.loops > 0 && self.shape == Shape::Many => {
-                let (push, _) = self.result(&block.exit);
-                quote!(#push continue;)
-            }
-            (exit, _) => {
-                let (before, result) = self.result(exit);
-                quote!(#before return #result;)
-            }
-        };
-        (quote!(#(#statements)* #end), false)
-    }
-
-    /// What the function gives if it ends here, after a statement that must come first.
-    fn result(&self, exit: &Exit) -> (TokenStream, TokenStream) {
-        let row = || {
-            let fields = self.cx.row_out.fields.iter().zip(&self.stored).map(|(name, value)| {
-                let is_short =
-                    value.clone().into_iter().nth(1).is_none() && value.to_string() == *name;
-                let name = tokens(name);
-                if is_short { name } else { quote!(#name: #value) }
-            });
-            quote!(RowOut { #(#fields),* })
-        };
-        let result = match (exit, self.shape) {
-            (Exit::Emit, shape) => match (shape, row()) {
-                (Shape::Map, row) => quote!(Ok(#row)),
-                (Shape::Filter, row) => quote!(Ok(Some(#row))),
-                (Shape::Many, row) => {
-                    return (quote!(out.try_push(#row).at(call::OUTPUT)?;), quote!(Ok(())));
+    /// Leaves in scope for the block's exit all that it yields.
+    pub fn statements(&mut self, block: &'a Block) -> Vec<Statement> {
+        let in_scope = self.declared.len();
+        let mut statements = Vec::new();
+        if self.is_long {
+            for stretch in parts::stretches(self.cx.program, block) {
+                match stretch.is_part {
+                    true => statements.push(self.part(stretch.insts)),
+                    false => statements.extend(self.each_statement(stretch.insts)),
                 }
-            },
-            (Exit::Trap(failure), _) => trap(failure),
-            (_, Shape::Map) => quote!(Err(call::NO_ROW)),
-            (_, Shape::Filter) => quote!(Ok(None)),
-            (_, Shape::Many) => quote!(Ok(())),
-        };
-        (TokenStream::new(), result)
+            }
+        } else {
+            statements = self.each_statement(&block.insts);
+        }
+        statements.extend(self.declare(block.exit.yielded()));
+        self.declared.truncate(in_scope);
+        statements
     }
 
-    fn branch(
-        &mut self,
-        results: &[Var],
-        condition: Var,
-        then: &'a Block,
-        otherwise: &'a Block,
-    ) -> Statement {
-        // Outputs that the arms store for a later `Emit` leave the `if` as further results.
-        let mut columns = stored_for_later(then);
-        columns.extend(stored_for_later(otherwise));
-        columns.sort_unstable();
-        columns.dedup();
-        let condition = self.expr(condition);
-        let (then, _) = self.block(then, Ending::Value(&columns));
-        let (otherwise, is_if) = self.block(otherwise, Ending::Value(&columns));
-        let value = match is_if {
-            true => quote!(if #condition { #then } else #otherwise),
-            false if otherwise.is_empty() => quote!(if #condition { #then }),
-            false => quote!(if #condition { #then } else { #otherwise }),
-        };
-        if results.is_empty() && columns.is_empty() {
-            return Statement::plain(value);
+    pub fn each_statement(&mut self, insts: &'a [Inst]) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        for inst in insts {
+            statements.extend(self.declare(&inst.op.operands()));
+            statements.extend(self.statement(inst));
         }
-        let mut names = self.names(results);
-        for &column in &columns {
-            self.stored[column] =
-                tokens(&self.scope.local(&self.cx.program.outputs[column].name, ""));
-            names.push(self.stored[column].clone());
-        }
-        let defines = if columns.is_empty() { results.to_vec() } else { Vec::new() };
-        Statement { defines, pattern: Some(ops::tuple(&names)), value, is_if: true }
-    }
-
-    fn repeat(&mut self, results: &[Var], repeat: &'a Loop) -> TokenStream {
-        let source = match &repeat.source {
-            Source::Range { start, end } => {
-                let (start, end) = (self.expr(*start).operand(), self.expr(*end).operand());
-                quote!(#start..#end)
-            }
-            Source::Rows(probe) => {
-                let (table, args) = self.probe(probe);
-                quote!(#table::matches(#args).map(#table::row))
-            }
-            Source::RowsOrMiss(probe) => {
-                let (table, args) = self.probe(probe);
-                quote!(table::or_miss(#table::matches(#args), #table::MISS, #table::row))
-            }
-        };
-        let init = self.exprs(&repeat.init);
-        let state: Vec<TokenStream> = repeat.state.iter().map(|&var| self.name(var, "")).collect();
-        let items = match repeat.source {
-            Source::Range { .. } => self.name(repeat.items[0], "_index"),
-            _ => ops::tuple(&self.names(&repeat.items)),
-        };
-        self.loops += 1;
-        let (body, _) = self.block(&repeat.body, Ending::Turn(repeat));
-        self.loops -= 1;
-        for (result, name) in results.iter().zip(&state) {
-            self.values[result.0 as usize] = Some(Expr::atom(name.clone()));
-        }
-        quote!(#(let mut #state = #init;)* for #items in #source { #body })
-    }
-
-    fn next_turn(&self, repeat: &Loop, next: &[Var]) -> TokenStream {
-        let changes = repeat.state.iter().zip(next).filter(|(state, next)| state != next);
-        let (state, next): (Vec<Expr>, Vec<Expr>) =
-            changes.map(|(&state, &next)| (self.expr(state), self.expr(next))).unzip();
-        let (targets, values) = (ops::tuple(&state), ops::tuple(&next));
-        let assign = (!state.is_empty()).then(|| quote!(#targets = #values;));
-        let stop = repeat
-            .stops
-            .then(|| self.expr(repeat.state[0]))
-            .map(|done| quote!(if #done { break; }));
-        quote!(#assign #stop)
+        statements
     }
 
     /// The table's module, and the arguments of its `find` or `matches`.
@@ -352,33 +275,8 @@ impl<'a> Body<'a> {
     }
 }
 
-/// The outputs that a block has stored when it yields.
-fn stored_for_later(block: &Block) -> Vec<usize> {
-    let columns = |inst: &Inst| match &inst.op {
-        Op::Store { column, .. } => vec![*column],
-        Op::If { then, otherwise, .. } => {
-            [stored_for_later(then), stored_for_later(otherwise)].concat()
-        }
-        _ => Vec::new(),
-    };
-    let yields = matches!(block.exit, Exit::Yield(_));
-    block.insts.iter().filter(|_| yields).flat_map(columns).collect()
-}
-
 /// The argument of `at`.
 pub(super) fn site(Site { column, operation }: &Site) -> TokenStream {
     let [column, operation] = [column, operation].map(|text| tokens(&super::literal::text(text)));
     quote!(&[#column, #operation])
-}
-
-fn trap(failure: &Failure) -> TokenStream {
-    let (cause, site) = (tokens(&super::literal::text(&failure.cause)), site(&failure.site));
-    let fault = match failure.kind {
-        TrapKind::OutOfRange => quote!(out_of_range),
-        TrapKind::Conversion => quote!(conversion),
-        TrapKind::NullOutput => quote!(null_output),
-        TrapKind::ArenaFull => return quote!(Err(Trap::new(Full.into(), #site))),
-        _ => quote!(invalid_input),
-    };
-    quote!(Err(Trap::new(const { &Fault::#fault(#cause) }, #site)))
 }

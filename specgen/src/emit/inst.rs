@@ -16,10 +16,7 @@ impl Body<'_> {
     pub(super) fn instruction(&mut self, results: &[Var], op: &Op) -> Option<Statement> {
         let cx = self.cx;
         match op {
-            Op::Input(column) => {
-                let field = tokens(&cx.row_in.fields[*column]);
-                self.unpack(results, quote!(row.#field), Some(&cx.program.inputs[*column].ty))
-            }
+            Op::Input(_) => None,
             Op::Prim(prim, args) => self.prim(*prim, args, results),
             Op::Call { kernel, args, site } => self.call(kernel, args, site, results),
             Op::Model { model, args } => {
@@ -44,10 +41,15 @@ impl Body<'_> {
             }
             Op::Store { column, valid, value } => {
                 let ty = &cx.program.outputs[*column].ty;
-                self.stored[*column] = match valid {
+                let value = match valid {
                     Some(valid) => self.nullable(*valid, *value, ty),
                     None => self.expr(*value).plain().wrapped(ty).into_token_stream(),
                 };
+                if self.is_long {
+                    let field = tokens(&cx.row_out.fields[*column]);
+                    return Some(Statement::plain(quote!(output.#field = #value;)));
+                }
+                self.stored[*column] = value;
                 None
             }
             Op::If { .. } | Op::For(_) | Op::Try(_) => unreachable!("it holds a block"),
@@ -55,7 +57,7 @@ impl Body<'_> {
     }
 
     /// Reads a field, which is an `Opt` if there are two results and is wrapped if it has a type.
-    fn unpack(
+    pub(super) fn unpack(
         &mut self,
         results: &[Var],
         field: TokenStream,

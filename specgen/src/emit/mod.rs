@@ -2,14 +2,17 @@
 
 mod api;
 mod body;
+mod control;
 mod docs;
 mod host;
 mod inst;
 mod lists;
 pub(crate) mod literal;
+mod locals;
 mod model;
 mod names;
 mod ops;
+mod parts;
 mod rows;
 mod source;
 mod store;

@@ -32,9 +32,9 @@ impl<'a> Named<'a> {
         tokens(&self.name.to_lowercase())
     }
 
-    /// The type that the getter gives.
-    pub fn handle(&self) -> TokenStream {
-        let name = tokens(self.name);
+    /// The type that the getter gives, inside the table's module or by way of it.
+    pub fn handle(&self, module: Option<&str>) -> TokenStream {
+        let name = tokens(&module.into_iter().chain([self.name]).collect::<Vec<_>>().join("::"));
         if self.store.packed.is_some() { name } else { quote!(&'static #name) }
     }
 
@@ -56,7 +56,7 @@ impl<'a> Named<'a> {
             });
         let names = self.fields.iter().map(|name| tokens(name));
         let (name, statics) = (tokens(self.name), tokens(&self.statics()));
-        let (getter, handle) = (self.getter(), self.handle());
+        let (getter, handle) = (self.getter(), self.handle(None));
         let Some(packed) = &self.store.packed else {
             return source.item(quote! {
                 pub struct #name { #(pub #names: #field_types,)* }

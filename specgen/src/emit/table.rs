@@ -109,8 +109,11 @@ impl<'a> Module<'a> {
             [only] => ops::without_parentheses(only.clone()),
             _ => found,
         };
-        let (getter, miss, handle) = (self.entries().getter(), self.miss(), self.rows.handle());
-        let entry = quote!(#getter(select(found, at, #miss)));
+        let (getter, miss, handle) = (self.entries().getter(), self.miss(), self.rows.handle(None));
+        let entry = match self.layout.index {
+            Index::Hashed { .. } | Index::Sorted => quote!(select(found, entry, #getter(#miss))),
+            _ => quote!(#getter(select(found, at, #miss))),
+        };
         let steps = quote!(#steps let found = #found;);
         let run = |role| self.entries().read(&quote!(run), role);
         let (summary, name, result, rest) = match (&self.table.access, &self.layout.runs) {
@@ -247,11 +250,21 @@ impl<'a> Module<'a> {
                 quote!(#fold.#part)
             });
         let (numbers, miss) = (self.numbers().map(|numbers| numbers.slice()), self.miss());
-        let mut tests = vec![quote!(key.fits())];
+        let mut tests = Vec::new();
+        // Reading text has branched on its length already.
+        let has_bounds = packing.parts.iter().any(|part| matches!(part, Part::Text { .. }));
+        let nothing = match self.table.access {
+            Access::Many => quote!(0..0),
+            _ => quote!((false, row(MISS))),
+        };
+        let guard = has_bounds.then(|| quote!(if !key.fits() { return #nothing; }));
         let at = match hash {
-            Hash::Quick { words, .. } => {
+            Hash::Quick { words, slots, .. } => {
                 let words = number(*words);
-                quote!(table::hashed(#numbers, key.quick_hash(#words, SEED)))
+                match slots {
+                    Some(_) => quote!(table::hashed(#numbers, key.quick_hash(#words, SEED))),
+                    None => quote!(table::reduce(key.quick_hash(#words, SEED), #miss)),
+                }
             }
             Hash::Steered { is_filtered: false, .. } => {
                 quote!(table::perfect(#numbers, key.hash(SEED), #miss))
@@ -273,7 +286,7 @@ impl<'a> Module<'a> {
         }
         let getter = entries.getter();
         (
-            quote!(let key = table::Key::new() #(#parts)*; let at = #at; let entry = #getter(at);),
+            quote!(let key = table::Key::new() #(#parts)*; #guard let at = #at; let entry = #getter(at);),
             tests,
         )
     }
@@ -302,7 +315,7 @@ impl<'a> Module<'a> {
     fn numbers(&self) -> Option<Numbers<'a>> {
         match &self.layout.index {
             Index::Dense { slots: Some(slots), .. }
-            | Index::Hashed { hash: Hash::Quick { slots, .. }, .. } => {
+            | Index::Hashed { hash: Hash::Quick { slots: Some(slots), .. }, .. } => {
                 Some(Numbers::narrowest("SLOTS", slots))
             }
             Index::Hashed { hash: Hash::Steered { buckets, is_filtered, .. }, .. } => {

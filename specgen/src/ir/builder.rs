@@ -281,6 +281,11 @@ impl Builder {
     pub fn not(&mut self, flag: Var) -> Var {
         match self.definition(flag) {
             Some((Prim::Not, &[inner])) => inner,
+            Some((Prim::Compare(cmp), &[a, b]))
+                if matches!(self.ty(a), Ty::Int(_)) && self.settled(flag) == flag =>
+            {
+                self.compare(cmp.negated(), a, b)
+            }
             _ => self.arithmetic(Prim::Not, &[self.settled(flag)]),
         }
     }
@@ -294,10 +299,18 @@ impl Builder {
     fn connect(&mut self, prim: Prim, neutral: Var, a: Var, b: Var) -> Var {
         let (a, b) = (self.settled(a), self.settled(b));
         let decides = |flag: Var| flag != neutral && self.value_of(flag).is_some();
-        if b == neutral || decides(a) || self.includes(a, prim, b) {
+        let (dual, decisive) =
+            if prim == Prim::And { (Prim::Or, Var::FALSE) } else { (Prim::And, Var::TRUE) };
+        let negates = |a: Var, b: Var| self.definition(a) == Some((Prim::Not, &[b]));
+        let absorbs = |a: Var, b: Var| {
+            b == neutral || decides(a) || self.includes(a, prim, b) || self.includes(b, dual, a)
+        };
+        if absorbs(a, b) {
             a
-        } else if a == neutral || decides(b) || self.includes(b, prim, a) {
+        } else if absorbs(b, a) {
             b
+        } else if negates(a, b) || negates(b, a) {
+            decisive
         } else {
             self.arithmetic(prim, &[a, b])
         }

@@ -9,6 +9,8 @@ use crate::types::{Column, Type};
 
 /// Arms that cost at most this much run unconditionally, since a mispredicted branch costs more.
 const SPECULATION_BUDGET: usize = 12;
+/// The same for an arm that only a NULL would skip, and that therefore mostly runs anyway.
+const NULLABLE_BUDGET: usize = 32;
 const CALL_COST: usize = 4;
 
 /// What it costs to run these whether or not their results are needed; `None` if that could be seen.
@@ -63,7 +65,7 @@ impl Builder {
         then: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
         otherwise: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
     ) -> Result<Vec<Var>> {
-        self.branch_with(condition, then, otherwise, |b, yes, no| {
+        self.branch_with(condition, SPECULATION_BUDGET, then, otherwise, |b, yes, no| {
             yes.iter().zip(no).map(|(&yes, &no)| b.select(condition, yes, no)).collect()
         })
     }
@@ -75,9 +77,20 @@ impl Builder {
         then: impl FnOnce(&mut Self) -> Result<Lane>,
         otherwise: impl FnOnce(&mut Self) -> Result<Lane>,
     ) -> Result<Lane> {
+        self.choose_within(SPECULATION_BUDGET, condition, then, otherwise)
+    }
+
+    fn choose_within(
+        &mut self,
+        budget: usize,
+        condition: Var,
+        then: impl FnOnce(&mut Self) -> Result<Lane>,
+        otherwise: impl FnOnce(&mut Self) -> Result<Lane>,
+    ) -> Result<Lane> {
         let vars = |lane: Lane| vec![lane.valid, lane.value];
         let results = self.branch_with(
             condition,
+            budget,
             |b| then(b).map(vars),
             |b| otherwise(b).map(vars),
             |b, yes, no| vars(b.select_lane(condition, lane(yes), lane(no))),
@@ -93,9 +106,11 @@ impl Builder {
         body: impl FnOnce(&mut Self) -> Result<Lane>,
     ) -> Result<Lane> {
         let (first_inner, mut origin) = (Var(self.vars.len() as u32), None);
-        let then =
-            |b: &mut Self| body(b).inspect(|inner| origin = b.origins.get(&inner.value).cloned());
-        let result = self.choose(condition, then, |b| Ok(b.null(ty)))?;
+        let then = |b: &mut Self| {
+            b.assume(condition);
+            body(b).inspect(|inner| origin = b.origins.get(&inner.value).cloned())
+        };
+        let result = self.choose_within(NULLABLE_BUDGET, condition, then, |b| Ok(b.null(ty)))?;
         let is_outer = |&var: &Var| var < first_inner || self.value_of(var).is_some();
         if let Some(origin) = origin.filter(|(_, args)| args.iter().all(is_outer))
             && !is_outer(&result.value)
@@ -108,6 +123,7 @@ impl Builder {
     fn branch_with(
         &mut self,
         condition: Var,
+        budget: usize,
         then: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
         otherwise: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
         select: impl FnOnce(&mut Self, &[Var], &[Var]) -> Vec<Var>,
@@ -121,7 +137,7 @@ impl Builder {
         let (then, yes) = self.scoped(then)?;
         let (otherwise, no) = self.scoped(otherwise)?;
         let cost = speculation_cost(&then).zip(speculation_cost(&otherwise));
-        if cost.is_some_and(|(a, b)| a + b <= SPECULATION_BUDGET) {
+        if cost.is_some_and(|(a, b)| a + b <= budget) {
             self.splice(then);
             self.splice(otherwise);
             return Ok(select(self, &yes, &no));

@@ -255,6 +255,13 @@ pub enum Source {
     RowsOrMiss(Probe),
 }
 
+impl Exit {
+    /// The variables that it reads.
+    pub fn yielded(&self) -> &[Var] {
+        if let Self::Yield(vars) = self { vars } else { &[] }
+    }
+}
+
 impl Probe {
     fn operands(&self) -> Vec<Var> {
         [self.enabled].into_iter().chain(self.keys.iter().copied()).collect()

@@ -41,6 +41,11 @@ impl Cmp {
         }
     }
 
+    /// The test that holds wherever this one does not.
+    pub fn negated(self) -> Self {
+        [Self::Ne, Self::Eq, Self::Ge, Self::Gt, Self::Le, Self::Lt][self as usize]
+    }
+
     pub fn sql(self) -> &'static str {
         ["=", "<>", "<", "<=", ">", ">="][self as usize]
     }

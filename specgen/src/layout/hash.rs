@@ -6,6 +6,8 @@ pub(super) const QUICK_KEYS: usize = 256;
 /// The most slots of a quick hash, and the multipliers tried for each number of slots.
 const QUICK_SLOTS: usize = 4096;
 const QUICK_TRIES: usize = 2000;
+/// Up to this many keys, a multiplier that needs no slots is worth looking for.
+const DIRECT_KEYS: usize = 9;
 /// Up to this many keys, no position stays empty.
 const MINIMAL: usize = 4096;
 const KEYS_IN_A_BUCKET: usize = 3;
@@ -13,8 +15,8 @@ const SEEDS: usize = 8;
 
 /// A function that gives each key of a table a position of its own.
 pub enum Hash {
-    /// A multiplication of the first `words` words picks a slot, which holds the position.
-    Quick { words: usize, multiplier: u64, slots: Vec<u32> },
+    /// A multiplication of the first `words` words picks the position, or a slot that holds it.
+    Quick { words: usize, multiplier: u64, slots: Option<Vec<u32>> },
     /// A pilot for each bucket, with a filter beside it or not.
     Steered { seed: u64, buckets: Vec<u32>, is_filtered: bool },
 }
@@ -27,7 +29,7 @@ fn odd_numbers() -> impl Iterator<Item = u64> {
     (1..).map(|count| Key::new().whole(count).hash(0x1319_8a2e_0370_7344) | 1)
 }
 
-/// Leaves the keys in their order. There may be [`QUICK_KEYS`] at most.
+/// There may be [`QUICK_KEYS`] keys at most.
 pub(super) fn quick(keys: &[Key]) -> Option<Placed> {
     let all = keys[0].bits().div_ceil(64) as usize;
     let tells_apart = |&words: &usize| {
@@ -39,16 +41,18 @@ pub(super) fn quick(keys: &[Key]) -> Option<Placed> {
     let fewest = (keys.len() * keys.len() / 16).max(keys.len()).next_power_of_two();
     let mut owners = vec![0; QUICK_SLOTS];
     let sizes = (fewest.ilog2()..=QUICK_SLOTS.ilog2()).map(|bits| 1 << bits);
+    let sizes = (keys.len() <= DIRECT_KEYS).then_some(keys.len()).into_iter().chain(sizes);
     let tries = sizes.flat_map(|len| odd_numbers().take(QUICK_TRIES).map(move |odd| (len, odd)));
     for (attempt, (len, multiplier)) in (1..).zip(tries) {
         let slot = |key: &Key| reduce(key.quick_hash(words, multiplier), len);
         if keys.iter().all(|key| std::mem::replace(&mut owners[slot(key)], attempt) != attempt) {
             let mut slots = vec![0; len];
             keys.iter().zip(0..).for_each(|(key, position)| slots[slot(key)] = position);
-            return Some((
-                Hash::Quick { words, multiplier, slots },
-                (0..keys.len() as u32).collect(),
-            ));
+            let (slots, picks) = match len == keys.len() {
+                true => (None, slots),
+                false => (Some(slots), (0..keys.len() as u32).collect()),
+            };
+            return Some((Hash::Quick { words, multiplier, slots }, picks));
         }
     }
     None

@@ -141,12 +141,12 @@ impl Index {
     pub fn bytes(&self) -> usize {
         match self {
             Self::Dense { slots: Some(numbers), .. }
-            | Self::Hashed { hash: Hash::Quick { slots: numbers, .. }, .. }
+            | Self::Hashed { hash: Hash::Quick { slots: Some(numbers), .. }, .. }
             | Self::Hashed { hash: Hash::Steered { buckets: numbers, .. }, .. } => {
                 numbers.len() * width_of(numbers)
             }
             Self::Phf(phf) => phf.bytes,
-            Self::Constant | Self::Match | Self::Dense { slots: None, .. } | Self::Sorted => 0,
+            _ => 0,
         }
     }
 

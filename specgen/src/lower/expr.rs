@@ -1,14 +1,12 @@
 //! Expressions. What can raise an error is evaluated only where DuckDB evaluates it.
 
-use specgen_runtime::__v1::order::SqlOrd;
-
 use super::{Binding, Columns, Lowerer, servable};
 use crate::error::{Error, Result};
 use crate::functions::{self, Arg, Call, Lambda};
-use crate::ir::{Access, Builder, Cmp, Lane, Probe, Series, Table, Ty, Var};
+use crate::ir::{Builder, Cmp, Lane, Ty, Var};
 use crate::model;
 use crate::plan::{Binder, Expr, ExprId, FOUND, Op};
-use crate::types::{Column, Type};
+use crate::types::Type;
 use crate::value::Value;
 
 /// A CASE with more arms is written flat, so that no backend recurses as deep as it is long.
@@ -139,7 +137,10 @@ impl Lowerer<'_> {
                 b.not(valid).into()
             }
             Op::In => self.is_in(b, args[0], &args[1..])?,
-            Op::Case => self.case(b, args, ty)?,
+            Op::Case => match self.case_by_table(b, args, ty)? {
+                Some(lane) => lane,
+                None => self.arms(b, args, ty)?,
+            },
             Op::Coalesce => {
                 let first = self.value(b, args[0])?;
                 args[1..].iter().try_fold(first, |known, &arg| {
@@ -185,29 +186,13 @@ impl Lowerer<'_> {
 
     fn is_in(&self, b: &mut Builder, needle: ExprId, list: &[ExprId]) -> Result<Lane> {
         let ty = &self.exprs[needle].ty;
-        let constant = |item: ExprId| {
-            self.exprs.value_of(item).filter(|value| !value.is_null() && self.exprs[item].ty == *ty)
-        };
-        let mut values: Vec<Value> =
-            list.iter().filter_map(|&item| constant(item)).cloned().collect();
+        let constant = |item: ExprId| self.key_for(needle, item);
+        let values: Vec<Value> = list.iter().filter_map(|&item| constant(item)).cloned().collect();
         let sought = self.value(b, needle)?;
         let is_table = values.len() > MAX_COMPARED && b.value_of(sought.value).is_none();
         let mut matches = Vec::new();
         if is_table {
-            values.sort_by(Value::sql_cmp);
-            values.dedup_by(|a, b| a.sql_eq(b));
-            let (name, rows) = (format!("{}_list", b.site.column), values.len());
-            let column = Column { name: "value".into(), ty: ty.clone(), nullable: false };
-            let keys = vec![Series { column, values, miss: Value::Null }];
-            let table = self.add_table(Table {
-                name,
-                rows,
-                keys,
-                access: Access::Unique,
-                columns: Vec::new(),
-            });
-            let probe = Probe { table, enabled: sought.valid, keys: vec![sought.value] };
-            matches.push(b.find(probe).0.into());
+            matches.push(self.is_among(b, sought, ty, values).into());
         }
         for &item in list.iter().filter(|&&item| !is_table || constant(item).is_none()) {
             let [_, item] = self.comparable(b, needle, item)?;
@@ -217,7 +202,8 @@ impl Lowerer<'_> {
         Ok(Lane { valid: b.and(sought.valid, any.valid), ..any })
     }
 
-    fn case(&self, b: &mut Builder, args: &[ExprId], ty: &Type) -> Result<Lane> {
+    /// A CASE, arm by arm.
+    pub(super) fn arms(&self, b: &mut Builder, args: &[ExprId], ty: &Type) -> Result<Lane> {
         let [when, then, rest @ ..] = args else { return self.value(b, args[0]) };
         if args.len() <= 2 * MAX_NESTED_ARMS + 1 {
             let holds = self.test(b, *when)?;
@@ -225,7 +211,7 @@ impl Lowerer<'_> {
                 b.assume(holds);
                 self.value(b, *then)
             };
-            return b.choose(holds, then, |b| self.case(b, rest, ty));
+            return b.choose(holds, then, |b| self.arms(b, rest, ty));
         }
         let (mut is_open, mut result) = (Var::TRUE, Lane::from(b.placeholder(Ty::of(ty))));
         for arm in args.chunks(2) {

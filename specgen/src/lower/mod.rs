@@ -3,6 +3,7 @@
 mod aggregate;
 mod expr;
 mod lists;
+mod lookup;
 mod scan;
 mod steps;
 

@@ -100,6 +100,10 @@ fn divide<T: Unscaled>(value: T, unit: T, step: impl Fn(i128, i128, i128) -> i12
 /// `value / unit`, with halves away from zero.
 #[inline]
 pub fn div_round<T: Unscaled>(value: T, unit: T) -> T {
+    if let (Ok(value), Ok(unit @ 2..)) = (i64::try_from(value.into()), i64::try_from(unit.into())) {
+        let size = ((value.unsigned_abs() + unit as u64 / 2) / unit as u64) as i64;
+        return T::wrap((if value < 0 { -size } else { size }).into());
+    }
     divide(value, unit, |_, rest, past_half| if past_half >= 0 { rest.signum() } else { 0 })
 }
 

@@ -213,7 +213,8 @@ pub fn to_integer<T: Integer>(value: f64) -> Result<T, Cause> {
     // Adding this leaves a small number, rounded, in the low bits.
     const SHIFT: f64 = (3_u64 << 51) as f64;
     if value.abs() < (1_u64 << 51) as f64 {
-        narrow(((value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64).into())
+        let whole = (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64;
+        T::try_from(whole).map_err(|_| OUT_OF_RANGE)
     } else {
         large_to_integer(value)
     }

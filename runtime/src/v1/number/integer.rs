@@ -11,6 +11,7 @@ pub trait Integer:
     + Ord
     + Shl<u32, Output = Self>
     + Shr<u32, Output = Self>
+    + TryFrom<i64>
     + TryFrom<i128>
     + TryFrom<u128>
     + TryInto<u32>

@@ -4,6 +4,7 @@ use core::fmt::{self, Write};
 
 use super::Float;
 use super::shortest::shortest;
+use crate::__v1::text::word::keep_ascii;
 use crate::__v1::{Arena, Full};
 
 /// Short ASCII text on the stack. It drops what does not fit.
@@ -57,7 +58,7 @@ impl<const N: usize> Ascii<N> {
 
     #[inline]
     fn keep<'a>(&self, arena: &'a Arena) -> Result<&'a str, Full> {
-        Ok(arena.ascii(self.bytes)?.get(..self.len).unwrap_or_default())
+        keep_ascii(arena, self.bytes, 0..self.len)
     }
 }
 
@@ -70,7 +71,7 @@ impl<const N: usize> Write for Ascii<N> {
 
 /// The digits of a number below 10^8, and where they start once leading zeros are dropped.
 #[inline]
-fn eight_digits(value: u32) -> ([u8; 8], usize) {
+pub(crate) fn eight_digits(value: u32) -> ([u8; 8], usize) {
     // Each step splits every lane of the word in two, dividing by a multiply and a shift.
     let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
     let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
@@ -93,7 +94,7 @@ pub fn integer_text<T: Into<i128>>(arena: &Arena, value: T) -> Result<&str, Full
     match value.into() {
         value @ 0..100_000_000 => {
             let (digits, start) = eight_digits(value as u32);
-            Ok(arena.ascii(digits)?.get(start..).unwrap_or_default())
+            keep_ascii(arena, digits, start..8)
         }
         value => decimal_text(arena, value, 38, 0),
     }

@@ -13,8 +13,8 @@ const LOADS: usize = 4;
 
 /// The columns of a key, each in as few bits as the table's own keys need.
 ///
-/// Two keys that were built by the same calls, and that fit, have the same words only if their
-/// columns are equal.
+/// A key that fits has the words of a table's key, built by the same calls, only if their columns
+/// are equal.
 #[derive(Clone, Copy, Default)]
 pub struct Key {
     words: [u64; KEY_WORDS],
@@ -30,7 +30,7 @@ impl Key {
         Self { words: [0; KEY_WORDS], bits: 0, is_outside: false }
     }
 
-    /// Whether every column is within its bounds. If not, no row has this key.
+    /// Whether each text has a length within its bounds. If not, no row has this key.
     #[inline(always)]
     pub const fn fits(&self) -> bool {
         !self.is_outside
@@ -53,7 +53,12 @@ impl Key {
             if self.bits % 64 + bits > 64 {
                 self.bits = self.bits.next_multiple_of(64);
             }
-            self.words[self.bits as usize / 64 % KEY_WORDS] |= part << (self.bits % 64);
+            // An index would keep the words in memory until too late in the optimiser.
+            let (at, part) = (self.bits / 64, part << (self.bits % 64));
+            self.words[0] |= if at == 0 { part } else { 0 };
+            self.words[1] |= if at == 1 { part } else { 0 };
+            self.words[2] |= if at == 2 { part } else { 0 };
+            self.words[3] |= if at == 3 { part } else { 0 };
             self.bits += bits;
         }
     }
@@ -65,12 +70,12 @@ impl Key {
         self
     }
 
-    /// Adds an integer, which fits from `least` to `most`.
+    /// Adds an integer. All those that are not from `least` to `most` become one more value.
     #[inline(always)]
     pub fn int<T: Offset>(mut self, value: T, least: T, most: T) -> Self {
         let (offset, span) = (value.offset(least), most.offset(least));
-        self.is_outside |= offset > span;
-        self.push(offset, u64::BITS - span.leading_zeros());
+        let outside = span.saturating_add(1);
+        self.push(offset.min(outside), u64::BITS - outside.leading_zeros());
         self
     }
 

@@ -1,7 +1,8 @@
 //! `upper` and `lower`. DuckDB maps one code point to one, where Rust may give several.
 
 use super::case_tables::{LOWER, UPPER};
-use super::word::Word;
+use super::concat::join_as;
+use super::word::{HIGH_BITS, among, load};
 use crate::__v1::{Arena, Full};
 
 /// A change of case.
@@ -14,7 +15,7 @@ pub(super) enum Case {
 impl Case {
     /// The first of the ASCII letters that change.
     #[inline(always)]
-    pub(super) fn first_letter(self) -> u8 {
+    fn first_letter(self) -> u8 {
         if self == Self::Upper { b'a' } else { b'A' }
     }
 
@@ -34,37 +35,26 @@ impl Case {
 
     #[inline(always)]
     fn apply<'a>(self, arena: &'a Arena, text: &'a str) -> Result<&'a str, Full> {
-        match Word::join([text]).map(|word| (word, word.flip_case(self.first_letter()))) {
-            Some((word, Some(changed))) if word == changed => Ok(text),
-            Some((_, Some(changed))) => changed.store(arena),
-            _ => self.apply_long(arena, text),
+        if text.len() > 8 {
+            return self.apply_long(arena, text);
         }
+        let (word, first) = (load(text.as_bytes()), self.first_letter());
+        if among(word, first, first + 25) | word & HIGH_BITS == 0 {
+            return Ok(text);
+        }
+        join_as(arena, [text], Some(self))
     }
 
     #[inline(never)]
     fn apply_long<'a>(self, arena: &'a Arena, text: &'a str) -> Result<&'a str, Full> {
-        let may_change = |byte: u8| (byte.wrapping_sub(self.first_letter()) < 26) | (byte >= 0x80);
-        // No early exit, so that it vectorises.
-        if text.bytes().fold(false, |found, byte| found | may_change(byte)) {
-            self.join(arena, &[text])
-        } else {
-            Ok(text)
-        }
+        join_as(arena, [text], Some(self))
     }
 
-    /// The parts joined, in this case.
-    #[inline(never)]
+    /// The parts joined, in this case, where they are not all ASCII.
+    #[cold]
     pub(super) fn join<'a>(self, arena: &'a Arena, parts: &[&str]) -> Result<&'a str, Full> {
         let mut out = arena.text(super::concat::total(parts))?;
-        if parts.iter().all(|part| part.is_ascii()) {
-            parts.iter().for_each(|part| out.push_str(part));
-            match self {
-                Self::Upper => out.as_mut_str().make_ascii_uppercase(),
-                Self::Lower => out.as_mut_str().make_ascii_lowercase(),
-            }
-        } else {
-            parts.iter().flat_map(|part| part.chars()).for_each(|c| out.push(self.of_char(c)));
-        }
+        parts.iter().flat_map(|part| part.chars()).for_each(|c| out.push(self.of_char(c)));
         out.finish()
     }
 }

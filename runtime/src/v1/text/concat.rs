@@ -1,7 +1,9 @@
 //! Joining text.
 
 use super::case::Case;
-use super::word::Word;
+use super::word::Writer;
+use crate::__v1::number::integer_text;
+use crate::__v1::number::print::eight_digits;
 use crate::__v1::{Arena, Full, List, Str};
 
 #[inline]
@@ -9,27 +11,50 @@ pub(super) fn total(parts: &[&str]) -> usize {
     parts.iter().fold(0, |total, part| total.saturating_add(part.len()))
 }
 
-#[inline(never)]
-pub(super) fn join<'a>(arena: &'a Arena, parts: &[&str]) -> Result<&'a str, Full> {
-    let mut out = arena.text(total(parts))?;
-    parts.iter().for_each(|part| out.push_str(part));
-    out.finish()
-}
-
 #[inline(always)]
-fn join_as<'a, const N: usize>(
+pub(super) fn join_as<'a, const N: usize>(
     arena: &'a Arena,
     parts: [&str; N],
     case: Option<Case>,
 ) -> Result<&'a str, Full> {
-    let word = Word::join(parts);
-    match case {
-        None => word.map_or_else(|| join(arena, &{ parts }), |word| word.store(arena)),
-        Some(case) => match word.and_then(|word| word.flip_case(case.first_letter())) {
-            Some(word) => word.store(arena),
-            None => case.join(arena, &{ parts }),
-        },
+    let mut out = Writer::new(arena, total(&parts), case.map(|case| case == Case::Upper))?;
+    // Not a loop, which might be kept as one, so that a constant part is a constant store.
+    macro_rules! push {
+        ($($at:literal)+) => {
+            $(if let Some(part) = parts.get($at) {
+                out.push(part);
+            })+
+        };
     }
+    const { assert!(N <= 5) };
+    push!(0 1 2 3 4);
+    match case {
+        Some(case) if !out.is_complete() => case.join(arena, &{ parts }),
+        _ => Ok(out.finish()),
+    }
+}
+
+/// `before || value::VARCHAR || after`.
+#[inline(always)]
+pub fn concat_integer<'a>(
+    arena: &'a Arena,
+    before: &str,
+    value: i64,
+    after: &str,
+) -> Result<&'a str, Full> {
+    #[cold]
+    fn long<'a>(arena: &'a Arena, before: &str, value: i64, after: &str) -> Result<&'a str, Full> {
+        concat3(arena, before, integer_text(arena, value)?, after)
+    }
+    if !(0..100_000_000).contains(&value) {
+        return long(arena, before, value, after);
+    }
+    let (digits, start) = eight_digits(value as u32);
+    let mut out = Writer::new(arena, total(&[before, "12345678", after]), None)?;
+    out.push(before);
+    out.push_ascii(u64::from_le_bytes(digits), 8 - start);
+    out.push(after);
+    Ok(out.finish())
 }
 
 macro_rules! joins {
@@ -40,7 +65,7 @@ macro_rules! joins {
     )+};
     (@ $name:ident $doc:literal $case:expr, ($($part:ident),+)) => {
         #[doc = $doc]
-        #[inline]
+        #[inline(always)]
         pub fn $name<'a>(arena: &'a Arena, $($part: &str),+) -> Result<&'a str, Full> {
             join_as(arena, [$($part),+], $case)
         }

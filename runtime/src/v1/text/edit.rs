@@ -1,6 +1,6 @@
 //! The functions that build new text from old.
 
-use super::concat::join;
+use super::concat::concat3;
 use super::search::{find, parts};
 use super::slice::{after, before, length, offset, to_count};
 use crate::__v1::{Arena, Cause, Fault, Full, List, Str};
@@ -52,7 +52,7 @@ pub fn overlay<'a>(
 ) -> Result<&'a str, Full> {
     let end = start.saturating_add(if count < 0 { length(with) } else { count });
     let [start, end] = [start, end].map(|position| offset(text, position.saturating_sub(1)));
-    join(arena, &[before(text, start), with, after(text, end)])
+    concat3(arena, before(text, start), with, after(text, end))
 }
 
 #[inline(always)]

@@ -1,33 +1,49 @@
 //! Lengths, and the functions whose result is a part of their argument.
 
-/// The byte offset after the first `count` characters, or the end.
+use super::word::split_ascii;
+
+/// The first `count` characters, and the rest.
 #[inline(always)]
-pub(super) fn offset(text: &str, count: i64) -> usize {
+fn cut(text: &str, count: i64) -> (&str, &str) {
     #[inline(never)]
     fn walk(text: &str, count: usize) -> usize {
         text.char_indices().nth(count).map_or(text.len(), |(at, _)| at)
     }
     let count = to_count(count);
-    match text.as_bytes().get(..count) {
-        None => text.len(),
-        Some(head) if head.is_ascii() => count,
-        Some(_) => walk(text, count),
+    if count >= text.len() {
+        return (text, "");
     }
+    split_ascii(text, count, false).unwrap_or_else(|| halves(text, walk(text, count)))
 }
 
-/// The byte offset of the last `count` characters, or the start.
+/// The rest, and the last `count` characters.
 #[inline(always)]
-fn offset_from_end(text: &str, count: i64) -> usize {
+fn cut_from_end(text: &str, count: i64) -> (&str, &str) {
     #[inline(never)]
     fn walk(text: &str, count: usize) -> usize {
         text.char_indices().rev().take(count).last().map_or(text.len(), |(at, _)| at)
     }
     let count = to_count(count);
-    match text.len().checked_sub(count) {
-        None => 0,
-        Some(at) if text.as_bytes()[at..].is_ascii() => at,
-        Some(_) => walk(text, count),
-    }
+    let Some(at) = text.len().checked_sub(count) else { return ("", text) };
+    split_ascii(text, at, true).unwrap_or_else(|| halves(text, walk(text, count)))
+}
+
+#[inline(always)]
+fn halves(text: &str, at: usize) -> (&str, &str) {
+    core::hint::cold_path();
+    text.split_at_checked(at).unwrap_or((text, ""))
+}
+
+/// The byte offset after the first `count` characters, or the end.
+#[inline(always)]
+pub(super) fn offset(text: &str, count: i64) -> usize {
+    cut(text, count).0.len()
+}
+
+/// The byte offset of the last `count` characters, or the start.
+#[inline(always)]
+fn offset_from_end(text: &str, count: i64) -> usize {
+    cut_from_end(text, count).0.len()
 }
 
 /// A SQL count as a Rust one: none if it is negative.
@@ -77,11 +93,9 @@ pub(super) fn window(start: i64, count: i64) -> (i64, i64) {
 pub fn substring(text: &str, start: i64, count: i64) -> &str {
     let (from, to) = window(start, count);
     if start < 0 {
-        let tail = after(text, offset_from_end(text, from.saturating_neg()));
-        before(tail, offset_from_end(tail, to.saturating_neg()))
+        cut_from_end(cut_from_end(text, from.saturating_neg()).1, to.saturating_neg()).0
     } else {
-        let tail = after(text, offset(text, from));
-        before(tail, offset(tail, to - from.max(0)))
+        cut(cut(text, from).1, to - from.max(0)).0
     }
 }
 
@@ -89,8 +103,8 @@ pub fn substring(text: &str, start: i64, count: i64) -> &str {
 #[inline(always)]
 pub fn left(text: &str, count: i64) -> &str {
     match count {
-        0.. => before(text, offset(text, count)),
-        _ => before(text, offset_from_end(text, count.saturating_neg())),
+        0.. => cut(text, count).0,
+        _ => cut_from_end(text, count.saturating_neg()).0,
     }
 }
 
@@ -98,8 +112,8 @@ pub fn left(text: &str, count: i64) -> &str {
 #[inline(always)]
 pub fn right(text: &str, count: i64) -> &str {
     match count {
-        0.. => after(text, offset_from_end(text, count)),
-        _ => after(text, offset(text, count.saturating_neg())),
+        0.. => cut_from_end(text, count).1,
+        _ => cut(text, count.saturating_neg()).1,
     }
 }
 
@@ -118,7 +132,7 @@ fn is_graphic(byte: Option<&u8>) -> bool {
 /// `trim(text)`.
 #[inline]
 pub fn trim(text: &str) -> &str {
-    #[inline(never)]
+    #[cold]
     fn scan(text: &str) -> &str {
         text.trim_matches(is_space)
     }

@@ -1,53 +1,118 @@
-//! Text of up to eight bytes in a register, where joining and changing case need no loop.
+//! Short text in registers, where copying, cutting and changing case need no loop.
 #![allow(unsafe_code)]
+
+use core::hint::cold_path;
+use core::mem::MaybeUninit;
+use core::ops::Range;
 
 use crate::__v1::{Arena, Full};
 
 const ONES: u64 = u64::MAX / 0xff;
-const HIGH_BITS: u64 = ONES * 0x80;
+pub(super) const HIGH_BITS: u64 = ONES * 0x80;
 
-/// The low `len` bytes of `bits` are UTF-8, and the others are zero.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Word {
-    bits: u64,
-    len: usize,
+/// The high bit of each byte that is from `first` to `last`, which are ASCII.
+#[inline(always)]
+pub(super) fn among(word: u64, first: u8, last: u8) -> u64 {
+    let above = |byte: u8| (word & !HIGH_BITS) + ONES * u64::from(0x80 - byte.min(0x80));
+    above(first) & !above(last.saturating_add(1)) & !word & HIGH_BITS
 }
 
-impl Word {
-    /// The parts joined, if they fit.
+/// Flips the case of the 26 ASCII letters from `first`, which is `a` or `A`.
+#[inline(always)]
+fn flipped(word: u64, first: Option<u8>) -> u64 {
+    first.map_or(word, |first| word ^ (among(word, first, first + 25) >> 2))
+}
+
+/// Writes text to the arena a word at a time. It drops what it has no room for.
+pub(super) struct Writer<'a> {
+    /// The first `len` bytes are UTF-8.
+    room: &'a mut [MaybeUninit<u8>],
+    len: usize,
+    /// The first of the letters whose case it flips.
+    flips: Option<u8>,
+    /// Has a high bit if a byte that it looked at had one.
+    seen: u64,
+}
+
+impl<'a> Writer<'a> {
     #[inline(always)]
-    pub(super) fn join<const N: usize>(parts: [&str; N]) -> Option<Self> {
-        if parts.iter().any(|part| part.len() > 8)
-            || parts.iter().map(|part| part.len()).sum::<usize>() > 8
-        {
-            return None;
-        }
-        let mut word = Self { bits: 0, len: 0 };
-        for part in parts {
-            // The shift wraps only when the word is full, and then the part is empty.
-            word.bits |= load(part.as_bytes()).wrapping_shl(8 * word.len as u32);
-            word.len += part.len();
-        }
-        Some(word)
+    pub(super) fn new(
+        arena: &'a Arena,
+        bytes: usize,
+        to_upper: Option<bool>,
+    ) -> Result<Self, Full> {
+        let room = arena.slots(bytes.saturating_add(8))?.into_room();
+        let flips = to_upper.map(|to_upper| if to_upper { b'a' } else { b'A' });
+        Ok(Self { room, len: 0, flips, seen: 0 })
     }
 
-    /// The text with the case of the 26 letters from `first` flipped, if it is ASCII.
+    /// `word` starts with `len` bytes of UTF-8. The others land past the text's end.
     #[inline(always)]
-    pub(super) fn flip_case(self, first: u8) -> Option<Self> {
-        (self.bits & HIGH_BITS == 0).then(|| {
-            let at_least = |byte: u8| self.bits + ONES * u64::from(0x80 - byte);
-            let letters = at_least(first) & !at_least(first + 26) & HIGH_BITS;
-            Self { bits: self.bits ^ (letters >> 2), len: self.len }
-        })
+    fn push_word(&mut self, word: u64, len: usize) {
+        if let Some(room) = self.room.get_mut(self.len..).and_then(<[_]>::first_chunk_mut::<8>) {
+            room.write_copy_of_slice(&word.to_le_bytes());
+            self.len += len;
+        }
     }
 
     #[inline(always)]
-    pub(super) fn store(self, arena: &Arena) -> Result<&str, Full> {
-        let bytes = arena.filled(1, self.bits.to_le_bytes())?.as_flattened();
-        // SAFETY: `join` took these bytes from whole strings, at most eight in all, and
-        // `flip_case` changes ASCII to ASCII.
-        Ok(unsafe { core::str::from_utf8_unchecked(bytes.get_unchecked(..self.len)) })
+    pub(super) fn push(&mut self, text: &str) {
+        if text.len() <= 8 {
+            let word = load(text.as_bytes());
+            self.seen |= word;
+            return self.push_word(flipped(word, self.flips), text.len());
+        }
+        cold_path();
+        if let Some(room) = self.room.get_mut(self.len..self.len + text.len()) {
+            match self.flips {
+                None => drop(room.write_copy_of_slice(text.as_bytes())),
+                Some(first) => self.seen |= copy_flipped(room, text.as_bytes(), first),
+            }
+            self.len += text.len();
+        }
     }
+
+    /// Appends ASCII, of which `word` holds the last `len` bytes in its high end.
+    #[inline(always)]
+    pub(super) fn push_ascii(&mut self, word: u64, len: usize) {
+        let len = len.clamp(1, 8);
+        self.push_word((word & !HIGH_BITS) >> (64 - 8 * len), len);
+    }
+
+    /// Whether a change of case met nothing but ASCII, and so is complete.
+    #[inline(always)]
+    pub(super) fn is_complete(&self) -> bool {
+        self.flips.is_none() || self.seen & HIGH_BITS == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(self) -> &'a str {
+        // SAFETY: `len` grows only over bytes of the room that were just written. They are whole
+        // strings, or ASCII, and `flipped` only changes one ASCII letter to another.
+        unsafe {
+            core::str::from_utf8_unchecked(self.room.get_unchecked(..self.len).assume_init_ref())
+        }
+    }
+}
+
+/// Fills `room` from as many `bytes`, at least eight, and gives the union of their words.
+#[inline(never)]
+fn copy_flipped(room: &mut [MaybeUninit<u8>], bytes: &[u8], first: u8) -> u64 {
+    let mut seen = 0;
+    let mut copy = |to: &mut [MaybeUninit<u8>; 8], from: &[u8; 8]| {
+        let word = u64::from_le_bytes(*from);
+        seen |= word;
+        to.write_copy_of_slice(&flipped(word, Some(first)).to_le_bytes());
+    };
+    room.as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip(bytes.as_chunks().0)
+        .for_each(|(to, from)| copy(to, from));
+    if let (Some(to), Some(from)) = (room.last_chunk_mut(), bytes.last_chunk()) {
+        copy(to, from);
+    }
+    seen
 }
 
 /// Up to eight bytes as a little-endian number, by loads that may overlap.
@@ -69,4 +134,44 @@ pub(crate) fn load(bytes: &[u8]) -> u64 {
 pub(crate) fn ascii(bytes: &[u8]) -> &str {
     // SAFETY: ASCII is UTF-8.
     if bytes.is_ascii() { unsafe { core::str::from_utf8_unchecked(bytes) } } else { "" }
+}
+
+/// A part of some ASCII, in the arena. Copying all of it is quicker than copying the part.
+/// Any other byte loses its high bit.
+#[inline(always)]
+pub(crate) fn keep_ascii<const N: usize>(
+    arena: &Arena,
+    mut bytes: [u8; N],
+    part: Range<usize>,
+) -> Result<&str, Full> {
+    const { assert!(N.is_multiple_of(8)) };
+    for word in bytes.as_chunks_mut().0 {
+        *word = (u64::from_le_bytes(*word) & !HIGH_BITS).to_le_bytes();
+    }
+    let part = arena.filled(1, bytes)?.as_flattened().get(part).unwrap_or_default();
+    // SAFETY: every byte is ASCII.
+    Ok(unsafe { core::str::from_utf8_unchecked(part) })
+}
+
+/// The text cut at a byte offset, if all is ASCII before it, or with `from_end` after it.
+#[inline(always)]
+pub(super) fn split_ascii(text: &str, at: usize, from_end: bool) -> Option<(&str, &str)> {
+    let (head, tail) = text.as_bytes().split_at_checked(at)?;
+    // SAFETY: a character ends or starts at each end of ASCII.
+    let halves = || unsafe { (text.get_unchecked(..at), text.get_unchecked(at..)) };
+    (if from_end { tail } else { head }).is_ascii().then(halves)
+}
+
+/// `text.get(start..end)`, or else the empty text, with no branch on where in the text it ends.
+#[inline(always)]
+pub(super) fn between(text: &str, start: usize, end: usize) -> &str {
+    let bytes = text.as_bytes();
+    if start >= end || end > bytes.len() {
+        return "";
+    }
+    // The first byte stands in for the text's end, since it too starts a character.
+    let next = if end == bytes.len() { 0 } else { end };
+    let is_cut = (bytes[start] as i8).min(bytes[next] as i8) < -0x40;
+    // SAFETY: both offsets are in the text, and neither is at a continuation byte.
+    if is_cut { "" } else { unsafe { text.get_unchecked(start..end) } }
 }

@@ -27,11 +27,14 @@ pub(super) fn plain_span(micros: i64, by: Interval) -> Option<i64> {
 pub fn add(micros: i64, by: Interval) -> Result<i64, Cause> {
     match plain_span(micros, by) {
         Some(span) => Ok(micros + span),
-        None => add_in_steps(micros, by),
+        None => add_in_steps(micros, by.months, by.days, by.micros),
     }
 }
 
-fn add_in_steps(micros: i64, by: Interval) -> Result<i64, Cause> {
+/// It takes the interval's parts, which a caller need not put in memory.
+#[cold]
+fn add_in_steps(micros: i64, months: i32, whole_days: i32, span: i64) -> Result<i64, Cause> {
+    let by = Interval::new(months, whole_days, span);
     if !is_finite(checked(micros)?) {
         return Ok(micros);
     }

@@ -57,7 +57,7 @@ pub(crate) const fn civil(days: i32) -> Civil {
         year: (100 * century + year_of_century + is_winter as u32) as i32 - 400 * BIAS as i32,
         month: (month_and_day >> 16) - 12 * is_winter as u32,
         day: (month_and_day & 0xffff) / 2141 + 1,
-        day_of_year: if is_winter { since_march - 305 } else { since_march + 60 + is_leap as u32 },
+        day_of_year: since_march + 60 + (is_leap & !is_winter) as u32 - 365 * is_winter as u32,
     }
 }
 
@@ -124,7 +124,8 @@ pub const fn day(days: i32) -> i64 {
 /// `quarter`.
 #[inline(always)]
 pub const fn quarter(days: i32) -> i64 {
-    civil(days).month.div_ceil(3) as i64
+    // Exact as a division by three, this far.
+    ((civil(days).month + 2) * 11 / 32) as i64
 }
 
 /// `dayofyear`.
@@ -154,14 +155,19 @@ pub const fn period(year: i64, span: i64) -> i64 {
 /// `dayofweek`: Sunday is 0.
 #[inline]
 pub const fn day_of_week(days: i32) -> i64 {
-    ((days as i64 + 4 + (7 << 29)) as u64 % 7) as i64
+    modulo_seven(days as i64 + 4)
+}
+
+/// For a number of about 32 bits: the fraction of its seventh, in eighths, is its remainder.
+#[inline]
+const fn modulo_seven(number: i64) -> i64 {
+    (((number + (7 << 29)) as u64).wrapping_mul(u64::MAX / 7 + 1) >> 61) as i64
 }
 
 /// `isodow`: Monday is 1.
 #[inline]
 pub const fn iso_day_of_week(days: i32) -> i64 {
-    let day = day_of_week(days);
-    if day == 0 { 7 } else { day }
+    modulo_seven(days as i64 + 3) + 1
 }
 
 /// The ISO year and week, which are those of the week's Thursday.
@@ -213,7 +219,7 @@ pub const fn month_name(days: i32) -> &'static str {
 /// `dayname`.
 #[inline]
 pub const fn day_name(days: i32) -> &'static str {
-    WEEKDAYS[day_of_week(days) as usize]
+    WEEKDAYS[day_of_week(days) as usize % 7]
 }
 
 /// The days of the Monday on or before a date.
@@ -284,6 +290,8 @@ mod tests {
                     }
                 };
                 assert_eq!((next.year, next.month, next.day, next.day_of_year), expected);
+                assert_eq!(day_of_week(days), (i64::from(days) + 4).rem_euclid(7));
+                assert_eq!(quarter(days), today.month.div_ceil(3).into());
                 assert_eq!(checked_date(today.year, today.month, today.day), Some(days));
             }
         }

@@ -1,5 +1,6 @@
 //! Casts from dates, times and intervals to text.
 
+use super::super::text::word::keep_ascii;
 use super::super::{Arena, Cause, Full, Interval};
 use super::{
     DAY, HOUR, MINUTE, SECOND, checked, civil, count, is_finite, is_finite_date, remainder,
@@ -7,16 +8,6 @@ use super::{
 
 /// The longest interval has 70 characters.
 const ROOM: usize = 72;
-
-/// The first `len` of some ASCII bytes. Copying all of them is quicker than copying `len`.
-#[inline(always)]
-pub(super) fn first_of<const N: usize>(
-    arena: &Arena,
-    bytes: [u8; N],
-    len: usize,
-) -> Result<&str, Full> {
-    arena.ascii(bytes).map(|text| text.get(..len).unwrap_or(text))
-}
 
 /// A short ASCII text on the stack.
 pub(crate) struct Ascii {
@@ -37,8 +28,8 @@ impl Ascii {
     #[inline]
     fn keep<'a>(&self, arena: &'a Arena) -> Result<&'a str, Full> {
         match self.bytes.first_chunk::<32>() {
-            Some(&short) if self.len <= 32 => first_of(arena, short, self.len),
-            _ => first_of(arena, self.bytes, self.len),
+            Some(&short) if self.len <= 32 => keep_ascii(arena, short, 0..self.len),
+            _ => keep_ascii(arena, self.bytes, 0..self.len),
         }
     }
 

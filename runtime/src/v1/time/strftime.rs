@@ -3,8 +3,9 @@
 //! A short format of fixed width is compiled to a template of 16 characters in a `u128`, low byte
 //! first, and a call for each field. [`strftime`] serves the other formats and the odd years.
 
+use super::super::text::word::keep_ascii;
 use super::super::{Arena, Full};
-use super::print::{Ascii, first_of};
+use super::print::Ascii;
 use super::{
     day, day_name, day_of_week, day_of_year, hour, iso_day_of_week, iso_week, iso_year, minute,
     month, month_name, second, week_of_year, year,
@@ -47,7 +48,7 @@ pub fn put_name(template: u128, at: u8, width: u8, names: &str, index: i64) -> u
 /// The text of one template.
 #[inline(always)]
 pub fn filled(arena: &Arena, template: u128, len: u8) -> Result<&str, Full> {
-    first_of(arena, template.to_le_bytes(), len.into())
+    keep_ascii(arena, template.to_le_bytes(), 0..len.into())
 }
 
 /// The text of two templates, of which the first has `split` characters.
@@ -63,7 +64,7 @@ pub fn filled_pair(
     let spare = 8 * u32::from(16_u8.saturating_sub(split));
     bytes[..16].copy_from_slice(&(first | second.unbounded_shl(128 - spare)).to_le_bytes());
     bytes[16..].copy_from_slice(&second.unbounded_shr(spare).to_le_bytes());
-    first_of(arena, bytes, len.into())
+    keep_ascii(arena, bytes, 0..len.into())
 }
 
 /// `strftime` of a finite date and its nanoseconds since midnight, at UTC.

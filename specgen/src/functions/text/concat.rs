@@ -6,7 +6,7 @@ use specgen_runtime::{List, Str};
 use crate::error::Result;
 use crate::functions::pattern::{BLOB, VARCHAR};
 use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
-use crate::ir::{Builder, Lane, Var};
+use crate::ir::{Builder, Lane, Ty, Var};
 use crate::types::Type;
 
 /// The kernels that join two to five parts.
@@ -97,6 +97,9 @@ pub(super) fn concat(b: &mut Builder, parts: &[Var]) -> Var {
             _ => merged.push(part),
         }
     }
+    if let Some(joined) = around_integer(b, &merged) {
+        return joined;
+    }
     match merged.len() {
         0 => empty,
         1 => merged[0],
@@ -107,6 +110,22 @@ pub(super) fn concat(b: &mut Builder, parts: &[Var]) -> Var {
             join_list(b, parts, empty)
         }
     }
+}
+
+/// The parts joined, if one is an integer's digits with at most one other on each side.
+fn around_integer(b: &mut Builder, parts: &[Var]) -> Option<Var> {
+    let integer = |at: usize| {
+        let (kernel, args) = b.origin(*parts.get(at)?)?;
+        let is_alone = (2..=at + 2).contains(&parts.len());
+        (is_alone && kernel.path == ["number", "integer_text"] && *b.ty(args[0]) == Ty::I64)
+            .then(|| (at, args[0]))
+    };
+    let (at, value) = integer(1).or_else(|| integer(0))?;
+    let empty = b.literal("");
+    let [before, after] =
+        [&parts[..at], &parts[at + 1..]].map(|side| *side.first().unwrap_or(&empty));
+    let join = kernel!(text::concat_integer(arena, &str, i64, &str) -> Result<&str, Full>);
+    Some(b.call(join, &[before, value, after]).value)
 }
 
 fn join_list(b: &mut Builder, parts: Var, separator: Var) -> Var {
