@@ -35,6 +35,7 @@ pub fn examples(db: &Db, prepared: &Prepared, compiled: &Compiled) -> Result<Vec
     let (requests, ours): (Vec<_>, Vec<_>) = varied(compiled).into_iter().unzip();
     let mut oracle = Oracle::new(db, prepared, compiled);
     let start = Instant::now();
+    oracle.deadline = Some(start + TIME_LIMIT);
     let mut findings = db.within(TIME_LIMIT, || oracle.judge(&requests, &ours));
     if start.elapsed() >= TIME_LIMIT {
         // What there was no time to ask stays, so that a slow machine emits the same source.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::slice::from_ref;
+use std::time::Instant;
 
 use serde_json::Value as Json;
 use specgen_runtime::TrapKind;
@@ -10,7 +11,7 @@ use super::verdict::{same_rows, sorted};
 use super::{Answer, Verdict};
 use crate::compile::Compiled;
 use crate::db::{Db, Rows, Statement, trap_kind};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::front::Prepared;
 use crate::types::Column;
 use crate::value::Value;
@@ -35,6 +36,8 @@ pub struct Oracle<'a> {
     compiled: &'a Compiled,
     statement: Option<Statement<'a>>,
     is_order_open: bool,
+    /// When to stop asking. DuckDB binds the query again for each question, which no interrupt ends.
+    pub deadline: Option<Instant>,
 }
 
 /// A request to which DuckDB does not give our answer.
@@ -51,7 +54,7 @@ impl<'a> Oracle<'a> {
     pub fn new(db: &'a Db, prepared: &'a Prepared, compiled: &'a Compiled) -> Self {
         let is_fitted = prepared.frozen.iter().any(|part| part.is_fitted);
         let is_order_open = is_fitted || depends_on_order(&prepared.plan);
-        Self { db, prepared, compiled, statement: None, is_order_open }
+        Self { db, prepared, compiled, statement: None, is_order_open, deadline: None }
     }
 
     /// Whether SQL may allow more than one answer, as it does for a sum or among ties.
@@ -73,7 +76,10 @@ impl<'a> Oracle<'a> {
     /// What DuckDB itself gives for some requests together.
     pub fn rows(&mut self, requests: &[Vec<Value>]) -> Result<Rows> {
         let (db, Prepared { this, inputs, .. }) = (self.db, self.prepared);
-        let statement = self.statement()?;
+        let (deadline, statement) = (self.deadline, self.statement()?);
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(Error::refused("there is no time left to ask DuckDB"));
+        }
         db.and_undo(|| {
             db.insert(this, inputs, requests)?;
             statement.run()?.collect()

@@ -80,7 +80,7 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
         Shape::Many => (quote!(out: &mut Buffer<'a, #row_out>), quote!(())),
         _ => (TokenStream::new(), answer),
     };
-    let inline = if parts::is_long(&cx.program.body) { quote!(never) } else { quote!(always) };
+    let inline = if parts::is_long(cx, &cx.program.body) { quote!(never) } else { quote!(always) };
     let body = Body::write(cx, &cx.program.body, cx.shape);
     let passes = model::passes(cx, &out, &result);
     source.item(quote! {

@@ -89,14 +89,14 @@ impl<'a> Body<'a> {
             declared: Vec::new(),
             stored: vec![TokenStream::new(); program.outputs.len()],
             loops: 0,
-            is_long: parts::is_long(block),
+            is_long: parts::is_long(cx, block),
             parts: Vec::new(),
         };
         body.count_reads(block, 0);
         block.walk(&mut |block| block.insts.iter().for_each(|inst| body.note_input(inst)));
         let statements = body.statements(block);
         let (before, result) = body.result(&block.exit);
-        let output = body.is_long.then(|| quote!(let output = &mut RowOut::default();));
+        let output = body.is_long.then(|| body.output());
         let parts = body.parts;
         quote!(#(#parts)* #output #(#statements)* #before #result)
     }
@@ -243,7 +243,7 @@ impl<'a> Body<'a> {
         let in_scope = self.declared.len();
         let mut statements = Vec::new();
         if self.is_long {
-            for stretch in parts::stretches(self.cx.program, block) {
+            for stretch in parts::stretches(self.cx, block) {
                 match stretch.is_part {
                     true => statements.push(self.part(stretch.insts)),
                     false => statements.extend(self.each_statement(stretch.insts)),

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
+use super::Context;
 use super::body::{Body, Statement};
 use super::ops::{self, Expr};
 use super::source::tokens;
@@ -38,12 +39,12 @@ fn own_weight(op: &Op) -> usize {
     }
 }
 
-pub(super) fn is_long(body: &Block) -> bool {
+pub(super) fn is_long(cx: &Context<'_>, body: &Block) -> bool {
     let mut weight = 0;
     body.walk(&mut |block| {
         weight += block.insts.iter().map(|inst| own_weight(&inst.op)).sum::<usize>()
     });
-    weight > WHOLE
+    weight > WHOLE || cx.options.force.is_cut
 }
 
 /// Whether it needs the function that it stands in: to leave it, or for its buffers or batches.
@@ -61,22 +62,23 @@ fn is_tied(program: &Program, op: &Op) -> bool {
 }
 
 /// A block of a long query. The blocks inside it are cut first, and weigh what is left of them.
-pub(super) fn stretches<'a>(program: &Program, block: &'a Block) -> Vec<Stretch<'a>> {
+pub(super) fn stretches<'a>(cx: &Context<'_>, block: &'a Block) -> Vec<Stretch<'a>> {
+    let (lightest, part) = if cx.options.force.is_cut { (1, 2 * CALL) } else { (LIGHTEST, PART) };
     let weigh = |Inst { op, .. }: &Inst| {
-        let inner = op.blocks().into_iter().flat_map(|block| stretches(program, block));
+        let inner = op.blocks().into_iter().flat_map(|block| stretches(cx, block));
         own_weight(op) + inner.map(|it| if it.is_part { CALL } else { it.weight }).sum::<usize>()
     };
     let weights: Vec<usize> = block.insts.iter().map(weigh).collect();
-    let is_cut = weights.iter().sum::<usize>() > PART;
-    let is_free = |at: usize| is_cut && !is_tied(program, &block.insts[at].op);
+    let is_cut = weights.iter().sum::<usize>() > part;
+    let is_free = |at: usize| is_cut && !is_tied(cx.program, &block.insts[at].op);
     let (mut stretches, mut end) = (Vec::new(), 0);
     while end < weights.len() {
         let (start, can_move, mut weight) = (end, is_free(end), 0);
-        while end < weights.len() && weight < PART && is_free(end) == can_move {
+        while end < weights.len() && weight < part && is_free(end) == can_move {
             weight += weights[end];
             end += 1;
         }
-        let is_part = can_move && weight >= LIGHTEST;
+        let is_part = can_move && weight >= lightest;
         stretches.push(Stretch { insts: &block.insts[start..end], is_part, weight });
     }
     stretches
@@ -100,6 +102,20 @@ fn reads(insts: &[Inst]) -> (Vec<Var>, bool) {
 }
 
 impl<'a> Body<'a> {
+    /// Declares `output`. It starts as a constant, since many stores in a row are slow to optimise.
+    pub(super) fn output(&self) -> TokenStream {
+        let fields = self.cx.row_out.fields.iter().zip(&self.cx.program.outputs);
+        let fields = fields.map(|(name, column)| match (tokens(name), column.nullable) {
+            (name, true) => quote!(#name: Opt::NULL),
+            (name, false) => quote!(#name: Field::PLACEHOLDER),
+        });
+        let row_out = tokens(&self.cx.row_out.with("'static"));
+        quote! {
+            static BLANK: #row_out = RowOut { #(#fields),* };
+            let output = &mut { BLANK };
+        }
+    }
+
     /// Writes instructions as a function, and gives the call of it.
     pub(super) fn part(&mut self, insts: &'a [Inst]) -> Statement {
         let (reads, stores) = reads(insts);

@@ -1,8 +1,8 @@
 //! Writes IR, folding constants and sharing equal instructions as it goes.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use specgen_runtime::Arena;
 
 use super::{Cmp, Inst, Op, Prim, Probe, Site, TableId, Ty, Var, VarInfo};
@@ -58,11 +58,11 @@ pub struct Builder {
     pub(super) vars: Vec<VarInfo>,
     pub(super) models: Vec<Arc<Model>>,
     pub(super) scopes: Vec<Scope>,
-    pub(super) known: HashMap<Key, Vec<Var>>,
-    constants: HashMap<(Ty, Value), Var>,
-    ranges: HashMap<Var, (i128, i128)>,
-    definitions: HashMap<Var, (Prim, Vec<Var>)>,
-    pub(super) origins: HashMap<Var, (&'static Kernel, Vec<Var>)>,
+    pub(super) known: FxHashMap<Key, Vec<Var>>,
+    constants: FxHashMap<(Ty, Value), Var>,
+    ranges: FxHashMap<Var, (i128, i128)>,
+    definitions: FxHashMap<Var, (Prim, Vec<Var>)>,
+    pub(super) origins: FxHashMap<Var, (&'static Kernel, Vec<Var>)>,
     /// Names new variables, and places new traps.
     pub site: Site,
 }
@@ -73,11 +73,11 @@ impl Default for Builder {
             vars: Vec::new(),
             models: Vec::new(),
             scopes: vec![Scope::default()],
-            known: HashMap::new(),
-            constants: HashMap::new(),
-            ranges: HashMap::new(),
-            definitions: HashMap::new(),
-            origins: HashMap::new(),
+            known: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            ranges: FxHashMap::default(),
+            definitions: FxHashMap::default(),
+            origins: FxHashMap::default(),
             site: Site::default(),
         };
         builder.literal(false);

@@ -1,5 +1,7 @@
 //! The builder's branches, loops and traps.
 
+use std::collections::VecDeque;
+
 use specgen_runtime::TrapKind;
 
 use super::builder::{Key, Scope, lane};
@@ -12,6 +14,8 @@ const SPECULATION_BUDGET: usize = 12;
 /// The same for an arm that only a NULL would skip, and that therefore mostly runs anyway.
 const NULLABLE_BUDGET: usize = 32;
 const CALL_COST: usize = 4;
+/// The terms of a condition that are noted. Each link of a long chain has all before it as terms.
+const MOST_FACTS: usize = 16;
 
 /// What it costs to run these whether or not their results are needed; `None` if that could be seen.
 fn speculation_cost(scope: &Scope) -> Option<usize> {
@@ -190,8 +194,9 @@ impl Builder {
 
     /// Records that `condition` holds for the rest of the block.
     pub fn assume(&mut self, condition: Var) {
-        let mut facts = vec![condition];
-        while let Some(fact) = facts.pop() {
+        let mut facts = VecDeque::from([condition]);
+        for _ in 0..MOST_FACTS {
+            let Some(fact) = facts.pop_front() else { break };
             if self.value_of(fact).is_none() && self.settled(fact) != Var::TRUE {
                 self.learn(Key::Holds(fact), Vec::new());
                 if let Some((Prim::And, parts)) = self.definition(fact) {

@@ -50,6 +50,8 @@ pub struct Force {
     pub index: Option<Kind>,
     /// Whether rows are bytes, and not readable source.
     pub packed: Option<bool>,
+    /// Whether even a short query is cut into functions.
+    pub is_cut: bool,
 }
 
 /// A table, laid out.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use specgen::check::{self, Answer, Oracle, Verdict, describe, same_answer};
 use specgen::db::Db;
 use specgen::ir::Program;
+use specgen::layout::Force;
 use specgen::options::Options;
 use specgen::value::Value;
 use specgen::{Error, ErrorKind, Layout, Result};
@@ -44,7 +45,8 @@ impl<'a> Judge<'a> {
     pub fn trial(&mut self, trial: &Trial, seed: u64) -> Result<Outcome> {
         let (args, db) = (self.args, self.session.empty()?);
         let layout = if seed.is_multiple_of(4) { Layout::Phf } else { Layout::Auto };
-        let built = match trial.build(db, Options { layout, ..Options::default() }) {
+        let force = Force { is_cut: seed.is_multiple_of(3), ..Force::default() };
+        let built = match trial.build(db, Options { layout, force, ..Options::default() }) {
             Ok(built) => built,
             Err(error) if error.kind() == ErrorKind::Internal => {
                 return Ok(Outcome::Failed(error.message().into()));

@@ -226,8 +226,10 @@ fn every_layout_gives_the_interpreters_answers() {
     let mut layouts = std::collections::BTreeSet::new();
     let jobs = [(None, false), (None, true)].into_iter().chain(forced).enumerate();
     let jobs = jobs.map(|(turn, (index, packed))| {
-        let options =
-            Options { force: Force { index, packed: Some(packed) }, ..Options::default() };
+        let options = Options {
+            force: Force { index, packed: Some(packed), is_cut: turn % 3 == 1 },
+            ..Options::default()
+        };
         let cases = cases(&mut sampler, turn, options.force);
         layouts.extend(cases.iter().map(|case| Arranged::new(&case.table, &options).describe()));
         let program = program(&cases);
