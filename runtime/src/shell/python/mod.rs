@@ -2,6 +2,7 @@
 
 mod failure;
 mod foreign;
+mod import;
 mod read;
 mod table;
 mod write;

@@ -1,0 +1,162 @@
+//! Takes record batches through Arrow's PyCapsule interface.
+#![allow(unsafe_code)]
+
+use core::ffi::{CStr, c_int};
+
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::{RecordBatch, StructArray};
+use arrow_schema::{DataType, Schema};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+use super::Outcome;
+use crate::__v1::host::error::{Error, ErrorKind};
+
+pub const SCHEMA: &CStr = c"arrow_schema";
+pub const ARRAY: &CStr = c"arrow_array";
+pub const STREAM: &CStr = c"arrow_array_stream";
+
+pub type Capsule<'py> = Bound<'py, PyCapsule>;
+
+/// A table. Even one without rows has a first batch, which shows its columns.
+pub struct Batches {
+    pub first: RecordBatch,
+    pub rest: Option<Stream>,
+}
+
+pub fn unreadable(cause: impl core::fmt::Display) -> Error {
+    Error::bad_value(format_args!("cannot pass the table: {cause}"))
+}
+
+fn no_table(found: impl core::fmt::Display) -> Error {
+    let cause = format_args!("expected an Arrow table or a data frame, not {found}");
+    Error::new(ErrorKind::WrongType, cause)
+}
+
+pub fn import(table: &Bound<'_, PyAny>) -> Outcome<Batches> {
+    let py = table.py();
+    if let Some(export) = table.getattr_opt(intern!(py, "__arrow_c_stream__"))? {
+        let capsule = export.call0()?.cast_into::<PyCapsule>().map_err(PyErr::from)?;
+        let pointer = capsule.pointer_checked(Some(STREAM))?;
+        // SAFETY: a capsule of this name holds a stream, which its consumer may move out.
+        let mut stream =
+            Stream::new(unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) })?;
+        return Ok(match stream.next().transpose()? {
+            Some(first) => Batches { first, rest: Some(stream) },
+            None => Batches { first: RecordBatch::new_empty(stream.columns.1.into()), rest: None },
+        });
+    }
+    let Some(export) = table.getattr_opt(intern!(py, "__arrow_c_array__"))? else {
+        return Err(no_table(table.get_type().fully_qualified_name()?).into());
+    };
+    let (schema, array): (Capsule<'_>, Capsule<'_>) = export.call0()?.extract()?;
+    let (schema, array) =
+        (schema.pointer_checked(Some(SCHEMA))?, array.pointer_checked(Some(ARRAY))?);
+    // SAFETY: capsules of these names hold an array and its schema, which their consumer may move out.
+    let first = unsafe {
+        let columns = Columns::new(FFI_ArrowSchema::from_raw(schema.cast().as_ptr()))?;
+        columns.batch(FFI_ArrowArray::from_raw(array.cast().as_ptr()))?
+    };
+    Ok(Batches { first, rest: None })
+}
+
+/// A table's schema, as it came and as it was read.
+struct Columns(FFI_ArrowSchema, Schema);
+
+impl Columns {
+    fn new(raw: FFI_ArrowSchema) -> Result<Self, Error> {
+        match DataType::try_from(&raw).map_err(unreadable)? {
+            DataType::Struct(fields) => Ok(Self(raw, Schema::new(fields))),
+            _ => Err(no_table("one column")),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `array` is a valid array of this schema.
+    unsafe fn batch(&self, mut array: FFI_ArrowArray) -> Result<RecordBatch, Error> {
+        // SAFETY: the array has the schema, and is ours.
+        let data = unsafe {
+            drop_null_buffers((&raw mut array).cast(), &self.0);
+            from_ffi_and_data_type(array, DataType::Struct(self.1.fields().clone()))
+        };
+        match data.map_err(unreadable)? {
+            data if data.null_count() > 0 => Err(no_table("one column")),
+            data => Ok(StructArray::from(data).into()),
+        }
+    }
+}
+
+/// The start of the C data interface's `ArrowArray`.
+#[repr(C)]
+struct Head {
+    counts: [i64; 3],
+    n_buffers: i64,
+    n_children: i64,
+    buffers: *const (),
+    children: *const *mut Head,
+}
+
+/// Polars gives an array of the null type a buffer. It should have none, and arrow-rs insists.
+///
+/// # Safety
+///
+/// `array` is a valid array of `schema`, and nothing else refers to it.
+unsafe fn drop_null_buffers(array: *mut Head, schema: &FFI_ArrowSchema) {
+    // SAFETY: it has a child for each of the schema's.
+    unsafe {
+        if schema.format() == "n" {
+            (*array).n_buffers = 0;
+        }
+        for (at, child) in schema.children().enumerate().take((*array).n_children as usize) {
+            drop_null_buffers(*(*array).children.add(at), child);
+        }
+    }
+}
+
+/// Arrow's own reader leaves no room to mend an array before it is taken.
+pub struct Stream {
+    raw: FFI_ArrowArrayStream,
+    columns: Columns,
+}
+
+type Callback<T> = Option<unsafe extern "C" fn(*mut FFI_ArrowArrayStream, *mut T) -> c_int>;
+
+/// Has one of the stream's callbacks fill `out`.
+fn fill<T>(raw: &mut FFI_ArrowArrayStream, callback: Callback<T>, mut out: T) -> Result<T, Error> {
+    let callback = callback.filter(|_| raw.release().is_some());
+    let callback = callback.ok_or_else(|| unreadable("its stream has been read already"))?;
+    // SAFETY: the stream is not released. An error's text lasts until the next call.
+    unsafe {
+        if callback(raw, &raw mut out) == 0 {
+            return Ok(out);
+        }
+        let text = raw.get_last_error().map(|last| last(raw)).filter(|text| !text.is_null());
+        Err(unreadable(
+            text.map_or(c"its stream failed", |text| CStr::from_ptr(text)).to_string_lossy(),
+        ))
+    }
+}
+
+impl Stream {
+    fn new(mut raw: FFI_ArrowArrayStream) -> Result<Self, Error> {
+        let callback = raw.get_schema();
+        let columns = Columns::new(fill(&mut raw, callback, FFI_ArrowSchema::empty())?)?;
+        Ok(Self { raw, columns })
+    }
+}
+
+impl Iterator for Stream {
+    type Item = Result<RecordBatch, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let callback = self.raw.get_next();
+        match fill(&mut self.raw, callback, FFI_ArrowArray::empty()) {
+            Ok(array) if array.is_released() => None,
+            // SAFETY: a stream's arrays have its schema.
+            array => Some(array.and_then(|array| unsafe { self.columns.batch(array) })),
+        }
+    }
+}
