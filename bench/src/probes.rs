@@ -58,8 +58,10 @@ pub fn run(_: &[Workload]) -> Setup<Report> {
     if !output.status.success() {
         return Err("the race failed".into());
     }
-    let mut report =
-        Report::new(&["Key", "Probes"], &["Keys", "specgen", "`FxHashMap`", "`phf::Map`"]);
+    let mut report = Report::new(
+        &["Key", "Probes"],
+        &["Keys", "`run_one`", "`run`", "`FxHashMap`", "`phf::Map`"],
+    );
     for line in String::from_utf8(output.stdout)?.lines() {
         let cells: Vec<&str> = line.split(',').collect();
         let figures = cells[3..].iter().map(ToString::to_string);

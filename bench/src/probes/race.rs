@@ -22,14 +22,27 @@ pub fn string(text: &str) -> &str {
 
 /// `$text` holds the keys of the modules' table, and then as many other keys.
 macro_rules! race {
-    ($kind:ident, $text:expr, $($module:ident),+) => {
-        race::run(stringify!($kind), $text, race::$kind, &mut [$(&mut |keys, values| {
+    ($kind:ident, $text:expr, $module:ident $(, $phf:ident)?) => {{
+        let batched: race::Contender<_> = &mut |keys, values| {
+            let (mut arena, mut rows) = (specgen_runtime::Arena::new(), Vec::new());
+            for (keys, values) in keys.chunks(1024).zip(values.chunks_mut(1024)) {
+                rows.clear();
+                rows.extend(keys.iter().map(|&key| $module::RowIn { key: Into::into(key) }));
+                let found = $module::run(&rows, &mut arena).unwrap_or_default();
+                values.iter_mut().zip(found).for_each(|(value, row)| *value = row.value);
+            }
+        };
+        let contenders: &mut [race::Contender<_>] = &mut [race!($module), batched, $(race!($phf))?];
+        race::run(stringify!($kind), $text, race::$kind, contenders);
+    }};
+    ($module:ident) => {
+        &mut |keys, values| {
             let mut arena = specgen_runtime::Arena::new();
             for (&key, value) in keys.iter().zip(values) {
-                let row = $module::run_one(&$module::RowIn { key: key.into() }, &mut arena);
+                let row = $module::run_one(&$module::RowIn { key: Into::into(key) }, &mut arena);
                 *value = row.map_or(f64::NAN, |row| row.value);
             }
-        }),+]);
+        }
     };
 }
 
@@ -53,14 +66,14 @@ pub fn run<K: Copy + Eq + Hash>(
         let (mut expected, mut values) = (vec![0.0; PROBES], vec![0.0; PROBES]);
         let mut best = vec![f64::INFINITY; compiled.len() + 1];
         for _ in 0..ROUNDS {
-            best[1] = best[1].min(time(&mut by_hand, &requests, &mut expected));
-            for (contender, place) in compiled.iter_mut().zip([0, 2]) {
+            best[2] = best[2].min(time(&mut by_hand, &requests, &mut expected));
+            for (contender, place) in compiled.iter_mut().zip([0, 1, 3]) {
                 best[place] = best[place].min(time(*contender, &requests, &mut values));
                 assert!(values == expected, "a probe gave a wrong value");
             }
         }
         let figures =
-            [0, 1, 2].map(|at| best.get(at).map(|ns| format!("{ns:.2}")).unwrap_or_default());
+            [0, 1, 2, 3].map(|at| best.get(at).map(|ns| format!("{ns:.2}")).unwrap_or_default());
         println!("{kind},{outcome},{},{}", present.len(), figures.join(","));
     }
 }

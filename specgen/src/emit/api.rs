@@ -6,7 +6,7 @@ use quote::quote;
 use super::body::Body;
 use super::docs::{self, doc};
 use super::source::{Source, tokens};
-use super::{Context, literal, model, parts};
+use super::{Context, ahead, literal, model, parts};
 use crate::error::Result;
 use crate::options::Shape;
 
@@ -46,7 +46,8 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
     let (batch_ahead, each_ahead) =
         (model::in_batches(cx, &out, batch), model::in_batches(cx, &out, each));
     let query = &quote!(query(row, arena, #out));
-    let (one, batch, each) = (one(query), batch(query), each(query));
+    let (start, stepped) = ahead::around(cx, query);
+    let (one, batch, each) = (one(query), batch(&stepped), each(&stepped));
     let errors = "# Errors\n\nA SQL run-time error, such as an overflow, or a full arena.";
     let query = cx.prepared.map(docs::query).unwrap_or_default();
     let one_docs = doc(&format!("Answers one request with {gives}.\n\n{errors}\n{query}"));
@@ -66,6 +67,7 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
         pub fn run<'a>(rows: &[#row_in], arena: &'a mut Arena) -> Result<&'a [#row_out], Trap> {
             let arena = call::begin(arena);
             #batch_ahead
+            #start
             #batch
         }
         /// Gives what [`run_one`] would for each request, so that a bad one fails alone.
@@ -73,6 +75,7 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
         pub fn run_each<'a>(rows: &[#row_in], arena: &'a mut Arena) -> &'a [Result<#answer, Trap>] {
             let arena = call::begin(arena);
             #each_ahead
+            #start
             #each
         }
     })?;
@@ -82,10 +85,12 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
     };
     let inline = if parts::is_long(cx, &cx.program.body) { quote!(never) } else { quote!(always) };
     let body = Body::write(cx, &cx.program.body, cx.shape);
+    let prefetch = ahead::function(cx);
     let passes = model::passes(cx, &out, &result);
     source.item(quote! {
         #[inline(#inline)]
         fn query<'a>(row: &#row_in, arena: &'a Arena, #out) -> Result<#result, Trap> { #body }
+        #prefetch
         #passes
     })
 }

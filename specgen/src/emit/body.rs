@@ -13,6 +13,8 @@ use super::{Context, locals, parts};
 use crate::ir::{Block, Inst, Op, Probe, Site, Ty, Var};
 use crate::options::Shape;
 
+/// The names that the functions around a body use themselves.
+const RESERVED: &str = "row arena out output select batches slot fetch";
 /// An expression of more operations than this gets a name.
 const HEAVIEST: usize = 5;
 
@@ -77,11 +79,20 @@ pub(super) struct Body<'a> {
 impl<'a> Body<'a> {
     /// The statements of a function of `row` and `arena`, and for [`Shape::Many`] of `out`.
     pub fn write(cx: &'a Context<'a>, block: &'a Block, shape: Shape) -> TokenStream {
+        Self::write_as(cx, block, shape, parts::is_long(cx, block))
+    }
+
+    /// The same in one piece, however long.
+    pub fn write_whole(cx: &'a Context<'a>, block: &'a Block, shape: Shape) -> TokenStream {
+        Self::write_as(cx, block, shape, false)
+    }
+
+    fn write_as(cx: &'a Context<'a>, block: &'a Block, shape: Shape, is_long: bool) -> TokenStream {
         let program = cx.program;
         let mut body = Self {
             cx,
             shape,
-            scope: Scope::reserving(["row", "arena", "out", "output", "select", "batches", "slot"]),
+            scope: Scope::reserving(RESERVED.split(' ')),
             stems: locals::names(program, block),
             reads: vec![Reads::default(); program.vars.len()],
             values: vec![None; program.vars.len()],
@@ -89,7 +100,7 @@ impl<'a> Body<'a> {
             declared: Vec::new(),
             stored: vec![TokenStream::new(); program.outputs.len()],
             loops: 0,
-            is_long: parts::is_long(cx, block),
+            is_long,
             parts: Vec::new(),
         };
         body.count_reads(block, 0);

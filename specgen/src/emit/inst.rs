@@ -25,7 +25,10 @@ impl Body<'_> {
             }
             Op::Find(probe) => {
                 let (table, args) = self.probe(probe);
-                Some(self.bind(results, quote!(#table::find(#args))))
+                Some(match results {
+                    [] => Statement::plain(quote!(#table::prefetch(fetch, #args);)),
+                    _ => self.bind(results, quote!(#table::find(#args))),
+                })
             }
             Op::Miss(table) => {
                 let table = tokens(&cx.tables[table.0 as usize].name);

@@ -1,10 +1,12 @@
 //! Writes a verified program as Rust. It makes no decision about types or meaning.
 
+mod ahead;
 mod api;
 mod body;
 mod control;
 mod docs;
 mod host;
+mod index;
 mod inst;
 mod lists;
 pub(crate) mod literal;
@@ -34,7 +36,7 @@ use crate::compile::Compiled;
 use crate::error::Result;
 use crate::front::Prepared;
 use crate::functions::Kernel;
-use crate::ir::{self, Op, Program, Var, Verified};
+use crate::ir::{self, Inst, Op, Program, Var, Verified};
 use crate::layout::Arranged;
 use crate::model::Passes;
 use crate::options::{Options, Shape};
@@ -104,6 +106,7 @@ struct Context<'a> {
     /// The name of each model's items.
     models: Vec<String>,
     passes: Option<Passes>,
+    prefetches: Option<ir::Block>,
     lists: lists::Lists,
 }
 
@@ -127,6 +130,15 @@ impl<'a> Job<'a> {
             program.tables.iter().zip(&layouts).zip(gated).map(|((table, layout), is_gated)| {
                 table::Module::new(scope.local(&table.name, ""), table, layout, &types, is_gated)
             });
+        let mut tables: Vec<_> = tables.collect();
+        let prefetches = ahead::prefetches(program, |table| {
+            layouts[table.0 as usize].is_worth_prefetching(self.options.force)
+        });
+        for Inst { results, op } in prefetches.iter().flat_map(|block| &block.insts) {
+            if let (Op::Find(probe), []) = (op, &results[..]) {
+                tables[probe.table.0 as usize].is_prefetched = true;
+            }
+        }
         let cx = Context {
             program,
             shape: self.shape,
@@ -135,7 +147,8 @@ impl<'a> Job<'a> {
             types: &types,
             row_in: RowStruct::of("RowIn", &program.inputs),
             row_out: RowStruct::of("RowOut", &program.outputs),
-            tables: tables.collect(),
+            tables,
+            prefetches,
             models: program.models.iter().map(|model| scope.local(&model.name, "_model")).collect(),
             passes: Passes::of(program),
             lists: lists::Lists::default(),

@@ -44,7 +44,7 @@ pub(super) fn is_long(cx: &Context<'_>, body: &Block) -> bool {
     body.walk(&mut |block| {
         weight += block.insts.iter().map(|inst| own_weight(&inst.op)).sum::<usize>()
     });
-    weight > WHOLE || cx.options.force.is_cut
+    weight > WHOLE || cx.options.force.is_long
 }
 
 /// Whether it needs the function that it stands in: to leave it, or for its buffers or batches.
@@ -63,7 +63,7 @@ fn is_tied(program: &Program, op: &Op) -> bool {
 
 /// A block of a long query. The blocks inside it are cut first, and weigh what is left of them.
 pub(super) fn stretches<'a>(cx: &Context<'_>, block: &'a Block) -> Vec<Stretch<'a>> {
-    let (lightest, part) = if cx.options.force.is_cut { (1, 2 * CALL) } else { (LIGHTEST, PART) };
+    let (lightest, part) = if cx.options.force.is_long { (1, 2 * CALL) } else { (LIGHTEST, PART) };
     let weigh = |Inst { op, .. }: &Inst| {
         let inner = op.blocks().into_iter().flat_map(|block| stretches(cx, block));
         own_weight(op) + inner.map(|it| if it.is_part { CALL } else { it.weight }).sum::<usize>()

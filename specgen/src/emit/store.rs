@@ -44,6 +44,15 @@ impl<'a> Named<'a> {
         if self.store.packed.is_some() { quote!(#row.#field()) } else { quote!(#row.#field) }
     }
 
+    /// All the rows, as a slice.
+    pub fn slice(&self) -> TokenStream {
+        let statics = tokens(&self.statics());
+        match self.store.packed.as_ref().map(|packed| number(packed.width)) {
+            Some(width) => quote!(#statics.0.as_chunks::<#width>().0),
+            None => quote!(&#statics),
+        }
+    }
+
     fn statics(&self) -> String {
         format!("{}S", self.name.to_uppercase())
     }

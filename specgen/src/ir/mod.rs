@@ -263,7 +263,7 @@ impl Exit {
 }
 
 impl Probe {
-    fn operands(&self) -> Vec<Var> {
+    pub fn operands(&self) -> Vec<Var> {
         [self.enabled].into_iter().chain(self.keys.iter().copied()).collect()
     }
 }

@@ -1,15 +1,17 @@
 //! Builds perfect hashes, in linear time.
 
-use specgen_runtime::__v1::table::{Key, marks, reduce, steer};
+use specgen_runtime::__v1::table::{Key, displace, marks, reduce, steer};
 
-pub(super) const QUICK_KEYS: usize = 256;
+pub(super) const QUICK_KEYS: usize = 32;
 /// The most slots of a quick hash, and the multipliers tried for each number of slots.
-const QUICK_SLOTS: usize = 4096;
+const QUICK_SLOTS: usize = 256;
 const QUICK_TRIES: usize = 2000;
 /// Up to this many keys, a multiplier that needs no slots is worth looking for.
 const DIRECT_KEYS: usize = 9;
-/// Up to this many keys, no position stays empty.
-const MINIMAL: usize = 4096;
+/// Of a perfect hash: the most keys, and the multipliers tried, of which about one in three serves.
+pub(super) const PERFECT_KEYS: usize = 1 << 16;
+const PERFECT_TRIES: usize = 40;
+/// Of a filtered hash.
 const KEYS_IN_A_BUCKET: usize = 3;
 const SEEDS: usize = 8;
 
@@ -17,8 +19,10 @@ const SEEDS: usize = 8;
 pub enum Hash {
     /// A multiplication of the first `words` words picks the position, or a slot that holds it.
     Quick { words: usize, multiplier: u64, slots: Option<Vec<u32>> },
-    /// A pilot for each bucket, with a filter beside it or not.
-    Steered { seed: u64, buckets: Vec<u32>, is_filtered: bool },
+    /// Such a multiplication picks a pilot, which leads to the position.
+    Perfect { words: usize, multiplier: u64, pilots: Vec<u32> },
+    /// A pilot and a filter for each bucket.
+    Filtered { seed: u64, buckets: Vec<u32> },
 }
 
 /// A hash, and for each position the key that stands there.
@@ -29,14 +33,19 @@ fn odd_numbers() -> impl Iterator<Item = u64> {
     (1..).map(|count| Key::new().whole(count).hash(0x1319_8a2e_0370_7344) | 1)
 }
 
-/// There may be [`QUICK_KEYS`] keys at most.
-pub(super) fn quick(keys: &[Key]) -> Option<Placed> {
+/// How many words tell the keys apart.
+fn telling_words(keys: &[Key]) -> Option<usize> {
     let all = keys[0].bits().div_ceil(64) as usize;
     let tells_apart = |&words: &usize| {
-        let prefixes = keys.iter().map(|key| (0..words).map(|at| key.word(at)).collect::<Vec<_>>());
-        prefixes.collect::<rustc_hash::FxHashSet<_>>().len() == keys.len()
+        let hashes = keys.iter().map(|key| key.quick_hash(words, 0x1319_8a2e_0370_7345));
+        hashes.collect::<rustc_hash::FxHashSet<_>>().len() == keys.len()
     };
-    let words = (1..=all).find(tells_apart)?;
+    (1..=all).find(tells_apart)
+}
+
+/// There may be [`QUICK_KEYS`] keys at most.
+pub(super) fn quick(keys: &[Key]) -> Option<Placed> {
+    let words = telling_words(keys)?;
     // With fewer slots, a lucky multiplier is too rare to look for.
     let fewest = (keys.len() * keys.len() / 16).max(keys.len()).next_power_of_two();
     let mut owners = vec![0; QUICK_SLOTS];
@@ -58,25 +67,43 @@ pub(super) fn quick(keys: &[Key]) -> Option<Placed> {
     None
 }
 
-/// Hash and displace: places the buckets from the largest down, each by the first pilot that
-/// sends its keys to free positions. An empty position repeats a key that belongs elsewhere, so
-/// that it matches nothing.
-pub(super) fn steered(keys: &[Key], is_filtered: bool) -> Option<Placed> {
-    let fewest = keys.len().div_ceil(KEYS_IN_A_BUCKET);
-    let count = if is_filtered { fewest } else { fewest.next_power_of_two() };
-    let len = keys.len() + if keys.len() > MINIMAL { keys.len() / 16 } else { 0 };
-    odd_numbers().take(SEEDS).find_map(|seed| {
-        let hashes: Vec<u64> = keys.iter().map(|key| key.hash(seed)).collect();
-        let (mut buckets, picks) = place(&hashes, count, len)?;
-        for &hash in hashes.iter().filter(|_| is_filtered) {
-            buckets[reduce(hash, count)] |= marks(hash);
-        }
-        Some((Hash::Steered { seed, buckets, is_filtered }, picks))
+/// There may be [`PERFECT_KEYS`] keys at most. No position stays empty.
+pub(super) fn perfect(keys: &[Key]) -> Option<Placed> {
+    let (words, count) = (telling_words(keys)?, keys.len().next_power_of_two().max(2));
+    odd_numbers().take(PERFECT_TRIES).find_map(|multiplier| {
+        let hashes: Vec<u64> = keys.iter().map(|key| key.quick_hash(words, multiplier)).collect();
+        let position = |hash, pilot| displace(hash, pilot, count);
+        let (pilots, picks) = place(&hashes, count, keys.len(), count, position)?;
+        Some((Hash::Perfect { words, multiplier, pilots }, picks))
     })
 }
 
+/// An empty position repeats a key that belongs elsewhere, so that it matches nothing.
+pub(super) fn filtered(keys: &[Key]) -> Option<Placed> {
+    let (count, len) = (keys.len().div_ceil(KEYS_IN_A_BUCKET), keys.len() + keys.len() / 16);
+    odd_numbers().take(SEEDS).find_map(|seed| {
+        let hashes: Vec<u64> = keys.iter().map(|key| key.hash(seed)).collect();
+        let position = |hash, pilot| steer(hash, pilot, len);
+        let (mut buckets, picks) = place(&hashes, count, len, 1 << 16, position)?;
+        for &hash in &hashes {
+            buckets[reduce(hash, count)] |= marks(hash);
+        }
+        Some((Hash::Filtered { seed, buckets }, picks))
+    })
+}
+
+/// Hash and displace: places `count` buckets from the largest down, each by the first pilot that
+/// sends its keys to free positions below `len`. `choices` of pilot is a power of two.
 // Build scripts and macros run this unoptimised, where an index is far quicker than an iterator.
-fn place(hashes: &[u64], count: usize, len: usize) -> Option<(Vec<u32>, Vec<u32>)> {
+fn place(
+    hashes: &[u64],
+    count: usize,
+    len: usize,
+    choices: usize,
+    position: impl Fn(u64, u16) -> usize,
+) -> Option<(Vec<u32>, Vec<u32>)> {
+    /// Odd, so that it visits each pilot, and large, so that it leaves a crowded place.
+    const STRIDE: usize = 40_503;
     const FREE: u32 = u32::MAX;
     let (members, starts) =
         grouped(hashes.iter().map(|&hash| reduce(hash, count)).collect(), count);
@@ -90,17 +117,20 @@ fn place(hashes: &[u64], count: usize, len: usize) -> Option<(Vec<u32>, Vec<u32>
         let members = &members[starts[bucket as usize]..starts[bucket as usize + 1]];
         let (mut pilot, mut placed) = (0_u16, 0);
         while placed < members.len() {
-            let position = steer(hashes[members[placed] as usize], pilot, len);
-            if taken[position] == FREE {
-                taken[position] = members[placed];
+            let at = position(hashes[members[placed] as usize], pilot);
+            if at < len && taken[at] == FREE {
+                taken[at] = members[placed];
                 placed += 1;
                 continue;
             }
             while placed > 0 {
                 placed -= 1;
-                taken[steer(hashes[members[placed] as usize], pilot, len)] = FREE;
+                taken[position(hashes[members[placed] as usize], pilot)] = FREE;
             }
-            pilot = pilot.checked_add(1)?;
+            pilot = ((pilot as usize + STRIDE) & (choices - 1)) as u16;
+            if pilot == 0 {
+                return None;
+            }
         }
         pilots[bucket as usize] = pilot.into();
     }

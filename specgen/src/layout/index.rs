@@ -11,8 +11,6 @@ use crate::types::Int;
 
 /// Up to this many keys are compared one by one.
 const MATCHED: usize = 2;
-/// From this many keys on, fetching a row is a cache miss that an absent key should be spared.
-const FILTERED: usize = 1 << 16;
 
 pub enum Index {
     /// There is no key to compare: one entry, or none.
@@ -44,12 +42,12 @@ pub(super) fn build<'a>(
     count: usize,
     force: Force,
 ) -> (Index, Store<'a>) {
-    let hash = if count < FILTERED { Kind::PerfectHash } else { Kind::FilteredHash };
     let (index, picks, words) = if keys.is_empty() || count == 0 {
         (Index::Constant, in_order(count), Vec::new())
     } else {
         let forced = force.index.and_then(|kind| attempt(kind, &keys, true));
-        let kinds = [Kind::Dense, Kind::Match, Kind::QuickHash, hash];
+        let kinds =
+            [Kind::Dense, Kind::Match, Kind::QuickHash, Kind::PerfectHash, Kind::FilteredHash];
         forced
             .or_else(|| kinds.into_iter().find_map(|kind| attempt(kind, &keys, false)))
             .unwrap_or_else(|| sorted(&keys))
@@ -58,7 +56,11 @@ pub(super) fn build<'a>(
         Index::Hashed { packing, .. } => !packing.is_exact,
         other => matches!(other, Index::Sorted),
     };
-    let (held, labels) = if compares_columns { (keys, Vec::new()) } else { (words, keys) };
+    let (mut held, labels) = if compares_columns { (keys, Vec::new()) } else { (words, keys) };
+    if matches!(index, Index::Hashed { hash: Hash::Perfect { .. }, .. }) {
+        // An absent key can be led to the miss row, so that holds a key which never is.
+        held.iter_mut().for_each(|field| field.miss = field.values[0].clone());
+    }
     fields.splice(0..0, held);
     (index, Store { labels, ..Store::new(fields, picks, force) })
 }
@@ -79,9 +81,10 @@ fn attempt<'a>(kind: Kind, keys: &[Field<'_>], is_forced: bool) -> Option<Built<
         Kind::Dense => dense(keys, if is_forced { 1 << 16 } else { 1024 }),
         Kind::QuickHash if count > hash::QUICK_KEYS => None,
         Kind::QuickHash => hashed(keys, true, hash::quick),
-        Kind::PerfectHash => hashed(keys, true, |keys| hash::steered(keys, false)),
-        Kind::FilteredHash => hashed(keys, true, |keys| hash::steered(keys, true)),
-        Kind::DigestHash => hashed(keys, false, |keys| hash::steered(keys, false)),
+        Kind::PerfectHash | Kind::DigestHash if count > hash::PERFECT_KEYS => None,
+        Kind::PerfectHash => hashed(keys, true, hash::perfect),
+        Kind::DigestHash => hashed(keys, false, hash::perfect),
+        Kind::FilteredHash => hashed(keys, true, hash::filtered),
         Kind::Sorted => Some(sorted(keys)),
         Kind::Phf => Phf::new(keys).map(Index::Phf).map(plain),
     }
@@ -142,7 +145,8 @@ impl Index {
         match self {
             Self::Dense { slots: Some(numbers), .. }
             | Self::Hashed { hash: Hash::Quick { slots: Some(numbers), .. }, .. }
-            | Self::Hashed { hash: Hash::Steered { buckets: numbers, .. }, .. } => {
+            | Self::Hashed { hash: Hash::Perfect { pilots: numbers, .. }, .. }
+            | Self::Hashed { hash: Hash::Filtered { buckets: numbers, .. }, .. } => {
                 numbers.len() * width_of(numbers)
             }
             Self::Phf(phf) => phf.bytes,
@@ -159,9 +163,7 @@ impl Index {
                 "perfect hash of a digest"
             }
             Self::Hashed { hash: Hash::Quick { .. }, .. } => "perfect hash by one multiplication",
-            Self::Hashed { hash: Hash::Steered { is_filtered: true, .. }, .. } => {
-                "perfect hash with a filter"
-            }
+            Self::Hashed { hash: Hash::Filtered { .. }, .. } => "perfect hash with a filter",
             Self::Hashed { .. } => "perfect hash",
             Self::Sorted => "binary search",
             Self::Phf(_) => "phf::Map",

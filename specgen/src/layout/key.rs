@@ -30,7 +30,13 @@ pub struct Packing {
 impl Packing {
     /// `None` if a key is a list or a struct.
     pub(super) fn fit(keys: &[Field<'_>], may_be_exact: bool) -> Option<Self> {
-        let parts: Vec<Part> = keys.iter().map(Part::fit).collect::<Option<_>>()?;
+        let mut parts: Vec<Part> = keys.iter().map(Part::fit).collect::<Option<_>>()?;
+        // An integer that shares its word with nothing needs no bounds.
+        if let ([Part::Int { .. }], Ty::Int(int)) = (&parts[..], &keys[0].ty)
+            && int.bits() <= 64
+        {
+            parts[0] = Part::Whole;
+        }
         let is_exact = may_be_exact && !parts.contains(&Part::Digest);
         let exact = Self { parts, is_exact };
         if is_exact && exact.key(keys, 0).bits() as usize <= 64 * KEY_WORDS {

@@ -23,6 +23,9 @@ pub use store::{Field, Role, Store};
 use crate::ir::{Access, Table};
 use crate::options::{Layout, Options};
 
+/// About what a core's own caches hold.
+const CACHED_BYTES: usize = 1 << 20;
+
 /// A kind of index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -50,8 +53,8 @@ pub struct Force {
     pub index: Option<Kind>,
     /// Whether rows are bytes, and not readable source.
     pub packed: Option<bool>,
-    /// Whether even a short query is cut into functions.
-    pub is_cut: bool,
+    /// Whether even a short query is cut into functions, and its small tables are prefetched.
+    pub is_long: bool,
 }
 
 /// A table, laid out.
@@ -83,6 +86,14 @@ impl<'a> Arranged<'a> {
     /// The bytes that it adds to a 64-bit program, roughly.
     pub fn bytes(&self) -> usize {
         self.index.bytes() + self.rows.bytes() + self.runs.as_ref().map_or(0, Runs::bytes)
+    }
+
+    /// Whether a look-up is likely to miss the cache, and can be started early.
+    pub fn is_worth_prefetching(&self, force: Force) -> bool {
+        let is_direct = matches!(self.index, Index::Dense { .. } | Index::Hashed { .. });
+        let entries = self.entries();
+        let bytes = self.index.bytes() + entries.row_bytes() * entries.miss();
+        is_direct && entries.row_bytes() > 0 && (bytes > CACHED_BYTES || force.is_long)
     }
 
     /// What kind of structure it is, for a person.

@@ -45,7 +45,7 @@ impl<'a> Judge<'a> {
     pub fn trial(&mut self, trial: &Trial, seed: u64) -> Result<Outcome> {
         let (args, db) = (self.args, self.session.empty()?);
         let layout = if seed.is_multiple_of(4) { Layout::Phf } else { Layout::Auto };
-        let force = Force { is_cut: seed.is_multiple_of(3), ..Force::default() };
+        let force = Force { is_long: seed.is_multiple_of(3), ..Force::default() };
         let built = match trial.build(db, Options { layout, force, ..Options::default() }) {
             Ok(built) => built,
             Err(error) if error.kind() == ErrorKind::Internal => {

@@ -12,7 +12,7 @@ use specgen::sql::Quoted;
 use specgen::{Query, check, statics};
 use specgen_tests::path;
 
-/// The expected answers, and the tables of `ln` in emitted code, have glibc's bits.
+/// The expected answers, and those in the emitted tests, have glibc's bits.
 const HAS_GLIBC: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 
 struct Workload {

@@ -227,7 +227,7 @@ fn every_layout_gives_the_interpreters_answers() {
     let jobs = [(None, false), (None, true)].into_iter().chain(forced).enumerate();
     let jobs = jobs.map(|(turn, (index, packed))| {
         let options = Options {
-            force: Force { index, packed: Some(packed), is_cut: turn % 3 == 1 },
+            force: Force { index, packed: Some(packed), is_long: turn % 3 == 1 },
             ..Options::default()
         };
         let cases = cases(&mut sampler, turn, options.force);

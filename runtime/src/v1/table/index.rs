@@ -21,30 +21,48 @@ pub fn hashed<T: Copy + Into<u64>>(slots: &[T], hash: u64) -> usize {
     slot(slots, reduce(hash, slots.len()))
 }
 
-/// Where a bucket's pilot sends a hash, among `len` positions.
+/// Where a pilot sends a hash in [`perfect`], which has `buckets` of them.
+#[inline(always)]
+pub const fn displace(hash: u64, pilot: u16, buckets: usize) -> usize {
+    // These bits come next after those that chose the bucket.
+    let own = hash.wrapping_shr(65 - 2 * (buckets.trailing_zeros() % 32)) as usize;
+    own & (buckets / 2).wrapping_sub(1) ^ pilot as usize
+}
+
+/// A perfect hash: each bucket of keys has a pilot that sends them to positions of their own.
+/// The pilots' number is a power of two, and the position is below it.
+#[inline(always)]
+pub fn perfect(pilots: &[u16], hash: u64) -> usize {
+    displace(hash, hashed(pilots, hash) as u16, pilots.len())
+}
+
+/// Where a pilot sends a hash in [`filtered`], among `len` positions.
 #[inline(always)]
 pub const fn steer(hash: u64, pilot: u16, len: usize) -> usize {
     reduce((hash ^ pilot as u64).wrapping_mul(GOLDEN), len)
 }
 
-/// A perfect hash: each bucket of keys has a pilot that sends them to positions of their own.
-#[inline(always)]
-pub fn perfect(pilots: &[u16], hash: u64, len: usize) -> usize {
-    steer(hash, hashed(pilots, hash) as u16, len)
-}
-
-/// The bits that a key sets in the upper half of its bucket in [`filtered`].
+/// The three bits that a key sets in the upper half of its bucket in [`filtered`].
 #[inline(always)]
 pub const fn marks(hash: u64) -> u32 {
-    1 << 16 << (hash >> 20 & 15) | 1 << 16 << (hash >> 24 & 15)
+    const MARKS: &[u32; 256] = &{
+        let (mut marks, mut at, mut draw) = ([0_u32; 256], 0, GOLDEN);
+        while at < marks.len() {
+            draw = draw.wrapping_mul(GOLDEN);
+            marks[at] |= 1 << 16 << (draw >> 60);
+            at += (marks[at].count_ones() == 3) as usize;
+        }
+        marks
+    };
+    MARKS[(hash >> 24) as u8 as usize]
 }
 
-/// [`perfect`] for tables beyond the cache. Beside its pilot a bucket has a small Bloom filter,
-/// which turns most absent keys away before a row is fetched: it gives them `len`.
+/// A perfect hash for tables beyond the cache. Its buckets are fewer, and beside its pilot each
+/// has a small Bloom filter, which turns most absent keys away before a row is fetched.
 #[inline(always)]
-pub fn filtered(buckets: &[u32], hash: u64, len: usize) -> usize {
+pub fn filtered(buckets: &[u32], hash: u64, len: usize) -> Option<usize> {
     let bucket = hashed(buckets, hash) as u32;
-    select(bucket & marks(hash) == marks(hash), steer(hash, bucket as u16, len), len)
+    (!bucket & marks(hash) == 0).then(|| steer(hash, bucket as u16, len))
 }
 
 /// The first position of `start..end` that fails `passes`, or `end`. Those that pass come first,

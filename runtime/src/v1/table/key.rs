@@ -154,7 +154,7 @@ impl Key {
         Self { is_outside: self.is_outside, ..Self::new().whole(self.hash(GOLDEN)) }
     }
 
-    /// A hash whose top bits tell a few keys apart, for a lucky odd `multiplier`.
+    /// A hash whose top bits tell the keys of a table apart, for a lucky odd `multiplier`.
     #[inline(always)]
     pub const fn quick_hash(&self, words: usize, multiplier: u64) -> u64 {
         let (mut hash, mut at) = (self.words[0].wrapping_mul(multiplier), 1);
