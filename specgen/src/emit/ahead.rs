@@ -60,7 +60,7 @@ pub(super) fn around(cx: &Context<'_>, query: &TokenStream) -> (TokenStream, Tok
     }
     let fetch = quote!(
         #[inline(always)]
-        |row, fetch| drop(prefetch(row, arena, fetch))
+        |row, fetch| _ = prefetch(row, arena, fetch)
     );
     (
         quote!(let mut ahead = table::Ahead::new(rows, #fetch);),

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 /// How many requests pass between one step of a look-up and the next.
-const LEAD: usize = 8;
+const LEAD: usize = 24;
 
 /// What a look-up is to fetch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
