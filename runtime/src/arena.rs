@@ -153,7 +153,6 @@ impl Arena {
     /// `count` copies of `value`, to be changed in place.
     #[doc(hidden)]
     #[inline]
-    #[expect(clippy::mut_from_ref, reason = "each call gives memory of its own")]
     pub fn filled<T: Copy>(&self, count: usize, value: T) -> Result<&mut [T], Full> {
         let mut slots = self.slots(count)?;
         slots.room.fill(MaybeUninit::new(value));

@@ -66,6 +66,8 @@ fn rows(chunk: &Chunk) -> Vec<Row> {
 /// How many requests a batch had, and what they gave.
 type Done = Result<(usize, Outcome)>;
 
+type Engine<'a> = Box<dyn FnMut(&[Row]) -> Result<Outcome> + 'a>;
+
 /// Gives the first trap, if there is one. `progress` hears how many requests each batch had.
 pub fn run(
     session: &Session,
@@ -76,7 +78,7 @@ pub fn run(
 ) -> Result<Option<Trapped>> {
     let program = &(backend == Backend::Compiled).then(|| program(session)).transpose()?;
     let work = |batches: Receiver<Result<Chunk>>, done: SyncSender<Done>| {
-        let mut engine: Box<dyn FnMut(&[Row]) -> Result<Outcome>> = match (backend, program) {
+        let mut engine: Engine<'_> = match (backend, program) {
             (_, Some(program)) => match Process::start(program, 0) {
                 Ok(mut process) => Box::new(move |requests| process.run(requests)),
                 Err(error) => return drop(done.send(Err(error))),

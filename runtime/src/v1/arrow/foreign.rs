@@ -55,9 +55,8 @@ pub fn getter(array: &dyn Array) -> Option<Getter<'_>> {
                 | UInt8Type,
             |value| Foreign::Int(value.into())
         ),
-        ref ty if ty.is_floating() => {
-            each!(Float64Type | Float32Type | Float16Type, |value| Foreign::Float(f64::from(value)))
-        }
+        ref ty if ty.is_floating() => each!(Float64Type, |value| Foreign::Float(value))
+            .or_else(|| each!(Float32Type | Float16Type, |value| Foreign::Float(value.into()))),
         DataType::Decimal32(_, scale @ 0..=38) | DataType::Decimal64(_, scale @ 0..=38) => {
             each!(Decimal32Type | Decimal64Type, |value| Foreign::Decimal(
                 value.into(),

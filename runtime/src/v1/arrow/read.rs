@@ -13,6 +13,8 @@ use crate::__v1::host::convert::{Convert, Foreign};
 use crate::__v1::host::{Column, Slot, Type};
 use crate::{Arena, Bytes, Date, Decimal, Field, Interval, List, Str, Time, Timestamp, Uuid};
 
+type Extents<'a> = Box<dyn Fn(usize) -> Range<usize> + 'a>;
+
 /// An array, and what is wanted of it.
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
@@ -143,7 +145,7 @@ impl<'a> Part<'a> {
     }
 
     /// The elements of all the lists, and which of them the list at an index has.
-    fn elements(self) -> Option<(&'a ArrayRef, Box<dyn Fn(usize) -> Range<usize> + 'a>)> {
+    fn elements(self) -> Option<(&'a ArrayRef, Extents<'a>)> {
         macro_rules! each {
             ($array:expr, |$lists:ident, $index:ident| $start:expr, $len:expr) => {
                 if let Some($lists) = $array {

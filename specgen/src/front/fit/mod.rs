@@ -87,7 +87,10 @@ impl<'a> Fitter<'_, '_, 'a> {
                 self.freezer.table(self.scopes, node, &original)?
             };
             match attempt {
-                Ok(frozen) => return Ok(drop(self.edits.insert(id(part), frozen))),
+                Ok(frozen) => {
+                    self.edits.insert(id(part), frozen);
+                    return Ok(());
+                }
                 Err(cause) if !freeze::is_unbound(&cause) => return Err(failed(cause)),
                 Err(_) if self.reads_unnested(part) => return Err(ambiguous(node)),
                 Err(_) => {}
