@@ -1,7 +1,7 @@
 """Train small models of many kinds, and record their own libraries' answers in data/trained.
 
     pip install lightgbm==4.7.0 xgboost-cpu==3.2.0 scikit-learn==1.9.1 skl2onnx==1.20.0 \
-        onnxruntime==1.32.0 pyarrow
+        onnxruntime==1.32.0 pandas pyarrow
     python tests/train_models.py
 
 Each folder has the layout of an edge case. All data is synthetic and seeded.
@@ -16,12 +16,14 @@ import lightgbm
 import numpy as np
 import onnx
 import onnxruntime
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import xgboost
 from numpy.typing import NDArray
 from skl2onnx import to_onnx
-from sklearn import ensemble, linear_model, neural_network, preprocessing, tree
+from sklearn import ensemble, linear_model, naive_bayes, neural_network, preprocessing, tree
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
@@ -62,9 +64,9 @@ class Case:
         self.calls: list[str] = []
         self.answers: dict[str, list[Any]] = {}
 
-    def expect(self, function: str, model: str, scores: Array) -> None:
+    def expect(self, function: str, model: str, scores: Array, args: list[str] = FEATURES) -> None:
         column = model + function.removeprefix("predict")
-        self.calls.append(f"    {function}('{model}', {', '.join(FEATURES)}) AS {column}")
+        self.calls.append(f"    {function}('{model}', {', '.join(args)}) AS {column}")
         self.answers[column] = np.squeeze(np.asarray(scores, dtype=np.float64)).tolist()
 
     def write(self) -> None:
@@ -143,6 +145,7 @@ def train_xgboost() -> None:
 def train_onnx() -> None:
     trees = {"n_estimators": 3, "max_depth": 3, "random_state": 0}
     network = {"hidden_layer_sizes": (6, 5), "max_iter": 30, "random_state": 0}
+    power, shallow = preprocessing.PowerTransformer(), tree.DecisionTreeClassifier(max_depth=2)
     logistic, scale = linear_model.LogisticRegression, preprocessing.StandardScaler
     columns = [
         ("x", scale(), [0, 2]),
@@ -163,6 +166,17 @@ def train_onnx() -> None:
         "rest": ("classes", [PCA(3), OneVsRestClassifier(logistic())]),
         "network": ("binary", [neural_network.MLPClassifier(activation="tanh", **network)]),
         "curve": ("real", [neural_network.MLPRegressor(activation="logistic", **network)]),
+        "bagged": ("classes", [ensemble.BaggingClassifier(shallow, 3, random_state=0)]),
+        "adaptive": ("classes", [ensemble.AdaBoostClassifier(n_estimators=3, random_state=0)]),
+        "bayes": ("classes", [PCA(3, whiten=True), naive_bayes.GaussianNB()]),
+        "coins": ("binary", [naive_bayes.BernoulliNB()]),
+        "isotonic": ("classes", [CalibratedClassifierCV(logistic(), method="isotonic", cv=2)]),
+        "squares": ("binary", [scale(), preprocessing.PolynomialFeatures(), logistic()]),
+        "skewed": ("binary", [SimpleImputer(missing_values=0.0), power, logistic()]),
+        "binned": (
+            "binary",
+            [preprocessing.KBinsDiscretizer(3, encode="onehot-dense"), logistic()],
+        ),
         "double_network": ("classes", [scale(), neural_network.MLPClassifier(**network)]),
         "double_forest": ("classes", [ensemble.RandomForestClassifier(**trees)]),
         "double_linear": ("classes", [logistic()]),
@@ -185,8 +199,38 @@ def train_onnx() -> None:
         if isinstance(scores, list):
             scores = [list(row.values()) for row in scores]
         into.expect("predict", name, np.array(scores))
+    train_encoders(case)
     case.write()
     gaps.write()
+
+
+def train_encoders(case: Case) -> None:
+    """Pipelines over a data frame, whose categories are text and integers."""
+
+    def frame(x: Array) -> pd.DataFrame:
+        codes = x[:, 3].astype(np.int64)
+        words = pd.Series([f"{code}é" for code in codes], dtype=object)
+        return pd.DataFrame({"a": x[:, 0].astype(np.float32), "code": codes, "word": words})
+
+    one_hot, ordinal = preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder
+    lenient = ordinal(handle_unknown="use_encoded_value", unknown_value=-1)
+    # All but the first are trained without one of the categories.
+    kinds: dict[str, tuple[int, Any, Any]] = {
+        "strict": (-1, one_hot(drop="first"), one_hot()),
+        "one_hot": (5, one_hot(handle_unknown="ignore"), one_hot(handle_unknown="ignore")),
+        "ordinal": (5, lenient, lenient),
+    }
+    rows = frame(case.requests)
+    for name, (unseen, codes, words) in kinds.items():
+        columns = [("x", "passthrough", ["a"]), ("y", codes, ["code"]), ("z", words, ["word"])]
+        pipeline = make_pipeline(ColumnTransformer(columns), linear_model.Ridge())
+        is_seen = FILLED[:, 3] != unseen
+        graph = to_onnx(pipeline.fit(frame(FILLED[is_seen]), SIGNAL[is_seen]), rows[:1])
+        graph.graph.name = name
+        onnx.save(graph, case.models / f"{name}.onnx")
+        session = onnxruntime.InferenceSession(graph.SerializeToString())
+        [scores] = session.run(None, {column: rows[[column]].to_numpy() for column in rows})
+        case.expect("predict", name, scores, ["a", "code", "code::INTEGER || 'é'"])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ use super::body::{Body, site};
 use super::source::{Source, tokens};
 use crate::error::Result;
 use crate::ir::Site;
-use crate::model::{Kind, Model, Passes};
+use crate::model::{Kind, Model, Passes, Real};
 use crate::options::Shape;
 
 fn name(cx: &Context<'_>, model: usize) -> Ident {
@@ -17,12 +17,14 @@ fn name(cx: &Context<'_>, model: usize) -> Ident {
 
 /// The runtime's type for a model, and that type's parameters.
 fn view(model: &Model) -> (TokenStream, TokenStream) {
+    let real = |real: Real| tokens(&format!("{real:?}").to_ascii_lowercase());
     let (view, reals) = match &model.kind {
         Kind::Forest(forest) => (quote!(Forest), vec![forest.real]),
         Kind::Dense(dense) => (quote!(Dense), vec![dense.real, dense.sums]),
+        Kind::Network(network) => return (quote!(Network), real(network.real())),
         Kind::Nearest(_) => (quote!(Nearest), Vec::new()),
     };
-    let reals = reals.into_iter().map(|real| tokens(&format!("{real:?}").to_ascii_lowercase()));
+    let reals = reals.into_iter().map(real);
     let size = Literal::usize_unsuffixed(model.laid().size);
     (view, quote!(#(#reals,)* #size))
 }
@@ -87,14 +89,19 @@ pub(super) fn passes(
 ) -> Option<TokenStream> {
     let Passes { batches, features, rest } = cx.passes.as_ref()?;
     let row_in = tokens(&cx.row_in.with("'a"));
-    let params = batches.iter().map(|&at| view(&cx.program.models[at]).1);
-    let ty = quote!((#(model::Batch<'a, #params>,)*));
+    let types = batches.iter().map(|&at| {
+        let (model, (_, params)) = (&cx.program.models[at], view(&cx.program.models[at]));
+        let is_network = matches!(model.kind, Kind::Network(_));
+        let batch = if is_network { quote!(NetworkBatch) } else { quote!(Batch) };
+        quote!(model::#batch<'a, #params>)
+    });
+    let ty = quote!((#(#types,)*));
     let names = batches.iter().map(|&at| name(cx, at));
     let indexes = (0..batches.len()).map(syn::Index::from);
     let (features, rest) =
         (Body::write(cx, features, Shape::Many), Body::write(cx, rest, cx.shape));
     Some(quote! {
-        /// Room to score the forests for many requests at once, if there are enough to repay it.
+        /// Room to score the models for many requests at once, if there are enough to repay it.
         #[inline]
         fn batches<'a>(arena: &'a Arena, rows: usize) -> Option<#ty> {
             Some((#(#names.batch(arena, rows)?,)*))

@@ -1,15 +1,16 @@
 //! Writes the IR for `predict` and `predict_raw`.
 
-use specgen_runtime::TrapKind;
+use specgen_runtime::{List, Str, TrapKind};
 
 use super::embedded::number;
 use super::graph::{Predictor, Tensor};
 use super::steps::Vector;
 use super::{Models, Real, bind};
 use crate::error::{Error, Result};
-use crate::functions::{Arg, Call, cast};
+use crate::functions::{Arg, Call, cast, kernel};
 use crate::ir::{Builder, Cmp, Lane, Ty, Var};
 use crate::types::Type;
+use crate::value::Value;
 
 /// The IR for a call of a model, or `None` if the call is of another function.
 pub fn lower(b: &mut Builder, models: &Models, call: &Call<'_>) -> Option<Result<Lane>> {
@@ -64,10 +65,28 @@ impl Predictor {
     fn apart(&self, b: &mut Builder, args: &[Arg]) -> Result<Vector> {
         self.check_count(args.len())?;
         let items = args.iter().enumerate().map(|(at, arg)| {
+            if self.text.features.contains(&at) {
+                return self.coded(b, arg, at);
+            }
             self.check_type(&arg.ty, &format!("feature {}", at + 1))?;
             number(b, arg)
         });
         Ok(Vector::of_items(Real::F64, items.collect::<Result<_>>()?))
+    }
+
+    fn coded(&self, b: &mut Builder, arg: &Arg, at: usize) -> Result<Var> {
+        let (Self { name, text, .. }, ty) = (self, &arg.ty);
+        if !matches!(ty, Type::Null | Type::Varchar | Type::Enum(_)) {
+            let message = format!("feature {} of the model '{name}' is a {ty}, not text", at + 1);
+            return Err(Error::refused(message));
+        }
+        let words =
+            Value::List(text.words.iter().map(|word| Value::Text(word.as_str().into())).collect());
+        let words = b.constant(Ty::of(&Type::list(Type::Varchar)), words);
+        let word = cast(b, arg, &Type::Varchar, false)?;
+        let code =
+            b.call(kernel!(model::vector::code(List<Str>, &str) -> f64), &[words, word.value]);
+        number(b, &Arg::new(&Type::Double, Lane { valid: word.valid, ..code }))
     }
 
     fn listed(&self, b: &mut Builder, list: &Arg) -> Result<Vector> {
@@ -75,6 +94,10 @@ impl Predictor {
         if let Some(items) = b.packed(list.value) {
             let items: Vec<Arg> = items.into_iter().map(|item| Arg::new(element, item)).collect();
             return self.apart(b, &items);
+        }
+        if !self.text.features.is_empty() {
+            let message = format!("the model '{}' takes text, so it cannot take a list", self.name);
+            return Err(Error::refused(message).help("give one argument for each feature"));
         }
         self.check_type(element, "each feature")?;
         if let Type::Array(_, size) = list.ty {

@@ -13,6 +13,7 @@ pub mod forest;
 mod graph;
 pub mod layout;
 mod nearest;
+mod network;
 mod passes;
 mod read;
 mod steps;
@@ -28,6 +29,7 @@ use self::forest::Forest;
 pub use self::graph::Predictor;
 use self::layout::Laid;
 pub use self::nearest::{Measure, Nearest};
+pub use self::network::{Layer, Network};
 pub use self::passes::Passes;
 pub use self::read::read;
 use crate::ir::Ty;
@@ -88,6 +90,7 @@ pub fn number(value: &Value) -> Option<f64> {
 pub enum Kind {
     Forest(Forest),
     Dense(Dense),
+    Network(Network),
     Nearest(Nearest),
 }
 
@@ -109,6 +112,7 @@ impl Model {
             }
             Kind::Forest(forest) => (vec![Ty::of(&Real::F64.list())], forest.real.list()),
             Kind::Dense(dense) => (vec![Ty::of(&dense.real.list())], dense.sums.list()),
+            Kind::Network(network) => (vec![Ty::of(&network.real().list())], network.real().list()),
             Kind::Nearest(_) => (vec![Ty::of(&Real::F64.list())], Type::list(Type::BIGINT)),
         };
         Arc::new(Self { name, params, results: vec![Ty::of(&result)], kind, laid: OnceLock::new() })
@@ -126,6 +130,7 @@ impl Model {
         vec![match &self.kind {
             Kind::Forest(forest) => forest.real.values(&forest.eval(&x)),
             Kind::Dense(dense) => dense.sums.values(&dense.eval(&x)),
+            Kind::Network(network) => network.real().values(&network.eval(&x)),
             Kind::Nearest(nearest) => {
                 Value::List((1..=nearest.points.len() as i128).map(Value::Int).collect())
             }
@@ -136,6 +141,7 @@ impl Model {
         self.laid.get_or_init(|| match &self.kind {
             Kind::Forest(forest) => layout::forest(forest, layout::Single::Fastest),
             Kind::Dense(dense) => layout::dense(dense),
+            Kind::Network(network) => layout::network(network),
             Kind::Nearest(nearest) => layout::nearest(nearest),
         })
     }

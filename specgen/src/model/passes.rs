@@ -1,4 +1,4 @@
-//! Splits a program in two, so that its forests can be scored for many requests in between.
+//! Splits a program in two, so that its models can be scored for many requests in between.
 
 use std::collections::{HashMap, HashSet};
 
@@ -26,7 +26,7 @@ struct Splitter<'a> {
 }
 
 impl Passes {
-    /// `None` if the program calls no forest that has a kernel for batches.
+    /// `None` if the program calls no model that has a kernel for batches.
     pub fn of(program: &Program) -> Option<Self> {
         program.models.iter().find(|model| model.laid().has_batches)?;
         let (batches, numbers, unknown) = Default::default();

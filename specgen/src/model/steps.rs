@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use specgen_runtime::__v1::Full;
-use specgen_runtime::List;
+use specgen_runtime::{List, TrapKind};
 
-use super::graph::{Predictor, Step, Tensor};
+use super::graph::{Predictor, Step, Tensor, needed};
 use super::{Model, Real};
 use crate::functions::{Kernel, kernel};
 use crate::ir::{Builder, Lane, Ty, Var};
@@ -35,7 +35,7 @@ macro_rules! operations {
         }
 
         impl $kind {
-            fn kernel(self, real: Real) -> &'static Kernel {
+            pub(super) fn kernel(self, real: Real) -> &'static Kernel {
                 match self {
                     $(Self::$variant => step!(real, $name $params)),+
                 }
@@ -50,7 +50,8 @@ operations!(Unary(List<T>):
     NormalizeL2 normalize_l2, NormalizeMax normalize_max);
 operations!(Binary(List<T>, List<T>):
     Add add, Subtract subtract, Multiply multiply, Divide divide, AtLeast at_least, AtMost at_most,
-    Exceeds exceeds, Impute impute, Leak leak);
+    Exceeds exceeds, Equals equals, Greater greater, Power power, Keep keep, Impute impute,
+    Leak leak, Position position, Pick pick);
 
 /// Numbers in the IR, none of them NULL. They stay apart for as long as the steps allow.
 #[derive(Clone)]
@@ -129,21 +130,25 @@ impl Vector {
     }
 
     fn gather(&self, b: &mut Builder, at: &[usize]) -> Self {
-        let Form::List(list) = self.form else {
+        let (Form::List(list), 2..) = (&self.form, at.len()) else {
             return Self::of_items(self.real, at.iter().map(|&at| self.item(b, at)).collect());
         };
         let positions = Value::List(at.iter().map(|&at| Value::Int(at as i128)).collect());
         let positions = b.constant(Ty::of(&Type::list(Type::INTEGER)), positions);
         let gather = step!(self.real, gather(List<T>, List<i32>));
-        Self::of_list(self.real, at.len(), b.call(gather, &[list, positions]).value)
+        Self::of_list(self.real, at.len(), b.call(gather, &[*list, positions]).value)
     }
 }
 
 impl Step {
-    fn operands(&self) -> Vec<Tensor> {
+    pub(super) fn operands(&self) -> Vec<Tensor> {
         match *self {
             Self::Features | Self::Constant(_) => Vec::new(),
-            Self::Convert(x) | Self::Gather(x, _) | Self::Unary(_, x) | Self::Model(_, x) => {
+            Self::Convert(x)
+            | Self::Known(x)
+            | Self::Gather(x, _)
+            | Self::Unary(_, x)
+            | Self::Model(_, x) => {
                 vec![x]
             }
             Self::Concat(x, y) | Self::Binary(_, x, y) => vec![x, y],
@@ -161,6 +166,18 @@ impl Step {
         let kernel = match self {
             Self::Features => return features.convert(b, real),
             Self::Convert(_) => return args[0].convert(b, real),
+            Self::Known(_) => {
+                let list = args[0].list(b);
+                let are_known =
+                    b.call(kernel!(model::vector::are_finite(List<f64>) -> bool), &[list]);
+                let is_wrong = b.not(are_known.value);
+                b.trap_if(
+                    is_wrong,
+                    TrapKind::InvalidInput,
+                    "the model does not know this category",
+                );
+                return args[0].clone();
+            }
             Self::Gather(_, at) => return args[0].gather(b, at),
             Self::Model(model, _) => {
                 return Vector::of_list(real, width, args[0].through(b, model));
@@ -186,15 +203,8 @@ impl Step {
 impl Predictor {
     /// Writes the steps that `output` needs.
     pub(super) fn lower(&self, b: &mut Builder, features: &Vector, output: Tensor) -> Vector {
-        let mut needed = vec![None; output.step + 1];
-        needed[output.step] = Some(output);
-        for step in (0..=output.step).rev() {
-            if needed[step].is_some() {
-                self.steps[step].operands().into_iter().for_each(|x| needed[x.step] = Some(x));
-            }
-        }
         let mut vectors = std::collections::BTreeMap::new();
-        for result in needed.into_iter().flatten() {
+        for result in needed(&self.steps, output) {
             let step = &self.steps[result.step];
             let args: Vec<&Vector> = step.operands().iter().map(|x| &vectors[&x.step]).collect();
             vectors.insert(result.step, step.lower(b, result, features, &args));

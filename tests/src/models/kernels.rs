@@ -2,7 +2,7 @@
 
 use specgen::model::forest::Forest;
 use specgen::model::layout::{self, Laid, Single};
-use specgen::model::{Dense, Real};
+use specgen::model::{Dense, Network, Real};
 use specgen_runtime::__v1::model::{self as runtime, Level};
 use specgen_runtime::{Arena, List};
 
@@ -73,5 +73,30 @@ fn run_dense<T: runtime::Real, const PANEL: usize>(dense: &Dense, bytes: &[u8], 
     let narrow: Vec<T> = x.iter().map(|&x| T::narrow(x)).collect();
     for level in Level::available() {
         assert_same(view.score_on(level, &arena, &narrow).unwrap(), &dense.eval(x), level.name());
+    }
+}
+
+/// Panics unless the kernels give the bits of the plain layers, alone and in a batch.
+pub fn check_network(network: &Network, rows: &[Vec<f64>]) {
+    match network.real() {
+        Real::F32 => run_network::<f32>(network, rows),
+        Real::F64 => run_network::<f64>(network, rows),
+    }
+}
+
+fn run_network<T: runtime::Real>(network: &Network, rows: &[Vec<f64>]) {
+    let (laid, arena) = (layout::network(network), Arena::new());
+    let view = runtime::Network::<T>::new(&laid.bytes);
+    let plain: Vec<Vec<f64>> = rows.iter().map(|row| network.eval(row)).collect();
+    for level in Level::available() {
+        let what = format!("on {}: {}", level.name(), laid.summary);
+        let mut batch = view.batch_on(level, &arena, rows.len()).unwrap();
+        for (at, row) in rows.iter().enumerate() {
+            let x: Vec<T> = row.iter().map(|&x| T::narrow(x)).collect();
+            assert_same(view.score_on(level, &arena, &x).unwrap(), &plain[at], &what);
+            batch.put(at, &x);
+        }
+        batch.score(rows.len());
+        (0..rows.len()).for_each(|at| assert_same(batch.get(at).unwrap(), &plain[at], &what));
     }
 }

@@ -11,7 +11,7 @@ use specgen::model::{self, Kind, Predictor};
 use specgen::types::Type;
 use specgen::{Error, ErrorKind, Result};
 
-use super::kernels::{check_dense, check_forest};
+use super::kernels::{check_dense, check_forest, check_network};
 
 /// Larger files add time and no kinds of fault.
 const MOST_BYTES: u64 = 12_000;
@@ -73,6 +73,9 @@ fn score(predictor: &Predictor, rng: &mut Rng) -> Result<()> {
         let mut numbers = |count| (0..count).map(|_| f64::from(rng.i8(-4..12))).collect::<Vec<_>>();
         match &model.kind {
             Kind::Forest(forest) => drop(check_forest(forest, &[numbers(forest.features)])),
+            Kind::Network(network) => {
+                check_network(network, &[numbers(network.0[0].product.inputs())])
+            }
             Kind::Nearest(_) => unreachable!("no file holds one"),
             Kind::Dense(dense) => check_dense(dense, &numbers(dense.inputs())),
         }

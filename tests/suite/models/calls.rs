@@ -1,15 +1,20 @@
 //! The forms of `predict`, and its place in a batch.
 
-use specgen::ErrorKind;
 use specgen::db::Db;
 use specgen::options::Options;
+use specgen::{ErrorKind, check};
 use specgen_tests::path;
 use specgen_tests::run::Built;
 
 use super::{Trial, input};
 
 fn options() -> Options {
-    let files = ["lightgbm/models/gamma.txt", "xgboost/models/wide.ubj", "onnx/models/curve.onnx"];
+    let files = [
+        "lightgbm/models/gamma.txt",
+        "xgboost/models/wide.ubj",
+        "onnx/models/curve.onnx",
+        "onnx/models/strict.onnx",
+    ];
     let models = files.map(|file| path("data/trained").join(file)).into();
     Options { models, ..input("i INTEGER, x DOUBLE, v FLOAT[], s VARCHAR") }
 }
@@ -34,9 +39,10 @@ fn a_batch_gives_what_each_request_would_alone() {
             "SELECT unnest(CASE WHEN x > 0 THEN predict('wide', x, -x, 0, i) ELSE [predict('gamma', x, 1, 2, 3)] END) FROM __THIS__",
         ),
         (
-            3,
+            1,
             "SELECT list_transform([x, 1], lambda y: predict('curve', y, y, 0, 1)), k FROM __THIS__, (SELECT predict('gamma', 1, 2, 3, 4) AS k)",
         ),
+        (1, "SELECT predict('curve', v) FROM __THIS__ WHERE s::INTEGER > 0"),
     ];
     Trial { setup: "", options: options(), requests }
         .passes(&queries.map(|(n, sql)| (n, sql.into())));
@@ -50,6 +56,8 @@ fn a_wrong_call_is_refused_at_its_place() {
         ("predict('gamma', [x, x, x])", "takes 4 features, not 3"),
         ("predict_raw('gamma', v::FLOAT[5])", "takes 4 features, not 5"),
         ("predict('gamma', x, x, x, s)", "feature 4 of the model 'gamma' is a VARCHAR"),
+        ("predict('strict', x, i, i)", "feature 3 of the model 'strict' is a INTEGER, not text"),
+        ("predict('strict', v)", "cannot take a list"),
         ("predict('gama', x, x, x, x)", "no model 'gama'"),
         ("predict(s, x, x, x, x)", "name in quotes"),
     ] {
@@ -58,4 +66,14 @@ fn a_wrong_call_is_refused_at_its_place() {
         assert!(error.kind() == ErrorKind::Refused && error.message().contains(words), "{error}");
         assert_eq!(error.span().map(|span| &sql[span]), Some(call));
     }
+}
+
+/// ONNX Runtime fails on such a row too.
+#[test]
+fn a_category_that_a_strict_encoder_does_not_know_is_a_trap() {
+    let (db, sql) = (Db::open().unwrap(), "SELECT predict('strict', x, i, s) FROM __THIS__");
+    let built = Built::new(&db, sql, options()).unwrap();
+    let requests = "SELECT i, 0e0, NULL::FLOAT[], s FROM (VALUES (1, '1é'), (12, '1é'), (1, '1e'), (1, NULL)) t(i, s)";
+    let answers = check::interpret(&built.compiled.program, &db.query(requests).unwrap().rows());
+    assert_eq!(answers.iter().map(Result::is_ok).collect::<Vec<_>>(), [true, false, false, false]);
 }

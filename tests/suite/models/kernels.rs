@@ -1,9 +1,10 @@
 //! The kernels against the plain evaluation.
 
 use fastrand::Rng;
-use specgen::model::{Dense, Real};
+use specgen::model::{Dense, Layer, Network, Real};
+use specgen_runtime::__v1::model::Activation;
 use specgen_tests::models::forests::{self, number};
-use specgen_tests::models::kernels::check_dense;
+use specgen_tests::models::kernels::{check_dense, check_network};
 
 #[test]
 fn forests_agree_with_the_plain_walk() {
@@ -29,5 +30,35 @@ fn dense_layers_agree_with_the_plain_sums() {
                 check_dense(&dense, &x);
             }
         }
+    }
+}
+
+#[test]
+fn networks_agree_with_the_plain_layers() {
+    use Activation::{Identity, Logistic, Relu, Softmax, Tanh};
+    let rng = &mut Rng::with_seed(1);
+    let shapes: [(usize, &[_]); 4] = [
+        (1, &[(1, Logistic)]),
+        (9, &[(150, Relu), (20, Tanh), (3, Softmax)]),
+        (200, &[(9, Identity), (70, Softmax)]),
+        (130, &[(33, Relu)]),
+    ];
+    for (real, (inputs, layers)) in
+        [Real::F32, Real::F64].into_iter().flat_map(|real| shapes.map(|it| (real, it)))
+    {
+        let mut numbers =
+            |count| (0..count).map(|_| real.round(rng.f64() - 0.5)).collect::<Vec<f64>>();
+        let (mut network, mut width) = (Network(Vec::new()), inputs);
+        for &(outputs, activation) in layers {
+            let mut weights = numbers(width * outputs);
+            // Zero times infinity is NaN, so then a zero cannot be passed over.
+            weights[0] = if width == 130 { f64::INFINITY } else { weights[0] };
+            let layer = Layer::new(real, outputs, weights);
+            network.0.push(Layer { bias: numbers(outputs), activation, ..layer });
+            width = outputs;
+        }
+        let sparse = numbers(inputs).into_iter().map(|x| x.max(-0.0)).collect();
+        let special = [0.0, 1e4, f64::NAN, f64::INFINITY].map(|x| vec![x; inputs]);
+        check_network(&network, &[&[numbers(inputs), sparse], &special[..]].concat());
     }
 }

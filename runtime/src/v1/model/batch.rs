@@ -1,4 +1,4 @@
-//! Scores the forests of a query for many requests ahead of the rest of the query.
+//! Scores the models of a query for many requests ahead of the rest of the query.
 //!
 //! Generated code goes over each part of the requests twice. The first pass computes only the
 //! features, and puts them into a [`Batch`]. The second is the query, which gets each score there.
@@ -43,10 +43,7 @@ pub struct Batch<'a, T, const LEAVES: usize> {
     columns: &'a mut [Column],
     sets: &'a mut [Line],
     bounds: &'a mut [Line],
-    /// A bit for each slot that has features, and for each that had them when it was scored.
-    filled: Line,
-    scored: Line,
-    scores: &'a [T],
+    slots: Slots<'a, T>,
 }
 
 impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
@@ -60,8 +57,7 @@ impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
     pub fn batch_on<'a>(&'a self, level: Level, arena: &'a Arena) -> Option<Batch<'a, T, LEAVES>> {
         let values = self.bins.features().len() * size_of::<Column>() / LINE;
         let lines = values + TEAM * LEAVES + self.sliced.sets()?;
-        // Most of a small arena is left to the query, which cannot do without it.
-        if lines * LINE > arena.limit() / 16 {
+        if !fits(arena, lines * LINE) {
             return None;
         }
         let bytes = arena.filled((lines + 1) * LINE, 0_u8).ok()?;
@@ -69,19 +65,49 @@ impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
         let (values, rest) = bytes[padding..].as_chunks_mut().0.split_at_mut(values);
         let (columns, (bounds, sets)) =
             (values.as_chunks_mut().0, rest.split_at_mut(TEAM * LEAVES));
-        let [filled, scored] = [[0; LINE]; 2];
-        Some(Batch {
-            forest: self,
-            level,
-            arena,
-            columns,
-            sets,
-            bounds,
-            filled,
-            scored,
-            scores: &[],
-        })
+        let slots = Slots::new(self.leaves.outputs());
+        Some(Batch { forest: self, level, arena, columns, sets, bounds, slots })
     }
+}
+
+impl<'a, T: Real, const LEAVES: usize> Batch<'a, T, LEAVES> {
+    /// Sets the features of a slot that has none.
+    #[inline]
+    pub fn put(&mut self, slot: usize, features: &[f64]) {
+        self.slots.fill(slot);
+        for (column, x) in self.columns[..features.len()].iter_mut().zip(features) {
+            column.as_flattened_mut().as_chunks_mut().0[slot % ROWS] = x.to_le_bytes();
+        }
+    }
+
+    /// Scores the first `rows` slots, and empties them for the next part.
+    pub fn score(&mut self, rows: usize) {
+        let Self { forest, level, arena, columns, sets, bounds, slots } = self;
+        let rows = rows.min(ROWS);
+        slots.score(arena, rows, |scores| {
+            level.run(Score { forest, columns, sets, bounds, rows, scores })
+        });
+    }
+
+    /// The outputs of a slot.
+    #[inline]
+    pub fn get(&self, slot: usize) -> Result<List<'a, T>, Full> {
+        self.slots.get(slot)
+    }
+}
+
+/// Most of a small arena is left to the query, which cannot do without it.
+pub(super) fn fits(arena: &Arena, bytes: usize) -> bool {
+    bytes <= arena.limit() / 16
+}
+
+/// Which requests of a part have reached a model, and the scores of the part before.
+pub(super) struct Slots<'a, T> {
+    outputs: usize,
+    /// A bit for each slot that has features, and for each that had them when it was scored.
+    filled: Line,
+    scored: Line,
+    scores: &'a [T],
 }
 
 /// A slot's byte in a line, and its bit in that.
@@ -90,35 +116,33 @@ fn place(slot: usize) -> (usize, u8) {
     (slot % ROWS / 8, 1 << (slot % 8))
 }
 
-impl<'a, T: Real, const LEAVES: usize> Batch<'a, T, LEAVES> {
-    /// Sets the features of a slot that has none.
+impl<'a, T: Real> Slots<'a, T> {
     #[inline]
-    pub fn put(&mut self, slot: usize, features: &[f64]) {
-        let (byte, bit) = place(slot);
-        self.filled[byte] |= bit;
-        for (column, x) in self.columns[..features.len()].iter_mut().zip(features) {
-            column.as_flattened_mut().as_chunks_mut().0[slot % ROWS] = x.to_le_bytes();
-        }
+    pub fn new(outputs: usize) -> Self {
+        Self { outputs, filled: [0; LINE], scored: [0; LINE], scores: &[] }
     }
 
-    /// Scores the first `rows` slots, and empties them for the next part.
-    pub fn score(&mut self, rows: usize) {
-        let Self { forest, columns, sets, bounds, .. } = self;
-        let rows = rows.min(ROWS);
-        if let Ok(scores) = self.arena.filled(rows * forest.leaves.outputs(), T::ZERO) {
-            self.level.run(Score { forest, columns, sets, bounds, rows, scores });
+    #[inline(always)]
+    pub fn fill(&mut self, slot: usize) {
+        let (byte, bit) = place(slot);
+        self.filled[byte] |= bit;
+    }
+
+    /// Ends a part, whose outputs `write` sets.
+    #[inline(always)]
+    pub fn score(&mut self, arena: &'a Arena, rows: usize, write: impl FnOnce(&mut [T])) {
+        self.scores = &[];
+        if let Ok(scores) = arena.filled(rows * self.outputs, T::ZERO) {
+            write(scores);
             self.scores = scores;
-        } else {
-            self.scores = &[];
         }
         self.scored = core::mem::replace(&mut self.filled, [0; LINE]);
     }
 
-    /// The outputs of a slot. Only a full arena keeps the first pass from a request that the
-    /// second gets to.
-    #[inline]
+    /// Only a full arena keeps the first pass from a request that the second gets to.
+    #[inline(always)]
     pub fn get(&self, slot: usize) -> Result<List<'a, T>, Full> {
-        let (outputs, (byte, bit)) = (self.forest.leaves.outputs(), place(slot));
+        let (outputs, (byte, bit)) = (self.outputs, place(slot));
         let scores = self.scores.get(slot * outputs..(slot + 1) * outputs);
         scores.filter(|_| self.scored[byte] & bit != 0).map(List::new).ok_or(Full)
     }

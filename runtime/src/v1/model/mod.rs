@@ -3,6 +3,7 @@
 //! A model's data is bytes that the compiler laid out. Every kernel adds in the same order and
 //! fuses nothing, so all of them give the same bits on every processor.
 
+mod activation;
 mod batch;
 mod bins;
 mod data;
@@ -11,6 +12,7 @@ mod forest;
 mod levels;
 mod masks;
 mod nearest;
+mod network;
 mod real;
 mod simd;
 mod sliced;
@@ -18,6 +20,7 @@ mod tally;
 pub mod vector;
 mod walk;
 
+pub use activation::Activation;
 pub use batch::{Batch, Parts};
 pub use bins::FAN;
 pub use data::LINE;
@@ -26,6 +29,7 @@ pub use forest::Forest;
 pub use levels::{MOST_PAGES, PAGE};
 pub use masks::GROUP;
 pub use nearest::{BLOCK, MAGNITUDES, Nearest, PRODUCTS, SQUARES};
+pub use network::{Network, NetworkBatch};
 pub use real::Real;
 pub use simd::Level;
 pub use sliced::{MOST_LEAVES, PARTS, ROWS};

@@ -1,7 +1,7 @@
 //! The steps between a model's forests and layers. All but the first two ignore NULL.
 
 use super::Real;
-use crate::__v1::{Arena, Full, List};
+use crate::__v1::{Arena, Full, List, Str};
 
 type Made<'a, T> = Result<List<'a, T>, Full>;
 
@@ -15,9 +15,7 @@ fn make<T: Real>(arena: &Arena, count: usize, fill: impl FnOnce(&mut [T])) -> Ma
 
 #[inline(always)]
 fn map<'a, S: Copy, T: Real>(arena: &'a Arena, x: List<'_, S>, f: impl Fn(S) -> T) -> Made<'a, T> {
-    let mut slots = arena.slots(x.len())?;
-    x.parts().0.iter().for_each(|&x| slots.push(f(x)));
-    Ok(List::new(slots.finish()))
+    make(arena, x.len(), |out| out.iter_mut().zip(x.parts().0).for_each(|(out, &x)| *out = f(x)))
 }
 
 /// A copy of `x`, as `change` leaves it.
@@ -72,6 +70,34 @@ pub fn gather<'a, T: Real>(arena: &'a Arena, x: List<'_, T>, at: List<'_, i32>) 
     map(arena, at, |at| x.parts().0.get(at as usize).copied().unwrap_or(T::ZERO))
 }
 
+/// The `values` at positions from 0, or from the end if negative; NaN where there is none.
+#[inline]
+pub fn pick<'a, T: Real>(arena: &'a Arena, at: List<'_, T>, values: List<'_, T>) -> Made<'a, T> {
+    map(arena, at, |at| {
+        let at = at.widen() + if at < T::ZERO { values.len() as f64 } else { 0.0 };
+        let value = values.parts().0.get(at as usize).filter(|_| at >= 0.0);
+        value.copied().unwrap_or(T::narrow(f64::NAN))
+    })
+}
+
+/// The position of each among sorted `keys`, or else their number.
+#[inline]
+pub fn position<'a, T: Real>(arena: &'a Arena, x: List<'_, T>, keys: List<'_, T>) -> Made<'a, T> {
+    let keys = keys.parts().0;
+    map(arena, x, |x| {
+        let at = keys.partition_point(|&key| key < x);
+        T::narrow(if keys.get(at) == Some(&x) { at } else { keys.len() } as f64)
+    })
+}
+
+/// The position of `text` among `words`, or else NaN. They are sorted by length, then by bytes.
+#[inline]
+pub fn code(words: List<'_, Str<'_>>, text: &str) -> f64 {
+    let order =
+        |word: &Str<'_>| word.len().cmp(&text.len()).then_with(|| word.bytes().cmp(text.bytes()));
+    words.parts().0.binary_search_by(order).map_or(f64::NAN, |at| at as f64)
+}
+
 /// One list after the other.
 #[inline]
 pub fn concat<'a, T: Real>(arena: &'a Arena, a: List<'_, T>, b: List<'_, T>) -> Made<'a, T> {
@@ -111,6 +137,14 @@ pairwise! {
     at_most(a, b) { if a > b { b } else { a } }
     /// 1 where `a > b`, and else 0.
     exceeds(a, b) { if a > b { T::ONE } else { T::ZERO } }
+    /// 1 where `a == b`, and else 0.
+    equals(a, b) { if a == b { T::ONE } else { T::ZERO } }
+    /// The greater, or NaN if either is.
+    greater(a, b) { if a > b || a.widen().is_nan() { a } else { b } }
+    /// `a` to the power `b`.
+    power(a, b) { if b.widen() == 2.0 { a * a } else { T::narrow(a.widen().powf(b.widen())) } }
+    /// `a` where `b` is not 0, and else the zero that changes no sum.
+    keep(a, b) { if b == T::ZERO { -T::ZERO } else { a } }
     /// `b` where `a` is NaN, and else `a`.
     impute(a, b) { if a.widen().is_nan() { b } else { a } }
     /// `a`, times `b` where it is negative.

@@ -3,6 +3,7 @@
 //! The runtime's views say what each section holds.
 
 mod bins;
+mod dense;
 mod levels;
 mod masks;
 mod nearest;
@@ -12,14 +13,15 @@ mod walk;
 use specgen_runtime::__v1::model::{LINE, MOST_LEAVES, TEAM};
 
 use self::bins::Bins;
+pub use self::dense::{dense, network};
 pub use self::nearest::nearest;
+use super::Real;
 use super::forest::{Forest, Tree};
-use super::{Dense, Real};
 
 #[derive(Clone)]
 pub struct Laid {
     pub bytes: Vec<u8>,
-    /// The constant parameter of the runtime's view.
+    /// The constant parameter of the runtime's view, if it has one.
     pub size: usize,
     pub summary: String,
     /// Whether it has a kernel for many requests at once.
@@ -77,22 +79,6 @@ fn join(sections: impl IntoIterator<Item = Section>) -> Vec<u8> {
     }
     bytes[..lengths.0.len()].copy_from_slice(&lengths.0);
     bytes
-}
-
-pub fn dense(dense: &Dense) -> Laid {
-    let Dense { real, sums, start, weights } = dense;
-    let (inputs, outputs) = (dense.inputs(), start.len());
-    // Four lines of sums keep the adders busy, and still fit in the registers of AVX2.
-    let panel = outputs.next_power_of_two().min(4 * LINE / sums.size());
-    let [mut shape, mut panels] = <[Section; 2]>::default();
-    shape.words(&[inputs, outputs]);
-    for first in (0..outputs).step_by(panel) {
-        for row in [&start[..]].into_iter().chain(weights.chunks(outputs)) {
-            panels.numbers(*real, &row[first..outputs.min(first + panel)], panel);
-        }
-    }
-    let summary = format!("A dense layer of {inputs} inputs and {outputs} outputs");
-    Laid { bytes: join([shape, panels]), size: panel, summary, has_batches: false }
 }
 
 /// A forest in the order of its outputs, with what its kernels share.

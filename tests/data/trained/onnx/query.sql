@@ -12,7 +12,18 @@ SELECT
     predict('rest', a, b, c, code) AS rest,
     predict('network', a, b, c, code) AS network,
     predict('curve', a, b, c, code) AS curve,
+    predict('bagged', a, b, c, code) AS bagged,
+    predict('adaptive', a, b, c, code) AS adaptive,
+    predict('bayes', a, b, c, code) AS bayes,
+    predict('coins', a, b, c, code) AS coins,
+    predict('isotonic', a, b, c, code) AS isotonic,
+    predict('squares', a, b, c, code) AS squares,
+    predict('skewed', a, b, c, code) AS skewed,
+    predict('binned', a, b, c, code) AS binned,
     predict('double_network', a, b, c, code) AS double_network,
     predict('double_forest', a, b, c, code) AS double_forest,
-    predict('double_linear', a, b, c, code) AS double_linear
+    predict('double_linear', a, b, c, code) AS double_linear,
+    predict('strict', a, code, code::INTEGER || 'é') AS strict,
+    predict('one_hot', a, code, code::INTEGER || 'é') AS one_hot,
+    predict('ordinal', a, code, code::INTEGER || 'é') AS ordinal
 FROM __THIS__

@@ -13,6 +13,7 @@ use super::Real;
 use super::bins::Pivots;
 use super::data::Line;
 use super::levels::{Splits, Table};
+use super::network::RUN;
 use super::sliced::ROWS;
 use super::tally::TEAM;
 
@@ -106,6 +107,12 @@ pub(super) trait Isa: Copy {
 
     /// A bit for each `f64` that is no less than the limit.
     fn at_least(self, values: &[[u8; 8]; 64], limit: f64) -> u64;
+
+    /// A bit for each value that is not zero.
+    #[inline(always)]
+    fn nonzero<T: Real>(self, values: &[T; RUN]) -> u16 {
+        values.iter().rev().fold(0, |bits, &x| bits << 1 | u16::from(x != T::ZERO))
+    }
 
     /// The leaf that each of a line of complete trees reaches. They read `used` bytes of the table.
     fn descend<const LEAVES: usize>(self, nodes: &[Splits], table: &Table, used: usize) -> Line;

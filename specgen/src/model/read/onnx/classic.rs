@@ -1,26 +1,61 @@
 //! The operators of `ai.onnx.ml`. Where its text leaves room, ONNX Runtime is followed.
 
-use super::proto::Node;
-use super::{Reader, Rows, unknown};
+use super::array::{Array, Element};
+use super::proto::{Node, exactly};
+use super::{Reader, unknown};
 use crate::error::{Error, Result};
 use crate::model::Real;
 use crate::model::graph::Tensor;
 use crate::model::steps::{Binary, Unary};
 
 impl Reader<'_> {
-    pub(super) fn classic(&mut self, node: &Node) -> Result<Rows> {
-        let x = self.matrix(node)?;
-        // Most of them give floats, whatever they take.
-        let y = match &*node.op_type {
-            "ArrayFeatureExtractor" => return self.columns(node),
-            "Binarizer" => return self.by(x, Binary::Exceeds, &[node.float("threshold", 0.0)]),
-            "Imputer" if node.float("replaced_value_float", 0.0).is_nan() => {
-                return self.by(x, Binary::Impute, &node.numbers("imputed_value_floats")?);
+    pub(super) fn classic(&mut self, node: &Node) -> Result<Array> {
+        match &*node.op_type {
+            "ArrayFeatureExtractor" => {
+                let (rank, count) =
+                    (self.array(node, 0)?.dims.len(), self.array(node, 1)?.tensor.width);
+                let y = self.gather(node, -1)?;
+                let outer = if rank == 1 { &[1] } else { &y.dims[..rank - 1] };
+                y.shaped([outer, &[count]].concat())
             }
-            "Imputer" => return Err(Error::refused("only NaN can be replaced")),
+            "OneHotEncoder" => self.one_hot(node),
+            "LabelEncoder" => self.encode(node),
+            "Imputer" => self.impute(node),
+            "Binarizer" => {
+                let x = self.array(node, 0)?;
+                self.by(&x, Binary::Exceeds, &[node.float("threshold", 0.0)])
+            }
+            _ => self.in_floats(node),
+        }
+    }
+
+    fn impute(&mut self, node: &Node) -> Result<Array> {
+        let x = self.array(node, 0)?;
+        let (missing, values) = if x.element == Element::Real {
+            (node.float("replaced_value_float", 0.0), node.numbers("imputed_value_floats")?)
+        } else {
+            let values = node.ints("imputed_value_int64s").iter().map(|&int| exactly(int));
+            (exactly(node.int("replaced_value_int64", 0))?, values.collect::<Result<_>>()?)
+        };
+        if missing.is_nan() {
+            return self.by(&x, Binary::Impute, &values);
+        }
+        let values = self.graph.constant(x.tensor.real, values)?;
+        let is_missing = self.by(&x, Binary::Equals, &[missing])?;
+        self.choose(&is_missing, &Array::new(values, vec![values.width], x.element), &x)
+    }
+
+    /// These take one vector. They read integers as floats, and give floats whatever they take.
+    fn in_floats(&mut self, node: &Node) -> Result<Array> {
+        let mut x = self.array(node, 0)?;
+        x.whole_axis(-1)?;
+        if x.element != Element::Real {
+            x = self.cast(&x, super::FLOAT.into())?;
+        }
+        let y = match &*node.op_type {
             "Scaler" => {
-                let centred = self.by(x, Binary::Subtract, &node.numbers("offset")?)?;
-                self.by(centred, Binary::Multiply, &node.numbers("scale")?)?
+                let centred = self.by(&x, Binary::Subtract, &node.numbers("offset")?)?;
+                self.by(&centred, Binary::Multiply, &node.numbers("scale")?)?
             }
             "Normalizer" => {
                 let op = match node.text("norm", "MAX") {
@@ -29,7 +64,7 @@ impl Reader<'_> {
                     "L2" => Unary::NormalizeL2,
                     other => return Err(unknown("norm", other)),
                 };
-                x.with(self.graph.unary(op, x.tensor)?)
+                self.each(op, &x)?
             }
             "LinearRegressor" => {
                 let scores = self.linear(node, x.tensor)?;
@@ -61,19 +96,19 @@ impl Reader<'_> {
     }
 
     /// ONNX Runtime does not transform one score as the format says, so neither can be trusted.
-    pub(super) fn regress(&mut self, node: &Node, scores: Tensor) -> Result<Rows> {
+    pub(super) fn regress(&mut self, node: &Node, scores: Tensor) -> Result<Array> {
         match node.text("post_transform", "NONE") {
             other if other != "NONE" && scores.width == 1 => Err(unknown("post_transform", other)),
             _ => self.transform(node, scores),
         }
     }
 
-    pub(super) fn transform(&mut self, node: &Node, scores: Tensor) -> Result<Rows> {
-        let scores = Rows::new(self.graph.convert(scores, Real::F32)?);
+    pub(super) fn transform(&mut self, node: &Node, scores: Tensor) -> Result<Array> {
+        let scores = Array::row(self.graph.convert(scores, Real::F32)?);
         match node.text("post_transform", "NONE") {
             "NONE" => Ok(scores),
-            "LOGISTIC" => self.link(Unary::Logistic, scores),
-            "SOFTMAX" => self.link(Unary::Softmax, scores),
+            "LOGISTIC" => self.link(Unary::Logistic, &scores),
+            "SOFTMAX" => self.link(Unary::Softmax, &scores),
             other => Err(unknown("post_transform", other)),
         }
     }
@@ -84,10 +119,10 @@ impl Reader<'_> {
         node: &Node,
         score: Tensor,
         is_share: bool,
-    ) -> Result<Rows> {
+    ) -> Result<Array> {
         let signed = self.graph.by(Binary::Multiply, score, &[-1.0, 1.0])?;
         match node.text("post_transform", "NONE") {
-            "NONE" if is_share => self.by(Rows::new(signed), Binary::Add, &[1.0, 0.0]),
+            "NONE" if is_share => self.by(&Array::row(signed), Binary::Add, &[1.0, 0.0]),
             "NONE" | "LOGISTIC" => self.transform(node, signed),
             other => Err(unknown("post_transform", other)),
         }

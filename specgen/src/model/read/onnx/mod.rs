@@ -1,21 +1,26 @@
-//! ONNX graphs in which every value is one vector for each row.
+//! ONNX graphs, read as if given one row, so that every shape is known.
 //!
 //! The result is the graph's output of probabilities, or its one other numeric output. Only the
 //! nodes that it needs are read, so those that compute a label may be anything.
 
+mod array;
 mod classic;
+mod encoders;
+mod layers;
 mod operators;
 mod proto;
+mod shapes;
 mod trees;
 
 use std::collections::{HashMap, HashSet};
 
 use prost::Message;
 
-use self::proto::{Constant, DOUBLE, FLOAT, INT32, INT64, Node, Port};
-use super::{natural, unknown};
+use self::array::{Array, Element, size};
+use self::proto::{Constant, DOUBLE, FLOAT, INT64, Node, Port, exactly};
+use super::{natural, text, unknown};
 use crate::error::{Error, Result};
-use crate::model::graph::{Graph, Tensor, check_width};
+use crate::model::graph::Graph;
 use crate::model::steps::Unary;
 use crate::model::{Predictor, Real};
 
@@ -25,30 +30,14 @@ const ML: &str = "ai.onnx.ml";
 const NEWEST: i64 = 25;
 const NEWEST_ML: i64 = 5;
 
-/// A value with one vector for each row.
-#[derive(Clone, Copy)]
-struct Rows {
-    tensor: Tensor,
-    /// 2 for `[rows, width]`, and 1 for `[rows]`.
-    rank: usize,
-    /// What the last link function was applied to, if no layer came after it.
-    margin: Option<Tensor>,
-}
+/// What a LabelEncoder gives by default.
+const UNUSED: &str = "_Unused";
 
-impl Rows {
-    fn new(tensor: Tensor) -> Self {
-        Self { tensor, rank: 2, margin: None }
-    }
-
-    fn with(self, tensor: Tensor) -> Self {
-        Self { tensor, ..self }
-    }
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Operand<'a> {
-    Rows(Rows),
-    Constant(&'a Constant),
+    Array(Array),
+    /// It is decoded when it is used, since weights can be larger than a value may.
+    Stored(&'a Constant),
 }
 
 struct Reader<'a> {
@@ -70,9 +59,7 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
     }
     let file = model.graph.filter(|_| !model.opset_import.is_empty());
     let file = file.ok_or_else(|| Error::refused("it has no graph, or no operator set"))?;
-    let constants =
-        file.initializer.iter().map(|tensor| (&*tensor.name, Operand::Constant(tensor)));
-    let mut reader = Reader::new(name, &file.input, constants.collect())?;
+    let mut reader = Reader::new(name, &file)?;
     let output = result(&file.output)?;
     let mut needed = HashSet::from([output]);
     for node in file.node.iter().rev() {
@@ -85,9 +72,7 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
             reader.add(node)?;
         }
     }
-    let Operand::Rows(Rows { tensor, margin, .. }) = reader.get(output)? else {
-        return Err(Error::refused("its output is a constant"));
-    };
+    let Array { tensor, margin, .. } = reader.named(output)?;
     Ok(reader.graph.finish(tensor, margin.unwrap_or(tensor)))
 }
 
@@ -101,40 +86,60 @@ fn result(outputs: &[Port]) -> Result<&str> {
     }
 }
 
-impl<'a> Reader<'a> {
-    /// The features are the columns of the inputs, one input after another.
-    fn new(
-        name: &str,
-        inputs: &'a [Port],
-        mut values: HashMap<&'a str, Operand<'a>>,
-    ) -> Result<Self> {
-        let mut ports = Vec::new();
-        for port in inputs.iter().filter(|port| !values.contains_key(&*port.name)) {
-            let shape =
-                port.tensor().and_then(|ty| Some((ty.element, &ty.shape.as_ref()?.dim[..])));
-            let (element, rank, width) = match shape {
-                Some((element @ (FLOAT | DOUBLE | INT32 | INT64), [_])) => (element, 1, 1),
-                Some((element @ (FLOAT | DOUBLE | INT32 | INT64), [_, width])) => {
-                    (element, 2, check_width(natural(width.value, "dim")?, "features")?)
-                }
-                _ => {
-                    let message = format!("its input {:?} is not rows of numbers", port.name);
-                    return Err(Error::refused(message).help("encode strings in the query"));
-                }
-            };
-            ports.push((&*port.name, element, rank, width));
-        }
-        let mut graph = Graph::new(name, ports.iter().map(|port| port.3).sum())?;
-        let (singles, doubles) = (graph.features(Real::F32)?, graph.features(Real::F64)?);
-        let mut first = 0;
-        for (name, element, rank, width) in ports {
-            let all = if element == FLOAT { singles } else { doubles };
-            let mut tensor = graph.gather(all, (first..first + width).collect())?;
-            if [INT32, INT64].contains(&element) {
-                tensor = graph.unary(Unary::Trunc, tensor)?;
+/// All the text that an input can be compared with or turned into, in the order of its codes.
+fn words(file: &proto::Graph) -> Result<Vec<String>> {
+    let mut words: Vec<&[u8]> = vec![UNUSED.as_bytes()];
+    let mut tensors: Vec<&Constant> = file.initializer.iter().collect();
+    for node in &file.node {
+        for attribute in &node.attribute {
+            tensors.extend(&attribute.t);
+            if node.op_type.ends_with("Encoder") {
+                words.extend(attribute.strings.iter().chain([&attribute.s]).map(Vec::as_slice));
             }
-            values.insert(name, Operand::Rows(Rows { tensor, rank, margin: None }));
-            first += width;
+        }
+    }
+    words.extend(tensors.iter().flat_map(|tensor| &tensor.string_data).map(Vec::as_slice));
+    words.sort_unstable_by_key(|&word| (word.len(), word));
+    words.dedup();
+    words.into_iter().map(|word| text(word).map(str::to_owned)).collect()
+}
+
+/// An input's shape for one row. Its first dimension counts rows, unless it is a vector of fixed
+/// length.
+fn row_shape(port: &Port) -> Result<(Vec<usize>, Element, Real)> {
+    let ty = port.tensor().and_then(|ty| Some((ty.element, &ty.shape.as_ref()?.dim[..])));
+    let unshaped = || Error::refused(format!("its input {:?} has no fixed shape", port.name));
+    let (code, dims) = ty.ok_or_else(unshaped)?;
+    let dim = |(at, dim): (usize, &proto::Dimension)| match (at, dim.value) {
+        (0, value) if value < 1 || dims.len() > 1 => Ok(1),
+        (_, value) => natural(value, "dim").ok().filter(|&dim| dim > 0).ok_or_else(unshaped),
+    };
+    let (element, real) = Element::of(code.into())?;
+    Ok((dims.iter().enumerate().map(dim).collect::<Result<_>>()?, element, real))
+}
+
+impl<'a> Reader<'a> {
+    /// The features are the elements of the inputs, one input after another.
+    fn new(name: &str, file: &'a proto::Graph) -> Result<Self> {
+        let stored = file.initializer.iter().map(|tensor| (&*tensor.name, Operand::Stored(tensor)));
+        let (mut values, mut ports, mut count) = (stored.collect::<HashMap<_, _>>(), Vec::new(), 0);
+        for port in file.input.iter().filter(|port| !values.contains_key(&*port.name)) {
+            let (shape, first) = (row_shape(port)?, count);
+            count += size(&shape.0)?;
+            ports.push((&*port.name, first..count, shape));
+        }
+        let mut graph = Graph::new(name, count)?;
+        graph.text.words = words(file)?;
+        let (singles, doubles) = (graph.features(Real::F32)?, graph.features(Real::F64)?);
+        for (name, features, (dims, element, real)) in ports {
+            let all = if real == Real::F32 { singles } else { doubles };
+            let mut tensor = graph.gather(all, features.clone().collect())?;
+            match element {
+                Element::Real => {}
+                Element::Integer => tensor = graph.unary(Unary::Trunc, tensor)?,
+                Element::Text => graph.text.features.extend(features),
+            }
+            values.insert(name, Operand::Array(Array::new(tensor, dims, element)));
         }
         Ok(Self { graph, values })
     }
@@ -142,12 +147,14 @@ impl<'a> Reader<'a> {
     fn add(&mut self, node: &'a Node) -> Result<()> {
         let value = match (&*node.domain, &*node.op_type) {
             ("" | "ai.onnx", "Constant") => {
-                let tensor = node.attribute("value").and_then(|value| value.t.as_ref());
-                tensor.map(Operand::Constant).ok_or_else(|| Error::refused("it holds no tensor"))
+                let tensor = node.tensor("value").map(Operand::Stored);
+                tensor.ok_or_else(|| Error::refused("it holds no tensor"))
             }
-            ("" | "ai.onnx", "Identity" | "Dropout") | (ML, "ZipMap") => self.operand(node, 0),
-            ("" | "ai.onnx", _) => self.operator(node).map(Operand::Rows),
-            (ML, _) => self.classic(node).map(Operand::Rows),
+            ("" | "ai.onnx", "Identity" | "Dropout") | (ML, "ZipMap") => {
+                input(node, 0).and_then(|name| self.get(name))
+            }
+            ("" | "ai.onnx", _) => self.operator(node).map(Operand::Array),
+            (ML, _) => self.classic(node).map(Operand::Array),
             (domain, _) => Err(unknown("domain", domain)),
         };
         let within = |error| Error::refused(format!("in a {:?} node, {error}", node.op_type));
@@ -160,30 +167,48 @@ impl<'a> Reader<'a> {
 
     fn get(&self, name: &str) -> Result<Operand<'a>> {
         let missing = || Error::refused(format!("{name:?} is a label, or is not defined"));
-        self.values.get(name).copied().ok_or_else(missing)
+        self.values.get(name).cloned().ok_or_else(missing)
     }
 
-    fn operand(&self, node: &Node, at: usize) -> Result<Operand<'a>> {
-        self.get(node.input.get(at).ok_or_else(|| Error::refused("an input is missing"))?)
-    }
-
-    fn rows(&self, node: &Node, at: usize) -> Result<Rows> {
-        match self.operand(node, at)? {
-            Operand::Rows(rows) => Ok(rows),
-            Operand::Constant(_) => Err(Error::refused(format!("input {at} is a constant"))),
+    fn named(&mut self, name: &str) -> Result<Array> {
+        match self.get(name)? {
+            Operand::Array(array) => Ok(array),
+            Operand::Stored(constant) => self.stored(constant),
         }
     }
 
-    /// The first input, which must have two dimensions.
-    fn matrix(&self, node: &Node) -> Result<Rows> {
-        let rows = Some(self.rows(node, 0)?).filter(|rows| rows.rank == 2);
-        rows.ok_or_else(|| Error::refused("the input is not a matrix"))
+    fn stored(&mut self, constant: &Constant) -> Result<Array> {
+        let (element, real) = Element::of(constant.data_type.into())?;
+        let numbers: Result<_> = match element {
+            Element::Real => constant.numbers(),
+            Element::Integer => constant.numbers()?.iter().map(|&it| exactly(it as i64)).collect(),
+            Element::Text => constant.string_data.iter().map(|word| self.code(word)).collect(),
+        };
+        let tensor = self.graph.constant(real, numbers?)?;
+        Array::new(tensor, Vec::new(), element).shaped(constant.shape()?)
     }
 
-    fn constant(&self, node: &Node, at: usize) -> Result<&'a Constant> {
-        match self.operand(node, at)? {
-            Operand::Constant(constant) => Ok(constant),
-            Operand::Rows(_) => Err(Error::refused(format!("input {at} is not a constant"))),
+    /// The number that stands for one of the graph's words.
+    fn code(&self, word: &[u8]) -> Result<f64> {
+        let words = &self.graph.text.words;
+        let found = words.binary_search_by_key(&(word.len(), word), |it| (it.len(), it.as_bytes()));
+        found.map(|at| at as f64).map_err(|_| Error::refused("a string is malformed"))
+    }
+
+    fn array(&mut self, node: &Node, at: usize) -> Result<Array> {
+        self.named(input(node, at)?)
+    }
+
+    fn arrays(&mut self, node: &Node) -> Result<Vec<Array>> {
+        node.input.iter().map(|name| self.named(name)).collect()
+    }
+
+    /// The shape and the numbers of an input that is the same for every request.
+    fn constant(&self, node: &Node, at: usize) -> Result<(Vec<usize>, Vec<f64>)> {
+        match self.get(input(node, at)?)? {
+            Operand::Stored(constant) => Ok((constant.shape()?, constant.numbers()?)),
+            Operand::Array(x) => (self.graph.known(x.tensor).map(|known| (x.dims, known.to_vec())))
+                .ok_or_else(|| Error::refused(format!("input {at} is not a constant"))),
         }
     }
 
@@ -192,30 +217,12 @@ impl<'a> Reader<'a> {
         if !has_input(node, at) {
             return Ok(node.ints(attribute).to_vec());
         }
-        Ok(self.constant(node, at)?.numbers()?.into_iter().map(|number| number as i64).collect())
+        Ok(self.constant(node, at)?.1.into_iter().map(|number| number as i64).collect())
     }
+}
 
-    /// `x` times a matrix that has a row for each input, or with `is_transposed`, for each output.
-    fn multiply(&mut self, x: Tensor, weights: &[f64], is_transposed: bool) -> Result<Tensor> {
-        let outputs = weights.len() / x.width.max(1);
-        if weights.len() != outputs * x.width {
-            return Err(Error::refused(format!("its weights do not fit {} inputs", x.width)));
-        }
-        let at = |cell: usize| {
-            if is_transposed { cell % outputs * x.width + cell / outputs } else { cell }
-        };
-        // Training leaves subnormal weights behind. They cannot show in a sum, and on some
-        // processors each costs as much as a hundred other products.
-        let least = if x.real == Real::F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
-        let weights = (0..weights.len()).map(|cell| x.real.round(weights[at(cell)]));
-        let weights = weights.map(|weight| if weight.abs() < least { 0.0 } else { weight });
-        self.graph.dense(x, vec![0.0; outputs], weights.collect())
-    }
-
-    /// Applies a link function, and notes what it was applied to.
-    fn link(&mut self, op: Unary, x: Rows) -> Result<Rows> {
-        Ok(Rows { margin: Some(x.tensor), ..x.with(self.graph.unary(op, x.tensor)?) })
-    }
+fn input(node: &Node, at: usize) -> Result<&str> {
+    node.input.get(at).map(String::as_str).ok_or_else(|| Error::refused("an input is missing"))
 }
 
 fn has_input(node: &Node, at: usize) -> bool {

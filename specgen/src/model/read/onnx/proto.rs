@@ -9,6 +9,8 @@ use crate::error::{Error, Result};
 pub const FLOAT: i32 = 1;
 pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
+pub const STRING: i32 = 8;
+pub const BOOL: i32 = 9;
 pub const DOUBLE: i32 = 11;
 
 #[derive(Message)]
@@ -83,6 +85,8 @@ pub struct Constant {
     pub float_data: Vec<f32>,
     #[prost(int32, repeated, tag = "5")]
     pub int32_data: Vec<i32>,
+    #[prost(bytes, repeated, tag = "6")]
+    pub string_data: Vec<Vec<u8>>,
     #[prost(int64, repeated, tag = "7")]
     pub int64_data: Vec<i64>,
     #[prost(string, tag = "8")]
@@ -135,7 +139,17 @@ impl Port {
     }
 }
 
+/// Refuses an integer that a neighbour could be rounded onto.
+pub fn exactly(int: i64) -> Result<f64> {
+    let large = || Error::refused(format!("the integer {int} is beyond the precision of a DOUBLE"));
+    (int.unsigned_abs() < 1 << 53).then_some(int as f64).ok_or_else(large)
+}
+
 impl Constant {
+    pub fn shape(&self) -> Result<Vec<usize>> {
+        self.dims.iter().map(|&dim| natural(dim, "dims")).collect()
+    }
+
     pub fn numbers(&self) -> Result<Vec<f64>> {
         fn all<T: Copy, const N: usize>(
             (listed, raw): (&[T], &[u8]),
@@ -152,12 +166,10 @@ impl Constant {
             DOUBLE => all((&self.double_data, raw), f64::from_le_bytes, f64::from),
             INT32 => all((&self.int32_data, raw), i32::from_le_bytes, f64::from),
             INT64 => all((&self.int64_data, raw), i64::from_le_bytes, |number| number as f64),
+            BOOL => all((&self.int32_data, raw), |[flag]| flag.into(), f64::from),
             other => return Err(unknown("element type", other)),
         };
-        let mut count = 1_usize;
-        for &size in &self.dims {
-            count = count.saturating_mul(natural(size, "dims")?);
-        }
+        let count = self.shape()?.into_iter().fold(1, usize::saturating_mul);
         let wrong =
             || Error::refused(format!("the tensor {:?} does not fill its shape", self.name));
         (numbers.len() == count).then_some(numbers).ok_or_else(wrong)
@@ -182,6 +194,10 @@ impl Node {
             .map_or(default, |attribute| str::from_utf8(&attribute.s).unwrap_or("?"))
     }
 
+    pub fn tensor(&self, name: &str) -> Option<&Constant> {
+        self.attribute(name)?.t.as_ref()
+    }
+
     pub fn ints(&self, name: &str) -> &[i64] {
         self.attribute(name).map_or(&[], |attribute| &attribute.ints)
     }
@@ -192,9 +208,8 @@ impl Node {
 
     /// A list of floats, or the tensor that stands in for it to hold doubles.
     pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
-        let tensor = self.attribute(&format!("{name}_as_tensor"));
         let floats = self.attribute(name).into_iter().flat_map(|attribute| &attribute.floats);
-        match tensor.and_then(|attribute| attribute.t.as_ref()) {
+        match self.tensor(&format!("{name}_as_tensor")) {
             Some(tensor) => tensor.numbers(),
             None => Ok(floats.map(|&number| number.into()).collect()),
         }

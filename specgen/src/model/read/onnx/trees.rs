@@ -3,9 +3,10 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::array::Array;
 use super::classic::classes;
 use super::proto::Node;
-use super::{Reader, Rows, natural, unknown};
+use super::{Reader, natural, unknown};
 use crate::error::{Error, Result};
 use crate::model::forest::{Forest, Part, Test};
 use crate::model::graph::{Tensor, check_width};
@@ -19,7 +20,7 @@ type Id = (i64, i64);
 type Weights = FxHashMap<Id, Vec<(usize, f64)>>;
 
 impl Reader<'_> {
-    pub(super) fn tree_regressor(&mut self, node: &Node, x: Tensor) -> Result<Rows> {
+    pub(super) fn tree_regressor(&mut self, node: &Node, x: Tensor) -> Result<Array> {
         let outputs = natural(node.int("n_targets", 0), "n_targets")?;
         let forest = forest(node, &weights(node, "target")?, x, outputs)?;
         let trees = forest.trees.len() as f64;
@@ -33,7 +34,7 @@ impl Reader<'_> {
         self.regress(node, scores)
     }
 
-    pub(super) fn tree_classifier(&mut self, node: &Node, x: Tensor) -> Result<Rows> {
+    pub(super) fn tree_classifier(&mut self, node: &Node, x: Tensor) -> Result<Array> {
         let (weights, classes) = (weights(node, "class")?, classes(node));
         // With two classes, the weights of the first alone stand for the second.
         let is_short = classes == 2 && weights.values().flatten().all(|weight| weight.0 == 0);

@@ -3,12 +3,13 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::super::Isa;
 use super::super::lanes::{self, Lanes};
-use super::Avx2;
+use super::super::{Isa, Real};
+use super::{Avx2, converted};
 use crate::__v1::model::bins::Pivots;
 use crate::__v1::model::data::{LINE, Line};
 use crate::__v1::model::levels::{Splits, Table};
+use crate::__v1::model::network::RUN;
 
 impl Isa for Avx2 {
     bitwise!([__m256i; 2],
@@ -57,6 +58,26 @@ impl Isa for Avx2 {
             }
         }
         bits
+    }
+
+    #[inline(always)]
+    fn nonzero<T: Real>(self, values: &[T; RUN]) -> u16 {
+        let mut bits = 0;
+        // SAFETY: `self` shows that the processor has AVX2, and each type is 16 numbers.
+        unsafe {
+            if size_of::<T>() == 4 {
+                for &part in transmute::<[f32; RUN], [__m256; 2]>(converted(values)).iter().rev() {
+                    let holds = _mm256_cmp_ps::<_CMP_NEQ_UQ>(part, _mm256_setzero_ps());
+                    bits = bits << 8 | _mm256_movemask_ps(holds);
+                }
+            } else {
+                for &part in transmute::<[f64; RUN], [__m256d; 4]>(converted(values)).iter().rev() {
+                    let holds = _mm256_cmp_pd::<_CMP_NEQ_UQ>(part, _mm256_setzero_pd());
+                    bits = bits << 4 | _mm256_movemask_pd(holds);
+                }
+            }
+        }
+        bits as u16
     }
 
     #[inline(always)]

@@ -5,10 +5,11 @@ use core::mem::transmute;
 
 use super::super::lanes::{self, Lanes};
 use super::super::{Isa, Real, RowBytes, TEAM};
-use super::Avx512;
+use super::{Avx512, converted};
 use crate::__v1::model::bins::Pivots;
 use crate::__v1::model::data::{Aligned, LINE, Line};
 use crate::__v1::model::levels::{Splits, Table};
+use crate::__v1::model::network::RUN;
 
 impl Isa for Avx512 {
     bitwise!([__m512i; 1],
@@ -52,6 +53,20 @@ impl Isa for Avx512 {
             }
         }
         u64::from_le_bytes(bits)
+    }
+
+    #[inline(always)]
+    fn nonzero<T: Real>(self, values: &[T; RUN]) -> u16 {
+        // SAFETY: `self` shows that the processor has AVX-512, and each type is 16 numbers.
+        unsafe {
+            if size_of::<T>() == 4 {
+                let values = transmute::<[f32; RUN], __m512>(converted(values));
+                return _mm512_cmp_ps_mask::<_CMP_NEQ_UQ>(values, _mm512_setzero_ps());
+            }
+            let [low, high] = transmute::<[f64; RUN], [__m512d; 2]>(converted(values));
+            let low = _mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(low, _mm512_setzero_pd());
+            u16::from_le_bytes([low, _mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(high, _mm512_setzero_pd())])
+        }
     }
 
     #[inline(always)]

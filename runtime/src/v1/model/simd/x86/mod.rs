@@ -3,7 +3,7 @@
 //! A value of either type exists only once the processor is known to have its instructions.
 #![allow(unsafe_code)]
 
-use super::Work;
+use super::{RUN, Real, Work};
 
 macro_rules! instruction_set {
     ($name:ident: $($feature:tt),+) => {
@@ -54,6 +54,14 @@ macro_rules! bitwise {
             unsafe { [$($intrinsic(a[$at], b[$at])),+] }
         })+
     };
+}
+
+/// Where the two types are the same, this names the type and costs nothing.
+#[inline(always)]
+fn converted<T: Real, S: Real>(values: &[T; RUN]) -> [S; RUN] {
+    let mut all = [S::ZERO; RUN];
+    all.iter_mut().zip(values).for_each(|(to, from)| *to = S::narrow(from.widen()));
+    all
 }
 
 mod avx2;

@@ -1,0 +1,89 @@
+//! The operators of `ai.onnx.ml` that replace categories.
+
+use super::array::{Array, Element, size};
+use super::proto::{Node, exactly};
+use super::{Reader, unknown};
+use crate::error::{Error, Result};
+use crate::model::Real;
+use crate::model::graph::Tensor;
+use crate::model::steps::Binary;
+
+/// The lists that can hold an attribute's items: the end of the name, and what the items are.
+const LISTS: [(&str, Element, Real); 3] = [
+    ("string", Element::Text, Real::F64),
+    ("int64", Element::Integer, Real::F64),
+    ("float", Element::Real, Real::F32),
+];
+
+impl Reader<'_> {
+    pub(super) fn one_hot(&mut self, node: &Node) -> Result<Array> {
+        let x = self.array(node, 0)?;
+        let x = if x.element == Element::Real { self.cast(&x, super::INT64.into())? } else { x };
+        let categories = self.keys(node, "cats", &x)?;
+        let (count, dims) = (categories.len(), [&x.dims[..], &[categories.len()]].concat());
+        let (cells, numbers) = (0..size(&dims)?, (0..count).map(|at| at as f64));
+        let mut found = self.replace(&x, &categories, numbers.collect(), f64::NAN)?;
+        if node.int("zeros", 1) == 0 {
+            found = self.graph.known_categories(found)?;
+        }
+        let each = self.graph.gather(found, cells.clone().map(|at| at / count).collect())?;
+        let numbers: Vec<f64> = cells.map(|at| (at % count) as f64).collect();
+        let flags = self.graph.by(Binary::Equals, each, &numbers)?;
+        Ok(Array::new(self.graph.convert(flags, Real::F32)?, dims, Element::Real))
+    }
+
+    pub(super) fn encode(&mut self, node: &Node) -> Result<Array> {
+        let x = self.array(node, 0)?;
+        let keys = self.keys(node, "keys", &x)?;
+        let (values, (_, element, real)) = self.listed(node, "values")?;
+        let default = match element {
+            _ if node.attribute("default_tensor").is_some() => {
+                return Err(unknown("attribute", "default_tensor"));
+            }
+            Element::Text => self.code(node.text("default_string", super::UNUSED).as_bytes())?,
+            Element::Integer => exactly(node.int("default_int64", -1))?,
+            Element::Real => node.float("default_float", -0.0),
+        };
+        let replaced = self.replace(&x, &keys, values, default)?;
+        Ok(Array::new(self.graph.convert(replaced, real)?, x.dims, element))
+    }
+
+    fn listed(&self, node: &Node, name: &str) -> Result<(Vec<f64>, (&str, Element, Real))> {
+        let found = LISTS
+            .into_iter()
+            .find_map(|it| Some((node.attribute(&format!("{name}_{}s", it.0))?, it)));
+        let (list, kind) =
+            found.ok_or_else(|| Error::refused(format!("it has no list of {name}")))?;
+        let words = list.strings.iter().map(|word| self.code(word));
+        let numbers = list.ints.iter().map(|&int| exactly(int));
+        let all = words.chain(numbers).chain(list.floats.iter().map(|&float| Ok(float.into())));
+        Ok((all.collect::<Result<_>>()?, kind))
+    }
+
+    fn keys(&self, node: &Node, name: &str, x: &Array) -> Result<Vec<f64>> {
+        let (keys, (_, element, _)) = self.listed(node, name)?;
+        let wrong = || Error::refused(format!("its {name} are not of its input's type"));
+        (element == x.element).then_some(keys).ok_or_else(wrong)
+    }
+
+    /// The value of each element's key.
+    fn replace(
+        &mut self,
+        x: &Array,
+        keys: &[f64],
+        values: Vec<f64>,
+        default: f64,
+    ) -> Result<Tensor> {
+        let (count, mut pairs) = (values.len(), Vec::from_iter(keys.iter().copied().zip(values)));
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        pairs.dedup_by(|a, b| a.0 == b.0);
+        if [count, pairs.len()] != [keys.len(); 2] || keys.iter().any(|key| key.is_nan()) {
+            return Err(Error::refused("a category is NaN, comes twice, or has no value"));
+        }
+        let (keys, mut values): (Vec<f64>, Vec<f64>) = pairs.into_iter().unzip();
+        values.push(default);
+        let [keys, values] = [keys, values].map(|list| self.graph.constant(Real::F64, list));
+        let positions = self.graph.look_up(Binary::Position, x.tensor, keys?)?;
+        self.graph.look_up(Binary::Pick, positions, values?)
+    }
+}
