@@ -70,3 +70,7 @@ struct Reference;
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/models.md")]
+struct Models;
