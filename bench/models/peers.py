@@ -16,15 +16,15 @@ from typing import Any
 
 import duckdb
 import lightgbm
-import lleaves
+import lleaves  # type: ignore[import-untyped]
 import numpy as np
-import onnxmltools
-import onnxruntime
+import onnxmltools  # type: ignore[import-untyped]
+import onnxruntime  # type: ignore[import-untyped]
 import tl2cgen
 import treelite
 import xgboost
 from numpy.typing import NDArray
-from onnxmltools.convert.common.data_types import FloatTensorType
+from onnxmltools.convert.common.data_types import FloatTensorType  # type: ignore[import-untyped]
 
 Array = NDArray[Any]
 BATCH = 1024

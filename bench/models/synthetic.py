@@ -1,6 +1,7 @@
 """LightGBM models that are made only to be timed."""
 
 import random
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -38,7 +39,7 @@ def forest(model: Path, trees: int, leaves: int, features: int) -> None:
             places.append(len(children) + 1)
             children += [~leaf, ~(split + 1)]
         tested = rng.choices(range(features), k=splits)
-        fields = {
+        fields: dict[str, Sequence[object]] = {
             "Tree": [tree],
             "num_leaves": [leaves],
             "num_cat": [0],

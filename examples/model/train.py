@@ -17,5 +17,5 @@ options = {"objective": "binary", "num_leaves": 4, "learning_rate": 0.4, "verbos
 booster = lightgbm.train(options, lightgbm.Dataset(np.array(x, float), np.array(y, float)), 10)
 booster.save_model(HERE / "models/adelie.txt")
 
-rows = duckdb.sql("VALUES (features(39, 19.5, 3750)), (features(45, 15, NULL))").fetchall()
+rows = duckdb.execute("VALUES (features(39, 19.5, 3750)), (features(45, 15, NULL))").fetchall()
 print(np.asarray(booster.predict(np.array(rows, float)[:, 0])).tolist())
