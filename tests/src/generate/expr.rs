@@ -152,7 +152,7 @@ impl Generator<'_> {
             return Some(self.cast(args[0], &to));
         }
         let list = vec!["$"; args.len()].join(", ");
-        let mut templates = vec![format!("{name}({list})"), format!("\"{name}\"({list})")];
+        let mut templates = [format!("{name}({list})"), format!("\"{name}\"({list})")];
         match args.len() {
             _ if name.starts_with(char::is_alphabetic) => {}
             1 => templates[0] = format!("({name} $)"),
