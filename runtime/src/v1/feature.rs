@@ -8,8 +8,8 @@ macro_rules! gate {
         #[doc(hidden)]
         #[macro_export]
         macro_rules! $exported {
-                                            ($d($d item:tt)*) => { $d($d item)* };
-                                        }
+            ($d($d item:tt)*) => { $d($d item)* };
+        }
 
         #[cfg(not(feature = $feature))]
         #[doc(hidden)]
