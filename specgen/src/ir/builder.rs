@@ -119,6 +119,12 @@ impl Builder {
         self.range(var).is_some_and(|range| within(range, int))
     }
 
+    /// Whether `var` is an input's value or flag, as the request gave it.
+    pub fn is_input(&self, var: Var) -> bool {
+        let mut insts = self.scopes.iter().flat_map(|scope| &scope.insts);
+        insts.any(|inst| matches!(inst.op, Op::Input(_)) && inst.results.contains(&var))
+    }
+
     /// The primitive and the operands that define `var`, if one does.
     pub fn definition(&self, var: Var) -> Option<(Prim, &[Var])> {
         self.definitions.get(&var).map(|(prim, args)| (*prim, &args[..]))

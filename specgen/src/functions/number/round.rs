@@ -4,7 +4,7 @@ use specgen_runtime::__v1::Cause;
 
 use super::cast::scale_up;
 use super::{SIGNED, digits, int_of, power_of_ten, with_float, with_type, with_unscaled};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::functions::pattern::{ANY_FLOAT, ANY_INT, DECIMAL, INTEGER};
 use crate::functions::{Call, Pattern, Rules, kernel, with_int};
 use crate::ir::{Builder, Lane, Prim, Var};
@@ -86,8 +86,14 @@ fn decimal_at(b: &mut Builder, call: &Call<'_>, mode: Mode) -> Result<Lane> {
     let (width, scale) = digits(&value.ty);
     let valid = b.and(value.valid, call.args[1].valid);
     let last_place = i128::from(scale) - i128::from(width) + i128::from(mode == Mode::Trunc);
-    if places < last_place.min(0) && valid != Var::FALSE {
-        // Where no digit can be left, DuckDB gives 0 without looking, so for a NULL too.
+    if places < last_place.min(0) && call.args[1].valid == Var::TRUE {
+        // Where no digit can be left, DuckDB gives 0 without looking, so for an input's NULL too.
+        // A computed NULL gives 0 or NULL, by how DuckDB happens to hold it.
+        if valid != Var::TRUE && !(b.is_input(valid) && b.is_input(value.value)) {
+            let cause =
+                format!("`{}` to {places} places leaves no digit of a {}", call.name, value.ty);
+            return Err(Error::refused(cause).help("write 0, or cast the value to a wider DECIMAL"));
+        }
         return Ok(b.int_like(value.value, 0).into());
     }
     b.when(valid, call.result, |b| Ok(decimal(b, call, mode, places)))
