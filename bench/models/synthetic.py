@@ -20,7 +20,7 @@ def twin(orbital: Path, query: Path, model: Path) -> None:
     shape = {"max_depth": 4, "num_leaves": 16, "min_data_in_leaf": 1}
     booster = lightgbm.train(shape | {"verbose": -1, "num_threads": 1}, lightgbm.Dataset(x, y), 50)
     booster.save_model(model)
-    call = "predict('twin', *COLUMNS(* EXCLUDE row_id))"
+    call = "predict('twin', [*COLUMNS(* EXCLUDE row_id)])"
     query.write_text(f"{features} SELECT row_id, {call} AS variable FROM t1")
 
 

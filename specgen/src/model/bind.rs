@@ -114,9 +114,11 @@ impl Models {
             return Err(Error::refused("the first argument must be a model's name in quotes"));
         };
         let predictor = self.get(name)?;
-        // `*COLUMNS(..)` stands for any number of arguments, and one argument may be a list.
-        let is_spread = |arg: &Json| arg["expression"]["type"] == "OPERATOR_UNPACK";
-        if args.len() == 2 || args.iter().any(is_spread) {
+        // DuckDB takes a macro's unpacked arguments for named ones.
+        if args.iter().any(|arg| arg["expression"]["type"] == "OPERATOR_UNPACK") {
+            return Err(Error::refused("a model's features cannot be unpacked")
+                .help("put them in a list, as in `[*COLUMNS(...)]`"));
+        } else if args.len() == 2 {
             return Ok(());
         }
         predictor.check_count(args.len() - 1)

@@ -58,6 +58,7 @@ fn a_wrong_call_is_refused_at_its_place() {
         ("predict('gamma', x, x, x, s)", "feature 4 of the model 'gamma' is a VARCHAR"),
         ("predict('strict', x, i, i)", "feature 3 of the model 'strict' is a INTEGER, not text"),
         ("predict('strict', v)", "cannot take a list"),
+        ("predict('gamma', *COLUMNS('x'))", "cannot be unpacked"),
         ("predict('gama', x, x, x, x)", "no model 'gama'"),
         ("predict(s, x, x, x, x)", "name in quotes"),
     ] {
