@@ -17,7 +17,7 @@ use crate::ir::{
 use crate::value::Value;
 
 /// A table is scanned this often before it gets a map, which a few requests would not repay.
-const SCANS: usize = 16;
+const SCANS: usize = 64;
 
 /// Runs one request. An [`Interpreter`] is quicker for many.
 pub fn run(program: &Verified, request: &[Value]) -> Result<Vec<Vec<Value>>, Failure> {

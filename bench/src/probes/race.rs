@@ -7,7 +7,7 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 const PROBES: usize = 1 << 18;
-const ROUNDS: usize = 40;
+const ROUNDS: usize = 20;
 
 /// Probes for each key, and writes what it found, or -1.
 pub type Contender<'a, K> = &'a mut dyn FnMut(&[K], &mut [f64]);
@@ -90,6 +90,8 @@ fn requests<K>(pool: &[&str], parse: fn(&'static str) -> K) -> Vec<K> {
 
 /// Nanoseconds a probe.
 fn time<K>(contender: Contender<K>, requests: &[K], values: &mut [f64]) -> f64 {
+    // Or it would find the caches as its rival left them.
+    contender(requests, values);
     let start = Instant::now();
     contender(black_box(requests), black_box(values));
     start.elapsed().as_secs_f64() * 1e9 / requests.len() as f64

@@ -14,6 +14,8 @@ use crate::front::Prepared;
 use crate::value::Value;
 
 const CANDIDATES: usize = 24;
+/// Each request scans the tables, so with one of this many rows there are only as many as are kept.
+const MANY_ROWS: usize = 1 << 16;
 const MOST_EXAMPLES: usize = 6;
 /// The values in one example, past which it would swamp the emitted code.
 const MOST_VALUES: usize = 512;
@@ -56,7 +58,9 @@ pub fn examples(db: &Db, prepared: &Prepared, compiled: &Compiled) -> Result<Vec
 
 /// A few requests with their answers: first one for each kind of outcome, then any with rows.
 fn varied(compiled: &Compiled) -> Vec<(Vec<Value>, Answer)> {
-    let requests = ordinary_requests(&compiled.program, CANDIDATES);
+    let is_large = compiled.program.tables.iter().any(|table| table.rows >= MANY_ROWS);
+    let count = if is_large { MOST_EXAMPLES } else { CANDIDATES };
+    let requests = ordinary_requests(&compiled.program, count);
     let answers = interpret_made_up(&compiled.program, &requests);
     let (mut asked, mut outcomes) = (HashSet::new(), HashSet::new());
     let mut ranked = Vec::new();

@@ -125,8 +125,7 @@ pub fn nullable(value: &Value, write: impl FnOnce() -> String) -> String {
 static ESCAPES: LazyLock<Vec<String>> = LazyLock::new(|| {
     let escape = |byte: u8| match byte {
         0 => "\\0".to_owned(),
-        // A digit after `\0` would look like an octal escape.
-        b' ' | b'0'..=b'7' => format!("\\x{byte:02x}"),
+        b' ' => "\\x20".to_owned(),
         _ => byte.escape_ascii().to_string(),
     };
     (0..=u8::MAX).map(escape).collect()

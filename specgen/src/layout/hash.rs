@@ -104,37 +104,43 @@ fn place(
 ) -> Option<(Vec<u32>, Vec<u32>)> {
     /// Odd, so that it visits each pilot, and large, so that it leaves a crowded place.
     const STRIDE: usize = 40_503;
-    const FREE: u32 = u32::MAX;
     let (members, starts) =
         grouped(hashes.iter().map(|&hash| reduce(hash, count)).collect(), count);
     let sizes: Vec<usize> = starts.windows(2).map(|pair| pair[1] - pair[0]).collect();
     let largest = *sizes.iter().max()?;
     let (order, _) = grouped(sizes.iter().map(|size| largest - size).collect(), largest + 1);
 
-    let (mut pilots, mut picks) = (vec![0; count], vec![FREE; len]);
-    let (members, taken) = (&members[..], &mut picks[..]);
+    // Only `taken` is then read out of order, and it is small.
+    let hashes: Vec<u64> = members.iter().map(|&key| hashes[key as usize]).collect();
+    let (mut pilots, mut picks, mut taken) = (vec![0; count], vec![0; len], vec![false; len]);
+    let (mut chosen, taken) = (vec![0; largest], &mut taken[..]);
+    let chosen = &mut chosen[..];
     for bucket in order {
-        let members = &members[starts[bucket as usize]..starts[bucket as usize + 1]];
+        let range = starts[bucket as usize]..starts[bucket as usize + 1];
+        let (hashes, members) = (&hashes[range.clone()], &members[range]);
         let (mut pilot, mut placed) = (0_u16, 0);
-        while placed < members.len() {
-            let at = position(hashes[members[placed] as usize], pilot);
-            if at < len && taken[at] == FREE {
-                taken[at] = members[placed];
+        while placed < hashes.len() {
+            let at = position(hashes[placed], pilot);
+            if at < len && !taken[at] {
+                (taken[at], chosen[placed]) = (true, at);
                 placed += 1;
                 continue;
             }
             while placed > 0 {
                 placed -= 1;
-                taken[position(hashes[members[placed] as usize], pilot)] = FREE;
+                taken[chosen[placed]] = false;
             }
             pilot = ((pilot as usize + STRIDE) & (choices - 1)) as u16;
             if pilot == 0 {
                 return None;
             }
         }
+        while placed > 0 {
+            placed -= 1;
+            picks[chosen[placed]] = members[placed];
+        }
         pilots[bucket as usize] = pilot.into();
     }
-    picks.iter_mut().filter(|pick| **pick == FREE).for_each(|pick| *pick = 0);
     Some((pilots, picks))
 }
 

@@ -170,30 +170,40 @@ impl Packed {
     pub(super) fn new(fields: &[Field<'_>], picks: &[u32]) -> Self {
         let mut columns = Columns::default();
         let mut cells = Vec::new();
+        // Rows are packed in the fields' order, so that only their last move jumps about in memory.
+        let miss = fields.first().map_or(0, |field| field.values.len());
         for field in fields {
             let placeholder = field.ty.placeholder();
-            let values = field.picked(picks);
+            let values = field.values.iter().chain([&field.miss]);
             let values = values.map(|value| if value.is_null() { &placeholder } else { value });
             cells.push((columns.cell(&field.ty, &values.collect::<Vec<_>>()), None));
         }
         let nullable: Vec<usize> = (0..fields.len()).filter(|&at| fields[at].nullable).collect();
         for group in nullable.chunks(8) {
-            let mut flags = vec![0; picks.len() + 1];
+            let mut flags = vec![0; miss + 1];
             for (bit, &at) in group.iter().enumerate() {
                 cells[at].1 = Some(8 * columns.width + bit);
-                for (flags, value) in flags.iter_mut().zip(fields[at].picked(picks)) {
+                let values = fields[at].values.iter().chain([&fields[at].miss]);
+                for (flags, value) in flags.iter_mut().zip(values) {
                     *flags |= u64::from(!value.is_null()) << bit;
                 }
             }
             columns.add_with_width(flags, 1);
         }
         let width = padded(columns.width);
-        let mut bytes = vec![0; width * (picks.len() + 1)];
-        for (span, numbers) in columns.columns {
-            for (row, number) in bytes.chunks_exact_mut(width).zip(numbers) {
-                row[span.start..][..span.width]
-                    .copy_from_slice(&number.to_le_bytes()[..span.width]);
+        // Each number is written whole, and those after it overwrite its spare bytes with their own.
+        let mut rows = vec![0; width * (miss + 1) + 8];
+        let (all, mut row) = (&columns.columns[..], 0);
+        while row <= miss {
+            for (span, numbers) in all {
+                let start = row * width + span.start;
+                rows[start..start + 8].copy_from_slice(&numbers[row].to_le_bytes());
             }
+            row += 1;
+        }
+        let mut bytes = Vec::with_capacity(width * (picks.len() + 1));
+        for row in picks.iter().map(|&pick| miss.min(pick as usize)).chain([miss]) {
+            bytes.extend_from_slice(&rows[row * width..(row + 1) * width]);
         }
         Self { width, bytes, cells }
     }

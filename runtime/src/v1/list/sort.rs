@@ -6,6 +6,9 @@ use super::super::order::SqlOrd;
 use super::super::{Arena, Full, List};
 use super::{collect, entry, gather, has_flags};
 
+/// Up to this many numbers, each finds its place by counting those before it.
+const SHORT: usize = 32;
+
 /// `list_grade_up`: the positions, from 1, of the elements in order.
 pub fn grade<'a, T: Copy + SqlOrd>(
     arena: &'a Arena,
@@ -33,6 +36,20 @@ pub fn sort<'a, T: Copy + SqlOrd>(
     descending: bool,
     nulls_first: bool,
 ) -> Result<List<'a, T>, Full> {
+    if let (values, None) = list.parts()
+        && values.len() <= SHORT
+        && size_of::<T>() <= 8
+    {
+        let sorted = collect(arena, values.len(), values.iter().copied())?;
+        let is_before = |a: &T, b: &T| if descending { b.sql_lt(a) } else { a.sql_lt(b) };
+        // Counting has no branch to mispredict.
+        for (at, value) in values.iter().enumerate() {
+            let earlier = values[..at].iter().filter(|other| !is_before(value, other)).count();
+            let later = values[at..].iter().filter(|other| is_before(other, value)).count();
+            sorted[earlier + later] = *value;
+        }
+        return Ok(List::new(sorted));
+    }
     let positions = grade(arena, list, descending, nulls_first)?.parts().0;
     let sorted = positions.iter().map(|&position| entry(list, position as usize - 1));
     gather(arena, list.len(), has_flags(list), sorted)

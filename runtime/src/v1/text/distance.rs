@@ -1,5 +1,6 @@
 //! How alike two texts are. As in DuckDB, they are compared byte by byte.
 
+use super::word::{equal, first_marked};
 use crate::__v1::{Arena, Cause, Fault, Full};
 
 /// `levenshtein(a, b)`.
@@ -103,14 +104,17 @@ fn at_least(score: f64, cutoff: f64) -> f64 {
 /// `jaro_similarity(a, b, cutoff)`.
 pub fn jaro(arena: &Arena, a: &str, b: &str, cutoff: f64) -> Result<f64, Full> {
     let reach = (a.len().max(b.len()) / 2).saturating_sub(1);
-    let unmatched = arena.filled(a.len(), None)?;
-    unmatched.iter_mut().zip(a.bytes()).for_each(|(slot, byte)| *slot = Some(byte));
+    // No UTF-8 holds this byte.
+    const TAKEN: u8 = 0xff;
+    let unmatched = arena.filled(a.len(), 0)?;
+    unmatched.copy_from_slice(a.as_bytes());
     let mut matches = arena.buffer();
     matches.reserve(a.len().min(b.len()))?;
     for (at, byte) in b.bytes().enumerate() {
-        let mut near = unmatched.iter_mut().take(at + reach + 1).skip(at.saturating_sub(reach));
-        if let Some(slot) = near.find(|slot| **slot == Some(byte)) {
-            *slot = None;
+        let (from, to) = (at.saturating_sub(reach), a.len().min(at + reach + 1));
+        let found = first_marked(&unmatched[..to], from, |word| equal(word, byte));
+        if found < to {
+            unmatched[found] = TAKEN;
             matches.push(byte);
         }
     }
@@ -118,7 +122,7 @@ pub fn jaro(arena: &Arena, a: &str, b: &str, cutoff: f64) -> Result<f64, Full> {
     if matches.is_empty() {
         return Ok(0.0);
     }
-    let in_order = a.bytes().zip(unmatched).filter(|(_, slot)| slot.is_none());
+    let in_order = a.bytes().zip(unmatched).filter(|(_, slot)| **slot == TAKEN);
     let swaps = in_order.zip(matches).filter(|((a, _), b)| a != *b).count() / 2;
     let common = matches.len() as f64;
     let sum = common / a.len() as f64 + common / b.len() as f64 + (common - swaps as f64) / common;

@@ -1,8 +1,9 @@
 //! The functions that build new text from old.
 
 use super::concat::concat3;
-use super::search::{find, parts};
+use super::search::{find, find_from, parts};
 use super::slice::{after, before, length, offset, to_count};
+use super::word::between;
 use crate::__v1::{Arena, Cause, Fault, Full, List, Str};
 
 /// The size of a result, if DuckDB can hold it.
@@ -12,21 +13,21 @@ fn checked_size(bytes: Option<usize>) -> Result<usize, Cause> {
 }
 
 /// `replace(text, from, to)`.
-#[inline]
+#[inline(always)]
 pub fn replace<'a>(arena: &'a Arena, text: &'a str, from: &str, to: &str) -> Result<&'a str, Full> {
     let mut found = find(text, from);
     if found.is_none() || from.is_empty() {
         return Ok(text);
     }
-    let (mut out, mut rest) = (arena.text(text.len() + to.len())?, text);
+    let (mut out, mut start) = (arena.text(text.len() + to.len())?, 0);
     while let Some(at) = found {
-        out.reserve(at + to.len())?;
-        out.push_str(before(rest, at));
+        out.reserve(at - start + to.len())?;
+        out.push_str(between(text, start, at));
         out.push_str(to);
-        rest = after(rest, at + from.len());
-        found = find(rest, from);
+        start = at + from.len();
+        found = find_from(text, start, from);
     }
-    out.push_str(rest);
+    out.push_str(between(text, start, text.len()));
     out.finish()
 }
 
@@ -129,19 +130,21 @@ pub fn chr(arena: &Arena, code: i32) -> Result<&str, Cause> {
     Ok(c.encode_utf8(arena.filled(4, 0)?))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn collect<'a>(
     arena: &'a Arena,
     parts: impl Iterator<Item = &'a str>,
 ) -> Result<List<'a, Str<'a>>, Full> {
     let mut list = arena.buffer();
     list.reserve(8)?;
-    parts.map(Str::new).try_for_each(|part| list.try_push(part))?;
+    for part in parts {
+        list.try_push(Str::new(part))?;
+    }
     list.finish().map(List::new)
 }
 
 /// `string_split(text, separator)`.
-#[inline]
+#[inline(always)]
 pub fn split<'a>(
     arena: &'a Arena,
     text: &'a str,

@@ -87,6 +87,19 @@ impl<'p> Program<'p> {
         word(self.starts, self.class_at(text, previous).0)
     }
 
+    /// Takes a DFA over ASCII for as long as it has no move to make, and gives its row and offset.
+    #[inline(always)]
+    fn coast(&self, text: &str, mut row: usize, mut at: usize) -> (usize, usize) {
+        while let Some(&byte) = text.as_bytes().get(at)
+            && let Some(&class) = self.ascii.get(usize::from(byte))
+            && let Some(&cell) = self.cells.get(row + usize::from(class))
+            && let next @ 1..=0xffff = u32::from_le_bytes(cell)
+        {
+            (row, at) = (next as usize, at + 1);
+        }
+        (row, at)
+    }
+
     /// Calls `each` with the source, target and tags of the moves from `first`, until it is false.
     #[inline(always)]
     fn moves(&self, first: usize, mut each: impl FnMut(usize, usize, u32) -> bool) {
@@ -135,6 +148,7 @@ impl<'a, 'p> Matcher<'a, 'p> {
         let Self { program, text, ref mut spans, .. } = *self;
         let (mut row, mut at, mut is_found) = (program.first_row(text, from), from, false);
         while row != 0 && at <= text.len() {
+            (row, at) = program.coast(text, row, at);
             let (class, size) = program.class_at(text, at);
             let cell = word(program.cells, row + class);
             program.moves(cell >> 16, |source, target, tags| {
@@ -207,6 +221,7 @@ pub fn is_match(arena: &Arena, text: &str, bytes: &[u8]) -> Result<bool, Full> {
     // Such a DFA's only move is the match.
     let (mut cell, mut at) = (program.first_row(text, 0), 0);
     while (1..=0xffff).contains(&cell) && at <= text.len() {
+        (cell, at) = program.coast(text, cell, at);
         let (class, size) = program.class_at(text, at);
         (cell, at) = (word(program.cells, cell + class), at + size);
     }

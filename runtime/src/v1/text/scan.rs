@@ -1,9 +1,10 @@
 //! The steps of a regular expression that never has to go back.
 //!
 //! Each takes a byte offset and gives the next, or -1 once a step has failed. A set is pairs of a
-//! first and a last byte. With constant arguments, a step compiles to the loop one would write.
+//! first and a last byte, and holds all the bytes past ASCII or none. With constant arguments, a step compiles to the loop one would write.
 
-use super::word::{self, HIGH_BITS, among, load};
+use super::search::find_from;
+use super::word::{self, HIGH_BITS, among, first_marked, load};
 
 const FAILED: i64 = -1;
 
@@ -18,28 +19,40 @@ fn halves(text: &str, at: i64) -> Option<(&[u8], &[u8])> {
     text.as_bytes().split_at_checked(usize::try_from(at).ok()?)
 }
 
+/// The high bit of each byte of `word` that is in `set`, which has all that is not ASCII or none.
+#[inline(always)]
+fn members(set: &[u8], word: u64) -> u64 {
+    set.as_chunks().0.iter().fold(0, |found, &[first, last]| {
+        found | among(word, first, last) | if last.is_ascii() { 0 } else { word & HIGH_BITS }
+    })
+}
+
 /// How many bytes of `set` there are from `at` on, or else before it, if from `least` to `most`.
 #[inline(always)]
 fn count(text: &str, at: i64, set: &[u8], least: i64, most: i64, is_back: bool) -> Option<i64> {
     let (before, after) = halves(text, at)?;
     let most = usize::try_from(most).unwrap_or(usize::MAX);
-    let is_within = |byte: &&u8| is_in(set, **byte);
-    // Where a run ends is hard to predict, so short text is tested all at once.
-    let count = if most > 1 && text.len() <= 8 && set.iter().all(u8::is_ascii) {
-        let (word, ranges) = (load(text.as_bytes()), set.as_chunks().0.iter());
-        let others =
-            ranges.fold(HIGH_BITS, |rest, &[first, last]| rest & !among(word, first, last));
-        let (bits, room) = match is_back {
-            true => (others.wrapping_shl(64 - 8 * at as u32).leading_zeros(), before.len()),
-            false => (others.wrapping_shr(8 * at as u32).trailing_zeros(), after.len()),
-        };
-        (bits as usize / 8).min(room).min(most)
-    } else if is_back {
-        before.iter().rev().take(most).take_while(is_within).count()
-    } else {
-        after.iter().take(most).take_while(is_within).count()
+    let others = |word| members(set, word) ^ HIGH_BITS;
+    let count = match (if is_back { before } else { after }, most) {
+        (rest, 1) => {
+            let next = if is_back { rest.last() } else { rest.first() };
+            next.is_some_and(|&byte| is_in(set, byte)).into()
+        }
+        _ if !is_back => first_marked(text.as_bytes(), before.len(), others) - before.len(),
+        _ if text.len() <= 8 => {
+            let marked = others(load(text.as_bytes())).wrapping_shl(64 - 8 * at as u32);
+            (marked.leading_zeros() as usize / 8).min(before.len())
+        }
+        _ => before.iter().rev().take(most).take_while(|&&byte| is_in(set, byte)).count(),
     };
-    Some(count as i64).filter(|&count| count >= least)
+    Some(count.min(most) as i64).filter(|&count| count >= least)
+}
+
+/// Passes all up to the end of the next `literal`.
+#[inline(always)]
+pub fn past(text: &str, at: i64, literal: &str) -> i64 {
+    let found = usize::try_from(at).ok().and_then(|at| find_from(text, at, literal));
+    found.map_or(FAILED, |at| (at + literal.len()) as i64)
 }
 
 /// Passes `literal`.
@@ -71,7 +84,8 @@ pub fn run_back(text: &str, at: i64, set: &[u8], least: i64, most: i64) -> i64 {
 /// The first byte of `set`.
 #[inline(always)]
 pub fn seek(text: &str, set: &[u8]) -> i64 {
-    text.bytes().position(|byte| is_in(set, byte)).map_or(FAILED, |at| at as i64)
+    let at = first_marked(text.as_bytes(), 0, |word| members(set, word));
+    if at < text.len() { at as i64 } else { FAILED }
 }
 
 /// The text between two offsets.

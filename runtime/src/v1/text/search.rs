@@ -1,17 +1,34 @@
 //! Finding text in text, and LIKE and GLOB.
 
-use super::slice::{after, before, length};
+use super::slice::{before, length};
+use super::word::{between, equal, first_marked};
 use crate::__v1::{Cause, Fault};
 
 /// The byte offset of the first `needle`.
-#[inline]
+#[inline(always)]
 pub(super) fn find(text: &str, needle: &str) -> Option<usize> {
-    let Some((&first, rest)) = needle.as_bytes().split_first() else { return Some(0) };
-    // The library's searchers take longer to set up than a short text takes to scan.
-    if text.len() > 64 {
-        return if rest.is_empty() { text.find(char::from(first)) } else { text.find(needle) };
+    find_from(text, 0, needle)
+}
+
+/// The same from a byte offset on, which is where a character starts.
+#[inline(always)]
+pub(super) fn find_from(text: &str, mut from: usize, needle: &str) -> Option<usize> {
+    #[inline(never)]
+    fn in_long(text: &str, from: usize, needle: &str) -> Option<usize> {
+        Some(from + text.get(from..)?.find(needle)?)
     }
-    text.as_bytes().windows(needle.len()).position(|part| part[0] == first && part[1..] == *rest)
+    let bytes = text.as_bytes();
+    let Some((&first, rest)) = needle.as_bytes().split_first() else { return Some(from) };
+    // The library's searcher takes linear time, but longer to set up than short text takes to scan.
+    if !rest.is_empty() && bytes.len() > 128 {
+        return in_long(text, from, needle);
+    }
+    loop {
+        from = first_marked(bytes, from, |word| equal(word, first)) + 1;
+        if bytes.get(from..from + rest.len())? == rest {
+            return Some(from - 1);
+        }
+    }
 }
 
 /// `contains(text, needle)`.
@@ -177,15 +194,17 @@ fn bracket(set: &[u8], text: &[u8]) -> Step {
 }
 
 /// The parts of `text` between separators. An empty separator parts the characters.
-#[inline]
+#[inline(always)]
 pub(super) fn parts<'a>(text: &'a str, separator: &str) -> impl Iterator<Item = &'a str> {
-    split_by(text, move |from| {
-        find(after(text, from), separator).map(|at| [from + at, from + at + separator.len()])
-    })
+    split_by(
+        text,
+        #[inline(always)]
+        move |from| find_from(text, from, separator).map(|at| [at, at + separator.len()]),
+    )
 }
 
 /// The parts of `text` between the spans that `next` finds from a byte offset.
-#[inline]
+#[inline(always)]
 pub(super) fn split_by(
     text: &str,
     mut next: impl FnMut(usize) -> Option<[usize; 2]>,
@@ -200,13 +219,20 @@ pub(super) fn split_by(
             found => found,
         };
         start = separator.map(|[_, end]| end);
-        text.get(from..separator.map_or(text.len(), |[at, _]| at))
+        Some(between(text, from, separator.map_or(text.len(), |[at, _]| at)))
     })
 }
 
 /// `string_split(text, separator)[index]`.
-#[inline]
+#[inline(always)]
 pub fn split_part<'a>(text: &'a str, separator: &str, index: i64) -> Option<&'a str> {
-    let at = if index < 0 { parts(text, separator).count() as i64 + index } else { index - 1 };
-    parts(text, separator).nth(usize::try_from(at).ok()?)
+    if index < 1 || separator.is_empty() {
+        let at = if index < 0 { parts(text, separator).count() as i64 + index } else { index - 1 };
+        return parts(text, separator).nth(usize::try_from(at).ok()?);
+    }
+    let mut start = 0;
+    for _ in 1..index {
+        start = find_from(text, start, separator)? + separator.len();
+    }
+    Some(between(text, start, find_from(text, start, separator).unwrap_or(text.len())))
 }

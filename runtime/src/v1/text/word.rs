@@ -17,6 +17,34 @@ pub(super) fn among(word: u64, first: u8, last: u8) -> u64 {
     above(first) & !above(last.saturating_add(1)) & !word & HIGH_BITS
 }
 
+/// The high bit of each byte that is `byte`.
+#[inline(always)]
+pub(super) fn equal(word: u64, byte: u8) -> u64 {
+    let difference = word ^ (ONES * u64::from(byte));
+    !((difference & !HIGH_BITS).wrapping_add(!HIGH_BITS) | difference) & HIGH_BITS
+}
+
+/// The offset of the first byte from `from` on whose high bit `marks` gives, or else the length.
+/// Where a search ends is hard to predict, so it tests a word at a time.
+#[inline(always)]
+pub(super) fn first_marked(bytes: &[u8], mut from: usize, marks: impl Fn(u64) -> u64) -> usize {
+    let last = match bytes.last_chunk() {
+        Some(last) => u64::from_le_bytes(*last),
+        None => load(bytes),
+    };
+    let last_start = bytes.len().saturating_sub(8);
+    while from < last_start
+        && let Some(word) = bytes.get(from..).and_then(<[u8]>::first_chunk)
+    {
+        match marks(u64::from_le_bytes(*word)) {
+            0 => from += 8,
+            marked => return from + marked.trailing_zeros() as usize / 8,
+        }
+    }
+    let marked = marks(last).wrapping_shr(8 * (from.wrapping_sub(last_start) % 8) as u32);
+    from.saturating_add(marked.trailing_zeros() as usize / 8).min(bytes.len())
+}
+
 /// Flips the case of the 26 ASCII letters from `first`, which is `a` or `A`.
 #[inline(always)]
 fn flipped(word: u64, first: Option<u8>) -> u64 {

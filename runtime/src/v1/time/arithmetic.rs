@@ -32,7 +32,7 @@ pub fn add(micros: i64, by: Interval) -> Result<i64, Cause> {
 }
 
 /// It takes the interval's parts, which a caller need not put in memory.
-#[cold]
+#[inline(never)]
 fn add_in_steps(micros: i64, months: i32, whole_days: i32, span: i64) -> Result<i64, Cause> {
     let by = Interval::new(months, whole_days, span);
     if !is_finite(checked(micros)?) {

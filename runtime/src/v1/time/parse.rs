@@ -64,8 +64,37 @@ fn clock(mut text: Scanner<'_>) -> Option<Clock<'_>> {
     (time.is_done() && text.skip_spaces()).then_some(clock)
 }
 
+/// The numbers of text that has the form `layout`, in which `0` stands for any digit.
+#[inline(always)]
+fn pairs<const N: usize>(text: &[u8; N], layout: &[u8; N]) -> Option<impl Fn(usize) -> u32> {
+    let fits =
+        |byte: u8, wanted| if wanted == b'0' { byte.is_ascii_digit() } else { byte == wanted };
+    let all = text.iter().zip(layout).fold(true, |all, (&byte, &wanted)| all & fits(byte, wanted));
+    all.then_some(|at: usize| u32::from(text[at] & 15) * 10 + u32::from(text[at + 1] & 15))
+}
+
+/// Exactly `YYYY-MM-DD`, which is how programs write a date.
+#[inline(always)]
+fn plain_date(text: &[u8]) -> Option<i32> {
+    let pair = pairs(text.try_into().ok()?, b"0000-00-00")?;
+    checked_date((pair(0) * 100 + pair(2)) as i32, pair(5), pair(8))
+}
+
+/// The same, with a space or a `T` and then `HH:MM:SS`.
+#[inline(always)]
+fn plain_timestamp(text: &[u8]) -> Option<i64> {
+    let (date, [b' ' | b'T', time @ ..]) = text.split_at_checked(10)? else { return None };
+    let (days, pair) = (plain_date(date)?, pairs(time.try_into().ok()?, b"00:00:00")?);
+    let (hours, minutes, seconds) = (pair(0), pair(3), pair(6));
+    let time = i64::from(hours * 3600 + minutes * 60 + seconds) * SECOND;
+    (hours < 24 && minutes < 60 && seconds < 60).then_some(i64::from(days) * DAY + time)
+}
+
 /// The timestamp as written, with its nanoseconds and its place.
 fn timestamp(text: &str) -> Result<Clock<'_>, Cause> {
+    if let Some(micros) = plain_timestamp(text.as_bytes()) {
+        return Ok(Clock { micros, nanos: 0, offset: 0, zone: &[] });
+    }
     let mut text = Scanner(text.as_bytes());
     let days = date(&mut text).ok_or(NOT_TIMESTAMP)?;
     if text.is_done() {
@@ -77,6 +106,9 @@ fn timestamp(text: &str) -> Result<Clock<'_>, Cause> {
 
 /// `CAST(text AS DATE)`. A time may follow.
 pub fn parse_date(text: &str) -> Result<i32, Cause> {
+    if let Some(days) = plain_date(text.as_bytes()) {
+        return Ok(days);
+    }
     let mut text = Scanner(text.as_bytes());
     let days = date(&mut text);
     days.filter(|_| { text }.skip_spaces() || clock(text).is_some()).ok_or(NOT_DATE)

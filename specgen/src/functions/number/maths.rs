@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use specgen_runtime::__v1::Cause;
 
-use super::{with_float, with_unscaled};
+use super::{tabulate, with_float, with_unscaled};
 use crate::functions::pattern::{ANY_FLOAT, DOUBLE, INTEGER};
 use crate::functions::{Pattern, Rules, kernel};
 use crate::ir::Prim;
@@ -22,8 +22,16 @@ pub(super) fn register(rules: &mut Rules) {
         };
     }
     unary!(number: sqrt even);
-    unary!(maths: exp ln log2 cbrt gamma lgamma);
-    unary!(maths: sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh);
+    macro_rules! tabulated {
+        ($($name:ident)+) => {
+            $(rules.rule(stringify!($name), &[REAL], |b, call| {
+                tabulate::call(b, kernel!(maths::$name(f64) -> f64), call.args[0].value)
+            });)+
+        };
+    }
+    // The runtime has tables of its own for logarithms.
+    unary!(maths: ln log2);
+    tabulated!(exp cbrt gamma lgamma sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh);
 
     let log10 = kernel!(maths::log10(f64) -> f64);
     rules.direct("log10 log", &[REAL], log10);

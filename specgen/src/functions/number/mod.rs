@@ -4,6 +4,7 @@ mod arithmetic;
 mod cast;
 mod maths;
 mod round;
+mod tabulate;
 
 pub(super) use arithmetic::checked;
 

@@ -3,15 +3,19 @@
 use specgen_runtime::__v1::{Cause, Full};
 
 use super::concat::lower;
-use super::slice::count;
+use super::slice::{count, strlen};
 use crate::functions::pattern::{DOUBLE, VARCHAR};
 use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
 use crate::ir::{Builder, Cmp, Var};
 
 pub(super) const NEEDLE: Pattern = VARCHAR.such_as(&["'a'", "'ab'", "' '", "'é'", "'-'", "''"]);
-const LIKE: Pattern = VARCHAR
-    .such_as(&["'a%'", "'%a'", "'%A%'", "'a%c'", "'_b_'", "'%a%b%'", "'_%'", "'%!%%'", "'é_'"]);
+const LIKE: Pattern = VARCHAR.such_as(&[
+    "'a%'", "'%a'", "'%A%'", "'a%c'", "'_b_'", "'%a%b%'", "'a%b%a'", "'_%'", "'%!%%'", "'é_'",
+]);
 const GLOB: Pattern = VARCHAR.such_as(&["'a*'", "'*[a-c]?'", "'[!a]*'", "'*\\**'", "'[a'"]);
+
+/// The most parts between wildcards that are looked for by straight code.
+const MOST_SCANNED: usize = 6;
 
 static STARTS_WITH: &Kernel = kernel!(text::starts_with(&str, &str) -> bool);
 static ENDS_WITH: &Kernel = kernel!(text::ends_with(&str, &str) -> bool);
@@ -96,9 +100,27 @@ fn simple_like(b: &mut Builder, text: Var, pattern: &str) -> Option<Var> {
         (_, ["", _]) => (ENDS_WITH, &parts[1..]),
         (_, [_, _]) => (kernel!(text::has_ends(&str, &str, &str) -> bool), &parts[..]),
         (_, ["", _, ""]) => (CONTAINS, &parts[1..2]),
+        (_, [first, middle @ .., last]) if middle.len() <= MOST_SCANNED => {
+            return Some(scanned_like(b, text, first, middle, last));
+        }
         _ => return None,
     };
     let mut args = vec![text];
     args.extend(literals.iter().map(|&literal| b.literal(literal)));
     Some(b.call(kernel, &args).value)
+}
+
+/// Whether text starts with `first`, has each of `middle` in turn, and then ends with `last`.
+fn scanned_like(b: &mut Builder, text: Var, first: &str, middle: &[&str], last: &str) -> Var {
+    let step = |b: &mut Builder, kernel, at: Var, part: &str| {
+        let args = [text, at, b.literal(part)];
+        if part.is_empty() { at } else { b.call(kernel, &args).value }
+    };
+    let (zero, len) = (b.literal(0_i64), strlen(b, text));
+    let start = step(b, kernel!(text::scan::literal(&str, i64, &str) -> i64), zero, first);
+    let past = kernel!(text::scan::past(&str, i64, &str) -> i64);
+    let at = middle.iter().fold(start, |at, part| step(b, past, at, part));
+    let end = step(b, kernel!(text::scan::literal_back(&str, i64, &str) -> i64), len, last);
+    let tests = [b.compare(Cmp::Ge, at, zero), b.compare(Cmp::Ge, end, at)];
+    b.all(tests)
 }
