@@ -101,11 +101,20 @@ fn sum_of_cases(terms: usize) -> String {
     format!("{} AS total", (0..terms).map(term).collect::<Vec<_>>().join(" + "))
 }
 
+fn mapping(terms: usize) -> String {
+    let arm = |at: usize| format!("WHEN 'k{at}' THEN {}", at * 37 % 101);
+    format!("CASE c {} END AS code", (0..terms).map(arm).collect::<Vec<_>>().join(" "))
+}
+
 pub fn queries(_: &[Workload]) -> Setup<Report> {
     let figures = ["Terms", "specgen, s", "rustc, dev, s", "rustc, release, s"];
     let mut report = Report::new(&["Query"], &figures);
-    let kinds: [(_, fn(usize) -> String); 3] =
-        [("columns", columns), ("arms of one CASE", arms), ("a sum of CASEs", sum_of_cases)];
+    let kinds: [(_, fn(usize) -> String); 4] = [
+        ("columns", columns),
+        ("arms of one CASE", arms),
+        ("a CASE of constants", mapping),
+        ("a sum of CASEs", sum_of_cases),
+    ];
     let app = App::new("long", "")?;
     for (kind, select) in kinds {
         for terms in TERMS {

@@ -2,8 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
+use cpu_time::ProcessTime;
 use specgen::backend::driver::SIZES;
 use specgen::backend::{Process, Row};
 use specgen::db::Db;
@@ -22,7 +22,6 @@ pub const BY_HAND: [(&str, &str); 3] =
 const BY_HAND_NEEDS: &str = r#"
 bumpalo = { version = "3", features = ["collections"] }
 itoa = "1"
-regex = "1"
 rustc-hash = "2"
 "#;
 
@@ -139,9 +138,9 @@ impl Workload {
     }
 }
 
-/// A query's source, past the cache, and the seconds that it took.
+/// A query's source, past the cache, and the CPU seconds that it took.
 pub fn generate(query: &Query) -> Setup<(String, f64)> {
-    let start = Instant::now();
+    let start = ProcessTime::now();
     let emitted = query.session(|Session { db, prepared, compiled, options }| {
         emit::emit(prepared, compiled, options, &check::examples(db, prepared, compiled)?)
     })?;

@@ -1,7 +1,6 @@
 //! Every workload: its speed beside its peers', its build time and its size.
 
-use std::time::Instant;
-
+use cpu_time::ProcessTime;
 use specgen::sql::Ident;
 use specgen::{Result, Session};
 
@@ -70,7 +69,7 @@ fn bulk(workload: &Workload, session: &Session) -> Result<Option<f64>> {
     ))?;
     let mut passes = Vec::new();
     while passes.len() < BULK_PASSES && passes.iter().sum::<f64>() < BULK_SECONDS {
-        let start = Instant::now();
+        let start = ProcessTime::now();
         db.execute(&format!("EXPLAIN ANALYZE {}", prepared.reference))?;
         passes.push(start.elapsed().as_secs_f64());
     }

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use bumpalo::Bump;
-use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calendar::{DAY, Date, HOUR, MINUTE, Timestamp};
@@ -76,8 +75,6 @@ pub struct FlightsTime {
     high_airports: FxHashSet<&'static str>,
     late_planes: FxHashSet<&'static str>,
     holidays: FxHashSet<Date>,
-    tail_digits: Regex,
-    tail_letters: Regex,
 }
 
 /// One origin's weather in time order. The times are apart so that a search stays in cache.
@@ -141,9 +138,6 @@ impl Workload for FlightsTime {
             high_airports: high_airports.into_iter().flatten().collect(),
             late_planes: late_planes.into_iter().collect(),
             holidays: holidays.into_iter().collect(),
-            // The group is the match less its `N`, and `find` is faster than `captures`.
-            tail_digits: Regex::new("^N[0-9]+")?,
-            tail_letters: Regex::new("[A-Z]+$")?,
         })
     }
 
@@ -197,8 +191,8 @@ impl Workload for FlightsTime {
 
             is_envoy_tail: f.tailnum.map(|t| t.starts_with('N') && t.ends_with("MQ")),
             is_aa_300_series: f.tailnum.map(is_aa_300_series),
-            tail_digits: f.tailnum.map(|t| self.tail_digits.find(t).map_or("", |m| &t[1..m.end()])),
-            tail_letters: f.tailnum.map(|t| self.tail_letters.find(t).map_or("", |m| m.as_str())),
+            tail_digits: f.tailnum.map(tail_digits),
+            tail_letters: f.tailnum.map(tail_letters),
 
             is_high_altitude: self.high_airports.contains(f.dest),
             is_often_late_plane: match f.tailnum {
@@ -281,6 +275,19 @@ fn with_tax(fare: Decimal<4>) -> Result<Decimal<2>, Error> {
     let taxed = taxed.filter(|units| units.unsigned_abs() < 10_u64.pow(18));
     let total = taxed.ok_or(Error::Overflow)? + 39_000_000;
     Ok(Decimal(div_round(total, 100_000)))
+}
+
+/// `regexp_extract(tailnum, '^N(\d+)', 1)`.
+#[inline]
+fn tail_digits(tailnum: &str) -> &str {
+    let rest = tailnum.strip_prefix('N').unwrap_or_default();
+    &rest[..rest.bytes().take_while(u8::is_ascii_digit).count()]
+}
+
+/// `regexp_extract(tailnum, '[A-Z]+$')`.
+#[inline]
+fn tail_letters(tailnum: &str) -> &str {
+    &tailnum[tailnum.len() - tailnum.bytes().rev().take_while(u8::is_ascii_uppercase).count()..]
 }
 
 /// `tailnum LIKE 'N3__AA'`.

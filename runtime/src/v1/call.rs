@@ -26,14 +26,12 @@ pub fn begin(arena: &mut Arena) -> &Arena {
 pub fn batch<'a, I, O: Copy>(
     rows: &[I],
     arena: &'a Arena,
-    mut query: impl FnMut(&I) -> Result<Option<O>, Trap>,
+    query: impl FnMut(&I) -> Result<Option<O>, Trap>,
 ) -> Result<&'a [O], Trap> {
-    let slots = arena.slots(rows.len()).at(OUTPUT)?;
-    Ok(slots.gather(
-        rows,
-        #[inline(always)]
-        |request, row| query(row).map_err(|trap| trap.in_request(request)),
-    )?)
+    match arena.slots(rows.len()).at(OUTPUT)?.gather(rows, query) {
+        Ok(out) => Ok(out),
+        Err((request, trap)) => Err(trap.in_request(request)),
+    }
 }
 
 /// Runs a query that may give many rows for a request.

@@ -1,10 +1,15 @@
 //! The bump allocator behind a call's strings, lists and output rows.
 #![allow(unsafe_code)]
 
+mod buffer;
+
 use core::cell::{Cell, RefCell};
 use core::fmt;
 use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
+
+use buffer::Slots;
+pub use buffer::{Buffer, TextBuffer};
 
 use crate::trap::Full;
 
@@ -164,14 +169,14 @@ impl Arena {
     #[doc(hidden)]
     #[inline]
     pub fn buffer<T: Copy>(&self) -> Buffer<'_, T> {
-        Buffer { arena: self, slots: Slots { room: &mut [], len: 0 }, full: false }
+        Buffer::new(self, Slots { room: &mut [], len: 0 })
     }
 
     /// An empty string in the arena, with room for `bytes` before it has to grow.
     #[doc(hidden)]
     #[inline]
     pub fn text(&self, bytes: usize) -> Result<TextBuffer<'_>, Full> {
-        Ok(TextBuffer(Buffer { arena: self, slots: self.slots(bytes)?, full: false }))
+        TextBuffer::new(self, bytes)
     }
 }
 
@@ -194,222 +199,5 @@ impl fmt::Debug for Arena {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut arena = f.debug_struct("Arena");
         arena.field("capacity", &self.capacity()).field("limit", &self.limit).finish()
-    }
-}
-
-/// A fixed amount of room, filled from the front.
-pub(crate) struct Slots<'a, T> {
-    room: &'a mut [MaybeUninit<T>],
-    /// How many values at the front are initialised.
-    len: usize,
-}
-
-impl<'a, T: Copy> Slots<'a, T> {
-    /// Does nothing when there is no room.
-    #[inline]
-    pub(crate) fn push(&mut self, value: T) {
-        if let Some(slot) = self.room.get_mut(self.len) {
-            slot.write(value);
-            self.len += 1;
-        }
-    }
-
-    /// Fills the room anew with what `make` gives for each item and its position, as far as
-    /// there is a slot for each item.
-    #[inline(always)]
-    pub(crate) fn gather<I, E>(
-        mut self,
-        items: &[I],
-        mut make: impl FnMut(usize, &I) -> Result<Option<T>, E>,
-    ) -> Result<&'a mut [T], E> {
-        self.len = 0;
-        for (at, item) in items.iter().take(self.room.len()).enumerate() {
-            if let Some(value) = make(at, item)? {
-                // SAFETY: each earlier item took one slot at most, and there is one for each.
-                unsafe { self.room.get_unchecked_mut(self.len) }.write(value);
-                self.len += 1;
-            }
-        }
-        Ok(self.finish())
-    }
-
-    /// All of the room, whatever it holds.
-    #[inline]
-    pub(crate) fn into_room(self) -> &'a mut [MaybeUninit<T>] {
-        self.room
-    }
-
-    /// Does nothing when there is no room.
-    #[inline]
-    fn extend(&mut self, values: &[T]) {
-        if let Some(room) = self.room.get_mut(self.len..self.len + values.len()) {
-            room.write_copy_of_slice(values);
-            self.len += values.len();
-        }
-    }
-
-    #[inline]
-    fn as_mut_slice(&mut self) -> &mut [T] {
-        Slots { room: &mut *self.room, len: self.len }.finish()
-    }
-
-    #[inline]
-    pub(crate) fn finish(self) -> &'a mut [T] {
-        // SAFETY: the first `len` values of the room were written.
-        unsafe { core::slice::from_raw_parts_mut(self.room.as_mut_ptr().cast(), self.len) }
-    }
-}
-
-/// A growable vector in the arena.
-///
-/// When the arena is full it drops what it is given, and [`Buffer::finish`] reports that. A loop
-/// whose length a request controls calls [`Buffer::reserve`] first, so that it stops early.
-pub struct Buffer<'a, T> {
-    arena: &'a Arena,
-    slots: Slots<'a, T>,
-    full: bool,
-}
-
-impl<'a, T: Copy> Buffer<'a, T> {
-    /// Makes room for `more` values.
-    #[inline]
-    pub fn reserve(&mut self, more: usize) -> Result<(), Full> {
-        if more <= self.slots.room.len() - self.slots.len {
-            return Ok(());
-        }
-        // Passed by value, so that the buffer itself can stay in registers.
-        let (len, capacity) = (self.slots.len, self.slots.room.len());
-        let wanted = len.saturating_add(more).max(capacity * 2).max(8);
-        let grown = Self::grow(self.arena, self.slots.as_mut_slice(), wanted);
-        self.full |= grown.is_err();
-        self.slots = grown?;
-        Ok(())
-    }
-
-    #[cold]
-    fn grow(arena: &'a Arena, values: &[T], capacity: usize) -> Result<Slots<'a, T>, Full> {
-        let mut slots = arena.slots(capacity)?;
-        slots.extend(values);
-        Ok(slots)
-    }
-
-    /// Appends one value.
-    #[inline]
-    pub fn push(&mut self, value: T) {
-        let _ = self.try_push(value);
-    }
-
-    /// Appends one value, or says at once that the arena is full.
-    #[inline]
-    pub fn try_push(&mut self, value: T) -> Result<(), Full> {
-        self.reserve(1)?;
-        self.slots.push(value);
-        Ok(())
-    }
-
-    /// Appends `values`.
-    #[inline]
-    pub fn extend(&mut self, values: &[T]) {
-        if self.reserve(values.len()).is_ok() {
-            self.slots.extend(values);
-        }
-    }
-
-    /// The number of values.
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.slots.len
-    }
-
-    /// Whether there are no values.
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// Removes the last value.
-    #[inline]
-    pub fn pop(&mut self) -> Option<T> {
-        let last = *self.as_mut_slice().last()?;
-        self.slots.len -= 1;
-        Some(last)
-    }
-
-    /// The values so far.
-    #[inline]
-    pub fn as_mut_slice(&mut self) -> &mut [T] {
-        self.slots.as_mut_slice()
-    }
-
-    /// The values, unless some were dropped.
-    #[inline]
-    pub fn finish(self) -> Result<&'a [T], Full> {
-        self.finish_mut().map(|values| &*values)
-    }
-
-    /// The values, to be changed in place, unless some were dropped.
-    #[inline]
-    pub fn finish_mut(self) -> Result<&'a mut [T], Full> {
-        if self.full { Err(Full) } else { Ok(self.slots.finish()) }
-    }
-}
-
-/// A growable string in the arena, with [`Buffer`]'s rules.
-pub struct TextBuffer<'a>(Buffer<'a, u8>);
-
-impl<'a> TextBuffer<'a> {
-    /// Makes room for `more` bytes.
-    #[inline]
-    pub fn reserve(&mut self, more: usize) -> Result<(), Full> {
-        self.0.reserve(more)
-    }
-
-    /// Appends `text`.
-    #[inline]
-    pub fn push_str(&mut self, text: &str) {
-        self.0.extend(text.as_bytes());
-    }
-
-    /// Appends a character.
-    #[inline]
-    pub fn push(&mut self, c: char) {
-        if c.is_ascii() {
-            self.0.push(c as u8);
-        } else {
-            self.push_str(c.encode_utf8(&mut [0; 4]));
-        }
-    }
-
-    /// The length in bytes.
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    /// Whether nothing has been appended.
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// The text so far.
-    #[inline]
-    pub fn as_mut_str(&mut self) -> &mut str {
-        // SAFETY: the buffer takes whole characters or nothing.
-        unsafe { core::str::from_utf8_unchecked_mut(self.0.as_mut_slice()) }
-    }
-
-    /// The text, unless some was dropped.
-    #[inline]
-    pub fn finish(self) -> Result<&'a str, Full> {
-        // SAFETY: the buffer takes whole characters or nothing.
-        self.0.finish().map(|bytes| unsafe { core::str::from_utf8_unchecked(bytes) })
-    }
-}
-
-impl fmt::Write for TextBuffer<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.push_str(text);
-        Ok(())
     }
 }
