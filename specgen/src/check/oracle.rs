@@ -76,10 +76,14 @@ impl<'a> Oracle<'a> {
     /// What DuckDB itself gives for some requests together.
     pub fn rows(&mut self, requests: &[Vec<Value>]) -> Result<Rows> {
         let (db, Prepared { this, inputs, .. }) = (self.db, self.prepared);
-        let (deadline, statement) = (self.deadline, self.statement()?);
-        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            return Err(Error::refused("there is no time left to ask DuckDB"));
-        }
+        let deadline = self.deadline;
+        let in_time = || match deadline {
+            Some(deadline) if Instant::now() >= deadline => Err(Error::refused("no time is left")),
+            _ => Ok(()),
+        };
+        in_time()?;
+        let statement = self.statement()?;
+        in_time()?;
         db.and_undo(|| {
             db.insert(this, inputs, requests)?;
             statement.run()?.collect()
