@@ -87,14 +87,15 @@ pub fn check_network(network: &Network, rows: &[Vec<f64>]) {
 fn run_network<T: runtime::Real>(network: &Network, rows: &[Vec<f64>]) {
     let (laid, arena) = (layout::network(network), Arena::new());
     let view = runtime::Network::<T>::new(&laid.bytes);
+    let narrow = rows.iter().map(|row| row.iter().map(|&x| T::narrow(x)).collect());
+    let narrow: Vec<Vec<T>> = narrow.collect();
     let plain: Vec<Vec<f64>> = rows.iter().map(|row| network.eval(row)).collect();
     for level in Level::available() {
         let what = format!("on {}: {}", level.name(), laid.summary);
         let mut batch = view.batch_on(level, &arena, rows.len()).unwrap();
-        for (at, row) in rows.iter().enumerate() {
-            let x: Vec<T> = row.iter().map(|&x| T::narrow(x)).collect();
-            assert_same(view.score_on(level, &arena, &x).unwrap(), &plain[at], &what);
-            batch.put(at, &x);
+        for (at, x) in narrow.iter().enumerate() {
+            assert_same(view.score_on(level, &arena, x).unwrap(), &plain[at], &what);
+            batch.put(at, x);
         }
         batch.score(rows.len());
         (0..rows.len()).for_each(|at| assert_same(batch.get(at).unwrap(), &plain[at], &what));

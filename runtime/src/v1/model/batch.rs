@@ -103,7 +103,7 @@ pub(super) fn fits(arena: &Arena, bytes: usize) -> bool {
 
 /// Which requests of a part have reached a model, and the scores of the part before.
 pub(super) struct Slots<'a, T> {
-    outputs: usize,
+    pub outputs: usize,
     /// A bit for each slot that has features, and for each that had them when it was scored.
     filled: Line,
     scored: Line,

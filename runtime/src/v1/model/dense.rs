@@ -65,20 +65,11 @@ impl<T: Real, S: Real, const PANEL: usize> Work for Multiply<'_, T, S, PANEL> {
                 *sum = S::narrow(T::read(start, lane).widen());
             }
             for (weights, &x) in weights.chunks_exact(row).zip(self.x) {
-                add(&mut sums, weights, x);
+                for (lane, sum) in sums.iter_mut().enumerate() {
+                    *sum = *sum + S::narrow((x * T::read(weights, lane)).widen());
+                }
             }
             *out = sums;
         }
-    }
-}
-
-#[inline(always)]
-pub(super) fn add<T: Real, S: Real, const PANEL: usize>(
-    sums: &mut [S; PANEL],
-    weights: &[u8],
-    x: T,
-) {
-    for (lane, sum) in sums.iter_mut().enumerate() {
-        *sum = *sum + S::narrow((x * T::read(weights, lane)).widen());
     }
 }

@@ -9,6 +9,7 @@ mod bins;
 mod data;
 mod dense;
 mod forest;
+mod layer;
 mod levels;
 mod masks;
 mod nearest;

@@ -12,8 +12,8 @@ use std::sync::LazyLock;
 use super::Real;
 use super::bins::Pivots;
 use super::data::Line;
+use super::layer::RUN;
 use super::levels::{Splits, Table};
-use super::network::RUN;
 use super::sliced::ROWS;
 use super::tally::TEAM;
 
@@ -93,11 +93,17 @@ pub(super) trait Isa: Copy {
     /// Up to so many bins, comparing all rows with each beats a search for each row.
     const COMPARED_BINS: usize;
 
+    /// The lines of sums that the registers have room for.
+    const SUMS: usize;
+
     fn load(self, line: &Line) -> Self::Bits;
     fn store(self, bits: Self::Bits) -> Line;
     fn and(self, a: Self::Bits, b: Self::Bits) -> Self::Bits;
     fn or(self, a: Self::Bits, b: Self::Bits) -> Self::Bits;
     fn xor(self, a: Self::Bits, b: Self::Bits) -> Self::Bits;
+
+    /// `sums + weights * x`, for lines of `T`s. The product is rounded.
+    fn add_product<T: Real>(self, sums: Self::Bits, weights: Self::Bits, x: T) -> Self::Bits;
 
     /// How many of the sorted pivots are less than `x`. The last is infinity.
     fn count_below(self, pivots: &Pivots, x: f64) -> usize;

@@ -30,6 +30,7 @@ impl Isa for Portable {
     type Bits = [u64; 8];
 
     const COMPARED_BINS: usize = 5;
+    const SUMS: usize = 1;
 
     #[inline(always)]
     fn load(self, line: &Line) -> Self::Bits {
@@ -56,6 +57,19 @@ impl Isa for Portable {
     #[inline(always)]
     fn xor(self, a: Self::Bits, b: Self::Bits) -> Self::Bits {
         from_fn(|at| a[at] ^ b[at])
+    }
+
+    #[inline(always)]
+    fn add_product<T: Real>(self, sums: Self::Bits, weights: Self::Bits, x: T) -> Self::Bits {
+        let (mut sums, weights) = (self.store(sums), self.store(weights));
+        for lane in 0..LINE / size_of::<T>() {
+            let sum = (T::read(&sums, lane) + T::read(&weights, lane) * x).widen();
+            match size_of::<T>() {
+                4 => sums.as_chunks_mut().0[lane] = (sum as f32).to_le_bytes(),
+                _ => sums.as_chunks_mut().0[lane] = sum.to_le_bytes(),
+            }
+        }
+        self.load(&sums)
     }
 
     #[inline(always)]
@@ -86,12 +100,17 @@ impl Isa for Portable {
 
     #[inline(always)]
     fn descend<const LEAVES: usize>(self, nodes: &[Splits], table: &Table, _: usize) -> Line {
-        let mut picks = [0; LINE];
+        let mut picks = [0_u8; LINE];
         for level in 0..LEAVES.trailing_zeros().min(8) {
             let nodes = &nodes[(1 << level) - 1..][..1 << level];
-            for (tree, at) in picks.iter_mut().enumerate() {
-                let [entry, most] = &nodes[usize::from(*at) % nodes.len()];
-                *at = 2 * *at + u8::from(table[usize::from(entry[tree])] > most[tree]);
+            // Only the loads are left to be done one by one.
+            let [mut bins, mut limits] = [[0; LINE]; 2];
+            for tree in 0..LINE {
+                let [entry, most] = &nodes[usize::from(picks[tree]) % nodes.len()];
+                (bins[tree], limits[tree]) = (table[usize::from(entry[tree])], most[tree]);
+            }
+            for tree in 0..LINE {
+                picks[tree] = 2 * picks[tree] + u8::from(bins[tree] > limits[tree]);
             }
         }
         picks

@@ -8,14 +8,34 @@ use super::super::{Isa, Real};
 use super::{Avx2, converted};
 use crate::__v1::model::bins::Pivots;
 use crate::__v1::model::data::{LINE, Line};
+use crate::__v1::model::layer::RUN;
 use crate::__v1::model::levels::{Splits, Table};
-use crate::__v1::model::network::RUN;
 
 impl Isa for Avx2 {
     bitwise!([__m256i; 2],
         and: _mm256_and_si256 [0, 1], or: _mm256_or_si256 [0, 1], xor: _mm256_xor_si256 [0, 1]);
 
     const COMPARED_BINS: usize = 24;
+    const SUMS: usize = 4;
+
+    #[inline(always)]
+    fn add_product<T: Real>(self, mut sums: Self::Bits, weights: Self::Bits, x: T) -> Self::Bits {
+        for (sums, weights) in sums.iter_mut().zip(weights) {
+            // SAFETY: `self` shows that the processor has AVX2.
+            *sums = unsafe {
+                if size_of::<T>() == 4 {
+                    let x = _mm256_set1_ps(x.widen() as f32);
+                    let products = _mm256_mul_ps(_mm256_castsi256_ps(weights), x);
+                    _mm256_castps_si256(_mm256_add_ps(_mm256_castsi256_ps(*sums), products))
+                } else {
+                    let x = _mm256_set1_pd(x.widen());
+                    let products = _mm256_mul_pd(_mm256_castsi256_pd(weights), x);
+                    _mm256_castpd_si256(_mm256_add_pd(_mm256_castsi256_pd(*sums), products))
+                }
+            };
+        }
+        sums
+    }
 
     #[inline(always)]
     fn count_below(self, pivots: &Pivots, x: f64) -> usize {

@@ -8,14 +8,34 @@ use super::super::{Isa, Real, RowBytes, TEAM};
 use super::{Avx512, converted};
 use crate::__v1::model::bins::Pivots;
 use crate::__v1::model::data::{Aligned, LINE, Line};
+use crate::__v1::model::layer::RUN;
 use crate::__v1::model::levels::{Splits, Table};
-use crate::__v1::model::network::RUN;
 
 impl Isa for Avx512 {
     bitwise!([__m512i; 1],
         and: _mm512_and_si512 [0], or: _mm512_or_si512 [0], xor: _mm512_xor_si512 [0]);
 
     const COMPARED_BINS: usize = 48;
+    const SUMS: usize = 16;
+
+    #[inline(always)]
+    fn add_product<T: Real>(self, mut sums: Self::Bits, weights: Self::Bits, x: T) -> Self::Bits {
+        for (sums, weights) in sums.iter_mut().zip(weights) {
+            // SAFETY: `self` shows that the processor has AVX-512.
+            *sums = unsafe {
+                if size_of::<T>() == 4 {
+                    let x = _mm512_set1_ps(x.widen() as f32);
+                    let products = _mm512_mul_ps(_mm512_castsi512_ps(weights), x);
+                    _mm512_castps_si512(_mm512_add_ps(_mm512_castsi512_ps(*sums), products))
+                } else {
+                    let x = _mm512_set1_pd(x.widen());
+                    let products = _mm512_mul_pd(_mm512_castsi512_pd(weights), x);
+                    _mm512_castpd_si512(_mm512_add_pd(_mm512_castsi512_pd(*sums), products))
+                }
+            };
+        }
+        sums
+    }
 
     #[inline(always)]
     fn count_below(self, pivots: &Pivots, x: f64) -> usize {
