@@ -14,7 +14,7 @@ use crate::by_hand::{Setup, Workload};
 use crate::driver::{Calls, Reply, SIZES, measure};
 
 /// The contenders take turns this often, so that a busy moment cannot favour one.
-const ROUNDS: usize = 2;
+const ROUNDS: usize = 4;
 /// Reading this much pushes a query's code and tables out of a core's own caches.
 const FLUSHED_BYTES: usize = 16 << 20;
 const COLD_CALLS: usize = 200;

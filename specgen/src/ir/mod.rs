@@ -5,6 +5,7 @@
 
 mod builder;
 mod control;
+mod logic;
 mod parse;
 mod prim;
 mod print;
