@@ -61,7 +61,7 @@ pub struct Text {
 /// A model that `predict` can call.
 pub struct Predictor {
     pub(super) name: String,
-    pub(super) features: usize,
+    pub features: usize,
     pub(super) text: Text,
     pub(super) steps: Vec<Step>,
     pub(super) prediction: Tensor,

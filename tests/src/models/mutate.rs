@@ -68,7 +68,11 @@ fn damage(rng: &mut Rng, bytes: &mut Vec<u8>) {
 fn score(predictor: &Predictor, rng: &mut Rng) -> Result<()> {
     let (mut b, ty) = (Builder::default(), Type::list(Type::Double));
     let features = Arg::new(&ty, b.input(0, &ty, false));
-    predictor.call(&mut b, &[features], rng.bool())?;
+    // A model that takes text takes no list, but NULL is of any type.
+    if predictor.call(&mut b, &[features], rng.bool()).is_err() {
+        let null = Arg::new(&Type::Null, b.null(&Type::Null));
+        predictor.call(&mut b, &vec![null; predictor.features], rng.bool())?;
+    }
     for model in predictor.models() {
         let mut numbers = |count| (0..count).map(|_| f64::from(rng.i8(-4..12))).collect::<Vec<_>>();
         match &model.kind {
