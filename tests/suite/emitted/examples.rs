@@ -25,7 +25,13 @@ struct Workload {
 fn workload(name: &str) -> Workload {
     let folder = path("data/workloads").join(name);
     let input = fs::read_to_string(folder.join("input.txt")).unwrap();
-    let query = Query::file(folder.join("query.sql")).input(input).statics(folder.join("statics"));
+    let mut query = Query::file(folder.join("query.sql")).input(input);
+    for (part, option) in [("statics", Query::statics as fn(_, _) -> _), ("models", Query::models)]
+    {
+        if folder.join(part).exists() {
+            query = option(query, folder.join(part));
+        }
+    }
     let expected = folder.join("expected.parquet");
     let expected = format!("FROM read_parquet({})", Quoted(&expected.to_string_lossy()));
     let expected = Db::open().unwrap().query(&expected).unwrap().rows();
@@ -92,5 +98,16 @@ fn snapshots_give_duckdbs_answers_and_a_warm_call_allocates_nothing() {
         for (row, expected) in rows.iter().zip(expected).filter(|_| HAS_GLIBC) {
             assert_eq!(row, expected);
         }
+    }
+}
+
+/// Between them, they run each kind of kernel, alone and in a batch.
+#[test]
+fn a_warm_call_of_a_model_allocates_nothing() {
+    let workloads = ["delay_xgboost", "orbital_gbt", "mlp_onnx", "matvec"].map(workload);
+    let program = build(&workloads);
+    for (at, Workload { requests, .. }) in workloads.iter().enumerate() {
+        let answers = Process::start(&program, at).unwrap().answers(&requests[..200]).unwrap();
+        assert!(answers.iter().all(Result::is_ok));
     }
 }
