@@ -16,10 +16,12 @@ use crate::front::Prepared;
 use crate::types::Column;
 use crate::value::Value;
 
+const ASOF: &str = "LOGICAL_ASOF_JOIN";
+
 /// Operators whose result can depend on an order of rows that SQL leaves open.
 const ORDER_DEPENDENT: [&str; 6] = [
     "LOGICAL_AGGREGATE_AND_GROUP_BY",
-    "LOGICAL_ASOF_JOIN",
+    ASOF,
     "LOGICAL_DISTINCT",
     "LOGICAL_LIMIT",
     "LOGICAL_TOP_N",
@@ -35,6 +37,8 @@ pub struct Oracle<'a> {
     prepared: &'a Prepared,
     compiled: &'a Compiled,
     statement: Option<Statement<'a>>,
+    /// DuckDB fails, or crashes, if a prepared ASOF JOIN is run again.
+    is_reusable: bool,
     is_order_open: bool,
     /// When to stop asking. DuckDB binds the query again for each question, which no interrupt ends.
     pub deadline: Option<Instant>,
@@ -53,8 +57,13 @@ pub struct Finding {
 impl<'a> Oracle<'a> {
     pub fn new(db: &'a Db, prepared: &'a Prepared, compiled: &'a Compiled) -> Self {
         let is_fitted = prepared.frozen.iter().any(|part| part.is_fitted);
-        let is_order_open = is_fitted || depends_on_order(&prepared.plan);
-        Self { db, prepared, compiled, statement: None, is_order_open, deadline: None }
+        let is_order_open = is_fitted || has_any(&prepared.plan, &ORDER_DEPENDENT);
+        // The plan lacks the parts that were frozen.
+        let has_asof = |plan: &Json| has_any(plan, &[ASOF]);
+        let is_reusable = !has_asof(&prepared.plan)
+            && (prepared.frozen.is_empty()
+                || db.plan(&prepared.reference).is_ok_and(|plan| !has_asof(&plan)));
+        Self { db, prepared, compiled, statement: None, is_reusable, is_order_open, deadline: None }
     }
 
     /// Whether SQL may allow more than one answer, as it does for a sum or among ties.
@@ -68,7 +77,7 @@ impl<'a> Oracle<'a> {
     }
 
     fn statement(&mut self) -> Result<&mut Statement<'a>> {
-        let statement = self.statement.take().map(Ok);
+        let statement = self.statement.take().filter(|_| self.is_reusable).map(Ok);
         let statement = statement.unwrap_or_else(|| self.db.prepare(&self.prepared.reference))?;
         Ok(self.statement.insert(statement))
     }
@@ -150,10 +159,10 @@ fn is_tagged(requests: &[Vec<Value>], answers: &[&[Vec<Value>]]) -> bool {
     })
 }
 
-fn depends_on_order(plan: &Json) -> bool {
+fn has_any(plan: &Json, names: &[&str]) -> bool {
     let mut operators = vec![plan];
     while let Some(operator) = operators.pop() {
-        if ORDER_DEPENDENT.iter().any(|name| operator["type"] == *name) {
+        if names.iter().any(|name| operator["type"] == *name) {
             return true;
         }
         operators.extend(operator["children"].as_array().into_iter().flatten());

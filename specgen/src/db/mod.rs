@@ -30,7 +30,7 @@ pub const VERSION: &str = "v2.0.0";
 const ANY_VERSION: &str = "SPECGEN_ANY_DUCKDB";
 
 const CONFIG: [(&str, &str); 6] = [
-    // A fault of DuckDB's on one request, as in an ASOF JOIN on a NULL key, must not fail the rest.
+    // A fault of DuckDB's on one request must not fail the rest.
     ("disable_database_invalidation", "true"),
     // It would keep all of a Parquet file that is streamed.
     ("enable_external_file_cache", "false"),

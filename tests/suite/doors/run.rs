@@ -117,16 +117,16 @@ fn rows_may_be_none_or_bad_or_a_static() {
     assert_eq!(project.expect(0, run).out, "twice\n2\n0\n2\n");
 }
 
-/// Each build asks DuckDB about a request with a NULL key, on which its ASOF JOIN fails.
 #[test]
-fn a_fault_of_duckdbs_on_a_made_up_request_stops_nothing() {
+fn duckdb_answers_an_asof_join_again_and_again() {
     let project = Project::new(&[
-        ("q.sql", "SELECT v FROM __THIS__ ASOF LEFT JOIN history USING (g, t)"),
+        ("q.sql", "SELECT v, t::UTINYINT FROM __THIS__ ASOF LEFT JOIN history USING (g, t)"),
         ("history.csv", "g,t,v\na,1,10\na,5,50\nb,1,11\n,1,0\n"),
-        ("rows.csv", "g,t\na,4\n"),
+        // The trap has each request asked about alone.
+        ("rows.csv", "g,t\na,4\n,4\nb,9\nb,-1\n"),
     ]);
-    let run = "run q.sql --statics history.csv --rows rows.csv --backend interpreter";
-    assert_eq!(project.expect(0, run).out, "v\n10\n");
+    let run = "run q.sql --statics history.csv --rows rows.csv --backend duckdb";
+    assert!(project.expect(1, run).err.contains("Conversion Error"));
 }
 
 #[test]
