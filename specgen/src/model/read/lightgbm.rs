@@ -67,7 +67,7 @@ pub fn read(name: &str, text: &str) -> Result<Predictor> {
     }
     let trees = forest.trees.len();
     let listed = header.text("tree_sizes").map_or(trees, |sizes| sizes.split_whitespace().count());
-    if trees != listed || trees % outputs != 0 {
+    if trees != listed || !trees.is_multiple_of(outputs) {
         return Err(Error::refused(format!("it has {trees} trees, and some are missing")));
     }
     let x = graph.features(Real::F64)?;

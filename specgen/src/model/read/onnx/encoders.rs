@@ -35,7 +35,7 @@ impl Reader<'_> {
     pub(super) fn encode(&mut self, node: &Node) -> Result<Array> {
         let x = self.array(node, 0)?;
         let keys = self.keys(node, "keys", &x)?;
-        let (values, (_, element, real)) = self.listed(node, "values")?;
+        let (values, element, real) = self.listed(node, "values")?;
         let default = match element {
             _ if node.attribute("default_tensor").is_some() => {
                 return Err(unknown("attribute", "default_tensor"));
@@ -48,20 +48,20 @@ impl Reader<'_> {
         Ok(Array::new(self.graph.convert(replaced, real)?, x.dims, element))
     }
 
-    fn listed(&self, node: &Node, name: &str) -> Result<(Vec<f64>, (&str, Element, Real))> {
+    fn listed(&self, node: &Node, name: &str) -> Result<(Vec<f64>, Element, Real)> {
         let found = LISTS
             .into_iter()
             .find_map(|it| Some((node.attribute(&format!("{name}_{}s", it.0))?, it)));
-        let (list, kind) =
+        let (list, (_, element, real)) =
             found.ok_or_else(|| Error::refused(format!("it has no list of {name}")))?;
         let words = list.strings.iter().map(|word| self.code(word));
         let numbers = list.ints.iter().map(|&int| exactly(int));
         let all = words.chain(numbers).chain(list.floats.iter().map(|&float| Ok(float.into())));
-        Ok((all.collect::<Result<_>>()?, kind))
+        Ok((all.collect::<Result<_>>()?, element, real))
     }
 
     fn keys(&self, node: &Node, name: &str, x: &Array) -> Result<Vec<f64>> {
-        let (keys, (_, element, _)) = self.listed(node, name)?;
+        let (keys, element, _) = self.listed(node, name)?;
         let wrong = || Error::refused(format!("its {name} are not of its input's type"));
         (element == x.element).then_some(keys).ok_or_else(wrong)
     }
