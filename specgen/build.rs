@@ -1,4 +1,4 @@
-//! Finds the DuckDB library, and tells the linker and the loader where it is.
+//! Finds the DuckDB library, and tells the crate where to load it from.
 
 #[path = "build/fetch.rs"]
 mod fetch;
@@ -17,18 +17,15 @@ Do one of these:
   - set SPECGEN_DUCKDB_URL to a mirror of DuckDB's release archives;
   - turn on specgen's `bundled` feature, which compiles DuckDB from source.";
 
-/// The library's files, on one platform or another.
-const LIBRARY: [&str; 4] = ["libduckdb.so", "libduckdb.dylib", "duckdb.dll", "duckdb.lib"];
-
 fn main() {
     describe_build();
     println!("cargo::rerun-if-env-changed=DUCKDB_LIB_DIR");
-    if env::var_os("CARGO_FEATURE_BUNDLED").is_some() || env::var_os("DOCS_RS").is_some() {
-        return;
-    }
-    if let Err(cause) = link() {
-        let message = format!("cannot get the DuckDB library: {cause}\n{WAYS_OUT}");
-        message.lines().for_each(|line| println!("cargo::error={line}"));
+    match library_folder() {
+        Ok(folder) => println!("cargo::rustc-env=SPECGEN_DUCKDB_DIR={}", folder.display()),
+        Err(cause) => {
+            let message = format!("cannot get the DuckDB library: {cause}\n{WAYS_OUT}");
+            message.lines().for_each(|line| println!("cargo::error={line}"));
+        }
     }
 }
 
@@ -52,49 +49,25 @@ fn hash_tree(path: &Path, hash: &mut DefaultHasher) -> Result<()> {
     Ok(())
 }
 
-fn link() -> Result<()> {
-    let target = env::var("TARGET")?;
-    let out = PathBuf::from(env::var("OUT_DIR")?);
-    let folder = match env::var_os("DUCKDB_LIB_DIR") {
-        Some(folder) => fs::canonicalize(&folder)
-            .map_err(|cause| format!("DUCKDB_LIB_DIR is {}: {cause}", folder.display()))?,
-        None => {
-            let platform = Platform::of(&target).ok_or(format!("none is prebuilt for {target}"))?;
-            let folder = home(&out).join(format!("duckdb-{}-{target}", fetch::VERSION));
-            let mirror = env::var("SPECGEN_DUCKDB_URL").ok();
-            platform.install(&folder, mirror.as_deref())?;
-            folder
-        }
-    };
-    stage(&folder, &out)?;
-    // An installed CLI, and the macro inside an editor, run without cargo's loader path.
-    if env::var_os("CARGO_CFG_UNIX").is_some() {
-        println!("cargo::rustc-link-arg=-Wl,-rpath,{}", folder.display());
-        println!("cargo::metadata=rpath={}", folder.display());
+fn library_folder() -> Result<PathBuf> {
+    if env::var_os("CARGO_FEATURE_BUNDLED").is_some() || env::var_os("DOCS_RS").is_some() {
+        return Ok(PathBuf::new());
     }
-    Ok(())
+    if let Some(folder) = env::var_os("DUCKDB_LIB_DIR") {
+        return fs::canonicalize(&folder)
+            .map_err(|cause| format!("DUCKDB_LIB_DIR is {}: {cause}", folder.display()).into());
+    }
+    let target = env::var("TARGET")?;
+    let platform = Platform::of(&target).ok_or(format!("none is prebuilt for {target}"))?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let folder = home(&out).join(format!("duckdb-{}-{target}", fetch::VERSION));
+    platform.install(&folder, env::var("SPECGEN_DUCKDB_URL").ok().as_deref())?;
+    println!("cargo::rerun-if-changed={}", folder.join(platform.file).display());
+    Ok(folder)
 }
 
 /// The user's data folder and not their cache, since an installed CLI loads the library from it.
 fn home(out: &Path) -> PathBuf {
     let home = dirs::data_local_dir().map(|data| data.join("specgen"));
     home.filter(|home| fs::create_dir_all(home).is_ok()).unwrap_or_else(|| out.to_owned())
-}
-
-/// Cargo puts a search path on the loader's path only if it is inside the target folder.
-fn stage(folder: &Path, out: &Path) -> Result<()> {
-    let files: Vec<_> = LIBRARY.into_iter().filter(|file| folder.join(file).is_file()).collect();
-    if files.is_empty() {
-        return Err(format!("{} holds none of {}", folder.display(), LIBRARY.join(", ")).into());
-    }
-    for file in files {
-        let (from, to) = (fs::canonicalize(folder.join(file))?, out.join(file));
-        if to.exists() {
-            fs::remove_file(&to)?;
-        }
-        fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
-        println!("cargo::rerun-if-changed={}", from.display());
-    }
-    println!("cargo::rustc-link-search=native={}", out.display());
-    Ok(())
 }

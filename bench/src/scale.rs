@@ -109,7 +109,8 @@ fn mapping(terms: usize) -> String {
 pub fn queries(_: &[Workload]) -> Setup<Report> {
     let figures = ["Terms", "specgen, s", "rustc, dev, s", "rustc, release, s"];
     let mut report = Report::new(&["Query"], &figures);
-    let kinds: [(_, fn(usize) -> String); 4] = [
+    type Writer = fn(usize) -> String;
+    let kinds: [(_, Writer); 4] = [
         ("columns", columns),
         ("arms of one CASE", arms),
         ("a CASE of constants", mapping),

@@ -73,7 +73,8 @@ impl Workload {
         let input = fs::read_to_string(self.folder.join("input.txt"))?;
         let query = Query::file(self.folder.join("query.sql")).input(input);
         let mut query = query.rows(self.folder.join("requests.parquet"));
-        let options: [(_, fn(Query, PathBuf) -> Query); 3] =
+        type Setter = fn(Query, PathBuf) -> Query;
+        let options: [(_, Setter); 3] =
             [("statics", Query::statics), ("models", Query::models), ("train.parquet", Query::fit)];
         for (file, option) in options {
             if self.folder.join(file).exists() {

@@ -24,17 +24,15 @@ LIBRARIES = ["libduckdb.so", "libduckdb.dylib", "duckdb.dll"]
 
 
 def build_compiler() -> list[Path]:
-    """Gives the program, and the library that it was linked with."""
+    """Gives the program, and the library that it loads."""
     profile = os.environ.get("SPECGEN_WHEEL_PROFILE", "release")
     command = ["cargo", "build", "--bin", "specgen", "--profile", profile]
     command += ["--message-format", "json-render-diagnostics"]
     output = subprocess.run(command, cwd=WORKSPACE, stdout=subprocess.PIPE, check=True).stdout
     messages = [json.loads(line) for line in output.splitlines()]
     program = next(Path(it["executable"]) for it in messages if it.get("executable"))
-    folders = [
-        path.removeprefix("native=") for it in messages for path in it.get("linked_paths", [])
-    ]
-    libraries = [Path(folder, name) for folder in folders for name in LIBRARIES]
+    variables = dict(pair for it in messages for pair in it.get("env", []))
+    libraries = [Path(variables["SPECGEN_DUCKDB_DIR"], name) for name in LIBRARIES]
     return [program, next(library for library in libraries if library.is_file())]
 
 

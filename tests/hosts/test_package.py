@@ -1,7 +1,6 @@
 """The training package, as it is installed from a wheel."""
 
 import json
-import os
 import pickle
 import shutil
 import sys
@@ -187,7 +186,6 @@ def test_the_example_runs_from_a_git_url(tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     python, url = tmp_path / "venv/bin/python", f"git+{ROOT.as_uri()}#subdirectory=specgen"
     run(python, "-m", "pip", "install", "--no-compile", url)
-    environment = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
-    run(python, ROOT / "examples/python/train.py", "saved", cwd=tmp_path, env=environment)
+    run(python, ROOT / "examples/python/train.py", "saved", cwd=tmp_path)
     served = SpecializedTransform.load(tmp_path / "saved")
     assert_answer("penguins_fit", pa.table(served.transform(REQUESTS)).to_pylist())

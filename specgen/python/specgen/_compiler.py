@@ -14,10 +14,8 @@ class BuildError(RuntimeError):
 
 
 def _environment() -> dict[str, str]:
-    """Has the loader find DuckDB beside the program."""
-    variable = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
-    folders = filter(None, [str(FOLDER), os.environ.get(variable)])
-    return {**os.environ, variable: os.pathsep.join(folders)}
+    """Has the program load the DuckDB that is beside it."""
+    return {**os.environ, "DUCKDB_LIB_DIR": str(FOLDER)}
 
 
 def run(arguments: list[str], folder: Path) -> None:

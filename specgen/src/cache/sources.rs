@@ -35,7 +35,8 @@ pub fn source(
     let place = std::path::absolute(options.base.join(".")).ok();
     let settings = format!("{options:?} {place:?} {:?}", sources.paths());
     let compiler = [env!("SPECGEN_SOURCE_HASH"), env!("SPECGEN_TARGET"), &RUNTIME];
-    let key = key("source", &[&compiler.join(" "), &crate::db::library_version(), &settings, text]);
+    let key =
+        key("source", &[&compiler.join(" "), &crate::db::library_version()?, &settings, text]);
     if let Some(found) = load(&cache, &key) {
         return Ok(found);
     }

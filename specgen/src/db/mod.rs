@@ -88,10 +88,10 @@ pub struct Db(raw::Connection);
 
 impl Db {
     pub fn open() -> Result<Self> {
-        let found = raw::library_version();
+        let found = raw::library_version()?;
         if found != VERSION && std::env::var_os(ANY_VERSION).is_none_or(|value| value != "1") {
             return Err(Error::io(format!("specgen needs DuckDB {VERSION}, but loaded {found}"))
-                .help("unset DUCKDB_LIB_DIR, and take other copies off the loader's path")
+                .help("unset DUCKDB_LIB_DIR")
                 .help(format!("or set {ANY_VERSION}=1, although answers differ by release")));
         }
         // DuckDB would otherwise spill into the working folder. It makes this one when it needs it.

@@ -51,5 +51,5 @@ fn the_library_arrives_whole_or_not_at_all_and_once() {
     }
     install("200 OK", whole).unwrap();
     install("404 Not Found", Vec::new()).unwrap();
-    assert!(fs::read(folder.path().join(platform.files[0])).unwrap() == library);
+    assert!(fs::read(folder.path().join(platform.file)).unwrap() == library);
 }

@@ -174,6 +174,15 @@ fn a_closed_pipe_is_no_error() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_missing_duckdb_library_is_named() {
+    let project = project(1, "");
+    let output = project.command(RUN).env("DUCKDB_LIB_DIR", project.path("gone")).output();
+    let Output { code, err, .. } = output.unwrap().into();
+    assert!(code == 1 && err.contains("cannot load DuckDB") && err.contains("gone/"), "{err}");
+}
+
+#[test]
 fn check_compares_given_or_generated_rows() {
     let project = project(6, "9223372036854775807\n");
     let said = project.expect(0, &RUN.replace("run", "check")).out;

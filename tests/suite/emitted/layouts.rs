@@ -99,7 +99,7 @@ fn series(ty: Type, values: Vec<Value>) -> Series {
 fn case(sampler: &mut Sampler, mut domains: Vec<Domain>, turn: usize, rows: usize) -> Case {
     let draw = |sampler: &mut Sampler| domains.iter().map(|key| key.draw(sampler, 0)).collect();
     let mut keys: Vec<Vec<Value>> = (0..rows).map(|_| draw(sampler)).collect();
-    if turn % 3 == 0 {
+    if turn.is_multiple_of(3) {
         keys.sort_by(|a, b| a.sql_cmp(b));
         keys.dedup_by(|a, b| a.sql_eq(b));
         sampler.rng.shuffle(&mut keys);
@@ -155,8 +155,11 @@ fn probe(b: &mut Builder, table: &Table, probe: Probe) -> Vec<(Type, Lane)> {
         return loads.chain([(Type::Boolean, found[0].into())]).collect();
     }
     let (zero, radix) = (b.literal(0_i64), b.literal(101_i64));
-    let source =
-        if probe.table.0 % 2 == 0 { Source::Rows(probe) } else { Source::RowsOrMiss(probe) };
+    let source = if probe.table.0.is_multiple_of(2) {
+        Source::Rows(probe)
+    } else {
+        Source::RowsOrMiss(probe)
+    };
     let digits = b.repeat(source, &[zero], false, |b, items, state| {
         let id = b.load(items[items.len() - 1], 0, &Type::BIGINT, false).value;
         let shifted = b.arithmetic(Prim::Mul, &[state[0], radix]);

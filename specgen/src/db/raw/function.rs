@@ -4,8 +4,7 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use libduckdb_sys::*;
-
+use super::api::*;
 use super::types::LogicalType;
 use super::{Connection, Owned, Statement, c_string, vector};
 use crate::db::Rows;
@@ -28,7 +27,7 @@ pub(in crate::db) fn register_function(
     let state = unsafe {
         let set = duckdb_create_scalar_function_set(c_name.as_ptr());
         let set = Owned(set, duckdb_destroy_scalar_function_set);
-        let any = LogicalType::new(duckdb_create_logical_type(DUCKDB_TYPE_DUCKDB_TYPE_ANY));
+        let any = LogicalType::new(duckdb_create_logical_type(id::ANY));
         for ty in prototype.types() {
             let function = Owned(duckdb_create_scalar_function(), duckdb_destroy_scalar_function);
             let body = Box::into_raw(Box::new(body.clone()));
@@ -37,14 +36,14 @@ pub(in crate::db) fn register_function(
             duckdb_scalar_function_set_varargs(function.0, any.raw());
             duckdb_scalar_function_set_return_type(function.0, ty.raw());
             duckdb_scalar_function_set_special_handling(function.0);
-            duckdb_scalar_function_set_extra_info(function.0, body.cast(), Some(free));
-            duckdb_scalar_function_set_function(function.0, Some(call));
+            duckdb_scalar_function_set_extra_info(function.0, body.cast(), free);
+            duckdb_scalar_function_set_function(function.0, call);
             duckdb_add_scalar_function_to_set(set.0, function.0);
         }
         duckdb_register_scalar_function_set(connection.handle.0, set.0)
     };
     let failed = || Error::internal(format!("cannot register the function {name}"));
-    (state == DuckDBSuccess).then_some(()).ok_or_else(failed)
+    (state == SUCCESS).then_some(()).ok_or_else(failed)
 }
 
 unsafe extern "C" fn free(body: *mut c_void) {
@@ -52,11 +51,7 @@ unsafe extern "C" fn free(body: *mut c_void) {
     drop(unsafe { Box::from_raw(body.cast::<Body>()) });
 }
 
-unsafe extern "C" fn call(
-    info: duckdb_function_info,
-    chunk: duckdb_data_chunk,
-    out: duckdb_vector,
-) {
+unsafe extern "C" fn call(info: CallInfo, chunk: ChunkPtr, out: VectorPtr) {
     // SAFETY: the extra info is the body. The arguments are flat, and `out` is empty and flat,
     // with room for as many values. Each vector is used with the type that it reports.
     unsafe {

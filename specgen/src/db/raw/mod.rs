@@ -1,9 +1,10 @@
 //! DuckDB's C API, made safe.
 //!
-//! It uses the bindings under the `duckdb` crate. That crate itself reads results through Arrow,
-//! which has no 128-bit integer, overflows on a long INTERVAL, and is slow to build.
+//! It does not use the `duckdb` crate, which reads results through Arrow. That has no 128-bit
+//! integer, overflows on a long INTERVAL, and is slow to build.
 #![allow(unsafe_code)]
 
+mod api;
 mod function;
 mod source;
 mod types;
@@ -14,8 +15,8 @@ use std::marker::PhantomData;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use api::*;
 pub(super) use function::register_function;
-use libduckdb_sys::*;
 pub(super) use source::register_source;
 use types::LogicalType;
 
@@ -62,17 +63,18 @@ unsafe fn taken(text: *const c_char) -> String {
     }
 }
 
-pub fn library_version() -> String {
+pub fn library_version() -> Result<String> {
+    load()?;
     // SAFETY: the function gives a static string.
-    unsafe { copied(duckdb_library_version()) }
+    Ok(unsafe { copied(duckdb_library_version()) })
 }
 
 pub(super) struct Connection {
-    handle: Owned<duckdb_connection>,
+    handle: Owned<ConnectionPtr>,
     database: Arc<Database>,
 }
 
-struct Database(Owned<duckdb_database>);
+struct Database(Owned<DatabasePtr>);
 
 // SAFETY: a database is tied to no thread.
 unsafe impl Send for Database {}
@@ -86,6 +88,7 @@ unsafe impl Sync for Connection {}
 
 impl Connection {
     pub(super) fn open<'a>(settings: impl Iterator<Item = (&'a str, &'a str)>) -> Result<Self> {
+        load()?;
         let failed = |cause| Error::io(format!("cannot start DuckDB: {cause}"));
         let mut config = Owned(null_mut(), duckdb_destroy_config);
         let mut database = Owned(null_mut(), duckdb_close);
@@ -96,12 +99,11 @@ impl Connection {
             duckdb_create_config(&mut config.0);
             for (name, value) in settings {
                 let (key, value) = (c_string(name)?, c_string(value)?);
-                if duckdb_set_config(config.0, key.as_ptr(), value.as_ptr()) != DuckDBSuccess {
+                if duckdb_set_config(config.0, key.as_ptr(), value.as_ptr()) != SUCCESS {
                     return Err(failed(format!("it rejects the setting {name}")));
                 }
             }
-            if duckdb_open_ext(null_mut(), &mut database.0, config.0, &mut message) != DuckDBSuccess
-            {
+            if duckdb_open_ext(null_mut(), &mut database.0, config.0, &mut message) != SUCCESS {
                 return Err(failed(taken(message)));
             }
         }
@@ -112,7 +114,7 @@ impl Connection {
         let mut handle = Owned(null_mut(), duckdb_disconnect);
         // SAFETY: the database is open.
         let state = unsafe { duckdb_connect(database.0.0, &mut handle.0) };
-        let connection = (state == DuckDBSuccess).then_some(Self { handle, database });
+        let connection = (state == SUCCESS).then_some(Self { handle, database });
         connection.ok_or_else(|| Error::io("cannot connect to DuckDB"))
     }
 
@@ -136,7 +138,7 @@ impl Connection {
         let mut handle = Owned(null_mut(), duckdb_destroy_prepare);
         // SAFETY: the connection is open, and the message lives as long as the statement.
         unsafe {
-            if duckdb_prepare(self.handle.0, sql.as_ptr(), &mut handle.0) != DuckDBSuccess {
+            if duckdb_prepare(self.handle.0, sql.as_ptr(), &mut handle.0) != SUCCESS {
                 return Err(failure::from_text(&copied(duckdb_prepare_error(handle.0))));
             }
         }
@@ -144,7 +146,7 @@ impl Connection {
     }
 
     pub(super) fn appender(&self, table: &str) -> Result<Appender<'_>> {
-        unsafe extern "C" fn discard(handle: *mut duckdb_appender) {
+        unsafe extern "C" fn discard(handle: *mut AppenderPtr) {
             // SAFETY: `Owned` passes its handle. Destroying flushes, so a failed batch goes first.
             unsafe {
                 duckdb_appender_clear(*handle);
@@ -163,11 +165,11 @@ impl Connection {
 }
 
 /// A prepared statement.
-pub struct Statement<'db>(Owned<duckdb_prepared_statement>, PhantomData<&'db ()>);
+pub struct Statement<'db>(Owned<StatementPtr>, PhantomData<&'db ()>);
 
 impl Statement<'_> {
     pub fn columns(&self) -> Vec<Column> {
-        let column = |(ty, index): (LogicalType, idx_t)| {
+        let column = |(ty, index): (LogicalType, u64)| {
             // SAFETY: the statement is prepared and has this column.
             let name = unsafe { taken(duckdb_prepared_statement_column_name(self.0.0, index)) };
             Column { name, ty: ty.decode(), nullable: true }
@@ -186,10 +188,10 @@ impl Statement<'_> {
     }
 
     pub(super) fn bind_text(&mut self, parameter: u64, text: &str) -> Result<()> {
-        let (start, len) = (text.as_ptr().cast(), text.len() as idx_t);
+        let (start, len) = (text.as_ptr().cast(), text.len() as u64);
         // SAFETY: the statement is prepared, and DuckDB copies the text.
         let state = unsafe { duckdb_bind_varchar_length(self.0.0, parameter, start, len) };
-        (state == DuckDBSuccess).then_some(()).ok_or_else(|| Error::internal("no such parameter"))
+        (state == SUCCESS).then_some(()).ok_or_else(|| Error::internal("no such parameter"))
     }
 
     /// Runs the statement to its end.
@@ -207,19 +209,19 @@ impl Statement<'_> {
 
 /// A result, to be taken a chunk at a time.
 pub struct Stream<'db> {
-    result: Owned<duckdb_result>,
+    result: Owned<RawResult>,
     columns: Arc<[Column]>,
     db: PhantomData<&'db ()>,
 }
 
 impl Stream<'_> {
-    fn new(fill: impl FnOnce(*mut duckdb_result) -> duckdb_state) -> Result<Self> {
+    fn new(fill: impl FnOnce(*mut RawResult) -> State) -> Result<Self> {
         // SAFETY: all zeros is the empty result. Names live as long as the result, and each type
         // is a copy for us to free.
         unsafe {
             let mut result = Owned(std::mem::zeroed(), duckdb_destroy_result);
             let raw = &raw mut result.0;
-            if fill(raw) != DuckDBSuccess {
+            if fill(raw) != SUCCESS {
                 return Err(failure::from_text(&copied(duckdb_result_error(raw))));
             }
             let columns = (0..duckdb_column_count(raw)).map(|index| Column {
@@ -255,7 +257,7 @@ impl Stream<'_> {
 
 /// A few thousand rows of a result, still in DuckDB's form.
 pub struct Chunk {
-    handle: Owned<duckdb_data_chunk>,
+    handle: Owned<ChunkPtr>,
     columns: Arc<[Column]>,
 }
 
@@ -278,11 +280,11 @@ impl Chunk {
     }
 }
 
-pub(super) struct Appender<'db>(Owned<duckdb_appender>, PhantomData<&'db ()>);
+pub(super) struct Appender<'db>(Owned<AppenderPtr>, PhantomData<&'db ()>);
 
 impl Appender<'_> {
-    fn check(&self, state: duckdb_state) -> Result<()> {
-        if state == DuckDBSuccess {
+    fn check(&self, state: State) -> Result<()> {
+        if state == SUCCESS {
             return Ok(());
         }
         // SAFETY: the error is ours to free, and its message is copied before that.
@@ -305,7 +307,7 @@ impl Appender<'_> {
             let decoded: Vec<_> = types.iter().map(LogicalType::decode).collect();
             let mut raw: Vec<_> = types.iter().map(LogicalType::raw).collect();
             for rows in rows.chunks(duckdb_vector_size() as usize) {
-                let chunk = duckdb_create_data_chunk(raw.as_mut_ptr(), raw.len() as idx_t);
+                let chunk = duckdb_create_data_chunk(raw.as_mut_ptr(), raw.len() as u64);
                 let chunk = Owned(chunk, duckdb_destroy_data_chunk);
                 vector::fill(chunk.0, &decoded, rows)?;
                 self.check(duckdb_append_data_chunk(handle, chunk.0))?;

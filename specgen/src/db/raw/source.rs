@@ -4,8 +4,7 @@ use std::ffi::{CString, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
-use libduckdb_sys::*;
-
+use super::api::*;
 use super::types::LogicalType;
 use super::{Connection, Owned, Statement, c_string, vector};
 use crate::error::{Error, Result};
@@ -57,14 +56,14 @@ pub(in crate::db) fn register_source(
     let state = unsafe {
         let function = Owned(duckdb_create_table_function(), duckdb_destroy_table_function);
         duckdb_table_function_set_name(function.0, c_string(name)?.as_ptr());
-        duckdb_table_function_set_extra_info(function.0, Box::into_raw(source).cast(), Some(free));
-        duckdb_table_function_set_bind(function.0, Some(bind));
-        duckdb_table_function_set_init(function.0, Some(init));
-        duckdb_table_function_set_function(function.0, Some(scan));
+        duckdb_table_function_set_extra_info(function.0, Box::into_raw(source).cast(), free);
+        duckdb_table_function_set_bind(function.0, bind);
+        duckdb_table_function_set_init(function.0, init);
+        duckdb_table_function_set_function(function.0, scan);
         duckdb_register_table_function(connection.handle.0, function.0)
     };
     let failed = || Error::internal(format!("cannot register the table function {name}"));
-    (state == DuckDBSuccess).then_some(()).ok_or_else(failed)
+    (state == SUCCESS).then_some(()).ok_or_else(failed)
 }
 
 unsafe extern "C" fn free(source: *mut c_void) {
@@ -72,7 +71,7 @@ unsafe extern "C" fn free(source: *mut c_void) {
     drop(unsafe { Box::from_raw(source.cast::<Source>()) });
 }
 
-unsafe extern "C" fn bind(info: duckdb_bind_info) {
+unsafe extern "C" fn bind(info: BindInfo) {
     // SAFETY: the extra info is the source, and DuckDB copies the names and the types.
     unsafe {
         let source = &*duckdb_bind_get_extra_info(info).cast::<Source>();
@@ -82,12 +81,12 @@ unsafe extern "C" fn bind(info: duckdb_bind_info) {
     }
 }
 
-unsafe extern "C" fn init(info: duckdb_init_info) {
+unsafe extern "C" fn init(info: InitInfo) {
     // SAFETY: `info` is DuckDB's own argument. One thread keeps the rows in order.
     unsafe { duckdb_init_set_max_threads(info, 1) }
 }
 
-unsafe extern "C" fn scan(info: duckdb_function_info, chunk: duckdb_data_chunk) {
+unsafe extern "C" fn scan(info: CallInfo, chunk: ChunkPtr) {
     // SAFETY: the extra info is the source, and the chunk is empty and has the bound types.
     unsafe {
         let source = &*duckdb_function_get_extra_info(info).cast::<Source>();

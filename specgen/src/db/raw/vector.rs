@@ -6,9 +6,9 @@
 use std::collections::HashMap;
 use std::slice;
 
-use libduckdb_sys::*;
 use specgen_runtime::Interval;
 
+use super::api::*;
 use crate::error::{Error, Result};
 use crate::types::{Int, Type};
 use crate::value::Value;
@@ -55,7 +55,7 @@ macro_rules! with_int {
 ///
 /// # Safety
 /// `vector` is flat, of type `ty`, and holds at least `len` values.
-pub(super) unsafe fn read(vector: duckdb_vector, ty: &Type, len: usize, out: &mut Vec<Value>) {
+pub(super) unsafe fn read(vector: VectorPtr, ty: &Type, len: usize, out: &mut Vec<Value>) {
     // SAFETY: the caller's promise. Each arm reads the layout that DuckDB documents for its type,
     // and only where the validity mask says that there is a value.
     unsafe {
@@ -74,7 +74,7 @@ pub(super) unsafe fn read(vector: duckdb_vector, ty: &Type, len: usize, out: &mu
             }};
         }
         let bytes = |row| {
-            let string = data.cast::<duckdb_string_t>().add(row);
+            let string = data.cast::<RawString>().add(row);
             let len = duckdb_string_t_length(*string) as usize;
             slice::from_raw_parts(duckdb_string_t_data(string).cast::<u8>(), len)
         };
@@ -111,8 +111,8 @@ pub(super) unsafe fn read(vector: duckdb_vector, ty: &Type, len: usize, out: &mu
             (Type::List(element), _) => {
                 let count = duckdb_list_vector_get_size(vector) as usize;
                 let items = children(duckdb_list_vector_get_child(vector), element, count);
-                each!(row => match *data.cast::<duckdb_list_entry>().add(row) {
-                    duckdb_list_entry { length: 0, .. } => Value::List([].into()),
+                each!(row => match *data.cast::<ListEntry>().add(row) {
+                    ListEntry { length: 0, .. } => Value::List([].into()),
                     entry => Value::List(items[entry.offset as usize..][..entry.length as usize].into()),
                 })
             }
@@ -137,11 +137,7 @@ pub(super) unsafe fn read(vector: duckdb_vector, ty: &Type, len: usize, out: &mu
 ///
 /// # Safety
 /// `chunk` has these types, and room for the rows.
-pub(super) unsafe fn fill(
-    chunk: duckdb_data_chunk,
-    types: &[Type],
-    rows: &[Vec<Value>],
-) -> Result<()> {
+pub(super) unsafe fn fill(chunk: ChunkPtr, types: &[Type], rows: &[Vec<Value>]) -> Result<()> {
     if rows.iter().any(|row| row.len() != types.len()) {
         return Err(Error::internal("a row has the wrong number of values"));
     }
@@ -149,16 +145,16 @@ pub(super) unsafe fn fill(
     unsafe {
         for (index, ty) in types.iter().enumerate() {
             let values: Vec<_> = rows.iter().map(|row| &row[index]).collect();
-            write(duckdb_data_chunk_get_vector(chunk, index as idx_t), ty, &values)?;
+            write(duckdb_data_chunk_get_vector(chunk, index as u64), ty, &values)?;
         }
-        duckdb_data_chunk_set_size(chunk, rows.len() as idx_t);
+        duckdb_data_chunk_set_size(chunk, rows.len() as u64);
     }
     Ok(())
 }
 
 /// # Safety
 /// `vector` is empty, flat and of type `ty`, with room for the values.
-pub(super) unsafe fn write(vector: duckdb_vector, ty: &Type, values: &[&Value]) -> Result<()> {
+pub(super) unsafe fn write(vector: VectorPtr, ty: &Type, values: &[&Value]) -> Result<()> {
     let misfit = |value: &Value| Error::internal(format!("{value:?} is no {ty}"));
     // SAFETY: the caller's promise. Each arm writes the layout that DuckDB documents for its type,
     // and a list's child is reserved before it is written.
@@ -172,7 +168,7 @@ pub(super) unsafe fn write(vector: duckdb_vector, ty: &Type, values: &[&Value]) 
                         Value::Null => {
                             duckdb_vector_ensure_validity_writable(vector);
                             let validity = duckdb_vector_get_validity(vector);
-                            duckdb_validity_set_row_invalid(validity, $row as idx_t);
+                            duckdb_validity_set_row_invalid(validity, $row as u64);
                         }
                         $pattern $(if $guard)? => $store,
                         other => return Err(misfit(other)),
@@ -182,8 +178,8 @@ pub(super) unsafe fn write(vector: duckdb_vector, ty: &Type, values: &[&Value]) 
             }};
         }
         let string = |row: usize, bytes: &[u8]| {
-            let (start, len) = (bytes.as_ptr().cast(), bytes.len() as idx_t);
-            duckdb_unsafe_vector_assign_string_element_len(vector, row as idx_t, start, len)
+            let (start, len) = (bytes.as_ptr().cast(), bytes.len() as u64);
+            duckdb_unsafe_vector_assign_string_element_len(vector, row as u64, start, len)
         };
         match (ty, physical(ty)) {
             (Type::Enum(labels), Some(int)) => {
@@ -218,12 +214,12 @@ pub(super) unsafe fn write(vector: duckdb_vector, ty: &Type, values: &[&Value]) 
                 let mut all = Vec::new();
                 each!(row, Value::List(items) => {
                     let (offset, length) = (all.len() as u64, items.len() as u64);
-                    *data.cast::<duckdb_list_entry>().add(row) = duckdb_list_entry { offset, length };
+                    *data.cast::<ListEntry>().add(row) = ListEntry { offset, length };
                     all.extend(items.iter());
                 });
-                duckdb_list_vector_reserve(vector, all.len() as idx_t);
+                duckdb_list_vector_reserve(vector, all.len() as u64);
                 write(duckdb_list_vector_get_child(vector), element, &all)?;
-                duckdb_list_vector_set_size(vector, all.len() as idx_t);
+                duckdb_list_vector_set_size(vector, all.len() as u64);
             }
             (Type::Array(element, size), _) => {
                 each!(row, Value::List(items) if items.len() == *size => ());
@@ -234,7 +230,7 @@ pub(super) unsafe fn write(vector: duckdb_vector, ty: &Type, values: &[&Value]) 
                 each!(row, Value::Struct(items) if items.len() == fields.len() => ());
                 for (at, (_, ty)) in fields.iter().enumerate() {
                     let field: Vec<_> = values.iter().map(|value| item(value, at)).collect();
-                    write(duckdb_struct_vector_get_child(vector, at as idx_t), ty, &field)?;
+                    write(duckdb_struct_vector_get_child(vector, at as u64), ty, &field)?;
                 }
             }
             (Type::Null, _) => each!(row, _ if false => ()),

@@ -424,7 +424,7 @@ fn calls_3<'a>(arena: &'a Arena) -> Result<(), Trap> {
     Ok(())
 }
 
-fn calls_4<'a>(arena: &'a Arena) -> Result<(), Trap> {
+fn calls_4(arena: &Arena) -> Result<(), Trap> {
     let _: i64 = time::zoned::add(any::<i64>(), any::<Interval>()).at(SITE)?;
     let _: i64 = time::zoned::bucket(any::<Interval>(), any::<i64>(), any::<i64>()).at(SITE)?;
     let _: Interval = time::zoned::bucket_width(any::<Interval>()).at(SITE)?;
