@@ -10,7 +10,7 @@ use crate::ir::Ty;
 use crate::value::Value;
 
 /// A function of `specgen_runtime::__v1`: the interpreter calls it, and the emitter names it.
-/// Made by [`kernel!`].
+/// Made by `kernel!`.
 pub struct Kernel {
     /// Its modules and name, below `__v1`.
     pub path: &'static [&'static str],

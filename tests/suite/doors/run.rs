@@ -179,7 +179,7 @@ fn a_missing_duckdb_library_is_named() {
     let project = project(1, "");
     let output = project.command(RUN).env("DUCKDB_LIB_DIR", project.path("gone")).output();
     let Output { code, err, .. } = output.unwrap().into();
-    assert!(code == 1 && err.contains("cannot load DuckDB") && err.contains("gone/"), "{err}");
+    assert!(code == 4 && err.contains("cannot load DuckDB") && err.contains("gone/"), "{err}");
 }
 
 #[test]
