@@ -37,21 +37,33 @@ fn no_table(found: impl core::fmt::Display) -> Error {
 
 pub fn import(table: &Bound<'_, PyAny>) -> Outcome<Batches> {
     let py = table.py();
-    if let Some(export) = table.getattr_opt(intern!(py, "__arrow_c_stream__"))? {
-        let capsule = export.call0()?.cast_into::<PyCapsule>().map_err(PyErr::from)?;
-        let pointer = capsule.pointer_checked(Some(STREAM))?;
-        // SAFETY: a capsule of this name holds a stream, which its consumer may move out.
-        let mut stream =
-            Stream::new(unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) })?;
-        return Ok(match stream.next().transpose()? {
-            Some(first) => Batches { first, rest: Some(stream) },
-            None => Batches { first: RecordBatch::new_empty(stream.columns.1.into()), rest: None },
-        });
+    // Of the two forms, an array is much the quicker to hand over.
+    let array = table.getattr_opt(intern!(py, "__arrow_c_array__"))?.map(|export| export.call0());
+    if let Some(Ok(capsules)) = array {
+        return import_array(&capsules);
     }
-    let Some(export) = table.getattr_opt(intern!(py, "__arrow_c_array__"))? else {
-        return Err(no_table(table.get_type().fully_qualified_name()?).into());
-    };
-    let (schema, array): (Capsule<'_>, Capsule<'_>) = export.call0()?.extract()?;
+    // A table of several batches may have both methods, and refuse the first.
+    match (table.getattr_opt(intern!(py, "__arrow_c_stream__"))?, array) {
+        (Some(export), _) => import_stream(export.call0()?),
+        (None, Some(Err(error))) => Err(error.into()),
+        (None, _) => Err(no_table(table.get_type().fully_qualified_name()?).into()),
+    }
+}
+
+fn import_stream(capsule: Bound<'_, PyAny>) -> Outcome<Batches> {
+    let capsule = capsule.cast_into::<PyCapsule>().map_err(PyErr::from)?;
+    let pointer = capsule.pointer_checked(Some(STREAM))?;
+    // SAFETY: a capsule of this name holds a stream, which its consumer may move out.
+    let mut stream =
+        Stream::new(unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) })?;
+    Ok(match stream.next().transpose()? {
+        Some(first) => Batches { first, rest: Some(stream) },
+        None => Batches { first: RecordBatch::new_empty(stream.columns.1.into()), rest: None },
+    })
+}
+
+fn import_array(capsules: &Bound<'_, PyAny>) -> Outcome<Batches> {
+    let (schema, array): (Capsule<'_>, Capsule<'_>) = capsules.extract()?;
     let (schema, array) =
         (schema.pointer_checked(Some(SCHEMA))?, array.pointer_checked(Some(ARRAY))?);
     // SAFETY: capsules of these names hold an array and its schema, which their consumer may move out.

@@ -1,5 +1,6 @@
 //! Runs a query over Arrow's record batches.
 
+mod bits;
 mod foreign;
 mod pick;
 mod read;

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use arrow_buffer::{ArrowNativeType, Buffer, MutableBuffer};
-use arrow_buffer::{BooleanBufferBuilder, IntervalMonthDayNano, NullBufferBuilder};
+use arrow_array::StringArray;
+use arrow_buffer::{ArrowNativeType, Buffer, IntervalMonthDayNano, MutableBuffer};
+use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, DataType, Fields, IntervalUnit, TimeUnit};
 
+use super::bits::Bits;
 use super::{Error, Record};
 use crate::__v1::host::{Column, Slot, Type};
+use crate::__v1::text::word;
 use crate::{Bytes, Date, Decimal, Field, Interval, List, Str, Time, Timestamp, Uuid};
 
 /// So many rows are drained at a time: their flags make one word.
@@ -59,9 +62,11 @@ pub struct Builder {
     ty: &'static Type,
     /// How many values to make room for at first.
     capacity: usize,
-    nulls: NullBufferBuilder,
+    len: usize,
+    /// It ends with the last values among which there was a NULL.
+    validity: Bits,
     values: MutableBuffer,
-    bits: BooleanBufferBuilder,
+    bits: Bits,
     bytes: Vec<u8>,
     offsets: Vec<i32>,
     children: Vec<Builder>,
@@ -71,17 +76,6 @@ pub struct Builder {
 pub trait Write<'a>: Field {
     /// Appends the values, but not their validity. An error's position counts within them.
     fn write(values: List<'_, Self>, to: &mut Builder) -> Result<(), Error>;
-}
-
-/// Up to 64 flags as the low bits of a word.
-#[inline]
-fn pack(flags: &[bool]) -> u64 {
-    let mut bytes = [0; 64];
-    bytes.iter_mut().zip(flags).for_each(|(byte, &flag)| *byte = flag.into());
-    // The product has the low bit of each byte in its top byte.
-    let eight =
-        |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    bytes.as_chunks().0.iter().rev().fold(0, |word, bytes| word << 8 | eight(bytes))
 }
 
 impl Builder {
@@ -105,9 +99,10 @@ impl Builder {
             column,
             ty,
             capacity,
-            nulls: NullBufferBuilder::new(capacity),
+            len: 0,
+            validity: Bits::default(),
             values: MutableBuffer::new(0),
-            bits: BooleanBufferBuilder::new(0),
+            bits: Bits::default(),
             bytes: Vec::new(),
             offsets,
             children,
@@ -123,10 +118,16 @@ impl Builder {
     ) -> Result<(), Error> {
         let (mut flags, mut values) = ([true; BLOCK], [<S::Value>::PLACEHOLDER; BLOCK]);
         for (block, rows) in rows.chunks(BLOCK).enumerate() {
-            for ((flag, value), row) in flags.iter_mut().zip(&mut values).zip(rows) {
-                (*flag, *value) = field(row).split();
+            let mut are_valid = true;
+            for (value, row) in values.iter_mut().zip(rows) {
+                let (is_valid, content) = field(row).split();
+                (are_valid, *value) = (are_valid & is_valid, content);
             }
-            self.append(List::from_parts(&values[..rows.len()], Some(&flags[..rows.len()])))
+            if !are_valid {
+                flags.iter_mut().zip(rows).for_each(|(flag, row)| *flag = field(row).split().0);
+            }
+            let flags = (!are_valid).then_some(&flags[..rows.len()]);
+            self.append(List::from_parts(&values[..rows.len()], flags))
                 .map_err(|error| error.moved(|at| block * BLOCK + at).within(self.column))?;
         }
         Ok(())
@@ -134,17 +135,12 @@ impl Builder {
 
     #[inline(never)]
     fn append<'a, T: Write<'a>>(&mut self, values: List<'_, T>) -> Result<(), Error> {
-        self.append_validity(values.len(), values.parts().1);
-        T::write(values, self)
-    }
-
-    fn append_validity(&mut self, len: usize, flags: Option<&[bool]>) {
-        match flags {
-            Some(flags) => {
-                flags.chunks(64).for_each(|some| self.nulls.append_word(pack(some), some.len()))
-            }
-            None => self.nulls.append_n_non_nulls(len),
+        if let Some(flags) = values.parts().1 {
+            self.validity.set_up_to(self.len);
+            self.validity.extend(flags, self.capacity);
         }
+        self.len += values.len();
+        T::write(values, self)
     }
 
     fn reserve<N>(&mut self) {
@@ -161,9 +157,13 @@ impl Builder {
         change: impl Fn(T) -> Result<N, Error>,
     ) -> Result<(), Error> {
         self.reserve::<N>();
-        for (at, value) in values.iter().enumerate() {
-            let value = value.map(&change).transpose().map_err(|error| error.at(at))?;
-            self.values.push(value.unwrap_or_default());
+        let start = self.values.len();
+        self.values.extend_zeros(values.len() * size_of::<N>());
+        let slots = &mut self.values.typed_data_mut()[start / size_of::<N>()..];
+        for (at, (slot, value)) in slots.iter_mut().zip(values.iter()).enumerate() {
+            if let Some(value) = value {
+                *slot = change(value).map_err(|error| error.at(at))?;
+            }
         }
         Ok(())
     }
@@ -175,24 +175,43 @@ impl Builder {
         bytes: impl Fn(T) -> B,
     ) -> Result<(), Error> {
         let (all, offsets) = (&mut self.bytes, &mut self.offsets);
+        let mut end = all.len();
+        let len = |value| bytes(value).as_ref().len();
+        let new_end = end + values.iter().flatten().map(len).sum::<usize>();
+        offset(new_end)?;
         all.reserve(if all.is_empty() { self.capacity * 8 } else { 0 });
-        offsets.extend(values.iter().map(|value| {
-            if let Some(value) = value {
-                all.extend_from_slice(bytes(value).as_ref());
+        // Short text is written as a whole word, which is quicker than a copy of its length.
+        all.resize(new_end + 8, 0);
+        let room = all.as_mut_slice();
+        offsets.extend(values.iter().map(move |value| {
+            let value = value.map(&bytes);
+            let value = value.as_ref().map_or(&[][..], B::as_ref);
+            match value.len() {
+                ..=8 => room[end..][..8].copy_from_slice(&word::load(value).to_le_bytes()),
+                len => room[end..][..len].copy_from_slice(value),
             }
-            all.len() as i32
+            end += value.len();
+            end as i32
         }));
-        offset(all.len()).map(drop)
+        all.truncate(new_end);
+        Ok(())
     }
 
     pub(super) fn finish(self, ty: &DataType) -> Result<ArrayData, ArrowError> {
-        let Self { nulls, values, bits, bytes, offsets, children, .. } = self;
+        let Self { len, mut validity, values, bits, bytes, offsets, children, .. } = self;
+        let nulls = (!validity.is_empty()).then(|| {
+            validity.set_up_to(len);
+            NullBuffer::new(validity.finish())
+        });
         let offsets = || Buffer::from_vec(offsets);
         let (buffers, fields) = match ty {
-            DataType::Boolean => (vec![bits.build().into_inner()], &[][..]),
-            DataType::Utf8 | DataType::Binary => {
-                (vec![offsets(), Buffer::from_vec(bytes)], &[][..])
+            DataType::Boolean => (vec![bits.finish().into_inner()], &[][..]),
+            // This validates the text several times as fast as `ArrayData` does.
+            DataType::Utf8 => {
+                let offsets = OffsetBuffer::new(offsets().into());
+                return Ok(StringArray::try_new(offsets, Buffer::from_vec(bytes), nulls)?.into());
             }
+            DataType::Binary => (vec![offsets(), Buffer::from_vec(bytes)], &[][..]),
             DataType::List(item) => (vec![offsets()], core::slice::from_ref(item)),
             DataType::FixedSizeList(item, _) => (Vec::new(), core::slice::from_ref(item)),
             DataType::Struct(fields) => (Vec::new(), &fields[..]),
@@ -201,8 +220,8 @@ impl Builder {
         let children = children.into_iter().zip(fields);
         let children = children.map(|(child, field)| child.finish(field.data_type()));
         ArrayData::builder(ty.clone())
-            .len(nulls.len())
-            .nulls(nulls.build())
+            .len(len)
+            .nulls(nulls)
             .buffers(buffers)
             .child_data(children.collect::<Result<_, _>>()?)
             .build()
@@ -265,7 +284,7 @@ fn interval(Interval { months, days, micros }: Interval) -> Result<IntervalMonth
 
 impl Write<'_> for bool {
     fn write(values: List<'_, Self>, to: &mut Builder) -> Result<(), Error> {
-        values.parts().0.chunks(64).for_each(|some| to.bits.append_word(pack(some), some.len()));
+        to.bits.extend(values.parts().0, to.capacity);
         Ok(())
     }
 }
@@ -283,7 +302,7 @@ impl<'a, T: Write<'a>> Write<'a> for List<'_, T> {
                 (None, _) => {}
             }
             if matches!(to.ty, Type::List(_)) {
-                to.offsets.push(offset(elements.nulls.len())?);
+                to.offsets.push(offset(elements.len)?);
             }
         }
         Ok(())
