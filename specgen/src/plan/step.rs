@@ -162,6 +162,13 @@ impl Key {
     }
 }
 
+impl Source {
+    pub fn reverse(&mut self) {
+        let numbered = format!("SELECT *, row_number() OVER () AS n FROM ({})", self.sql);
+        self.sql = format!("SELECT * EXCLUDE (n) FROM ({numbered}) ORDER BY n DESC");
+    }
+}
+
 impl SortKey {
     pub fn ascending(key: ExprId) -> Self {
         Self { key, is_descending: false, nulls_first: false }

@@ -6,6 +6,7 @@ use specgen::check::{Sampler, show};
 use specgen::db::literal;
 use specgen::types::{Column, Int, Type};
 use specgen::value::Value;
+use specgen_runtime::__v1::order::SqlOrd;
 
 use super::tree::Node;
 use super::trial::Table;
@@ -127,7 +128,9 @@ impl Data {
                 }
             };
             let row: Vec<Value> = columns.iter().zip(&has_nulls).enumerate().map(cell).collect();
-            if !is_unique || rows.iter().all(|other| other[..keys.len()] != row[..keys.len()]) {
+            let differs =
+                |other: &Vec<Value>| other[..keys.len()].sql_cmp(&row[..keys.len()]).is_ne();
+            if !is_unique || rows.iter().all(differs) {
                 rows.push(row);
             }
         }

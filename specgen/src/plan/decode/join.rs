@@ -178,6 +178,12 @@ impl<'a> Decoder<'_, 'a> {
         let (_, key, cmp) = inequality.ok_or_else(|| unknown("an ASOF JOIN"))?;
         let is_descending = matches!(cmp, Cmp::Gt | Cmp::Ge);
         let order = SortKey { is_descending, ..SortKey::ascending(self.planner.sortable(key)?) };
+        // Of rows that tie, DuckDB takes the last.
+        for step in &mut rows.steps {
+            if let Step::Scan(scan) = step {
+                scan.source.reverse();
+            }
+        }
         rows.steps.extend(filters(on));
         let mut rows = self.planner.sort(rows, vec![order], 0, Some(1));
         rows.columns.pop();
