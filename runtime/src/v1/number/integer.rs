@@ -25,6 +25,7 @@ pub trait Integer:
     fn checked_mul(self, other: Self) -> Option<Self>;
     fn checked_div(self, other: Self) -> Option<Self>;
     fn checked_rem(self, other: Self) -> Option<Self>;
+    fn wrapping_sub(self, other: Self) -> Self;
     fn count_ones(self) -> u32;
     fn leading_zeros(self) -> u32;
 }
@@ -38,6 +39,11 @@ macro_rules! integers {
 
             integers!(@binary checked_add checked_sub checked_mul checked_div checked_rem);
             integers!(@count count_ones leading_zeros);
+
+            #[inline]
+            fn wrapping_sub(self, other: Self) -> Self {
+                self.wrapping_sub(other)
+            }
         })+
     };
     (@binary $($name:ident)+) => {
@@ -67,7 +73,13 @@ pub fn add<T: Integer>(a: T, b: T) -> Result<T, Cause> {
 /// `a - b`.
 #[inline]
 pub fn subtract<T: Integer>(a: T, b: T) -> Result<T, Cause> {
-    a.checked_sub(b).ok_or(const { &Fault::out_of_range("overflow in subtraction") })
+    // DuckDB misses the overflow of a UHUGEINT if the upper half comes round to where it was.
+    let missed = || {
+        let wrapped = a.wrapping_sub(b);
+        (T::BITS == 128 && T::MIN == T::ZERO && wrapped >> 64 == a >> 64).then_some(wrapped)
+    };
+    let difference = a.checked_sub(b).or_else(missed);
+    difference.ok_or(const { &Fault::out_of_range("overflow in subtraction") })
 }
 
 /// `a * b`.

@@ -155,6 +155,16 @@ pub fn like_escape(text: &str, pattern: &str, escape: &str) -> Result<bool, Caus
     like_with(text, pattern, escape.bytes().next()).ok_or(DANGLING)
 }
 
+/// `text ILIKE pattern ESCAPE escape`, where `text` and `pattern` are already in lower case.
+pub fn ilike_escape(text: &str, pattern: &str, escape: &str) -> Result<bool, Cause> {
+    match *escape.as_bytes() {
+        [byte] => {
+            like_escape(text, pattern, char::from(byte.to_ascii_lowercase()).encode_utf8(&mut [0]))
+        }
+        _ => like_escape(text, pattern, escape),
+    }
+}
+
 /// `text GLOB pattern`. It works on bytes, and a malformed pattern matches nothing.
 pub fn glob(text: &str, pattern: &str) -> bool {
     let fits = wildcards(text.as_bytes(), pattern.as_bytes(), |first, rest, text| match first {

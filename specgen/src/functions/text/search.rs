@@ -75,10 +75,14 @@ fn like(b: &mut Builder, call: &Call<'_>, ignores_case: bool) -> Var {
     let escape = call.args.get(2).map_or_else(|| b.literal(""), |arg| arg.value);
     let [written, known] = [pattern, escape].map(|text| b.value_of(text)?.as_text());
     let is_escaped = |escape: &str| {
-        escape.len() > 1 || !escape.is_empty() && written.is_none_or(|text| text.contains(escape))
+        let escape = if ignores_case { escape.to_ascii_lowercase() } else { escape.into() };
+        escape.len() > 1 || !escape.is_empty() && written.is_none_or(|text| text.contains(&escape))
     };
     if known.is_none_or(is_escaped) {
-        let general = kernel!(text::like_escape(&str, &str, &str) -> Result<bool, Cause>);
+        let general = match ignores_case {
+            true => kernel!(text::ilike_escape(&str, &str, &str) -> Result<bool, Cause>),
+            false => kernel!(text::like_escape(&str, &str, &str) -> Result<bool, Cause>),
+        };
         return b.call(general, &[text, pattern, escape]).value;
     }
     let simple = written.map(str::to_owned).and_then(|pattern| simple_like(b, text, &pattern));
