@@ -113,6 +113,10 @@ impl Bucket<'_> {
         if stays_date {
             return start;
         }
+        if self.at.ty == Type::Time && self.offset.is_none() {
+            // Midnight, even of a day that no timestamp has.
+            return b.literal(0_i64).into();
+        }
         let start = widened(b, &Arg::new(&Type::Date, start)).value;
         self.restored(b, start)
     }

@@ -11,6 +11,8 @@ use crate::functions::{Arg, kernel};
 use crate::ir::{Builder, Cmp, Ty, Var};
 use crate::types::Type;
 
+/// The first Monday that a DATE can hold.
+const FIRST_MONDAY: i32 = -2_147_483_642;
 /// The Monday of the first ISO week of 5877641 BC.
 const FIRST_ISO_DAY: i32 = -2_147_483_453;
 const MOST_YEARS: i128 = 5_881_580;
@@ -114,11 +116,20 @@ pub(super) fn days(b: &mut Builder, arg: &Arg) -> Var {
 
 /// The same, for a use of the ISO calendar, which DuckDB cannot work out in its first year.
 pub(super) fn iso_days(b: &mut Builder, arg: &Arg) -> Var {
+    days_from(b, arg, FIRST_ISO_DAY, TrapKind::Conversion)
+}
+
+/// The same, for a date that must have a Monday before it.
+pub(super) fn week_days(b: &mut Builder, arg: &Arg) -> Var {
+    days_from(b, arg, FIRST_MONDAY, TrapKind::OutOfRange)
+}
+
+fn days_from(b: &mut Builder, arg: &Arg, first: i32, kind: TrapKind) -> Var {
     if arg.ty == Type::Date {
-        let is_early = arg.value.is(b, Cmp::Lt, FIRST_ISO_DAY);
+        let is_early = arg.value.is(b, Cmp::Lt, first);
         let is_finite = is_finite(b, arg);
         let is_early = b.and(is_early, is_finite);
-        b.trap_if(is_early, TrapKind::Conversion, "the date is out of range");
+        b.trap_if(is_early, kind, "the date is out of range");
     }
     days(b, arg)
 }

@@ -45,8 +45,11 @@ fn truncated(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {
 fn first_day(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {
     let days = calls::days(b, arg);
     Some(match part {
-        Part::Week | Part::YearWeek => days.monday(b),
-        Part::IsoYear => calls::iso_days(b, arg).start_of_iso_year(b),
+        Part::Week | Part::YearWeek => calls::week_days(b, arg).monday(b),
+        Part::IsoYear => {
+            calls::week_days(b, arg);
+            calls::iso_days(b, arg).start_of_iso_year(b)
+        }
         Part::Month => days.start_of_month(b),
         Part::Quarter => days.start_of_quarter(b),
         _ => first_year(b, arg, months_in(part)? / 12).start_of_year(b),
