@@ -76,11 +76,19 @@ pub fn take_reached() -> BTreeSet<usize> {
     REACHED.take()
 }
 
+fn find(name: &str, types: &[&Type], result: &Type) -> Option<usize> {
+    BY_NAME.get(name)?.iter().copied().find(|&index| RULES[index].accepts(types, result))
+}
+
+/// Whether the overload gives NULL for any NULL argument.
+pub fn is_strict(name: &str, types: &[&Type], result: &Type) -> bool {
+    find(name, types, result).is_some_and(|index| RULES[index].is_strict)
+}
+
 /// Writes the IR for a call, or refuses it by name.
 pub fn lower(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     let types: Vec<&Type> = call.args.iter().map(|arg| &arg.ty).collect();
-    let mut rows = BY_NAME.get(call.name).into_iter().flatten();
-    let Some(&index) = rows.find(|&&index| RULES[index].accepts(&types, call.result)) else {
+    let Some(index) = find(call.name, &types, call.result) else {
         return Err(unsupported(call));
     };
     REACHED.with_borrow_mut(|reached| reached.insert(index));

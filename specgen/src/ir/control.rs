@@ -219,6 +219,32 @@ impl Builder {
         Ok(lane(&self.push(Op::Try(block), [Ty::Bool, ty])))
     }
 
+    /// What `body` gives, but raising no error unless `is_needed`. Where it is not, that may be NULL.
+    pub fn quiet_unless(
+        &mut self,
+        is_needed: Var,
+        body: impl FnOnce(&mut Self) -> Result<Lane>,
+    ) -> Result<Lane> {
+        if self.settled(is_needed) == Var::TRUE {
+            return body(self);
+        }
+        let (scope, result) = self.scoped(body)?;
+        let exit = Exit::Yield(vec![result.valid, result.value]);
+        let then = Block { insts: scope.insts, exit };
+        if !then.can_fail() {
+            self.scope().insts.extend(then.insts);
+            for (key, vars) in scope.learnt {
+                vars.into_iter().for_each(|vars| self.learn(key.clone(), vars));
+            }
+            return Ok(result);
+        }
+        let ty = self.ty(result.value).clone();
+        let exit = Exit::Yield(vec![Var::FALSE, self.placeholder(ty.clone())]);
+        let op =
+            Op::If { condition: is_needed, then, otherwise: Block { insts: Vec::new(), exit } };
+        Ok(lane(&self.push(op, [Ty::Bool, ty])))
+    }
+
     /// A loop. `body` gets the items and the state. With `stops`, the first state is a `bool`
     /// that ends the loop once it is true.
     pub fn repeat(

@@ -117,11 +117,13 @@ impl Lowerer<'_> {
                 functions::cast(b, &value, ty, *is_try)?
             }
             Op::Compare(cmp) => {
-                let [x, y] = self.comparable(b, args[0], args[1])?;
+                let lanes = self.strict_operands(b, args)?;
+                let [x, y] = self.comparable(b, [args[0], args[1]], [lanes[0], lanes[1]])?;
                 Lane { valid: b.and(x.valid, y.valid), value: b.compare(*cmp, x.value, y.value) }
             }
             Op::Same => {
-                let [x, y] = self.comparable(b, args[0], args[1])?;
+                let lanes = self.values(b, args)?;
+                let [x, y] = self.comparable(b, [args[0], args[1]], [lanes[0], lanes[1]])?;
                 same(b, x, y).into()
             }
             Op::And | Op::Or => {
@@ -175,8 +177,21 @@ impl Lowerer<'_> {
         }
     }
 
-    fn comparable(&self, b: &mut Builder, x: ExprId, y: ExprId) -> Result<[Lane; 2]> {
-        let lanes = [self.value(b, x)?, self.value(b, y)?];
+    /// The operands of something that is NULL if any of them is. DuckDB stops at a NULL that comes
+    /// from a literal, though not at one from a column, and so misses the errors of the rest.
+    fn strict_operands(&self, b: &mut Builder, ids: &[ExprId]) -> Result<Vec<Lane>> {
+        let mut is_needed = Var::TRUE;
+        let lanes = ids.iter().map(|&id| {
+            let lane = b.quiet_unless(is_needed, |b| self.value(b, id))?;
+            if self.exprs[id].has_null_literal {
+                is_needed = b.and(is_needed, lane.valid);
+            }
+            Ok(lane)
+        });
+        lanes.collect()
+    }
+
+    fn comparable(&self, b: &Builder, [x, y]: [ExprId; 2], lanes: [Lane; 2]) -> Result<[Lane; 2]> {
         if b.ty(lanes[0].value) != b.ty(lanes[1].value) {
             let (x, y) = (&self.exprs[x].ty, &self.exprs[y].ty);
             return Err(Error::refused(format!("cannot compare {x} with {y}")));
@@ -195,7 +210,8 @@ impl Lowerer<'_> {
             matches.push(self.is_among(b, sought, ty, values).into());
         }
         for &item in list.iter().filter(|&&item| !is_table || constant(item).is_none()) {
-            let [_, item] = self.comparable(b, needle, item)?;
+            let lanes = [sought, self.value(b, item)?];
+            let [_, item] = self.comparable(b, [needle, item], lanes)?;
             matches.push(Lane { value: b.compare(Cmp::Eq, sought.value, item.value), ..item });
         }
         let any = connect(b, &matches, true);
@@ -234,16 +250,23 @@ impl Lowerer<'_> {
         operands: &[ExprId],
         result: &Type,
     ) -> Result<Lane> {
-        let (mut args, mut lambda) = (Vec::new(), None);
+        let (mut ids, mut lambda) = (Vec::new(), None);
         for &operand in operands {
             match &self.exprs[operand] {
                 expr @ Expr { op: Op::Lambda { binder, params }, .. } => {
                     servable(&expr.ty)?;
                     lambda = Some((*binder, params, expr.args[0]));
                 }
-                _ => args.push(self.arg(b, operand)?),
+                _ => ids.push(operand),
             }
         }
+        let types: Vec<&Type> = ids.iter().map(|&id| &self.exprs[id].ty).collect();
+        let lanes = if functions::is_strict(name, &types, result) {
+            self.strict_operands(b, &ids)?
+        } else {
+            self.values(b, &ids)?
+        };
+        let args: Vec<Arg> = types.iter().zip(lanes).map(|(ty, lane)| Arg::new(ty, lane)).collect();
         b.site.operation = name.into();
         let lower = |b: &mut Builder, lambda: Option<&Lambda<'_>>| {
             let call = Call { name, args: &args, result, data, lambda };

@@ -71,6 +71,8 @@ pub struct Expr {
     pub reads: Vec<Binder>,
     /// The number of nodes that its SQL would have.
     pub size: usize,
+    /// Whether its value can come from a NULL that the query spells or implies, as a CASE does.
+    pub has_null_literal: bool,
     /// Where the query first has it.
     pub span: Option<Span>,
 }
@@ -103,9 +105,18 @@ impl Exprs {
             reads.sort();
             reads.dedup();
             let size = operands().fold(1, |size: usize, arg| size.saturating_add(arg.size));
+            let has_null_literal = match op {
+                Op::Constant(value) => *value == Value::Null,
+                Op::Case => args
+                    .chunks(2)
+                    .any(|arm| self.nodes[arm[arm.len() - 1].0 as usize].has_null_literal),
+                Op::Coalesce => operands().next_back().is_some_and(|arg| arg.has_null_literal),
+                Op::Same | Op::IsNull => false,
+                _ => operands().any(|arg| arg.has_null_literal),
+            };
             let span = span.or_else(|| operands().find_map(|arg| arg.span.clone()));
             let (op, args, ty) = (op.clone(), args.clone(), ty.clone());
-            self.nodes.push(Expr { op, args, ty, reads, size, span });
+            self.nodes.push(Expr { op, args, ty, reads, size, has_null_literal, span });
             ExprId(self.nodes.len() as u32 - 1)
         })
     }
