@@ -9,6 +9,9 @@ use crate::lower;
 use crate::types::{Int, Type};
 use crate::value::Value;
 
+/// A value whose text is longer, such as a huge `range`, is left for run time if it can be.
+const LARGEST_CONSTANT: usize = 1 << 20;
+
 impl Planner<'_> {
     pub fn make(&mut self, op: Op, args: Vec<ExprId>, ty: Type, span: Option<Span>) -> ExprId {
         if op == Op::Same && args[0] == args[1] && !self.can_fail(args[0]) {
@@ -85,7 +88,7 @@ impl Planner<'_> {
         let ty = self.exprs[id].ty.clone();
         let value = match lower::trial(&self.exprs, self.prepared, id) {
             Ok(trial) if trial.value.is_some() => trial.value,
-            _ if ty.unsupported().is_none() => self.ask_duckdb(id),
+            trial if ty.unsupported().is_none() => self.ask_duckdb(id, trial.is_ok()),
             _ => None,
         };
         let folded = value.map_or(id, |value| self.exprs.constant(&ty, value));
@@ -93,8 +96,12 @@ impl Planner<'_> {
         folded
     }
 
-    fn ask_duckdb(&self, id: ExprId) -> Option<Value> {
-        let mut rows = self.db.query(&format!("SELECT {}", self.exprs.sql(id)?)).ok()?;
+    fn ask_duckdb(&self, id: ExprId, can_wait: bool) -> Option<Value> {
+        let mut sql = format!("FROM (SELECT {} AS v)", self.exprs.sql(id)?);
+        if can_wait {
+            sql += &format!(" WHERE v IS NULL OR strlen(v::VARCHAR) <= {LARGEST_CONSTANT}");
+        }
+        let mut rows = self.db.query(&sql).ok()?;
         rows.values[0].pop().filter(|_| rows.columns[0].ty == self.exprs[id].ty)
     }
 
