@@ -51,10 +51,7 @@ impl Planner<'_> {
 
     fn divide(&self, scan: &Scan, is_first: bool, evaluates: bool) -> Parts {
         let mut parts = Parts::default();
-        let sql = |id: ExprId| {
-            let is_column = matches!(self.exprs[id].op, Op::Column(..));
-            self.exprs.sql(id).filter(|_| evaluates || is_column)
-        };
+        let sql = |id: ExprId| self.exprs.sql(id).filter(|_| evaluates || !self.can_fail(id));
         for (at, &condition) in scan.conditions.iter().enumerate() {
             let test = condition.test;
             if let Some(filter) = self.exprs.is_of(test, scan.binder).then(|| sql(test)).flatten() {
