@@ -6,7 +6,7 @@ use specgen_runtime::Interval;
 
 use super::calls::{self, Temporal};
 use super::truncate::first_year;
-use super::unit::{CLOCK_UNIT, CONSTANT_UNIT, UNIT, by_part, micros_in, months_in};
+use super::unit::{CLOCK_UNIT, CONSTANT_UNIT, UNIT, by_part, known_part, micros_in, months_in};
 use crate::error::Result;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{DATE, TIME, TIMESTAMP, TIMESTAMPTZ};
@@ -46,6 +46,8 @@ fn when_finite(
 
 fn between(b: &mut Builder, call: &Call<'_>, difference: Difference) -> Result<Lane> {
     let (start, end) = (&call.args[1], &call.args[2]);
+    // An unknown unit is an error even beside an infinity.
+    known_part(b, call)?;
     when_finite(b, call, |b| {
         by_part(b, call, &|b, part| {
             let is_clock_unit = micros_in(part).is_some_and(|unit| unit < DAY);

@@ -63,14 +63,22 @@ pub(super) type ForPart<'a> = &'a dyn Fn(&mut Builder, Part) -> Result<Option<La
 
 /// Lowers a call whose first argument names a part: for that part if it is known, else for each.
 pub(super) fn by_part(b: &mut Builder, call: &Call<'_>, lower: ForPart<'_>) -> Result<Lane> {
-    let Ok(name) = call.constant_text(b, 0) else {
-        return among(b, call, Part::ALL, lower);
-    };
-    let lane = Part::named(name.as_bytes()).map(|part| lower(b, part)).transpose()?;
-    lane.flatten().ok_or_else(|| {
-        let (function, ty) = (call.name, &call.args[1].ty);
-        Error::refused(format!("`{function}` does not take the unit {name:?} for {ty}"))
-    })
+    match known_part(b, call)? {
+        Some(part) => lower(b, part)?.ok_or_else(|| no_such_unit(b, call)),
+        None => among(b, call, Part::ALL, lower),
+    }
+}
+
+/// The part that the first argument names, if that is a constant.
+pub(super) fn known_part(b: &Builder, call: &Call<'_>) -> Result<Option<Part>> {
+    let Ok(name) = call.constant_text(b, 0) else { return Ok(None) };
+    Part::named(name.as_bytes()).map(Some).ok_or_else(|| no_such_unit(b, call))
+}
+
+fn no_such_unit(b: &Builder, call: &Call<'_>) -> Error {
+    let (function, ty) = (call.name, &call.args[1].ty);
+    let name = call.constant_text(b, 0).unwrap_or_default();
+    Error::refused(format!("`{function}` does not take the unit {name:?} for {ty}"))
 }
 
 /// The number of the part that the first argument names.
