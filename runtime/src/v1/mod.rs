@@ -1,7 +1,6 @@
 //! Everything that generated code calls.
 //!
-//! Generated code is checked in, so a released item keeps its path, signature and meaning. An
-//! incompatible change goes into a `__v2` beside this module.
+//! It is no part of the API: generated code is emitted again for each release.
 //!
 //! The SQL functions work on bare values and never see NULL. They do not panic, loop without
 //! bound or touch the heap, whatever their arguments: generated code also calls the cheap ones

@@ -1,5 +1,4 @@
 //! The emitted code: its layouts, its API and its text.
 
 mod examples;
-mod frozen;
 mod layouts;
