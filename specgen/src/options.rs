@@ -39,6 +39,8 @@ pub struct Options {
     /// The CLI's `--rows`, which supplies the columns when nothing else does.
     pub rows: Option<PathBuf>,
     pub output: Option<String>,
+    /// The zone that training ran in.
+    pub time_zone: Option<String>,
     pub shape: Option<Shape>,
     /// For the commands that expose no signature: the shape becomes whatever the data needs.
     pub widen: bool,

@@ -39,6 +39,19 @@ impl Folder {
         Some(self.0.join(file)).filter(|path| path.exists())
     }
 
+    /// The file or folder of rows with this stem, in whatever format.
+    fn data(&self, stem: &str) -> Option<PathBuf> {
+        ["parquet", "csv", "jsonl"]
+            .iter()
+            .find_map(|format| self.existing(&format!("{stem}.{format}")))
+    }
+
+    /// The value of a flag in `options.txt`.
+    fn flag(&self, name: &str) -> Option<String> {
+        let flags = self.text("options.txt")?;
+        flags.split_whitespace().skip_while(|word| *word != name).nth(1).map(str::to_owned)
+    }
+
     fn tolerance(&self, column: &str) -> f64 {
         let is = |name: &str| self.0.ends_with(name);
         let listed =
@@ -60,27 +73,28 @@ impl Folder {
             statics: self.existing("statics").into_iter().collect(),
             models: self.existing("models").into_iter().collect(),
             input: self.text("input.txt"),
-            fit: self.existing("train.parquet"),
-            rows: self.existing("requests.parquet"),
+            fit: self.data("train"),
+            rows: self.data("requests"),
+            time_zone: self.flag("--time-zone"),
             ..Options::default()
         };
-        let built = Built::new(&db, &self.text("query.sql").unwrap(), options.clone());
-        if let Some(word) = self.text("expected.refusal") {
-            let error = built.err().ok_or_else(|| Error::internal("it is not refused"))?;
-            let mut words = error.message().split(|c: char| !c.is_alphanumeric());
-            let is_named = words.any(|found| found.eq_ignore_ascii_case(&word));
-            return if is_named && error.kind() == ErrorKind::Refused {
-                Ok(None)
-            } else {
-                Err(error)
-            };
+        let job =
+            Built::new(&db, &self.text("query.sql").unwrap(), options.clone()).and_then(|built| {
+                let sql = front::rows_sql(&db, &built.prepared, &options)?.unwrap();
+                if backend == Backend::Interpreter {
+                    check::examples(&db, &built.prepared, &built.compiled)?;
+                }
+                built.job(backend, db.query(&sql)?.rows())
+            });
+        match (job, self.text("expected.refusal")) {
+            (Err(error), Some(word)) => {
+                let mut words = error.message().split(|c: char| !c.is_alphanumeric());
+                let is_named = words.any(|found| found.eq_ignore_ascii_case(&word));
+                if is_named && error.kind() == ErrorKind::Refused { Ok(None) } else { Err(error) }
+            }
+            (Ok(_), Some(_)) if expected.is_none() => Err(Error::internal("it is not refused")),
+            (job, _) => Ok(Some((job?, expected))),
         }
-        let built = built?;
-        let requests = db.query(&front::rows_sql(&db, &built.prepared, &options)?.unwrap())?.rows();
-        if backend == Backend::Interpreter {
-            check::examples(&db, &built.prepared, &built.compiled)?;
-        }
-        Ok(Some((built.job(backend, requests)?, expected)))
     }
 
     fn compare(
@@ -193,4 +207,14 @@ fn trained_models_on_the_interpreter() {
 #[test]
 fn trained_models_compiled() {
     passes("trained", Backend::Compiled);
+}
+
+#[test]
+fn reported_cases_on_the_interpreter() {
+    passes("reported", Backend::Interpreter);
+}
+
+#[test]
+fn reported_cases_compiled() {
+    passes("reported", Backend::Compiled);
 }
