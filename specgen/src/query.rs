@@ -108,6 +108,12 @@ impl Query {
         self
     }
 
+    /// Names the time zone that training ran in, such as `America/New_York`. It is UTC unless given.
+    pub fn time_zone(mut self, zone: impl Into<String>) -> Self {
+        self.options.time_zone = Some(zone.into());
+        self
+    }
+
     /// Selects the signature of `run_one`: a [`Shape`], or `"map"`, `"filter"` or `"many"`.
     pub fn shape(mut self, shape: impl AsRef<str>) -> Self {
         self.options.shape = self.choose("shape", shape, &[Shape::Map, Shape::Filter, Shape::Many]);

@@ -115,6 +115,9 @@ pub struct QueryArgs {
     /// The output's columns, which pins their types (for the output file, see -o)
     #[arg(long, value_name = "COLUMNS")]
     output: Option<String>,
+    /// The time zone that training ran in, such as America/New_York [default: UTC]
+    #[arg(long, value_name = "ZONE")]
+    time_zone: Option<String>,
     /// How many rows a request gives, which selects the signature of run_one
     #[arg(long, value_parser = ["map", "filter", "many"])]
     shape: Option<String>,
@@ -142,6 +145,7 @@ impl QueryArgs {
         query = self.this.into_iter().fold(query, Query::this);
         query = self.fit.into_iter().fold(query, Query::fit);
         query = self.output.into_iter().fold(query, Query::output);
+        query = self.time_zone.into_iter().fold(query, Query::time_zone);
         query = self.shape.into_iter().fold(query, Query::shape);
         query = self.derive.into_iter().fold(query, Query::derive);
         query = self.fingerprint.into_iter().fold(query, Query::fingerprint);
