@@ -29,9 +29,7 @@ pub struct OwnedList<T: Owned> {
 impl<T: Owned> OwnedList<T> {
     /// The same elements, borrowed.
     pub fn as_list(&self) -> List<'_, T::View<'_>> {
-        // SAFETY: this gives the views the lifetime that they really have, the borrow of `items`.
-        let views =
-            unsafe { core::slice::from_raw_parts(self.views.as_ptr().cast(), self.views.len()) };
+        let views = T::shorten(&self.views);
         List::from_parts(views, (!self.validity.is_empty()).then_some(&self.validity))
     }
 
@@ -46,7 +44,8 @@ impl<T: Owned> From<Vec<Option<T>>> for OwnedList<T> {
         let has_null = items.iter().any(Option::is_none);
         let validity = items.iter().filter(|_| has_null).map(Option::is_some).collect();
         // SAFETY: the items stay where they are, unchanged, for as long as the list lives, and
-        // `as_list` lends their views for no longer.
+        // `as_list` lends their views for no longer. `view` and `shorten` are generic over the
+        // lifetime, so neither can keep what it is given.
         let pinned: &'static [Option<T>] = unsafe { &*core::ptr::from_ref(&items[..]) };
         let views = pinned.iter().map(|item| item.as_ref().map_or(Field::PLACEHOLDER, T::view));
         Self { views: views.collect(), validity, items }
@@ -67,6 +66,20 @@ impl<T: Owned> FromIterator<Option<T>> for OwnedList<T> {
 
 impl<T: Owned> Owned for OwnedList<T> {
     type View<'a> = List<'a, T::View<'a>>;
+
+    #[inline]
+    fn shorten<'a, 'long: 'a>(lists: &'a [Self::View<'long>]) -> &'a [Self::View<'a>] {
+        // The compiler cannot see through `T` here, so `T` vouches for each list. For a `T` that
+        // just gives its views back, the optimiser leaves nothing of this loop.
+        for list in lists {
+            let views = list.parts().0;
+            let shortened = T::shorten(views);
+            let is_same = core::ptr::addr_eq(shortened, views) && shortened.len() == views.len();
+            assert!(is_same, "`Owned::shorten` must give back the views that it is given");
+        }
+        // SAFETY: only lifetimes change, and safe code has just given each list's elements the new one.
+        unsafe { core::slice::from_raw_parts(lists.as_ptr().cast(), lists.len()) }
+    }
 
     fn view(&self) -> Self::View<'_> {
         self.as_list()

@@ -204,6 +204,7 @@ impl Declaration<'_> {
             #owned
             impl Owned for #owned_name {
                 type View<'a> = #lent;
+                fn shorten<'a, 'long: 'a>(rows: &'a [Self::View<'long>]) -> &'a [Self::View<'a>] { rows }
                 fn view(&self) -> Self::View<'_> { #view }
                 fn own(row: Self::View<'_>) -> Self { #own }
             }
