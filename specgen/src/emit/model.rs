@@ -34,9 +34,11 @@ pub(super) fn write(cx: &Context<'_>, source: &mut Source) -> Result<()> {
         let (name, (view, params), doc) = (name(cx, at), view(model), format!(" {model}."));
         // No model's name ends like this, as generated names hold no two underscores in a row.
         let data = format_ident!("{name}__BYTES");
+        let takes_start = matches!(&model.kind, Kind::Forest(forest) if forest.takes_start);
+        let start = takes_start.then(|| quote!(.taking_start()));
         source.item(quote! {
             #[doc = #doc]
-            static #name: model::#view<#params> = model::#view::new(&#data.0);
+            static #name: model::#view<#params> = model::#view::new(&#data.0) #start;
         })?;
         source.bytes(&data.to_string(), &model.laid().bytes);
         Ok(())

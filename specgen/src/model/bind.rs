@@ -5,23 +5,23 @@
 //! NULL of that type to choose its overload by.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
-use serde_json::Value as Json;
-
-use super::{Models, Real};
+use super::arguments::{ABSENT, Arguments, FIRST_FEATURE, MODEL, OPTIONS, is_given};
+use super::{Models, Predictor, Real};
 use crate::db::{Db, Rows};
 use crate::error::{Error, Result};
 use crate::functions::Arg;
 use crate::interp::Interpreter;
 use crate::ir::{Builder, Exit, Op};
-use crate::sql::Ident;
+use crate::sql::{Ident, Quoted};
 use crate::types::{Column, Type};
 use crate::value::Value;
 
 /// The macros, in the order of `is_raw`. Each calls the function with `__` before its name.
-const MACROS: [&str; 2] = ["predict", "predict_raw"];
+pub(super) const MACROS: [&str; 2] = ["predict", "predict_raw"];
 
-/// A model with more features takes them only as a list.
+/// A model with more features takes them only as a list or a struct.
 const MOST_ARGUMENTS: usize = 10_000;
 
 /// Which of the two a function of the plan is, if either.
@@ -30,13 +30,27 @@ pub fn is_raw(function: &str) -> Option<bool> {
     MACROS.iter().position(|&known| known == name).map(|at| at == 1)
 }
 
+/// The counts of features that each overload takes. DuckDB lets options be given by position too,
+/// so counts that are close share an overload. Each has room for one feature too many, which is
+/// then refused and not taken for an option.
+fn overloads(counts: BTreeSet<usize>) -> Vec<RangeInclusive<usize>> {
+    let mut ranges: Vec<RangeInclusive<usize>> = Vec::new();
+    for count in counts {
+        let near = ranges.pop_if(|last| count <= last.end() + OPTIONS.len());
+        ranges.push(near.map_or(count, |near| *near.start())..=count + 1);
+    }
+    ranges
+}
+
 impl Models {
     pub fn register(&self, db: &Db) -> Result<()> {
         if self.usable().next().is_none() {
             return Ok(());
         }
         let counts = self.usable().map(|model| model.features);
-        let counts: BTreeSet<usize> = counts.filter(|&n| n <= MOST_ARGUMENTS).chain([1]).collect();
+        let ranges = overloads(counts.filter(|&n| n <= MOST_ARGUMENTS).chain([1]).collect());
+        let absent = format!(" := NULL::ENUM({})", Quoted(ABSENT));
+        let options: String = OPTIONS.iter().map(|name| format!(", {name}{absent}")).collect();
         for (name, is_raw) in MACROS.into_iter().zip([false, true]) {
             let models = self.clone();
             let results = [Type::Double, Real::F64.list()];
@@ -45,9 +59,13 @@ impl Models {
             let types = types.map(|m| format!("{}: NULL::{}", Ident(&m.name), m.result(is_raw)));
             let types = types.collect::<Vec<_>>().join(", ");
             let null = format!("cast_to_type(NULL, struct_extract({{{types}}}, model))");
-            let overloads = counts.iter().map(|&count| {
-                let features: String = (1..=count).map(|at| format!(", feature_{at}")).collect();
-                format!("(model{features}) AS __{name}({null}, model{features})")
+            let overloads = ranges.iter().map(|range| {
+                let features = |default: &str| -> String {
+                    let default = |at| if at > *range.start() { default } else { "" };
+                    (1..=*range.end()).map(|at| format!(", feature_{at}{}", default(at))).collect()
+                };
+                let (params, args, named) = (features(&absent), features(""), OPTIONS.join(", "));
+                format!("(model{params}{options}) AS __{name}({null}, model, {named}{args})")
             });
             db.execute(&format!(
                 "CREATE MACRO {name}{}",
@@ -59,68 +77,56 @@ impl Models {
 
     /// Answers DuckDB's call on the interpreter.
     fn run(&self, args: &Rows, is_raw: bool) -> Result<Vec<Value>> {
-        let name = args.values.get(1).and_then(|names| names.first()?.as_text());
+        let name = args.values.get(MODEL).and_then(|names| names.first()?.as_text());
         let predictor = self.get(name.unwrap_or_default())?;
-        let (mut b, inputs) = (Builder::default(), &args.columns[2..]);
-        if let Some(ty) = inputs.iter().find_map(|column| column.ty.unsupported()) {
+        let args = predictor.without_other_fields(args)?;
+        if let Some(ty) = args.columns.iter().find_map(|column| column.ty.unsupported()) {
             return Err(Error::refused(format!("a model's feature cannot be a {ty}")));
         }
-        let features = inputs.iter().enumerate();
-        let features =
-            features.map(|(at, input)| Arg::new(&input.ty, b.input(at, &input.ty, true)));
-        let features: Vec<Arg> = features.collect();
-        let score = predictor.call(&mut b, &features, is_raw)?;
+        let (mut b, mut inputs) = (Builder::default(), args.columns.clone());
+        let lanes = inputs.iter_mut().zip(&args.values).enumerate().map(|(at, (input, values))| {
+            input.nullable = values.iter().any(Value::is_null);
+            let lane = match &values[..] {
+                [first, rest @ ..] if at < FIRST_FEATURE && rest.iter().all(|it| it == first) => {
+                    b.sql_constant(&input.ty, first.clone())
+                }
+                _ => b.input(at, &input.ty, input.nullable),
+            };
+            Arg::new(&input.ty, lane)
+        });
+        let lanes: Vec<Arg> = lanes.collect();
+        let arguments = Arguments::new(&b, &lanes)?;
+        let score = predictor.call(&mut b, &arguments, is_raw)?;
         b.push(Op::Store { column: 0, valid: Some(score.valid), value: score.value }, []);
         let output = Column { name: "score".into(), ty: predictor.result(is_raw), nullable: true };
-        let program =
-            b.into_program(inputs.to_vec(), vec![output], Vec::new(), Exit::Emit).verify()?;
+        let program = b.into_program(inputs, vec![output], Vec::new(), Exit::Emit).verify()?;
         let mut interpreter = Interpreter::new(&program);
-        let scores = (0..args.len).map(|row| match interpreter.run(&args.row(row)[2..]) {
+        let scores = args.into_rows().into_iter().map(|row| match interpreter.run(&row) {
             Ok(rows) => Ok(rows.into_iter().flatten().next().unwrap_or(Value::Null)),
             Err(failure) => Err(Error::refused(failure.cause)),
         });
         scores.collect()
     }
+}
 
-    /// Refuses a call with a wrong name or number of arguments, in better words than DuckDB's.
-    /// A query that does not parse is left for the binder to report.
-    pub fn check_calls(&self, db: &Db, text: &str) -> Result<()> {
-        let is_called = text.to_ascii_lowercase().contains(MACROS[0]);
-        let Some(Ok(tree)) = is_called.then(|| db.parse(text)) else { return Ok(()) };
-        // With no models, the statics may define a macro of the name.
-        let defined = "SELECT 1 FROM duckdb_functions() WHERE function_name ILIKE 'predict%'";
-        if self.usable().next().is_none() && db.query(defined)?.len > 0 {
-            return Ok(());
-        }
-        let mut pending = vec![&tree];
-        while let Some(node) = pending.pop() {
-            let function = node["function_name"].as_str().filter(|_| node["schema"] == "");
-            if function.is_some_and(|name| MACROS.iter().any(|m| m.eq_ignore_ascii_case(name))) {
-                let number = |key: &str| node[key].as_u64().map(|number| number as usize);
-                let span = number("query_location").zip(number("query_location_length"));
-                let span = span.map(|(start, length)| start..start.saturating_add(length));
-                self.check_call(node).map_err(|error| error.at(span))?;
+impl Predictor {
+    /// The arguments, with only the features left in a struct of them. Its other fields may have
+    /// types that the interpreter cannot hold.
+    fn without_other_fields(&self, args: &Rows) -> Result<Rows> {
+        let mut args = args.clone();
+        let features = args.columns.iter_mut().zip(&mut args.values).skip(FIRST_FEATURE);
+        let mut features: Vec<_> = features.filter(|(column, _)| is_given(&column.ty)).collect();
+        if let [(column, values)] = &mut features[..]
+            && let Type::Struct(fields) = column.ty.clone()
+        {
+            let places = self.find_fields(&fields)?;
+            column.ty = Type::Struct(places.iter().map(|&at| fields[at].clone()).collect());
+            for value in values.iter_mut() {
+                if let Value::Struct(items) = value {
+                    *items = places.iter().map(|&at| items[at].clone()).collect();
+                }
             }
-            pending.extend(node.as_array().into_iter().flatten().rev());
-            pending.extend(node.as_object().into_iter().flat_map(|fields| fields.values().rev()));
         }
-        Ok(())
-    }
-
-    fn check_call(&self, call: &Json) -> Result<()> {
-        let args = call["arguments"].as_array().map_or(&[][..], Vec::as_slice);
-        let first = &call["arguments"][0]["expression"]["literal"];
-        let Some(name) = first["text"].as_str().filter(|_| first["kind"] == "STRING") else {
-            return Err(Error::refused("the first argument must be a model's name in quotes"));
-        };
-        let predictor = self.get(name)?;
-        // DuckDB takes a macro's unpacked arguments for named ones.
-        if args.iter().any(|arg| arg["expression"]["type"] == "OPERATOR_UNPACK") {
-            return Err(Error::refused("a model's features cannot be unpacked")
-                .help("put them in a list, as in `[*COLUMNS(...)]`"));
-        } else if args.len() == 2 {
-            return Ok(());
-        }
-        predictor.check_count(args.len() - 1)
+        Ok(args)
     }
 }

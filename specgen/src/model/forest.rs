@@ -71,7 +71,7 @@ pub struct Node {
     pub depth: u32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tree {
     /// The output that it adds to; 0 if its leaves are wide.
     pub output: usize,
@@ -109,6 +109,8 @@ pub struct Forest {
     pub real: Real,
     pub features: usize,
     pub start: Vec<f64>,
+    /// Whether each request brings its own start, as the last of the features.
+    pub takes_start: bool,
     /// The values in a leaf: one, or one for each output.
     pub width: usize,
     pub tests: IndexSet<Test, FxBuildHasher>,
@@ -120,7 +122,7 @@ impl Forest {
     pub fn new(real: Real, features: usize, start: Vec<f64>, is_wide: bool) -> Self {
         let width = if is_wide { start.len() } else { 1 };
         let (tests, trees) = Default::default();
-        Self { real, features, start, width, tests, trees, values: 0 }
+        Self { real, features, start, takes_start: false, width, tests, trees, values: 0 }
     }
 
     /// Numbers a test.
@@ -181,6 +183,19 @@ impl Forest {
         Ok(())
     }
 
+    /// A copy with the first `count` trees, and only their tests.
+    pub fn first(&self, count: usize) -> Self {
+        let (mut trees, mut tests) = (self.trees[..count].to_vec(), IndexSet::default());
+        let mut numbers = vec![None; self.tests.len()];
+        let nodes = trees.iter_mut().flat_map(|tree| &mut tree.nodes);
+        for test in nodes.filter_map(|node| node.test.as_mut()) {
+            let old = *test as usize;
+            let add = || tests.insert_full(self.tests[old].clone()).0 as u32;
+            *test = *numbers[old].get_or_insert_with(add);
+        }
+        Self { start: self.start.clone(), tests, trees, ..*self }
+    }
+
     /// The leaves of the largest tree.
     pub fn most_leaves(&self) -> usize {
         self.trees.iter().map(Tree::leaves).max().unwrap_or(0)
@@ -199,7 +214,8 @@ impl Forest {
     }
 
     pub fn eval(&self, x: &[f64]) -> Vec<f64> {
-        let mut sums = self.start.clone();
+        let start = if self.takes_start { &x[x.len() - self.start.len()..] } else { &self.start };
+        let mut sums = start.to_vec();
         for tree in &self.trees {
             let mut at = 0;
             while let Some(test) = tree.nodes[at].test {

@@ -39,6 +39,8 @@ pub struct Tensor {
 pub enum Step {
     /// The call's features, with NaN for NULL.
     Features,
+    /// The call's `base_margin`.
+    BaseMargin,
     Constant(Vec<f64>),
     Convert(Tensor),
     /// The same `f64`s, or a trap if one is NaN.
@@ -50,17 +52,21 @@ pub enum Step {
     Model(Arc<Model>, Tensor),
 }
 
+/// What a step sees of text that is NULL. No category is this number.
+pub const NULL_TEXT: f64 = f64::MIN;
+
 /// The features that are text. A step sees each as its position among the words, or else NaN.
 #[derive(Default)]
 pub struct Text {
     pub features: BTreeSet<usize>,
+    /// Those for which an encoder has two categories that NULL could be.
+    pub never_null: BTreeSet<usize>,
     /// Sorted by length, and then by bytes.
     pub words: Vec<String>,
 }
 
-/// A model that `predict` can call.
-pub struct Predictor {
-    pub(super) name: String,
+/// The steps from a model's features to its scores.
+pub struct Scorer {
     pub features: usize,
     pub(super) text: Text,
     pub(super) steps: Vec<Step>,
@@ -113,12 +119,33 @@ impl Graph {
             Step::Concat(..) => Some(args.concat()),
             Step::Unary(op, _) => run(op.kernel(real)),
             Step::Binary(op, ..) => run(op.kernel(real)),
-            Step::Features | Step::Constant(_) | Step::Known(_) | Step::Model(..) => None,
+            Step::Features
+            | Step::BaseMargin
+            | Step::Constant(_)
+            | Step::Known(_)
+            | Step::Model(..) => None,
         }
     }
 
     pub fn features(&mut self, real: Real) -> Result<Tensor> {
         self.push(Step::Features, real, self.features)
+    }
+
+    pub fn base_margin(&mut self, real: Real, outputs: usize) -> Result<Tensor> {
+        self.push(Step::BaseMargin, real, outputs)
+    }
+
+    /// The feature that an element of `x` is a copy of.
+    pub fn origin(&self, mut x: Tensor, mut at: usize) -> Option<usize> {
+        loop {
+            (x, at) = match self.steps[x.step] {
+                Step::Features => return Some(at),
+                Step::Gather(inner, ref places) => (inner, places[at]),
+                Step::Concat(front, _) if at < front.width => (front, at),
+                Step::Concat(front, back) => (back, at - front.width),
+                _ => return None,
+            };
+        }
     }
 
     pub fn constant(&mut self, real: Real, values: Vec<f64>) -> Result<Tensor> {
@@ -208,8 +235,13 @@ impl Graph {
 
     pub fn forest(&mut self, mut forest: Forest, x: Tensor) -> Result<Tensor> {
         let used = self.gather(x, forest.compact())?;
-        let x = self.convert(used, Real::F64)?;
+        let mut x = self.convert(used, Real::F64)?;
         let (real, width) = (forest.real, forest.start.len());
+        if forest.takes_start {
+            let start = self.base_margin(real, width)?;
+            x = self.concat(&[x, start])?;
+            forest.features += width;
+        }
         self.push(model(Kind::Forest(forest), x), real, width)
     }
 
@@ -229,7 +261,7 @@ impl Graph {
     }
 
     /// Drops the steps that neither result needs, and names the models that are left.
-    pub fn finish(self, prediction: Tensor, margin: Tensor) -> Predictor {
+    pub fn finish(self, prediction: Tensor, margin: Tensor) -> Scorer {
         let Self { name, features, text, mut steps, .. } = self;
         let order = [prediction, margin].into_iter().flat_map(|result| needed(&steps, result));
         let order: IndexSet<usize> = order.map(|x| x.step).collect();
@@ -243,7 +275,7 @@ impl Graph {
             }
         }
         (0..steps.len()).filter(|at| !order.contains(at)).for_each(|at| steps[at] = Step::Features);
-        Predictor { name, features, text, steps, prediction, margin }
+        Scorer { features, text, steps, prediction, margin }
     }
 }
 
@@ -271,7 +303,7 @@ pub(super) fn needed(steps: &[Step], output: Tensor) -> Vec<Tensor> {
     needed.into_iter().flatten().collect()
 }
 
-impl Predictor {
+impl Scorer {
     /// The tensor that `predict` gives, or with `is_raw`, `predict_raw`.
     pub(super) fn output(&self, is_raw: bool) -> Tensor {
         if is_raw { self.margin } else { self.prediction }

@@ -1,36 +1,44 @@
 //! Models: read at build time, and evaluated as one instruction for each forest or matrix.
 //!
-//! A reader turns a file into a graph of steps on vectors. [`lower`] writes that graph as IR, in
-//! which the steps that hold data are [`Model`]s. The interpreter evaluates those plainly, and
-//! emitted code runs the runtime's kernels on the bytes from [`layout`].
+//! A reader turns a file into a [`Predictor`]: its features' names and categories, and a graph of
+//! steps on vectors. [`lower`] writes a call's features and that graph as IR, in which the steps
+//! that hold data are [`Model`]s. The interpreter evaluates those plainly, and emitted code runs
+//! the runtime's kernels on the bytes from [`layout`].
 
+mod arguments;
 mod bind;
 mod call;
 mod catalog;
+mod categories;
 mod dense;
 mod embedded;
 pub mod forest;
 mod graph;
 pub mod layout;
+mod names;
 mod nearest;
 mod network;
 mod passes;
+mod predictor;
 mod read;
 mod steps;
+mod syntax;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+pub use self::arguments::{Arguments, FIRST_FEATURE, MODEL, is_given};
+pub use self::bind::is_raw;
 pub use self::call::lower;
 pub use self::catalog::Models;
 pub use self::dense::Dense;
 pub use self::embedded::{Embedded, Own};
 use self::forest::Forest;
-pub use self::graph::Predictor;
 use self::layout::Laid;
 pub use self::nearest::{Measure, Nearest};
 pub use self::network::{Layer, Network};
 pub use self::passes::Passes;
+pub use self::predictor::Predictor;
 pub use self::read::read;
 use crate::ir::Ty;
 use crate::types::Type;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use specgen_runtime::__v1::Full;
 use specgen_runtime::{List, TrapKind};
 
-use super::graph::{Predictor, Step, Tensor, needed};
+use super::graph::{Scorer, Step, Tensor, needed};
 use super::{Model, Real};
 use crate::functions::{Kernel, kernel};
 use crate::ir::{Builder, Lane, Ty, Var};
@@ -61,6 +61,12 @@ pub struct Vector {
     form: Form,
 }
 
+/// What a call gives a model's steps.
+pub struct Inputs {
+    pub features: Vector,
+    pub base_margin: Option<Vector>,
+}
+
 #[derive(Clone)]
 enum Form {
     Apart(Vec<Var>),
@@ -79,6 +85,13 @@ impl Vector {
     /// From a list of that width, with NaN for NULL.
     pub fn of_features(b: &mut Builder, real: Real, width: usize, list: Var) -> Self {
         Self::of_list(real, width, b.call(step!(real, features(List<T>)), &[list]).value)
+    }
+
+    /// With NaN for the number that means missing, which is an `f64`.
+    pub fn without(&self, b: &mut Builder, marker: Var) -> Self {
+        let args = [self.list(b), b.convert(marker, Ty::of(&self.real.sql()))];
+        let list = b.call(step!(self.real, without(List<T>, T)), &args).value;
+        Self::of_list(self.real, self.width, list)
     }
 
     pub fn item(&self, b: &mut Builder, at: usize) -> Var {
@@ -143,7 +156,7 @@ impl Vector {
 impl Step {
     pub(super) fn operands(&self) -> Vec<Tensor> {
         match *self {
-            Self::Features | Self::Constant(_) => Vec::new(),
+            Self::Features | Self::BaseMargin | Self::Constant(_) => Vec::new(),
             Self::Convert(x)
             | Self::Known(x)
             | Self::Gather(x, _)
@@ -155,16 +168,13 @@ impl Step {
         }
     }
 
-    fn lower(
-        &self,
-        b: &mut Builder,
-        result: Tensor,
-        features: &Vector,
-        args: &[&Vector],
-    ) -> Vector {
+    fn lower(&self, b: &mut Builder, result: Tensor, inputs: &Inputs, args: &[&Vector]) -> Vector {
         let Tensor { real, width, .. } = result;
         let kernel = match self {
-            Self::Features => return features.convert(b, real),
+            Self::Features => return inputs.features.convert(b, real),
+            Self::BaseMargin => {
+                return inputs.base_margin.as_ref().expect("the variant has one").convert(b, real);
+            }
             Self::Convert(_) => return args[0].convert(b, real),
             Self::Known(_) => {
                 let list = args[0].list(b);
@@ -200,14 +210,14 @@ impl Step {
     }
 }
 
-impl Predictor {
+impl Scorer {
     /// Writes the steps that `output` needs.
-    pub(super) fn lower(&self, b: &mut Builder, features: &Vector, output: Tensor) -> Vector {
+    pub(super) fn lower(&self, b: &mut Builder, inputs: &Inputs, output: Tensor) -> Vector {
         let mut vectors = std::collections::BTreeMap::new();
         for result in needed(&self.steps, output) {
             let step = &self.steps[result.step];
             let args: Vec<&Vector> = step.operands().iter().map(|x| &vectors[&x.step]).collect();
-            vectors.insert(result.step, step.lower(b, result, features, &args));
+            vectors.insert(result.step, step.lower(b, result, inputs, &args));
         }
         vectors[&output.step].clone()
     }

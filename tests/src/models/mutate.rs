@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use fastrand::Rng;
 use specgen::functions::Arg;
 use specgen::ir::Builder;
-use specgen::model::{self, Kind, Predictor};
+use specgen::model::{self, Arguments, Kind, Predictor};
 use specgen::types::Type;
+use specgen::value::Value;
 use specgen::{Error, ErrorKind, Result};
 
 use super::kernels::{check_dense, check_forest, check_network};
@@ -68,10 +69,13 @@ fn damage(rng: &mut Rng, bytes: &mut Vec<u8>) {
 fn score(predictor: &Predictor, rng: &mut Rng) -> Result<()> {
     let (mut b, ty) = (Builder::default(), Type::list(Type::Double));
     let features = Arg::new(&ty, b.input(0, &ty, false));
-    // A model that takes text takes no list, but NULL is of any type.
-    if predictor.call(&mut b, &[features], rng.bool()).is_err() {
+    let rounds = [None, Some("best".into()), Some(Value::Int(1))][rng.usize(..3)].clone();
+    let mut call = Arguments { features: vec![features], rounds, ..Arguments::default() };
+    // Not every model takes those, but NULL is of any type.
+    if predictor.call(&mut b, &call, rng.bool()).is_err() {
         let null = Arg::new(&Type::Null, b.null(&Type::Null));
-        predictor.call(&mut b, &vec![null; predictor.features], rng.bool())?;
+        (call.features, call.rounds) = (vec![null; predictor.features], Some("all".into()));
+        predictor.call(&mut b, &call, rng.bool())?;
     }
     for model in predictor.models() {
         let mut numbers = |count| (0..count).map(|_| f64::from(rng.i8(-4..12))).collect::<Vec<_>>();

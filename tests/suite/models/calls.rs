@@ -56,7 +56,7 @@ fn a_wrong_call_is_refused_at_its_place() {
         ("predict('gamma', [x, x, x])", "takes 4 features, not 3"),
         ("predict_raw('gamma', v::FLOAT[5])", "takes 4 features, not 5"),
         ("predict('gamma', x, x, x, s)", "feature 4 of the model 'gamma' is a VARCHAR"),
-        ("predict('strict', x, i, i)", "feature 3 of the model 'strict' is a INTEGER, not text"),
+        ("predict('strict', x, i, i)", "(\"word\") of the model 'strict' is a INTEGER, not text"),
         ("predict('strict', v)", "cannot take a list"),
         ("predict('gamma', *COLUMNS('x'))", "cannot be unpacked"),
         ("predict('gama', x, x, x, x)", "no model 'gama'"),

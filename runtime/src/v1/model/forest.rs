@@ -40,6 +40,12 @@ impl<'a, T: Real, const LEAVES: usize> Forest<'a, T, LEAVES> {
         }
     }
 
+    /// The same forest, whose outputs start from each request's last features.
+    pub const fn taking_start(mut self) -> Self {
+        self.leaves.takes_start = true;
+        self
+    }
+
     /// The outputs for one request.
     #[inline]
     pub fn score<'r>(&self, arena: &'r Arena, features: &[f64]) -> Result<List<'r, T>, Full> {
@@ -58,7 +64,7 @@ impl<'a, T: Real, const LEAVES: usize> Forest<'a, T, LEAVES> {
         if !self.levels.is_absent() {
             level.run(ByLevels { forest: self, features, sums });
         } else if self.masks.is_absent() {
-            self.walk.score(features, &mut Tally::new(&self.leaves, sums));
+            self.walk.score(features, &mut Tally::new(&self.leaves, features, sums));
         } else {
             let bins = arena.filled(features.len(), 0)?;
             level.run(ByMasks { forest: self, features, bins, sums });
@@ -77,7 +83,8 @@ impl<T: Real, const LEAVES: usize> Work for ByLevels<'_, T, LEAVES> {
     #[inline(always)]
     fn run(self, isa: impl Isa) {
         let Forest { leaves, bins, levels, .. } = self.forest;
-        levels.score::<T, LEAVES>(isa, bins, self.features, &mut Tally::new(leaves, self.sums));
+        let tally = &mut Tally::new(leaves, self.features, self.sums);
+        levels.score::<T, LEAVES>(isa, bins, self.features, tally);
     }
 }
 
@@ -95,6 +102,6 @@ impl<T: Real, const LEAVES: usize> Work for ByMasks<'_, T, LEAVES> {
         for ((bin, &x), feature) in bins.iter_mut().zip(features).zip(forest.bins.features()) {
             *bin = feature.find(isa, x) as u32;
         }
-        forest.masks.score::<T, LEAVES>(isa, bins, &mut Tally::new(&forest.leaves, sums));
+        forest.masks.score::<T, LEAVES>(isa, bins, &mut Tally::new(&forest.leaves, features, sums));
     }
 }

@@ -6,6 +6,7 @@
 mod activation;
 mod batch;
 mod bins;
+pub mod category;
 mod data;
 mod dense;
 mod forest;

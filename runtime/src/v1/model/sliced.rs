@@ -152,13 +152,23 @@ impl<T: Real, const LEAVES: usize> Work for Score<'_, T, LEAVES> {
         sliced.derive(isa, sets);
         (bounds[0], bounds[LEAVES]) = ([u8::MAX; LINE], [0; LINE]);
 
-        if leaves.width > 1 {
+        let given = |output: usize, row: usize| {
+            let column = &self.columns[self.columns.len() - outputs + output];
+            T::narrow(f64::read(column.as_flattened(), row))
+        };
+        if leaves.width > 1 && leaves.takes_start {
+            let scores = self.scores.iter_mut().enumerate();
+            scores.for_each(|(at, sum)| *sum = given(at % outputs, at / outputs));
+        } else if leaves.width > 1 {
             self.scores.chunks_exact_mut(outputs).for_each(|row| leaves.begin(row));
         }
         let Aligned(picks) = &mut Aligned([[0; ROWS]; TEAM]);
         let mut start = 0;
         for (run, &end) in leaves.ends.iter().enumerate() {
             let Aligned(sums) = &mut Aligned([T::read(leaves.start, run); ROWS]);
+            if leaves.takes_start {
+                (0..self.rows).for_each(|row| sums[isa.place::<T>(row)] = given(run, row));
+            }
             for (team, values) in (start..index(end)).zip(leaves.by_team::<T, LEAVES>(start)) {
                 sliced.route::<LEAVES>(isa, team, sets, bounds);
                 for (tree, picks) in picks.iter_mut().enumerate() {

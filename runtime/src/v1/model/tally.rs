@@ -10,6 +10,8 @@ pub const TEAM: usize = 4;
 pub(super) struct Leaves<'a> {
     /// The value of each output before the first tree.
     pub start: &'a [u8],
+    /// Whether a request's last features stand in for `start`.
+    pub takes_start: bool,
     /// The trees are in the order of their outputs. This is the team before which each run ends.
     pub ends: &'a [U32],
     pub values: &'a [u8],
@@ -21,7 +23,7 @@ impl<'a> Leaves<'a> {
     pub const fn new<T>(sections: &mut Sections<'a>) -> Self {
         let (start, ends) = (sections.bytes(), sections.records());
         let width = start.len() / size_of::<T>() / ends.len();
-        Self { start, ends, values: sections.bytes(), width }
+        Self { start, takes_start: false, ends, values: sections.bytes(), width }
     }
 
     #[inline(always)]
@@ -64,8 +66,13 @@ pub(super) struct Tally<'a, T> {
 
 impl<'a, T: Real> Tally<'a, T> {
     #[inline(always)]
-    pub fn new(leaves: &'a Leaves<'a>, sums: &'a mut [T]) -> Self {
-        leaves.begin(sums);
+    pub fn new(leaves: &'a Leaves<'a>, features: &[f64], sums: &'a mut [T]) -> Self {
+        if leaves.takes_start {
+            let start = features.iter().rev();
+            sums.iter_mut().rev().zip(start).for_each(|(sum, &start)| *sum = T::narrow(start));
+        } else {
+            leaves.begin(sums);
+        }
         Self { leaves, sums, team: 0, run: 0 }
     }
 

@@ -1,7 +1,7 @@
 //! The steps between a model's forests and layers. All but the first two ignore NULL.
 
 use super::Real;
-use crate::__v1::{Arena, Full, List, Str};
+use crate::__v1::{Arena, Full, List};
 
 type Made<'a, T> = Result<List<'a, T>, Full>;
 
@@ -58,6 +58,12 @@ pub fn join_digits(digits: List<'_, f64>, bits: u32) -> Option<i128> {
     })
 }
 
+/// With NaN in place of `marker`.
+#[inline]
+pub fn without<'a, T: Real>(arena: &'a Arena, x: List<'_, T>, marker: T) -> Made<'a, T> {
+    map(arena, x, |x| if x == marker { T::narrow(f64::NAN) } else { x })
+}
+
 /// The same numbers in another precision.
 #[inline]
 pub fn convert<'a, S: Real, T: Real>(arena: &'a Arena, x: List<'_, S>) -> Made<'a, T> {
@@ -88,14 +94,6 @@ pub fn position<'a, T: Real>(arena: &'a Arena, x: List<'_, T>, keys: List<'_, T>
         let at = keys.partition_point(|&key| key < x);
         T::narrow(if keys.get(at) == Some(&x) { at } else { keys.len() } as f64)
     })
-}
-
-/// The position of `text` among `words`, or else NaN. They are sorted by length, then by bytes.
-#[inline]
-pub fn code(words: List<'_, Str<'_>>, text: &str) -> f64 {
-    let order =
-        |word: &Str<'_>| word.len().cmp(&text.len()).then_with(|| word.bytes().cmp(text.bytes()));
-    words.parts().0.binary_search_by(order).map_or(f64::NAN, |at| at as f64)
 }
 
 /// One list after the other.

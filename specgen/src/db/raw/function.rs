@@ -72,7 +72,7 @@ unsafe extern "C" fn call(info: CallInfo, chunk: ChunkPtr, out: VectorPtr) {
         }));
         if let Err(error) = written.unwrap_or_else(|_| Err(Error::internal("a function panicked")))
         {
-            let message = c_string(error.message()).unwrap_or_default();
+            let message = c_string(&error.to_string()).unwrap_or_default();
             duckdb_scalar_function_set_error(info, message.as_ptr());
         }
     }

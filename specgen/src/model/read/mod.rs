@@ -6,6 +6,8 @@ mod onnx;
 mod ubjson;
 mod xgboost;
 
+use std::borrow::Cow;
+
 use super::Predictor;
 use crate::error::{Error, Result};
 
@@ -27,6 +29,31 @@ pub fn read(name: &str, extension: &str, bytes: &[u8]) -> Result<Predictor> {
 
 fn text(bytes: &[u8]) -> Result<&str> {
     str::from_utf8(bytes).map_err(Error::refused)
+}
+
+/// Python and XGBoost write `NaN` and `Infinity` bare, which is not JSON. Outside of strings, they
+/// become `null` and the number `largest`.
+fn strict_json<'a>(text: &'a str, largest: &str) -> Cow<'a, str> {
+    let (mut strict, mut copied, mut is_quoted) = (String::new(), 0, false);
+    let mut bytes = text.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        let (bare, number) = match byte {
+            b'N' if !is_quoted => ("NaN", "null"),
+            b'I' if !is_quoted => ("Infinity", largest),
+            _ => {
+                is_quoted ^= byte == b'"';
+                if byte == b'\\' {
+                    bytes.next();
+                }
+                continue;
+            }
+        };
+        if at >= copied && text[at..].starts_with(bare) {
+            strict.extend([&text[copied..at], number]);
+            copied = at + bare.len();
+        }
+    }
+    if copied == 0 { text.into() } else { (strict + &text[copied..]).into() }
 }
 
 fn unknown(what: &str, name: impl std::fmt::Display) -> Error {

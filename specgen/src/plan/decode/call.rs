@@ -14,7 +14,13 @@ use crate::value::Value;
 
 impl Decoder<'_, '_> {
     /// A bound function's call, whose arguments are decoded.
-    pub(super) fn function(&mut self, node: &Json, args: Vec<ExprId>, ty: Type) -> Result<ExprId> {
+    pub(super) fn function(
+        &mut self,
+        node: &Json,
+        mut args: Vec<ExprId>,
+        ty: Type,
+    ) -> Result<ExprId> {
+        self.match_features(node, &mut args)?;
         let (name, exprs) = (function_name(node), &self.planner.exprs);
         let fields = node["function_data"].as_object();
         let mut data = fields.map_or(Json::Null, |fields| {
@@ -33,7 +39,9 @@ impl Decoder<'_, '_> {
             return Ok(found);
         }
         let op = Op::Call { name: name.into(), data: Arc::new(data) };
-        Ok(self.planner.make(op, args, ty, self.span(node)))
+        let call = self.planner.make(op, args, ty, self.span(node));
+        self.note_list(node, call);
+        Ok(call)
     }
 
     /// A MAP's value, as a call that DuckDB can be asked about.

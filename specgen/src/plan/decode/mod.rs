@@ -4,6 +4,7 @@ mod aggregate;
 mod call;
 mod expr;
 mod join;
+mod model;
 mod table;
 
 use std::collections::HashMap;
@@ -75,6 +76,8 @@ struct Decoder<'d, 'a> {
     ctes: HashMap<u64, (&'a Json, Vec<Vec<Term>>)>,
     /// The outer row's values, for each correlated subquery around the operator.
     outer: Vec<Vec<Term>>,
+    /// The names of the columns in each list that is written out.
+    listed: HashMap<ExprId, Vec<Option<String>>>,
     operators: usize,
     runs_alone: bool,
 }
@@ -85,6 +88,7 @@ pub fn query(planner: &mut Planner<'_>) -> Result<Query> {
         planner,
         ctes: HashMap::new(),
         outer: Vec::new(),
+        listed: HashMap::new(),
         operators: 0,
         runs_alone: false,
     };

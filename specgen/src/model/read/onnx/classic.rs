@@ -1,6 +1,7 @@
 //! The operators of `ai.onnx.ml`. Where its text leaves room, ONNX Runtime is followed.
 
 use super::array::{Array, Element};
+use super::encoders::category;
 use super::proto::{Node, exactly};
 use super::{Reader, unknown};
 use crate::error::{Error, Result};
@@ -35,7 +36,7 @@ impl Reader<'_> {
             (node.float("replaced_value_float", 0.0), node.numbers("imputed_value_floats")?)
         } else {
             let values = node.ints("imputed_value_int64s").iter().map(|&int| exactly(int));
-            (exactly(node.int("replaced_value_int64", 0))?, values.collect::<Result<_>>()?)
+            (category(node.int("replaced_value_int64", 0))?, values.collect::<Result<_>>()?)
         };
         if missing.is_nan() {
             return self.by(&x, Binary::Impute, &values);

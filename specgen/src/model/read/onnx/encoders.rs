@@ -5,7 +5,7 @@ use super::proto::{Node, exactly};
 use super::{Reader, unknown};
 use crate::error::{Error, Result};
 use crate::model::Real;
-use crate::model::graph::Tensor;
+use crate::model::graph::{NULL_TEXT, Tensor};
 use crate::model::steps::Binary;
 
 /// The lists that can hold an attribute's items: the end of the name, and what the items are.
@@ -14,6 +14,14 @@ const LISTS: [(&str, Element, Real); 3] = [
     ("int64", Element::Integer, Real::F64),
     ("float", Element::Real, Real::F32),
 ];
+
+/// How skl2onnx spells scikit-learn's categories for missing text. They come after the others.
+const MISSING: [&str; 3] = ["None", "nan", "<NA>"];
+
+/// An integer category. skl2onnx casts NaN to the least one.
+pub(super) fn category(int: i64) -> Result<f64> {
+    if int == i64::MIN { Ok(f64::NAN) } else { exactly(int) }
+}
 
 impl Reader<'_> {
     pub(super) fn one_hot(&mut self, node: &Node) -> Result<Array> {
@@ -55,7 +63,7 @@ impl Reader<'_> {
         let (list, (_, element, real)) =
             found.ok_or_else(|| Error::refused(format!("it has no list of {name}")))?;
         let words = list.strings.iter().map(|word| self.code(word));
-        let numbers = list.ints.iter().map(|&int| exactly(int));
+        let numbers = list.ints.iter().map(|&int| category(int));
         let all = words.chain(numbers).chain(list.floats.iter().map(|&float| Ok(float.into())));
         Ok((all.collect::<Result<_>>()?, element, real))
     }
@@ -64,6 +72,26 @@ impl Reader<'_> {
         let (keys, element, _) = self.listed(node, name)?;
         let wrong = || Error::refused(format!("its {name} are not of its input's type"));
         (element == x.element).then_some(keys).ok_or_else(wrong)
+    }
+
+    /// The position of the key that a missing value has.
+    fn missing_key(&mut self, x: &Array, keys: &[f64]) -> Result<Option<usize>> {
+        if x.element != Element::Text {
+            return Ok(keys.iter().position(|key| key.is_nan()));
+        }
+        let words = &self.graph.text.words;
+        let is_missing = |&&key: &&f64| MISSING.contains(&&*words[key as usize]);
+        match keys.iter().rev().take_while(is_missing).count() {
+            0 => Ok(None),
+            1 => Ok(Some(keys.len() - 1)),
+            _ => {
+                let features = (0..x.tensor.width).map(|at| self.graph.origin(x.tensor, at));
+                let features: Option<Vec<usize>> = features.collect();
+                let two = || Error::refused("it has two categories for missing values");
+                self.graph.text.never_null.extend(features.ok_or_else(two)?);
+                Ok(None)
+            }
+        }
     }
 
     /// The value of each element's key.
@@ -75,15 +103,24 @@ impl Reader<'_> {
         default: f64,
     ) -> Result<Tensor> {
         let (count, mut pairs) = (values.len(), Vec::from_iter(keys.iter().copied().zip(values)));
+        let mut sought = x.tensor;
+        if let Some(at) = self.missing_key(x, keys)?.filter(|&at| at < count) {
+            pairs.push((NULL_TEXT, pairs[at].1));
+            // A missing number is looked up as missing text is.
+            if x.element != Element::Text {
+                pairs.swap_remove(at);
+                sought = self.graph.convert(sought, Real::F64)?;
+                sought = self.graph.by(Binary::Impute, sought, &[NULL_TEXT])?;
+            }
+        }
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        pairs.dedup_by(|a, b| a.0 == b.0);
-        if [count, pairs.len()] != [keys.len(); 2] || keys.iter().any(|key| key.is_nan()) {
-            return Err(Error::refused("a category is NaN, comes twice, or has no value"));
+        if count != keys.len() || !pairs.is_sorted_by(|a, b| a.0 < b.0) {
+            return Err(Error::refused("a category comes twice, or has no value"));
         }
         let (keys, mut values): (Vec<f64>, Vec<f64>) = pairs.into_iter().unzip();
         values.push(default);
         let [keys, values] = [keys, values].map(|list| self.graph.constant(Real::F64, list));
-        let positions = self.graph.look_up(Binary::Position, x.tensor, keys?)?;
+        let positions = self.graph.look_up(Binary::Position, sought, keys?)?;
         self.graph.look_up(Binary::Pick, positions, values?)
     }
 }

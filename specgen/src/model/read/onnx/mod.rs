@@ -21,6 +21,8 @@ use self::proto::{Constant, DOUBLE, FLOAT, INT64, Node, Port, exactly};
 use super::{natural, text, unknown};
 use crate::error::{Error, Result};
 use crate::model::graph::Graph;
+use crate::model::names::Names;
+use crate::model::predictor::Library;
 use crate::model::steps::Unary;
 use crate::model::{Predictor, Real};
 
@@ -43,6 +45,8 @@ enum Operand<'a> {
 struct Reader<'a> {
     graph: Graph,
     values: HashMap<&'a str, Operand<'a>>,
+    /// For each feature, its input's name if it is all of that input.
+    names: Vec<String>,
 }
 
 pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
@@ -73,7 +77,10 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
         }
     }
     let Array { tensor, margin, .. } = reader.named(output)?;
-    Ok(reader.graph.finish(tensor, margin.unwrap_or(tensor)))
+    let scorer = reader.graph.finish(tensor, margin.unwrap_or(tensor));
+    let mut predictor = Predictor::fixed(name, Library::Onnx, scorer);
+    predictor.names = Names::Given(reader.names);
+    Ok(predictor)
 }
 
 /// The one output that is not a label. A ZipMap's is no tensor.
@@ -131,7 +138,11 @@ impl<'a> Reader<'a> {
         let mut graph = Graph::new(name, count)?;
         graph.text.words = words(file)?;
         let (singles, doubles) = (graph.features(Real::F32)?, graph.features(Real::F64)?);
+        let mut names = vec![String::new(); count];
         for (name, features, (dims, element, real)) in ports {
+            if let [only] = &mut names[features.clone()] {
+                *only = name.to_owned();
+            }
             let all = if real == Real::F32 { singles } else { doubles };
             let mut tensor = graph.gather(all, features.clone().collect())?;
             match element {
@@ -141,7 +152,7 @@ impl<'a> Reader<'a> {
             }
             values.insert(name, Operand::Array(Array::new(tensor, dims, element)));
         }
-        Ok(Self { graph, values })
+        Ok(Self { graph, values, names })
     }
 
     fn add(&mut self, node: &'a Node) -> Result<()> {

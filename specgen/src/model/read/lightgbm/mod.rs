@@ -1,5 +1,7 @@
 //! LightGBM's text format.
 
+mod features;
+
 use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
@@ -8,6 +10,7 @@ use super::{category_points, item, unknown};
 use crate::error::{Error, Result};
 use crate::model::forest::{Forest, Part, Test};
 use crate::model::graph::{Graph, Tensor, check_width};
+use crate::model::predictor::{Library, Rounds};
 use crate::model::steps::{Binary, Unary};
 use crate::model::{Predictor, Real};
 
@@ -38,7 +41,8 @@ impl<'a> Fields<'a> {
         }
         let items = self.text(key)?.split(' ').filter(|item| !item.is_empty());
         let items: Option<Vec<T>> = items.map(|item| item.parse().ok()).collect();
-        let wrong = || Error::refused(format!("`{key}` is not {count} numbers"));
+        let wrong =
+            || Error::refused(format!("`{key}` does not have {count} items that can be read"));
         items.filter(|items| items.len() == count).ok_or_else(wrong)
     }
 
@@ -48,7 +52,7 @@ impl<'a> Fields<'a> {
 }
 
 pub fn read(name: &str, text: &str) -> Result<Predictor> {
-    let (body, _) = (text.split_once("\nend of trees"))
+    let (body, tail) = (text.split_once("\nend of trees"))
         .ok_or_else(|| Error::refused("the file is cut short: it has no `end of trees`"))?;
     let mut blocks = body.split("\nTree=").map(Fields::new);
     let header = blocks.next().unwrap_or_else(|| Fields::new(""));
@@ -56,8 +60,7 @@ pub fn read(name: &str, text: &str) -> Result<Predictor> {
     if !["v2", "v3", "v4"].contains(&version) {
         return Err(unknown("version", version));
     }
-    let features = header.count("max_feature_idx")?.saturating_add(1);
-    let mut graph = Graph::new(name, features)?;
+    let features = check_width(header.count("max_feature_idx")?.saturating_add(1), "features")?;
     let outputs = check_width(header.count("num_tree_per_iteration")?, "outputs")?;
     let mut forest = Forest::new(Real::F64, features, vec![0.0; outputs], false);
     let mut known = FxHashMap::default();
@@ -70,14 +73,23 @@ pub fn read(name: &str, text: &str) -> Result<Predictor> {
     if trees != listed || !trees.is_multiple_of(outputs) {
         return Err(Error::refused(format!("it has {trees} trees, and some are missing")));
     }
-    let x = graph.features(Real::F64)?;
-    let margin = graph.forest(forest, x)?;
-    let mean = match header.text("average_output") {
-        Ok(_) => graph.by(Binary::Divide, margin, &[(trees / outputs) as f64])?,
-        Err(_) => margin,
-    };
-    let prediction = link(&mut graph, header.text("objective").unwrap_or("custom"), mean)?;
-    Ok(graph.finish(prediction, margin))
+    let names = features::names(&header, features)?;
+    let encoding = features::encoding(&header, tail, &forest)?;
+    let (count, is_mean) = (trees / outputs, header.text("average_output").is_ok());
+    let objective = header.text("objective").unwrap_or("custom").to_owned();
+    let mut predictor = Predictor::boosted(name, Library::LightGbm, move |name, variant| {
+        let (mut graph, rounds) = (Graph::new(name, features)?, variant.rounds.unwrap_or(count));
+        let x = graph.features(Real::F64)?;
+        let margin = graph.forest(forest.first(rounds * outputs), x)?;
+        let mean =
+            if is_mean { graph.by(Binary::Divide, margin, &[rounds as f64])? } else { margin };
+        let prediction = link(&mut graph, &objective, mean)?;
+        Ok(graph.finish(prediction, margin))
+    })?;
+    // LightGBM saves the rounds up to the best, and scores a file with all that it holds.
+    predictor.rounds = Some(Rounds { count, best: Some(count), stops_at_best: true });
+    (predictor.names, predictor.encoding) = (names, encoding);
+    Ok(predictor)
 }
 
 fn link(graph: &mut Graph, objective: &str, x: Tensor) -> Result<Tensor> {
