@@ -41,6 +41,8 @@ pub struct Options {
     pub output: Option<String>,
     /// The zone that training ran in.
     pub time_zone: Option<String>,
+    /// The zone of the machine that builds, unless it is UTC.
+    pub machine_zone: Option<String>,
     pub shape: Option<Shape>,
     /// For the commands that expose no signature: the shape becomes whatever the data needs.
     pub widen: bool,

@@ -68,7 +68,8 @@ impl Query {
 
     fn new(text: Text) -> Self {
         let base = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into();
-        Self { text, options: Options { base, ..Options::default() }, mistake: None }
+        let options = Options { base, machine_zone: front::machine_zone(), ..Options::default() };
+        Self { text, options, mistake: None }
     }
 
     /// Adds static tables: a Parquet, CSV, TSV or JSON file, `NAME=PATH`, a folder of such files,
@@ -236,7 +237,10 @@ impl Query {
             let db = &Db::open()?;
             let prepared = &front::prepare(db, text, options)?;
             check_fingerprint(options.fingerprint.as_deref(), &prepared.fingerprint)?;
-            work(&Session { db, prepared, compiled: &compile(db, prepared, options)?, options })
+            let compiled = &compile(db, prepared, options)?;
+            let session = Session { db, prepared, compiled, options };
+            check_zone(&session)?;
+            work(&session)
         };
         without_panic(|| on_big_stack(compile_and_work))
             .map_err(|error| error.in_source(text, origin.as_deref()))
@@ -280,6 +284,24 @@ fn check_fingerprint(expected: Option<&str>, found: &str) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Asks for `time_zone` if the query would be another in this machine's zone than at UTC.
+fn check_zone(&Session { db, prepared, compiled, options }: &Session) -> Result<()> {
+    let Some(zone) = front::zone_in_doubt(db, &prepared.text, options)? else { return Ok(()) };
+    let (db, options) =
+        (&Db::open()?, &Options { time_zone: Some(zone.clone()), ..options.clone() });
+    let there =
+        front::prepare(db, &prepared.text, options).and_then(|it| compile(db, &it, options));
+    if there.is_ok_and(|there| *there.program == *compiled.program) {
+        return Ok(());
+    }
+    Err(Error::refused(format!(
+        "the answer depends on the time zone, and this machine is in {zone}: give `time_zone`"
+    ))
+    .help(format!("if training ran on a machine like this, write `time_zone = \"{zone}\"`, or `--time-zone {zone}`"))
+    .help("if it ran at UTC, as most servers do, name `UTC`")
+    .help("where it ran, `SELECT current_setting('TimeZone')` tells which"))
 }
 
 /// Reports a panic as the fault of ours that it is.

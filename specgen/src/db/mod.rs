@@ -19,7 +19,7 @@ pub use raw::{Chunk, Statement, Stream, library_version};
 use serde_json::Value as Json;
 
 use crate::error::{Error, Result};
-use crate::sql::Ident;
+use crate::sql::{Ident, Quoted};
 use crate::types::{Column, Type};
 use crate::value::Value;
 
@@ -112,7 +112,28 @@ impl Db {
 
     /// Another connection to the same database, which can stream while this one is used.
     pub fn fork(&self) -> Result<Self> {
-        Self::set_up(self.0.fork()?)
+        let fork = Self::set_up(self.0.fork()?)?;
+        if let Some(zone) = self.time_zone()? {
+            fork.set_time_zone(&zone)?;
+        }
+        Ok(fork)
+    }
+
+    /// `None` in a DuckDB that knows no zones.
+    fn time_zone(&self) -> Result<Option<String>> {
+        let ask = || self.call("current_setting('TimeZone') || $1", "");
+        (!cfg!(feature = "bundled")).then(ask).transpose()
+    }
+
+    /// Gives the name that DuckDB has for the zone.
+    pub fn set_time_zone(&self, zone: &str) -> Result<String> {
+        self.execute(&format!("SET TimeZone = {}", Quoted(zone)))?;
+        Ok(self.time_zone()?.unwrap_or_default())
+    }
+
+    /// The zone that DuckDB finds on this machine.
+    pub fn default_time_zone(&self) -> Result<Option<String>> {
+        Self(self.0.fork()?).time_zone()
     }
 
     /// Registers the scalar function `name(T, ...) -> T` for each `T` of `types`. Any arguments

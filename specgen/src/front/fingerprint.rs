@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::cache::hex;
 use crate::error::Result;
+use crate::options::Options;
 use crate::statics::{Sources, unreadable};
 use crate::types::Column;
 
@@ -56,6 +57,7 @@ fn content(path: &Path, files: &[PathBuf]) -> Result<String> {
 pub fn fingerprint(
     text: &str,
     inputs: &[Column],
+    options: &Options,
     sources: &Sources,
     models: &[(String, PathBuf)],
 ) -> Result<String> {
@@ -64,6 +66,9 @@ pub fn fingerprint(
     fields.add(&["query", &text.replace("\r\n", "\n")]);
     for Column { name, ty, nullable } in inputs {
         fields.add(&["input", name, &ty.to_string(), if *nullable { "NULL" } else { "NOT NULL" }]);
+    }
+    if let Some(zone) = &options.time_zone {
+        fields.add(&["time_zone", zone]);
     }
     let mut files = Vec::new();
     for source in &sources.statics {

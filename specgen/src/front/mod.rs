@@ -20,8 +20,10 @@ mod stage;
 mod tokens;
 mod tree;
 mod volatile;
+mod zone;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::Value as Json;
 
@@ -32,8 +34,10 @@ use self::request::Request;
 use self::residual::Residual;
 pub use self::rows::{rows_sql, rows_sql_where_read};
 use self::source::Source;
+pub use self::zone::{machine_zone, zone_in_doubt};
 use crate::db::Db;
 use crate::error::{Error, Result, Span};
+use crate::ir::Zone;
 use crate::model::Models;
 use crate::options::Options;
 use crate::sql::Ident;
@@ -65,6 +69,8 @@ pub struct Prepared {
     pub read: Vec<PathBuf>,
     pub fingerprint: String,
     pub models: Models,
+    /// `None` stands for UTC.
+    pub zone: Option<Arc<Zone>>,
     source: Source,
     /// Where the plan's positions were in the text, if the plan is not of the text itself.
     origins: Option<Origins>,
@@ -115,6 +121,7 @@ pub fn prepare(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
 
 fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     limits::check_query(text)?;
+    let zone = zone::enter(db, options)?;
     let this = options.this.as_deref().unwrap_or(request::THIS);
     let sources = Sources::find(options)?;
     let rows =
@@ -145,7 +152,13 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     let inferred = request.columns.iter().filter(|_| is_inferred).map(|input| input.name.clone());
     Ok(Prepared {
         text: text.to_owned(),
-        fingerprint: fingerprint::fingerprint(text, &request.columns, &sources, models.files())?,
+        fingerprint: fingerprint::fingerprint(
+            text,
+            &request.columns,
+            options,
+            &sources,
+            models.files(),
+        )?,
         inferred: inferred.collect(),
         inputs: request.columns,
         this: this.to_owned(),
@@ -157,6 +170,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         frozen,
         read: [sources.paths(), models.paths()].concat(),
         models,
+        zone,
         source,
         origins,
         failures,

@@ -134,7 +134,7 @@ pub fn unsupported(call: &Call<'_>) -> Error {
     };
     let help = match (call.name, &*types, call.result) {
         (CAST, "VARCHAR", Type::TimestampTz) => {
-            "text could name any zone; use `strptime` with `%z`, or cast to TIMESTAMP and use AT TIME ZONE"
+            "text could name any zone; read an offset with `strptime` and `%z`, and cast text that has none to TIMESTAMP first"
         }
         _ => "constants and static tables may use all of DuckDB's functions",
     };

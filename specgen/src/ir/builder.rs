@@ -65,6 +65,17 @@ pub struct Builder {
     pub(super) origins: FxHashMap<Var, (&'static Kernel, Vec<Var>)>,
     /// Names new variables, and places new traps.
     pub site: Site,
+    /// `None` stands for UTC.
+    pub zone: Option<Arc<Zone>>,
+}
+
+/// The time zone that a program is written for.
+pub struct Zone {
+    pub name: String,
+    /// A list of the seconds at which its offset changes.
+    pub changes: Value,
+    /// A list of the offset before each change, and after the last.
+    pub offsets: Value,
 }
 
 impl Default for Builder {
@@ -79,6 +90,7 @@ impl Default for Builder {
             definitions: FxHashMap::default(),
             origins: FxHashMap::default(),
             site: Site::default(),
+            zone: None,
         };
         builder.literal(false);
         builder.literal(true);

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use specgen_runtime::TrapKind;
 
-pub use builder::{Builder, Lane};
+pub use builder::{Builder, Lane, Zone};
 pub use prim::{Cmp, Prim};
 pub use prune::prune_body;
 pub use table::{Access, Series, Table};

@@ -57,6 +57,12 @@ impl<'a> Lowerer<'a> {
         Self { exprs, prepared, plan, bindings, serial, tables, table_ids }
     }
 
+    fn builder(&self) -> Builder {
+        let mut b = Builder::default();
+        b.zone.clone_from(&self.prepared.zone);
+        b
+    }
+
     fn plan(&self) -> &'a Plan {
         self.plan.expect("a trial has no steps")
     }
@@ -96,7 +102,7 @@ impl<'a> Lowerer<'a> {
 
 pub fn lower(plan: &Plan, prepared: &Prepared, outputs: Vec<Column>) -> Result<Program> {
     let lowerer = Lowerer::new(&plan.exprs, prepared, Some(plan));
-    let mut b = Builder::default();
+    let mut b = lowerer.builder();
     let mut request = Vec::new();
     for (at, input) in prepared.inputs.iter().enumerate() {
         servable(&input.ty)
@@ -119,7 +125,7 @@ pub struct Trial {
 /// Lowers an expression with unknown values for its columns. An error is its refusal.
 pub fn trial(exprs: &Exprs, prepared: &Prepared, id: ExprId) -> Result<Trial> {
     let lowerer = Lowerer::new(exprs, prepared, None);
-    let (mut b, mut lane) = (Builder::default(), Lane::from(Var::FALSE));
+    let (mut b, mut lane) = (lowerer.builder(), Lane::from(Var::FALSE));
     let block = b.block(|b| {
         lane = lowerer.value(b, id)?;
         Ok(Exit::Skip)

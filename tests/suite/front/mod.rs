@@ -7,6 +7,7 @@ mod fit;
 mod inference;
 mod signatures;
 mod staging;
+mod zones;
 
 use std::fs;
 use std::path::PathBuf;

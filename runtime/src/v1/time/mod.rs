@@ -9,6 +9,7 @@ mod calendar;
 mod clock;
 mod convert;
 pub mod interval;
+pub mod local;
 mod parse;
 mod parse_interval;
 mod part;

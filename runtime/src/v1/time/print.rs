@@ -156,8 +156,16 @@ pub fn print_nanos(arena: &Arena, nanos: i64) -> Result<&str, Full> {
 }
 
 /// `CAST(timestamptz AS VARCHAR)`.
-pub fn print_zoned(arena: &Arena, micros: i64) -> Result<&str, Full> {
-    Ascii::timestamp(micros, 6).text(if is_finite(micros) { "+00" } else { "" }).keep(arena)
+pub fn print_zoned(arena: &Arena, clock: i64, offset: i64) -> Result<&str, Full> {
+    let mut text = Ascii::timestamp(clock, 6);
+    if is_finite(clock) {
+        let minutes = i64::from((offset as i32).unsigned_abs() / 60);
+        text.text(if offset < 0 { "-" } else { "+" }).number(minutes / 60, 2);
+        if minutes % 60 != 0 {
+            text.text(":").number(minutes % 60, 2);
+        }
+    }
+    text.keep(arena)
 }
 
 /// `CAST(interval AS VARCHAR)`.

@@ -12,13 +12,16 @@ const RULES_START: i64 = 4_102_444_800;
 /// A table holds the changes before this second.
 pub const TABLE_END: i64 = RULES_START + CYCLE;
 
+/// A second within a table that has the same offset.
+#[inline]
+pub(super) const fn table_second(second: i64) -> i64 {
+    if second < TABLE_END { second } else { RULES_START + (second - RULES_START) % CYCLE }
+}
+
 /// The timestamp moved by its offset. `offsets[i]` holds until the second `changes[i]`.
 #[inline]
 fn shift(micros: i64, changes: List<'_, i64>, offsets: List<'_, i64>) -> Result<i64, Cause> {
-    let second = match count(micros, SECOND) {
-        late @ TABLE_END.. => RULES_START + (late - RULES_START) % CYCLE,
-        second => second,
-    };
+    let second = table_second(count(micros, SECOND));
     let passed = changes.parts().0.partition_point(|&change| change <= second);
     let offset = offsets.get(passed).and_then(|seconds| seconds.checked_mul(SECOND));
     let moved = offset.and_then(|offset| micros.checked_add(offset));

@@ -38,7 +38,7 @@ fn clamp(millis: i64) -> i64 {
     millis.clamp((-REACH - 2_440_588) * MILLIS_IN_DAY, (REACH - 2_440_588) * MILLIS_IN_DAY)
 }
 
-fn add_months(millis: i64, months: i32) -> i64 {
+pub(super) fn add_months(millis: i64, months: i32) -> i64 {
     let date = months_later(count(millis, MILLIS_IN_DAY) as i32, months);
     date * MILLIS_IN_DAY + remainder(millis, MILLIS_IN_DAY)
 }

@@ -145,6 +145,7 @@ fn range(b: &mut Builder, call: &Call<'_>, inclusive: bool) -> Lane {
 }
 
 fn timestamps(b: &mut Builder, call: &Call<'_>, inclusive: bool) -> Result<Lane> {
+    crate::functions::time::local::only_at_utc(b, call, "a series")?;
     let mut args = call.values();
     args.extend([inclusive, call.args[0].ty == Type::TimestampTz].map(|flag| b.literal(flag)));
     let range = kernel!(list::timestamps(arena, i64, i64, Interval, bool, bool) -> Result<List<i64>, Cause>);

@@ -4,6 +4,7 @@ use specgen_runtime::__v1::Cause;
 use specgen_runtime::Interval;
 
 use super::calls::{self, Temporal};
+use super::local::{self, Table};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{
     BIGINT, DATE, DOUBLE, INTEGER, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ,
@@ -11,6 +12,7 @@ use crate::functions::pattern::{
 use crate::functions::{Arg, Kernel, Pattern, Rules, kernel};
 use crate::ir::{Builder, Ty, Var};
 use crate::types::Type;
+use crate::value::Value;
 
 const PLUS: &str = "+ add";
 const MINUS: &str = "- subtract";
@@ -32,15 +34,22 @@ pub(super) fn register(rules: &mut Rules) {
     either_way(rules, PLUS, [DATE, TIME], kernel!(time::at_time(i32, i64) -> Result<i64, Cause>));
 
     for ty in [DATE, TIMESTAMP, TIMESTAMPTZ] {
-        commutative(rules, PLUS, [ty, INTERVAL], later);
+        commutative(rules, PLUS, [ty, INTERVAL], later_in_zone);
         rules.rule(MINUS, &[ty, INTERVAL], |b, call| {
-            Ok(earlier(b, &call.args[0], call.args[1].value).into())
+            let back = call.args[1].value.negate(b);
+            Ok(later_in_zone(b, &call.args[0], back).into())
         });
     }
     let subtract = kernel!(time::subtract(i64, i64) -> Result<Interval, Cause>);
     rules.direct(MINUS, &[TIMESTAMP, TIMESTAMP], subtract);
-    let subtract = kernel!(time::zoned::subtract(i64, i64) -> Result<Interval, Cause>);
-    rules.direct(MINUS, &[TIMESTAMPTZ, TIMESTAMPTZ], subtract);
+    rules.rule(MINUS, &[TIMESTAMPTZ, TIMESTAMPTZ], |b, call| {
+        type Span = Result<Interval, Cause>;
+        if b.zone.is_none() {
+            return Ok(b.call(kernel!(time::zoned::subtract(i64, i64) -> Span), &call.values()));
+        }
+        let subtract = kernel!(time::local::subtract(i64, i64, Table, Table) -> Span);
+        Ok(local::call(b, subtract, &call.values()).into())
+    });
 
     either_way(rules, PLUS, [TIME, INTERVAL], kernel!(time::add_to_time(i64, Interval) -> i64));
     let subtract = kernel!(time::subtract_from_time(i64, Interval) -> Result<i64, Cause>);
@@ -89,13 +98,23 @@ fn add_days(b: &mut Builder, date: Var, days: Var) -> Var {
     b.call(kernel!(time::add_days(i32, i64) -> Result<i32, Cause>), &[date, days]).value
 }
 
-/// The timestamp that is an interval after a date or a timestamp.
+fn later_in_zone(b: &mut Builder, at: &Arg, by: Var) -> Var {
+    let is_time =
+        matches!(b.value_of(by), Some(Value::Interval(Interval { months: 0, days: 0, .. })));
+    if is_time || !local::applies(b, &at.ty) {
+        return later(b, at, by);
+    }
+    let add = kernel!(time::local::add(i64, Interval, Table, Table) -> Result<i64, Cause>);
+    local::call(b, add, &[at.value, by])
+}
+
+/// The timestamp that is an interval after a date or a timestamp, at UTC.
 pub(super) fn later(b: &mut Builder, at: &Arg, by: Var) -> Var {
     let micros = calls::micros(b, at);
     if at.ty == Type::TimestampTz { micros.add_zoned(b, by) } else { micros.add(b, by) }
 }
 
-/// The timestamp that is an interval before a date or a timestamp.
+/// The timestamp that is an interval before a date or a timestamp, at UTC.
 pub(super) fn earlier(b: &mut Builder, at: &Arg, by: Var) -> Var {
     let back = by.negate(b);
     later(b, at, back)

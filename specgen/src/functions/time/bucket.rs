@@ -1,4 +1,4 @@
-//! `time_bucket`.
+//! `time_bucket`. DuckDB puts a TIMESTAMPTZ in its bucket at UTC, whatever the zone.
 
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::DAY;

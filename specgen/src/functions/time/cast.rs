@@ -4,6 +4,7 @@ use specgen_runtime::__v1::{Cause, Full};
 use specgen_runtime::Interval;
 
 use super::calls::Temporal;
+use super::local;
 use crate::error::Result;
 use crate::functions::pattern::{DATE, INTERVAL, TIME, TIMESTAMPTZ, VARCHAR};
 use crate::functions::{Arg, Call, Kernel, Pattern, Rules, kernel, unsupported};
@@ -34,9 +35,12 @@ pub(super) fn register(rules: &mut Rules) {
     direct(SPANS, INTERVAL, kernel!(time::parse_interval(&str) -> Result<Interval, Cause>));
     direct(DATE, VARCHAR, kernel!(time::print_date(arena, i32) -> Result<&str, Full>));
     direct(TIME, VARCHAR, kernel!(time::print_time(arena, i64) -> Result<&str, Full>));
-    direct(TIMESTAMPTZ, VARCHAR, kernel!(time::print_zoned(arena, i64) -> Result<&str, Full>));
     direct(INTERVAL, VARCHAR, kernel!(time::print_interval(arena, Interval) -> Result<&str, Full>));
 
+    rules.cast(TIMESTAMPTZ, VARCHAR, |b, call| {
+        let args = [local::clock(b, &call.args[0]).value, local::offset(b, &call.args[0])];
+        Ok(b.call(kernel!(time::print_zoned(arena, i64, i64) -> Result<&str, Full>), &args))
+    });
     rules.cast(DATES, ANY_UNIT, |b, call| {
         let args = [call.args[0].value, b.literal(digits(call.result))];
         Ok(b.call(kernel!(time::parse_timestamp(&str, u8) -> Result<i64, Cause>), &args))
@@ -64,9 +68,11 @@ fn digits(ty: &Type) -> u8 {
     if let Type::Timestamp(unit) = ty { *unit } else { Unit::Micro }.digits()
 }
 
+/// What the clock shows at one kind of timestamp, as another.
 fn in_unit(b: &mut Builder, at: &Arg, ty: &Type) -> Var {
-    let (from, to) = (digits(&at.ty), digits(ty));
-    if from == to { at.value } else { at.value.rescale(b, from, to) }
+    let (from, to, clock) = (digits(&at.ty), digits(ty), local::clock(b, at).value);
+    let clock = if from == to { clock } else { clock.rescale(b, from, to) };
+    local::instant(b, clock, ty)
 }
 
 fn print(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {

@@ -1,11 +1,12 @@
 //! `date_diff`, which counts the boundaries crossed, `date_sub`, which counts whole units, and `age`.
 
 use specgen_runtime::__v1::Cause;
-use specgen_runtime::__v1::time::{DAY, HOUR, MILLISECOND, Part};
+use specgen_runtime::__v1::time::{DAY, HOUR, MILLISECOND, Part, SECOND};
 use specgen_runtime::Interval;
 
 use super::calls::{self, Temporal};
-use super::truncate::first_year;
+use super::local::{self, Table};
+use super::truncate::{self, first_year};
 use super::unit::{CLOCK_UNIT, CONSTANT_UNIT, UNIT, by_part, known_part, micros_in, months_in};
 use crate::error::Result;
 use crate::functions::operand::Operand;
@@ -30,6 +31,7 @@ pub(super) fn register(rules: &mut Rules) {
 }
 
 fn age(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
+    local::only_at_utc(b, call, "`age`")?;
     let args = [0, 1].map(|at| call.args[at].value.checked(b));
     Ok(b.call(kernel!(time::age(i64, i64) -> Interval), &args))
 }
@@ -58,6 +60,12 @@ fn between(b: &mut Builder, call: &Call<'_>, difference: Difference) -> Result<L
 }
 
 fn boundaries(b: &mut Builder, start: &Arg, end: &Arg, part: Part) -> Option<Var> {
+    if local::applies(b, &start.ty) && micros_in(part).is_none_or(|unit| unit > SECOND) {
+        let by = if part == Part::Week { Part::Day } else { part };
+        let [start, end] =
+            [start, end].map(|at| Some(Arg::new(&at.ty, truncate::start(b, at, by)?)));
+        return whole_units(b, &start?, &end?, part);
+    }
     let (from, to) = (position(b, start, part)?, position(b, end, part)?);
     if part == Part::Microsecond {
         return Some(from.until(b, to));
@@ -104,6 +112,14 @@ fn whole_units(b: &mut Builder, start: &Arg, end: &Arg, part: Part) -> Option<Va
     let (from, to) = (calls::micros(b, start), calls::micros(b, end));
     let weeks = matches!(part, Part::Week | Part::YearWeek).then_some(7 * DAY);
     Some(match weeks.or(micros_in(part)) {
+        Some(unit @ DAY..) if local::applies(b, &start.ty) => {
+            let args = [from, to, b.literal(unit / DAY)];
+            local::call(
+                b,
+                kernel!(time::local::whole_days(i64, i64, i64, Table, Table) -> i64),
+                &args,
+            )
+        }
         Some(unit @ HOUR..) if is_zoned => {
             let millis = b.call(kernel!(time::zoned::elapsed_millis(i64, i64) -> i64), &[from, to]);
             let count = millis.value.over(b, unit / MILLISECOND);
@@ -114,8 +130,13 @@ fn whole_units(b: &mut Builder, start: &Arg, end: &Arg, part: Part) -> Option<Va
             let months = months_in(part)?;
             let step = if months < 12 { 1_i64 } else { 12 };
             let args = [from, to, b.literal(step)];
-            let steps = b.call(kernel!(time::zoned::whole_months(i64, i64, i64) -> i64), &args);
-            steps.value.over(b, months / step)
+            let steps = if local::applies(b, &start.ty) {
+                let whole = kernel!(time::local::whole_months(i64, i64, i64, Table, Table) -> i64);
+                local::call(b, whole, &args)
+            } else {
+                b.call(kernel!(time::zoned::whole_months(i64, i64, i64) -> i64), &args).value
+            };
+            steps.over(b, months / step)
         }
         None => {
             let months = months_in(if part == Part::IsoYear { Part::Year } else { part })?;

@@ -5,6 +5,7 @@ use specgen_runtime::__v1::time::{HOUR, MILLISECOND, MINUTE, SECOND};
 use specgen_runtime::Interval;
 
 use super::calls::Temporal;
+use super::local;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{BIGINT, DOUBLE, INTEGER};
 use crate::functions::{Kernel, Pattern, Rules, kernel};
@@ -41,7 +42,10 @@ pub(super) fn register(rules: &mut Rules) {
         Ok(b.call(kernel!(time::make_timestamp(i32, i64) -> Result<i64, Cause>), &args))
     });
     let zoned = kernel!(time::zoned::make(i64, i64, i64, i64, i64, f64) -> Result<i64, Cause>);
-    rules.direct("make_timestamptz", &FIELDS, zoned);
+    rules.rule("make_timestamptz", &FIELDS, move |b, call| {
+        let clock = b.call(zoned, &call.values()).value;
+        Ok(local::instant(b, clock, call.result).into())
+    });
 
     let ticks = kernel!(time::from_ticks(i64) -> Result<i64, Cause>);
     rules.direct("make_timestamp make_timestamp_ns make_timestamptz", &[BIGINT], ticks);

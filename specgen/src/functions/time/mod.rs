@@ -6,6 +6,7 @@ mod calls;
 mod cast;
 mod difference;
 mod format;
+pub(super) mod local;
 mod make;
 mod part;
 mod strftime;

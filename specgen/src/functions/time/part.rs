@@ -4,9 +4,9 @@ use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::{DAY, HOUR, MILLISECOND, MINUTE, Part, SECOND};
 use specgen_runtime::Interval;
 
-use super::NANOS;
 use super::calls::{self, Temporal};
 use super::unit::{CLOCK_UNIT, UNIT, by_part, months_in};
+use super::{NANOS, local};
 use crate::error::Result;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ};
@@ -60,6 +60,8 @@ pub(super) fn register(rules: &mut Rules) {
         rules.rule("date_part datepart", &[unit, ty], any_part);
         rules.rule("date_part datepart", &[PART_NAMES, ty], several_parts);
         total(rules, "nanosecond", ty, |b, arg| {
+            // DuckDB takes these at UTC, whatever the zone.
+            let arg = &Arg { ty: arg.ty.stored(), ..arg.clone() };
             extract(b, arg, Part::Microsecond).expect("every type has them").times(b, 1000_i64)
         });
         for (name, unit) in [("epoch_ms", Unit::Milli), ("epoch_us", Unit::Micro)] {
@@ -75,12 +77,14 @@ pub(super) fn register(rules: &mut Rules) {
             ("monthname", kernel!(time::month_name(i32) -> &str)),
         ] {
             total(rules, name, ty, move |b, arg| {
-                let days = calls::days(b, arg);
+                let clock = local::clock(b, arg);
+                let days = calls::days(b, &clock);
                 b.call(kernel, &[days]).value
             });
         }
         partial(rules, "last_day", ty, |b, arg| {
-            let days = calls::days(b, arg);
+            let clock = local::clock(b, arg);
+            let days = calls::days(b, &clock);
             b.call(kernel!(time::last_day(i32) -> Result<i32, Cause>), &[days]).value
         });
         rules.rule("isfinite", &[ty], |b, call| Ok(calls::is_finite(b, &call.args[0]).into()));
@@ -102,7 +106,12 @@ fn total(
     let lower = move |b: &mut Builder, call: &Call<'_>| {
         let arg = &call.args[0];
         let is_finite = calls::is_finite(b, arg);
-        Ok(Lane { valid: b.and(arg.valid, is_finite), value: value(b, arg) })
+        let valid = b.and(arg.valid, is_finite);
+        // In a zone, the clock can be out of range.
+        if local::applies(b, &arg.ty) && names != "epoch" {
+            return b.when(valid, call.result, |b| Ok(value(b, arg).into()));
+        }
+        Ok(Lane { valid, value: value(b, arg) })
     };
     rules.rule(names, &[ty], lower).handles_nulls();
 }
@@ -142,8 +151,24 @@ fn several_parts(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
 
 /// A part of a finite value; `None` if its type has no such part.
 fn extract(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {
+    match (&arg.ty, part) {
+        (Type::Interval, _) => of_interval(b, arg.value, part),
+        (_, Part::Epoch) => Some(epoch(b, arg)),
+        (Type::Date, Part::Timezone | Part::TimezoneHour | Part::TimezoneMinute) => None,
+        (_, Part::Timezone) => Some(local::offset(b, arg)),
+        (_, Part::TimezoneHour) => Some(local::offset(b, arg).over(b, 3600_i64)),
+        (_, Part::TimezoneMinute) => {
+            Some(local::offset(b, arg).modulo(b, 3600_i64).over(b, 60_i64))
+        }
+        _ => {
+            let clock = local::clock(b, arg);
+            of_clock(b, &clock, part)
+        }
+    }
+}
+
+fn of_clock(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {
     let time = match arg.ty {
-        Type::Interval => return of_interval(b, arg.value, part),
         Type::Date => b.literal(0_i64),
         Type::Time => arg.value,
         _ => arg.value.time_of_day(b),
@@ -154,10 +179,6 @@ fn extract(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {
         Part::Second => time.second(b),
         Part::Millisecond => time.modulo(b, MINUTE).over(b, MILLISECOND),
         Part::Microsecond => time.modulo(b, MINUTE),
-        Part::Epoch => epoch(b, arg),
-        Part::Timezone | Part::TimezoneHour | Part::TimezoneMinute => {
-            (arg.ty != Type::Date).then(|| b.literal(0_i64))?
-        }
         _ if arg.ty == Type::Time => return None,
         Part::Julian => calls::days(b, arg).julian(b, time),
         _ => of_date(b, arg, part)?,

@@ -6,6 +6,7 @@ use specgen_runtime::__v1::time::{DAY, MILLISECOND, SECOND};
 use super::NANOS;
 use super::calls::{self, Temporal};
 use super::format::{self, Piece};
+use super::local;
 use crate::error::{Error, Result};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{DATE, TIMESTAMP, TIMESTAMPTZ, VARCHAR};
@@ -61,10 +62,17 @@ impl Slot {
 }
 
 fn strftime(b: &mut Builder, call: &Call<'_>, at: usize) -> Result<Lane> {
-    let arg = &call.args[at];
-    // With the format first, DuckDB does not know the zone's name.
-    let zone = if arg.ty == Type::TimestampTz && at == 0 { "UTC" } else { "" };
     let pieces = format::parse(&call.constant_text(b, 1 - at)?)?.into_iter();
+    // With the format first, DuckDB knows no zone.
+    let (mut arg, mut zone) = (call.args[at].clone(), String::new());
+    if arg.ty == Type::TimestampTz && at == 0 {
+        if pieces.as_slice().contains(&Piece::Field('z')) {
+            local::only_at_utc(b, call, "`%z`")?;
+        }
+        zone = b.zone.as_ref().map_or("UTC", |zone| &zone.name).to_owned();
+        arg = local::clock(b, &arg);
+    }
+    let arg = &arg;
     let pieces = pieces.flat_map(|piece| match piece {
         Piece::Field('z') => "+00".chars().map(Piece::Literal).collect(),
         Piece::Field('Z') => zone.chars().map(Piece::Literal).collect(),

@@ -1,9 +1,10 @@
 //! `date_trunc`.
 
-use specgen_runtime::__v1::time::{DAY, Part};
+use specgen_runtime::__v1::time::{DAY, MINUTE, Part, SECOND};
 use specgen_runtime::Interval;
 
 use super::calls::{self, Temporal};
+use super::local;
 use super::unit::{self, CONSTANT_UNIT, UNIT, by_part, micros_in, months_in};
 use crate::error::Result;
 use crate::functions::operand::Operand;
@@ -28,9 +29,36 @@ fn of_moment(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     let is_finite = calls::is_finite(b, arg);
     b.choose(
         is_finite,
-        |b| by_part(b, call, &|b, part| Ok(truncated(b, arg, part).map(Lane::from))),
+        |b| by_part(b, call, &|b, part| Ok(start(b, arg, part).map(Lane::from))),
         |b| Ok(if arg.ty == Type::Date { arg.value.infinity(b) } else { arg.value }.into()),
     )
+}
+
+/// The start of the unit that holds a finite date or timestamp.
+pub(super) fn start(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {
+    if !local::applies(b, &arg.ty) || micros_in(part).is_some_and(|unit| unit <= SECOND) {
+        return truncated(b, arg, part);
+    }
+    let clock = local::clock(b, arg);
+    let mut start = truncated(b, &clock, part)?;
+    if part == Part::Minute {
+        // It keeps its offset, even in an hour that comes twice.
+        let passed = clock.value.remainder(b, MINUTE);
+        return Some(arg.value.minus(b, passed));
+    }
+    // DuckDB gets there by way of this unit's start, and keeps the time that the clock skips there.
+    let via = match part {
+        Part::Quarter => Some(Part::Month),
+        Part::Decade | Part::Century | Part::Millennium => Some(Part::Year),
+        _ => None,
+    };
+    if let Some(via) = via {
+        let midnight = truncated(b, &clock, via)?;
+        let reached = Arg::new(&arg.ty, local::instant(b, midnight, &arg.ty));
+        let skipped = local::clock(b, &reached).value.time_of_day(b);
+        start = start.plus(b, skipped);
+    }
+    Some(local::instant(b, start, &arg.ty))
 }
 
 fn truncated(b: &mut Builder, arg: &Arg, part: Part) -> Option<Var> {

@@ -71,7 +71,8 @@ pub fn zone_table(db: &Db, zone: &str, ty: &Type) -> Result<Json> {
 /// A query for the first second of each offset, and that offset.
 fn search(zone: &str, ty: &Type) -> String {
     let offset = |second: &str| {
-        let at = format!("system.main.make_timestamp(({second}) * 1000000)::{ty}");
+        let make = if *ty == Type::TimestampTz { "make_timestamptz" } else { "make_timestamp" };
+        let at = format!("system.main.{make}(({second}) * 1000000)");
         let moved = format!("system.main.timezone({}, {at})", Quoted(zone));
         format!("system.main.epoch_us({moved}) // 1000000 - ({second})")
     };
