@@ -73,7 +73,7 @@ impl<'a> Oracle<'a> {
 
     /// The result's columns, as DuckDB types them.
     pub fn columns(&mut self) -> Result<Vec<Column>> {
-        Ok(self.statement()?.columns())
+        self.db.as_user(|| Ok(self.statement()?.columns()))
     }
 
     fn statement(&mut self) -> Result<&mut Statement<'a>> {
@@ -91,11 +91,13 @@ impl<'a> Oracle<'a> {
             _ => Ok(()),
         };
         in_time()?;
-        let statement = self.statement()?;
-        in_time()?;
-        db.and_undo(|| {
-            db.insert(this, inputs, requests)?;
-            statement.run()?.collect()
+        db.as_user(|| {
+            let statement = self.statement()?;
+            in_time()?;
+            db.and_undo(|| {
+                db.insert(this, inputs, requests)?;
+                statement.run()?.collect()
+            })
         })
     }
 

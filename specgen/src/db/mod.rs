@@ -3,18 +3,20 @@
 mod failure;
 mod json;
 mod literal;
+mod names;
 mod raw;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use failure::trap_kind;
 pub use json::{json_type, json_value};
 pub(crate) use literal::fixed;
 pub use literal::literal;
+pub use names::GUARDS;
 pub use raw::{Chunk, Statement, Stream, library_version};
 use serde_json::Value as Json;
 
@@ -84,7 +86,7 @@ impl Rows {
 /// A database in memory, set up to give the reference answer.
 ///
 /// An error's span, if it has one, is in the SQL that the failing method was given.
-pub struct Db(raw::Connection);
+pub struct Db(raw::Connection, Mutex<names::Names>);
 
 impl Db {
     pub fn open() -> Result<Self> {
@@ -102,7 +104,7 @@ impl Db {
     }
 
     fn set_up(connection: raw::Connection) -> Result<Self> {
-        let db = Self(connection);
+        let db = Self(connection, Mutex::default());
         db.execute(SESSION)?;
         if !cfg!(feature = "bundled") {
             db.execute(CALENDAR)?;
@@ -113,6 +115,7 @@ impl Db {
     /// Another connection to the same database, which can stream while this one is used.
     pub fn fork(&self) -> Result<Self> {
         let fork = Self::set_up(self.0.fork()?)?;
+        fork.follow(self)?;
         if let Some(zone) = self.time_zone()? {
             fork.set_time_zone(&zone)?;
         }
@@ -133,7 +136,7 @@ impl Db {
 
     /// The zone that DuckDB finds on this machine.
     pub fn default_time_zone(&self) -> Result<Option<String>> {
-        Self(self.0.fork()?).time_zone()
+        Self(self.0.fork()?, Default::default()).time_zone()
     }
 
     /// Registers the scalar function `name(T, ...) -> T` for each `T` of `types`. Any arguments
@@ -219,11 +222,11 @@ impl Db {
         })
     }
 
-    /// The root operator of a query's bound plan. Fields that are null or empty are left out.
+    /// The root operator of the bound plan of the user's SQL. Fields that are null or empty are left out.
     pub fn plan(&self, sql: &str) -> Result<Json> {
         let call =
             "json_serialize_plan($1, optimize := false, skip_null := true, skip_empty := true)";
-        let text = self.call(call, sql)?;
+        let text = self.guarded(|| self.call(call, sql))?;
         if text.is_empty() {
             return Err(Error::refused(
                 "a BIT or BIGNUM constant cannot be used on the request path",
@@ -255,7 +258,7 @@ impl Db {
     fn call(&self, call: &str, argument: &str) -> Result<String> {
         raw::c_string(argument)?;
         let mut statement =
-            self.prepare(&format!("SELECT {}", call.replace("$1", "$1::VARCHAR")))?;
+            self.prepare(&format!("SELECT system.main.{}", call.replace("$1", "$1::VARCHAR")))?;
         statement.bind_text(1, argument)?;
         let rows = statement.run()?.collect()?;
         Ok(rows.values[0].first().and_then(Value::as_text).unwrap_or_default().to_owned())

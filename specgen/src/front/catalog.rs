@@ -26,17 +26,21 @@ impl Aggregates {
         Self(AGGREGATES.split(' ').map(str::to_owned).collect())
     }
 
-    /// With the macros that call an aggregate, such as `geomean`.
+    /// With the macros that call an aggregate, such as `geomean`, and without the aggregates that
+    /// a macro of the user's hides.
     pub fn with_macros(db: &Db) -> Result<Self> {
-        let sql = "SELECT lower(function_name), macro_definition FROM duckdb_functions() \
-                   WHERE function_type = 'macro'";
-        let macros = db.query(sql)?.rows();
+        let sql = "SELECT lower(function_name), macro_definition, internal \
+                   FROM duckdb_functions() WHERE function_type = 'macro'";
+        let (macros, mut all) = (db.as_own(|| db.query(sql))?.rows(), Self::built_in());
+        for row in macros.iter().filter(|row| row[2].as_bool() == Some(false)) {
+            all.0.remove(row[0].as_text().unwrap_or_default());
+        }
         let macros = macros.iter().filter_map(|row| {
             let (lexemes, _) = tokens::lex(row[1].as_text()?);
             let has_subquery = lexemes.iter().any(|lexeme| lexeme.is(&["SELECT", "OVER"]));
             Some((row[0].as_text()?, tokens::calls(&lexemes))).filter(|_| !has_subquery)
         });
-        let (macros, mut all): (Vec<_>, _) = (macros.collect(), Self::built_in());
+        let macros: Vec<_> = macros.collect();
         while let Some((name, _)) = macros
             .iter()
             .find(|(name, calls)| !all.has(name) && calls.iter().any(|call| all.has(call)))
@@ -51,9 +55,9 @@ impl Aggregates {
     }
 }
 
-/// The first column of a query, which is text.
+/// The first column of a query of specgen's own, which is text.
 pub fn names(db: &Db, sql: &str) -> Result<Vec<String>> {
-    let rows = db.query(sql)?;
+    let rows = db.as_own(|| db.query(sql))?;
     Ok(rows.values[0].iter().filter_map(|name| name.as_text().map(str::to_owned)).collect())
 }
 

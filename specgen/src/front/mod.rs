@@ -10,6 +10,7 @@ mod infer;
 pub mod limits;
 mod printed;
 mod refuse;
+mod repeatable;
 mod request;
 mod residual;
 mod rows;
@@ -139,7 +140,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     let (source, is_inferred) = (Source::new(text), request.columns.is_empty());
     let Residual { sql, plan, origins, reference, names, mut frozen, failures } = models
         .check_calls(db, text)
-        .and_then(|()| Residual::new(&source, &mut request))
+        .and_then(|()| db.as_user(|| Residual::new(&source, &mut request)))
         .map_err(|error| {
             // Errors in other texts, such as `input`, have been raised by now.
             let requests = sources.fit.as_ref().or(rows.as_ref());

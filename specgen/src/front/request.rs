@@ -29,7 +29,7 @@ fn displace(db: &Db, this: &str) -> Result<Option<Vec<Column>>> {
     for (column, not_null) in columns.iter_mut().zip(&info.values[0]) {
         column.nullable = *not_null != Value::Bool(true);
     }
-    db.execute(&format!("CREATE OR REPLACE TABLE {ROWS} AS FROM {table}"))?;
+    db.as_user(|| db.execute(&format!("CREATE OR REPLACE TABLE {ROWS} AS FROM {table}")))?;
     db.execute(&format!("DROP TABLE {table}"))
         .or_else(|error| db.execute(&format!("DROP VIEW {table}")).map_err(|_| error))?;
     Ok(Some(columns))

@@ -31,7 +31,7 @@ impl Residual {
     pub fn new(source: &Source, request: &mut Request) -> Result<Self> {
         let (db, text) = (request.db, &*source.text);
         let written = parse(db, text)?;
-        let aggregates = if request.has_training {
+        let aggregates = if request.has_training || request.has_definitions {
             Aggregates::with_macros(db)?
         } else {
             Aggregates::built_in()

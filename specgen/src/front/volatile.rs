@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use super::catalog;
 use super::request::Request;
 use super::scope::{Scopes, Target};
 use super::source::Source;
 use super::tokens::{self, Lexeme};
 use super::tree::{self, items, text};
-use crate::db::Db;
+use super::{catalog, repeatable};
+use crate::db::{Db, GUARDS};
 use crate::error::{Error, Result};
 use crate::sql::Ident;
 use crate::value::Value;
@@ -91,7 +91,7 @@ fn word_refusal(word: &str) -> Option<Error> {
     Some(cannot_serve(word, WHEN))
 }
 
-fn check_sample(sample: &Json) -> Result<()> {
+pub fn check_sample(sample: &Json) -> Result<()> {
     if sample.is_object() && sample["seed"].as_i64().is_none_or(|seed| seed < 0) {
         let message = "a SAMPLE without a seed cannot be served: it takes other rows in each build";
         return Err(
@@ -104,6 +104,9 @@ fn check_sample(sample: &Json) -> Result<()> {
 /// Checks what the query spells out, and the views and macros that it uses. Their plans are not
 /// enough, since DuckDB folds calls such as `year(current_date)` while it binds.
 pub fn check_tree(request: &Request, scopes: &Scopes, source: &Source) -> Result<()> {
+    if request.has_definitions {
+        repeatable::install(request.db)?;
+    }
     let mut definitions = Definitions::new(request.db, request.has_definitions)?;
     let is_column = |name: &str| {
         let sql = "SELECT column_name FROM duckdb_columns() WHERE NOT internal";
@@ -139,10 +142,13 @@ struct Definitions {
 
 impl Definitions {
     fn new(db: &Db, exist: bool) -> Result<Self> {
-        let sql = "SELECT false, lower(view_name), sql FROM duckdb_views() WHERE NOT internal UNION ALL \
-                   SELECT true, lower(function_name), macro_definition FROM duckdb_functions() WHERE NOT internal";
+        let sql = format!(
+            "SELECT false, lower(view_name), sql FROM duckdb_views() WHERE NOT internal UNION ALL \
+                   SELECT true, lower(function_name), macro_definition FROM duckdb_functions() \
+                   WHERE NOT internal AND database_name <> '{GUARDS}'"
+        );
         let mut bodies: FxHashMap<_, String> = FxHashMap::default();
-        for row in if exist { db.query(sql)?.rows() } else { Vec::new() } {
+        for row in if exist { db.as_own(|| db.query(&sql))?.rows() } else { Vec::new() } {
             if let [Value::Bool(is_macro), Value::Text(name), Value::Text(body)] = &row[..] {
                 bodies.entry((*is_macro, name.to_string())).or_default().extend([body, "\n"]);
             }
@@ -170,12 +176,18 @@ impl Definitions {
     }
 }
 
-/// Checks a bound plan, which shows what DuckDB's own macros and `query(...)` stand for.
+/// Checks a bound plan, which shows what DuckDB's own macros, generated columns and `query(...)`
+/// stand for.
 pub fn check_plan(plan: &Json) -> Result<()> {
     match plan {
         Json::Array(items) => items.iter().try_for_each(check_plan),
         Json::Object(fields) => {
             let name = items(&plan["qname"]["path"]).last().map_or("", text);
+            let message = text(&plan["children"][0]["value"]["value"]);
+            let guarded = repeatable::guarded_name(message).filter(|_| name == "error");
+            if let Some(error) = guarded.and_then(|name| refusal(name, 1)) {
+                return Err(error);
+            }
             if let Some(error) = refusal(name, items(&plan["arguments"]).len()) {
                 return Err(error.at(tree::span(plan)));
             }

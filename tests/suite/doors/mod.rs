@@ -5,6 +5,7 @@ mod emit;
 #[cfg(unix)]
 mod manual;
 mod run;
+mod scripts;
 
 use std::fs;
 use std::path::{Path, PathBuf};

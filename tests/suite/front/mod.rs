@@ -85,7 +85,8 @@ impl Built {
     /// The types and the sorted rows of a query.
     #[track_caller]
     fn answer(&self, sql: &str) -> Vec<String> {
-        let rows: Rows = self.db.query(sql).unwrap_or_else(|error| panic!("{sql}\n{error}"));
+        let rows = self.db.as_user(|| self.db.query(sql));
+        let rows: Rows = rows.unwrap_or_else(|error| panic!("{sql}\n{error}"));
         shown(rows.rows(), &rows.columns)
     }
 

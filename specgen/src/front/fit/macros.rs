@@ -31,7 +31,7 @@ impl Macros {
                    FROM duckdb_functions() WHERE function_type = 'macro' AND NOT internal GROUP BY 1 \
                    HAVING count(*) = 1 AND list_count(first(parameter_types)) = 0";
         let mut others = Vec::new();
-        for row in db.query(sql)?.rows() {
+        for row in db.as_own(|| db.query(sql))?.rows() {
             let [name, definition] = [0, 2].map(|at| row[at].as_text().unwrap_or_default());
             let Ok(mut parsed) = db.parse(&format!("SELECT {definition}")) else { continue };
             let body = parsed["statements"][0]["node"]["select_list"][0].take();
