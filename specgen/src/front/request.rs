@@ -88,7 +88,7 @@ impl<'a> Request<'a> {
         is_named: impl Fn(&str) -> bool,
     ) -> Result<()> {
         let select = if is_undeclared && !self.has_rows {
-            data.select()
+            data.typed(self.db)?
         } else {
             let is_input =
                 |name: &str| self.columns.iter().any(|input| input.name.eq_ignore_ascii_case(name));

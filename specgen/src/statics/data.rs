@@ -140,8 +140,16 @@ impl Data {
         format!("SELECT * FROM {}", self.reader(whole))
     }
 
+    /// The same, with the types that a Parquet file's note gives.
+    pub fn typed(&self, db: &Db) -> Result<String> {
+        if self.format != Format::Parquet {
+            return Ok(self.select());
+        }
+        super::note::typed(db, &self.files[0], self.select()).map_err(|error| self.blame(&error))
+    }
+
     pub fn columns(&self, db: &Db) -> Result<Vec<Column>> {
-        db.describe(&self.select()).map_err(|error| self.blame(&error))
+        db.describe(&self.typed(db)?).map_err(|error| self.blame(&error))
     }
 
     /// The reader that guesses no types, since a guessed one would change a text such as 1.10.

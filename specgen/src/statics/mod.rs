@@ -3,6 +3,7 @@
 mod data;
 mod doubt;
 mod find;
+pub mod note;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -36,7 +37,7 @@ impl Sources {
             match content {
                 Content::Table { data, is_found } => {
                     if !is_found || has_definitions || is_used(name) {
-                        let create = format!("CREATE TABLE {} AS {}", Ident(name), data.select());
+                        let create = format!("CREATE TABLE {} AS {}", Ident(name), data.typed(db)?);
                         db.execute(&create).map_err(|error| data.blame(&error))?;
                     }
                 }
