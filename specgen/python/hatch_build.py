@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging.tags import platform_tags
 
 PROJECT = Path(__file__).resolve().parent.parent
 # An sdist has the workspace inside the project, where a checkout has it around.
@@ -36,6 +37,12 @@ def build_compiler() -> list[Path]:
     return [program, next(library for library in libraries if library.is_file())]
 
 
+def platform_tag() -> str:
+    """On Linux it names this machine's C library, since the program may not run on an older one."""
+    versioned = (tag for tag in platform_tags() if tag.startswith(("manylinux", "musllinux")))
+    return next(versioned, re.sub(r"[-.]", "_", sysconfig.get_platform()))
+
+
 # How many type arguments it takes differs between releases of hatchling.
 class Hook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
@@ -46,8 +53,7 @@ class Hook(BuildHookInterface):  # type: ignore[type-arg]
             return
         files = {str(path): f"specgen/_bin/{path.name}" for path in build_compiler()}
         included.update(files)
-        platform = re.sub(r"[-.]", "_", sysconfig.get_platform())
-        build_data.update(pure_python=False, tag=f"py3-none-{platform}")
+        build_data.update(pure_python=False, tag=f"py3-none-{platform_tag()}")
 
     def trimmed_manifest(self) -> Path:
         """The workspace's, with only the members that are packed."""

@@ -99,6 +99,7 @@ def test_a_column_of_nothing_but_nulls(flights, frame):
     ("change", "kind", "builtin", "column", "message"),
     [
         ({"month": None}, "BadValue", ValueError, "month", "NOT NULL"),
+        ({"month": float("nan")}, "BadValue", ValueError, "month", "NOT NULL"),
         ({"month": 2**31}, "BadValue", ValueError, "month", "out of range"),
         ({"month": 1.5}, "WrongType", TypeError, "month", "cannot take"),
         ({"hour": 2**31 - 1}, "Trap", ValueError, "dep_minute_of_day", "Out of Range"),

@@ -44,8 +44,8 @@ def quoted(name):
 
 
 COLUMNS = ", ".join(f"{quoted(name)} {ty}" for name, (ty, _) in TYPES.items())
-QUERY = """SELECT *, (tiny, size) AS pair, tiny, day + 366 AS later, span + INTERVAL 1 MONTH AS longer
-FROM __THIS__"""
+QUERY = """SELECT *, (tiny, size) AS pair, tiny, day + 366 AS later, span + INTERVAL 1 MONTH AS longer,
+span::VARCHAR AS shown FROM __THIS__"""
 NULLS = dict.fromkeys(TYPES)
 
 
@@ -123,6 +123,14 @@ def test_arrow(module, db):
         ),
         ("span", dt.timedelta(microseconds=-1), dt.timedelta(microseconds=-1)),
         ("vector", np.array([1, 2]), [1.0, 2.0]),
+        ("vector", [float("nan"), None], [float("nan"), None]),
+        ("words", [["a", float("nan")], float("nan")], [["a", None], None]),
+        ("price", Decimal("NaN"), None),
+        ("moment", np.datetime64("2024-02-29T12:00", "ns"), dt.datetime(2024, 2, 29, 12)),
+        ("moment", np.datetime64("NaT"), None),
+        ("day", np.datetime64("2024-02-29"), dt.date(2024, 2, 29)),
+        ("span", np.timedelta64(74, "h"), dt.timedelta(hours=74)),
+        ("span", np.timedelta64("NaT", "s"), None),
     ],
 )
 def test_a_value_that_keeps_its_meaning_converts(module, column, given, taken):
@@ -134,13 +142,14 @@ def test_a_value_that_keeps_its_meaning_converts(module, column, given, taken):
     [
         ("flag", 1),
         ("tiny", 128),
-        ("tiny", float("nan")),
         ("huge", 2**127),
         ("unsigned", -1),
         ("single", 1e39),
         ("double", "1"),
         ("price", Decimal(10000)),
-        ("price", Decimal("NaN")),
+        ("price", Decimal("Infinity")),
+        ("tiny", float("inf")),
+        ("day", 1.0),
         ("price", 0.125),
         ("size", "medium"),
         ("blob", "text"),
@@ -159,6 +168,40 @@ def test_any_other_is_refused(module, column, given):
     with pytest.raises(module.Error) as raised:
         module.infer_batch([NULLS, NULLS | {column: given}])
     assert (raised.value.row, raised.value.column) == (1, column)
+
+
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.float64])
+def test_nan_is_null_in_a_column_that_is_no_float(module, kind):
+    others = [name for name in TYPES if name not in ("single", "double")]
+    row = NULLS | dict.fromkeys(others, kind("nan"))
+    table = pa.table({name: np.array([it]) if it else [it] for name, it in row.items()})
+    assert module.infer(row) == module.infer(NULLS)
+    nulls = pa.table(module.infer_arrow(pa.Table.from_pylist([NULLS])))
+    assert pa.table(module.infer_arrow(table)) == nulls
+
+    numbers = {"tiny": np.array([1, 2, "nan"], kind), "double": np.array([1, "nan", 3], kind)}
+    table = pa.table(dict.fromkeys(TYPES, pa.nulls(3)) | numbers)[1:]
+    answer = pa.table(module.infer_arrow(table)).select(list(numbers)).to_pydict()
+    assert repr(answer) == "{'tiny': [2, None], 'double': [nan, 3.0]}"
+
+
+@pytest.mark.parametrize("hours", [74, -74, 45 * 24 + 1, -400 * 24])
+def test_a_duration_is_what_duckdb_makes_of_its_kind(module, hours):
+    def ours(row):
+        return module.infer(NULLS | row)["shown"]
+
+    span = pd.Timedelta(hours=hours)
+    frame = pd.DataFrame([NULLS | {"span": span}])
+    table = pa.table(frame).replace_schema_metadata()
+    ask = "SELECT span::VARCHAR FROM"
+    for rows, given in [(frame, frame), (frame, pa.table(frame)), (table, table)]:
+        with duckdb.connect() as db:
+            wanted = db.register("rows", rows).sql(f"{ask} rows").fetchall()[0][0]
+        assert pa.table(module.infer_arrow(given))["shown"].to_pylist() == [wanted]
+        assert rows is table or ours({"span": span}) == wanted
+    span = span.to_pytimedelta()
+    wanted = duckdb.execute(f"{ask} (SELECT ? AS span)", [span]).fetchall()[0][0]
+    assert ours({"span": span}) == wanted
 
 
 def test_a_result_that_the_host_cannot_hold(module):

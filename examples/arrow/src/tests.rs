@@ -60,3 +60,12 @@ fn a_trap_counts_requests_from_the_start_of_the_batch() {
     let trap = error.trap().unwrap();
     assert_eq!((trap.kind(), trap.request(), trap.column()), (TrapKind::Conversion, 1639, "kg"));
 }
+
+#[test]
+fn nan_is_null_in_a_column_that_is_no_float() {
+    let nan: ArrayRef = Arc::new(Float64Array::from(vec![f64::NAN]));
+    let error = run(nan.clone(), nan.clone()).unwrap_err();
+    assert!(error.to_string().ends_with("(VARCHAR): it is NOT NULL, but has no value"));
+    // The DOUBLE stays NaN, which no SMALLINT can hold.
+    assert_eq!(run(text(["Adelie"]), nan).unwrap_err().kind(), ErrorKind::Trap);
+}

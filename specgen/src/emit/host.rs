@@ -17,6 +17,11 @@ pub struct Description {
     pub row_out: Record,
     /// The structs of their STRUCT columns.
     pub nested: Vec<Record>,
+    /// Whether requests mean what they do in a pandas frame.
+    pub is_pandas: bool,
+    /// The inputs whose durations are split as the training rows' were, each with the name of a
+    /// variant of the runtime's `Split`.
+    pub splits: Vec<(String, &'static str)>,
 }
 
 /// A generated struct.
@@ -44,6 +49,8 @@ impl Description {
             row_in: row("RowIn", &program.inputs),
             row_out: row("RowOut", &program.outputs),
             nested: nested.map(|(fields, row)| Record::new(row, &columns_of(fields))).collect(),
+            is_pandas: false,
+            splits: Vec::new(),
         }
     }
 
@@ -75,7 +82,9 @@ impl Description {
             for (name, record) in [("INPUTS", &self.row_in), ("OUTPUTS", &self.row_out)] {
                 source.nested(&format!("const {name}: &'static [Column] = &["), "];", |source| {
                     for (_, it) in &record.fields {
-                        source.line(&format!("{},", column(it)));
+                        let reading =
+                            if name == "INPUTS" { self.reading(it) } else { String::new() };
+                        source.line(&format!("{},", column(it, &reading)));
                     }
                 });
             }
@@ -91,6 +100,17 @@ impl Description {
         }
         source.finish()
     }
+
+    /// The call that says how an input is read, unless that is the plain way.
+    fn reading(&self, input: &Column) -> String {
+        const HOST: &str = "::specgen_runtime::__v1::host";
+        let split = match self.splits.iter().find(|it| it.0.eq_ignore_ascii_case(&input.name)) {
+            Some((_, split)) => format!("Some({HOST}::Split::{split})"),
+            None if self.is_pandas => "None".to_owned(),
+            None => return String::new(),
+        };
+        format!(".read_as({HOST}::Reading {{ is_pandas: {}, split: {split} }})", self.is_pandas)
+    }
 }
 
 /// `run` is not inlined, so that the query is compiled once.
@@ -103,12 +123,12 @@ fn count(row: &Self::In<'_>) -> usize {
     Self::run(&[*row], &mut Arena::new()).map_or(0, <[_]>::len)
 }";
 
-fn column(Column { name, ty, nullable }: &Column) -> String {
+fn column(Column { name, ty, nullable }: &Column, reading: &str) -> String {
     let [name, sql] = [name, &ty.to_string()].map(|text| literal::text(text));
-    format!("Column::new({name}, {sql}, {}, {nullable})", describe(ty))
+    format!("Column::new({name}, {sql}, {}, {nullable}){reading}", describe(ty, reading))
 }
 
-fn describe(ty: &Type) -> String {
+fn describe(ty: &Type, reading: &str) -> String {
     let variant = match ty {
         Type::Null => "I32".to_owned(),
         Type::Int(int) => format!("{int:?}"),
@@ -119,10 +139,11 @@ fn describe(ty: &Type) -> String {
             labels.sort();
             format!("Enum(&{labels:?})")
         }
-        Type::List(element) => format!("List(&{})", describe(element)),
-        Type::Array(element, size) => format!("Array(&{}, {size})", describe(element)),
+        Type::List(element) => format!("List(&{})", describe(element, reading)),
+        Type::Array(element, size) => format!("Array(&{}, {size})", describe(element, reading)),
         Type::Struct(fields) => {
-            let columns: Vec<String> = columns_of(fields).iter().map(column).collect();
+            let columns: Vec<String> =
+                columns_of(fields).iter().map(|it| column(it, reading)).collect();
             let is_tuple = fields.iter().all(|(name, _)| name.is_empty());
             format!("{}(&[{}])", if is_tuple { "Tuple" } else { "Struct" }, columns.join(", "))
         }

@@ -21,6 +21,8 @@ pub enum Target {
     C,
     /// An extension module, its type stubs, and a wheel of both
     Python,
+    /// The same for a query that was trained on pandas: a request's NaN is NULL
+    Pandas,
 }
 
 /// A file's name, and its contents.
@@ -37,7 +39,7 @@ pub fn name(given: &str, target: Target) -> Result<String> {
     if name.starts_with(|c: char| c.is_ascii_digit()) {
         name.insert(0, '_');
     }
-    if target == Target::Python && python::is_reserved(&name) {
+    if target != Target::C && python::is_reserved(&name) {
         name.push('_');
     }
     Ok(name)
@@ -56,14 +58,14 @@ pub fn build(session: &Session, target: Target, name: &str, folder: &Path) -> Re
     let shell = Shell { session, name, emitted: emit::emit(prepared, compiled, &options, &[])? };
     let products = match target {
         Target::C => c::build(&shell)?,
-        Target::Python => python::build(&shell)?,
+        Target::Python | Target::Pandas => python::build(&shell, target == Target::Pandas, folder)?,
     };
     fs::create_dir_all(folder).map_err(|cause| unwritable(folder, cause))?;
     for (file, contents) in &products {
         files::update(&folder.join(file), contents)?;
     }
     let written: Vec<String> = products.into_iter().map(|(file, _)| file).collect();
-    if target == Target::Python {
+    if target != Target::C {
         python::remove_other_wheels(folder, name, &written)?;
     }
     Ok(written)

@@ -6,6 +6,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDate, PyDateTime, PyDelta, PyFloat, PyString, PyTime, PyType};
 use pyo3::types::{PyDateAccess, PyDeltaAccess, PyTimeAccess, PyTzInfoAccess};
 
+use crate::__v1::host::Split;
 use crate::__v1::host::convert::{DAY, Foreign, MICROSECOND, SECOND, Zone};
 use crate::__v1::number::parse_decimal;
 use crate::Date;
@@ -27,8 +28,44 @@ classes! {
 }
 
 /// Whether it is one of the values that pandas has for NULL, beside `None`.
-pub fn is_pandas_null(value: &Bound<'_, PyAny>) -> bool {
+fn is_pandas_null(value: &Bound<'_, PyAny>) -> bool {
     value.get_type().name().is_ok_and(|name| name == "NAType" || name == "NaTType")
+}
+
+/// Whether a value that does not convert stands for a missing one: NaN, NA or NaT.
+#[cold]
+pub fn is_missing(value: &Bound<'_, PyAny>) -> bool {
+    is_pandas_null(value)
+        || matches!(number(value), Ok(Some(Foreign::Float(float))) if float.is_nan())
+        || is_numpy_time(value) && value.ne(value).is_ok_and(|differs| differs)
+}
+
+fn is_numpy_time(value: &Bound<'_, PyAny>) -> bool {
+    value.get_type().name().is_ok_and(|name| name == "datetime64" || name == "timedelta64")
+}
+
+/// A `datetime64` or a `timedelta64`, unless it is NaT or its unit has no fixed length.
+#[cold]
+fn numpy_time(value: &Bound<'_, PyAny>) -> PyResult<Option<Foreign>> {
+    let ticks: i64 = value.call_method1("astype", ("int64",))?.extract()?;
+    // Such as `<M8[ns]`.
+    let code: String = value.getattr("dtype")?.getattr("str")?.extract()?;
+    let tick = match code.split(['[', ']']).nth(1) {
+        _ if ticks == i64::MIN => return Ok(None),
+        Some("ns") => 1,
+        Some("us") => MICROSECOND,
+        Some("ms") => 1000 * MICROSECOND,
+        Some("s") => SECOND,
+        Some("m") => 60 * SECOND,
+        Some("h") => 3600 * SECOND,
+        Some("D") => DAY,
+        _ => return Ok(None),
+    };
+    let nanos = i128::from(ticks) * tick;
+    Ok(Some(match code.contains("M8") {
+        true => Foreign::Moment(nanos, Zone::Naive),
+        false => Foreign::Duration(nanos, Split::Months),
+    }))
 }
 
 /// The value as a number, if it is one. NumPy's count, and booleans do not.
@@ -66,7 +103,7 @@ pub fn time(value: &Bound<'_, PyAny>) -> PyResult<Option<Foreign>> {
         let finer = match value.is_exact_instance_of::<PyDateTime>() {
             true => 0,
             false if is_pandas_null(value) => return Ok(None),
-            false => nanoseconds(value, intern!(py, "nanosecond"))?,
+            false => nanoseconds(value, intern!(py, "nanosecond"))?.unwrap_or(0),
         };
         let local = midnight(moment) + clock(moment) + finer;
         Some(match utc_offset(moment)? {
@@ -79,16 +116,21 @@ pub fn time(value: &Bound<'_, PyAny>) -> PyResult<Option<Foreign>> {
     } else if let Ok(time) = value.cast::<PyTime>() {
         time.get_tzinfo().is_none().then(|| Foreign::Clock(clock(time)))
     } else if let Ok(span) = value.cast::<PyDelta>() {
-        let nanos = within_day(span) + nanoseconds(value, intern!(py, "nanoseconds"))?;
-        Some(Foreign::Span { months: 0, days: span.get_days(), nanos })
+        let nanos = i128::from(span.get_days()) * DAY + within_day(span);
+        Some(match nanoseconds(value, intern!(py, "nanoseconds"))? {
+            Some(finer) => Foreign::Duration(nanos + finer, Split::Months),
+            None => Foreign::Duration(nanos, Split::Days),
+        })
+    } else if is_numpy_time(value) {
+        numpy_time(value)?
     } else {
         None
     })
 }
 
-/// What pandas' subclasses have below a microsecond.
-fn nanoseconds(value: &Bound<'_, PyAny>, name: &Bound<'_, PyString>) -> PyResult<i128> {
-    Ok(value.getattr_opt(name)?.map_or(Ok(0), |nanos| nanos.extract::<i64>())?.into())
+/// What the value has below a microsecond, if it is of one of pandas' subclasses.
+fn nanoseconds(value: &Bound<'_, PyAny>, name: &Bound<'_, PyString>) -> PyResult<Option<i128>> {
+    value.getattr_opt(name)?.map(|nanos| nanos.extract::<i64>().map(i128::from)).transpose()
 }
 
 fn midnight(date: &impl PyDateAccess) -> i128 {

@@ -24,6 +24,8 @@ pub type Capsule<'py> = Bound<'py, PyCapsule>;
 pub struct Batches {
     pub first: RecordBatch,
     pub rest: Option<Stream>,
+    /// Whether it was a pandas frame.
+    pub is_pandas: bool,
 }
 
 pub fn unreadable(cause: impl core::fmt::Display) -> Error {
@@ -56,10 +58,12 @@ fn import_stream(capsule: Bound<'_, PyAny>) -> Outcome<Batches> {
     // SAFETY: a capsule of this name holds a stream, which its consumer may move out.
     let mut stream =
         Stream::new(unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) })?;
-    Ok(match stream.next().transpose()? {
-        Some(first) => Batches { first, rest: Some(stream) },
-        None => Batches { first: RecordBatch::new_empty(stream.columns.1.into()), rest: None },
-    })
+    let is_pandas = stream.columns.is_pandas();
+    let (first, rest) = match stream.next().transpose()? {
+        Some(first) => (first, Some(stream)),
+        None => (RecordBatch::new_empty(stream.columns.1.into()), None),
+    };
+    Ok(Batches { first, rest, is_pandas })
 }
 
 fn import_array(capsules: &Bound<'_, PyAny>) -> Outcome<Batches> {
@@ -67,11 +71,11 @@ fn import_array(capsules: &Bound<'_, PyAny>) -> Outcome<Batches> {
     let (schema, array) =
         (schema.pointer_checked(Some(SCHEMA))?, array.pointer_checked(Some(ARRAY))?);
     // SAFETY: capsules of these names hold an array and its schema, which their consumer may move out.
-    let first = unsafe {
+    unsafe {
         let columns = Columns::new(FFI_ArrowSchema::from_raw(schema.cast().as_ptr()))?;
-        columns.batch(FFI_ArrowArray::from_raw(array.cast().as_ptr()))?
-    };
-    Ok(Batches { first, rest: None })
+        let first = columns.batch(FFI_ArrowArray::from_raw(array.cast().as_ptr()))?;
+        Ok(Batches { first, rest: None, is_pandas: columns.is_pandas() })
+    }
 }
 
 /// A table's schema, as it came and as it was read.
@@ -83,6 +87,11 @@ impl Columns {
             DataType::Struct(fields) => Ok(Self(raw, Schema::new(fields))),
             _ => Err(no_table("one column")),
         }
+    }
+
+    /// pyarrow leaves this note on what it makes of a frame.
+    fn is_pandas(&self) -> bool {
+        self.0.metadata().is_ok_and(|notes| notes.contains_key("pandas"))
     }
 
     /// # Safety

@@ -7,11 +7,11 @@ use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList};
 use pyo3::types::{PyString, PyTuple, PyType};
 
 use super::failure::Failure;
-use super::foreign::{self, decimal_class, is_pandas_null, uuid_class};
+use super::foreign::{self, decimal_class, is_missing, uuid_class};
 use super::{Keys, Outcome, Record};
 use crate::__v1::host::convert::{Convert, Foreign, Misfit};
 use crate::__v1::host::error::{Error, ErrorKind};
-use crate::__v1::host::{Column, Slot, Type};
+use crate::__v1::host::{Column, Reading, Slot, Type};
 use crate::{Arena, Bytes, Date, Decimal, Field, Interval, List, Str, Time, Timestamp, Uuid};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -20,6 +20,12 @@ type Object<'py> = Bound<'py, PyAny>;
 pub trait Read<'a>: Field + 'a {
     /// The value is not `None`.
     fn read<'py>(value: &Object<'py>, ty: &Type, reader: &mut Reader<'a, 'py>) -> Outcome<Self>;
+
+    /// Only a float can be.
+    #[inline]
+    fn is_nan(&self) -> bool {
+        false
+    }
 }
 
 /// How an object gives its fields.
@@ -34,11 +40,13 @@ pub struct Reader<'a, 'py> {
     arena: &'a Arena,
     /// The class of the last object that was no dict, since a batch is mostly of one.
     last: Option<(Bound<'py, PyType>, Access)>,
+    /// That of the column which is being read.
+    reading: Reading,
 }
 
 impl<'a, 'py> Reader<'a, 'py> {
     pub(super) fn new(arena: &'a Arena) -> Self {
-        Self { arena, last: None }
+        Self { arena, last: None, reading: Reading::PLAIN }
     }
 
     /// Fills `record` from a mapping, or from an object's attributes.
@@ -81,7 +89,8 @@ impl<'a, 'py> Reader<'a, 'py> {
             return Ok(None);
         }
         match T::read(value, ty, self) {
-            Err(_) if is_pandas_null(value) => Ok(None),
+            Ok(read) if read.is_nan() && self.reading.is_pandas => Ok(None),
+            Err(_) if is_missing(value) => Ok(None),
             read => read.map(Some),
         }
     }
@@ -107,6 +116,7 @@ impl<'a, 'py> Fields<'a, '_, 'py> {
     #[inline(never)]
     pub fn get<S: Slot<Value: Read<'a>>>(&mut self, at: usize) -> Outcome<S> {
         let column = &self.columns[at];
+        self.reader.reading = column.reading;
         let mut read = || {
             let value = self.find(at)?.ok_or_else(Error::missing)?;
             match self.reader.nullable(&value, &column.ty)? {
@@ -165,23 +175,37 @@ fn number<T: Convert>(value: &Object<'_>, ty: &Type) -> Outcome<T> {
     convert(value, foreign::number(value)?, ty)
 }
 
-fn time<T: Convert>(value: &Object<'_>, ty: &Type) -> Outcome<T> {
-    convert(value, foreign::time(value)?, ty)
-}
-
-macro_rules! converted {
-    ($read:ident: $($ty:ty),+) => {$(
+macro_rules! numbers {
+    ($($ty:ty),+ => |$it:ident| $is_nan:expr) => {$(
         impl Read<'_> for $ty {
             #[inline]
             fn read(value: &Object<'_>, ty: &Type, _: &mut Reader<'_, '_>) -> Outcome<Self> {
-                $read(value, ty)
+                number(value, ty)
+            }
+
+            #[inline]
+            fn is_nan(&self) -> bool {
+                let $it = *self;
+                $is_nan
             }
         }
     )+};
 }
 
-converted!(number: i8, i16, i32, i64, i128, u8, u16, u32, u64, f32, f64);
-converted!(time: Date, Time, Interval, Timestamp<0>, Timestamp<3>, Timestamp<6>, Timestamp<9>);
+numbers!(i8, i16, i32, i64, i128, u8, u16, u32, u64 => |_int| false);
+numbers!(f32, f64 => |float| float.is_nan());
+
+macro_rules! times {
+    ($($ty:ty),+) => {$(
+        impl Read<'_> for $ty {
+            fn read(value: &Object<'_>, ty: &Type, reader: &mut Reader<'_, '_>) -> Outcome<Self> {
+                convert(value, foreign::time(value)?.map(|it| reader.reading.settle(it, ty)), ty)
+            }
+        }
+    )+};
+}
+
+times!(Date, Time, Interval, Timestamp<0>, Timestamp<3>, Timestamp<6>, Timestamp<9>);
 
 impl Read<'_> for u128 {
     fn read(value: &Object<'_>, ty: &Type, _: &mut Reader<'_, '_>) -> Outcome<Self> {

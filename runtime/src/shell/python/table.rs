@@ -12,7 +12,7 @@ use pyo3::types::PyCapsule;
 use super::import::{ARRAY, Batches, Capsule, SCHEMA, STREAM, import, unreadable};
 use super::with_arenas;
 use crate::__v1::arrow::{Answer, Record, schema};
-use crate::__v1::host::Query;
+use crate::__v1::host::{Query, Split};
 
 /// The rows of a query. `pyarrow.table`, `polars.DataFrame` and their kin take it without a copy.
 #[pyclass(frozen)]
@@ -66,8 +66,9 @@ where
     // A module has one query.
     static OUTPUT: OnceLock<SchemaRef> = OnceLock::new();
     let py = table.py();
-    let run = |Batches { first, rest }| {
-        let mut answer = Answer::new::<Q>(first.num_rows());
+    let run = |Batches { first, rest, is_pandas }: Batches| {
+        let split = is_pandas.then_some(Split::Months);
+        let mut answer = Answer::new::<Q>(first.num_rows(), split);
         for batch in [Ok(first)].into_iter().chain(rest.into_iter().flatten()) {
             with_arenas(|it| answer.extend::<Q>(&batch?, &mut it.requests, &mut it.query))?;
         }

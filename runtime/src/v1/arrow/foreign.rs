@@ -4,6 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, types};
 use arrow_schema::{DataType, IntervalUnit, TimeUnit};
 
+use crate::__v1::host::Split;
 use crate::__v1::host::convert::{DAY, Foreign, SECOND, Zone};
 
 pub type Getter<'a> = Box<dyn Fn(usize) -> Foreign + 'a>;
@@ -92,7 +93,7 @@ pub fn getter(array: &dyn Array) -> Option<Getter<'_>> {
                 | DurationNanosecondType
                 | DurationMillisecondType
                 | DurationSecondType,
-            |ticks| span(0, 0, nanos(unit, ticks))
+            |ticks| Foreign::Duration(nanos(unit, ticks), Split::Hours)
         ),
         DataType::Interval(IntervalUnit::YearMonth) => {
             each!(IntervalYearMonthType, |months| span(months, 0, 0))

@@ -13,7 +13,7 @@ use self::pick::Pick;
 pub use self::read::{Read, Source};
 pub use self::write::{Builder, Write};
 use super::Arena;
-use super::host::{Query, block_len, origin};
+use super::host::{Query, Split, block_len, origin};
 pub use crate::arrow::Error;
 
 /// A generated struct, whose fields are columns. [`record!`] implements it.
@@ -58,7 +58,7 @@ where
     for<'a> Q::In<'a>: Record<'a>,
     for<'a> Q::Out<'a>: Record<'a>,
 {
-    let mut answer = Answer::new::<Q>(batch.num_rows());
+    let mut answer = Answer::new::<Q>(batch.num_rows(), None);
     answer.extend::<Q>(batch, &mut Arena::with_limit(arena.limit()), arena)?;
     answer.finish(schema::<Q>())
 }
@@ -71,13 +71,15 @@ pub(crate) fn schema<Q: Query>() -> SchemaRef {
 /// The result of the batches so far.
 pub(crate) struct Answer {
     builders: Vec<Builder>,
+    split: Option<Split>,
     requests: usize,
     rows: usize,
 }
 
 impl Answer {
-    pub(crate) fn new<Q: Query>(capacity: usize) -> Self {
-        Self { builders: Builder::for_columns(Q::OUTPUTS, capacity), requests: 0, rows: 0 }
+    /// `split` is for the batches' durations, unless they are Arrow's own.
+    pub(crate) fn new<Q: Query>(capacity: usize, split: Option<Split>) -> Self {
+        Self { builders: Builder::for_columns(Q::OUTPUTS, capacity), split, requests: 0, rows: 0 }
     }
 
     pub(crate) fn extend<Q: Query>(
@@ -95,7 +97,13 @@ impl Answer {
             let len = block_len::<Q>().min(batch.num_rows() - start);
             inputs.reset();
             let pick = Pick::Range { start, len };
-            let source = Source { arrays: &arrays, columns: Q::INPUTS, pick, arena: inputs };
+            let source = Source {
+                arrays: &arrays,
+                columns: Q::INPUTS,
+                pick,
+                split: self.split,
+                arena: inputs,
+            };
             self.block::<Q>(&source, arena)
                 .map_err(|error| error.moved(|request| self.requests + request))?;
             self.requests += len;

@@ -1,9 +1,13 @@
 //! Selections of an array's values.
 
 use arrow_array::Array;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float32Type, Float64Type};
 use arrow_schema::DataType;
 
 use super::Error;
+use super::foreign::getter;
+use crate::__v1::host::convert::Foreign;
 use crate::{Arena, Field, List};
 
 /// In [`Pick::At`], a NULL: the value under a NULL key or struct is never looked at.
@@ -16,7 +20,7 @@ pub enum Pick<'p> {
     At(&'p [usize]),
 }
 
-impl Pick<'_> {
+impl<'p> Pick<'p> {
     #[inline]
     pub fn len(self) -> usize {
         match self {
@@ -104,6 +108,27 @@ impl Pick<'_> {
         arena: &'a Arena,
     ) -> Result<List<'a, T>, Error> {
         self.gather(array, arena, |_| Err(Error::wrong_type(array.data_type())))
+    }
+
+    /// The same values, with NULL in place of each NaN.
+    pub fn without_nan<'a>(self, array: &dyn Array, arena: &'a Arena) -> Result<Pick<'a>, Error>
+    where
+        'p: 'a,
+    {
+        // Few columns have one, and the others stay borrowed.
+        if let Self::Range { start, len } = self {
+            let doubles = array.as_primitive_opt::<Float64Type>().map(|it| it.values());
+            let floats = array.as_primitive_opt::<Float32Type>().map(|it| it.values());
+            if doubles.is_some_and(|all| !all[start..][..len].iter().any(|it| it.is_nan()))
+                || floats.is_some_and(|all| !all[start..][..len].iter().any(|it| it.is_nan()))
+            {
+                return Ok(self);
+            }
+        }
+        let Some(get) = getter(array) else { return Ok(self) };
+        self.follow(array, arena, |index| {
+            Ok(if matches!(get(index), Foreign::Float(it) if it.is_nan()) { SKIP } else { index })
+        })
     }
 
     /// For each value, the index that `get` gives, or [`SKIP`] for NULL.

@@ -4,13 +4,13 @@ use core::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait, types};
-use arrow_schema::{DataType, Fields};
+use arrow_schema::Fields;
 
 use super::foreign::getter;
 use super::pick::Pick;
 use super::{Error, Record};
 use crate::__v1::host::convert::{Convert, Foreign};
-use crate::__v1::host::{Column, Slot, Type};
+use crate::__v1::host::{Column, Reading, Slot, Split, Type};
 use crate::{Arena, Bytes, Date, Decimal, Field, Interval, List, Str, Time, Timestamp, Uuid};
 
 type Extents<'a> = Box<dyn Fn(usize) -> Range<usize> + 'a>;
@@ -21,6 +21,7 @@ pub struct Part<'a> {
     array: &'a dyn Array,
     pick: Pick<'a>,
     ty: &'static Type,
+    reading: Reading,
     arena: &'a Arena,
 }
 
@@ -32,7 +33,11 @@ pub trait Read<'a>: Field + 'a {
 
 impl<'a> Part<'a> {
     fn values<T: Read<'a>>(self) -> Result<List<'a, T>, Error> {
-        T::read(self.decoded()?)
+        let mut part = self.decoded()?;
+        if part.array.data_type().is_floating() && (part.reading.is_pandas || !part.ty.is_float()) {
+            part.pick = part.pick.without_nan(part.array, part.arena)?;
+        }
+        T::read(part)
     }
 
     /// Goes from a dictionary to its values.
@@ -70,7 +75,8 @@ impl<'a> Part<'a> {
     }
 
     fn convert_any<T: Convert>(self) -> Result<List<'a, T>, Error> {
-        getter(self.array).map_or_else(|| self.refuse(), |get| self.convert(get))
+        let Some(get) = getter(self.array) else { return self.refuse() };
+        self.convert(|index| self.reading.settle(get(index), self.ty))
     }
 
     /// The bytes of each value of a binary or text array.
@@ -248,11 +254,12 @@ impl<'a> Read<'a> for Bytes<'a> {
 
 impl<'a> Read<'a> for Uuid {
     fn read(part: Part<'a>) -> Result<List<'a, Self>, Error> {
-        if *part.array.data_type() != DataType::FixedSizeBinary(16) {
+        if part.array.data_type().is_string() {
             return part.map(part.text()?, |text| text.parse().map_err(Error::bad_value));
         }
         part.map(part.bytes()?, |bytes| {
-            Ok(Self::from_u128(u128::from_be_bytes(bytes.try_into().map_err(Error::bad_value)?)))
+            let bytes = bytes.try_into().map_err(|_| Error::bad_value("a UUID has 16 bytes"))?;
+            Ok(Self::from_u128(u128::from_be_bytes(bytes)))
         })
     }
 }
@@ -264,14 +271,14 @@ impl<'a, T: Read<'a>> Read<'a> for List<'a, T> {
             let range = range(index);
             part.ty.check_length(range.len()).map_err(Error::bad_value)?;
             let pick = Pick::Range { start: range.start, len: range.len() };
-            Part { array, pick, ty: part.ty.element(), arena: part.arena }.values()
+            Part { array, pick, ty: part.ty.element(), ..part }.values()
         })
     }
 }
 
 impl<'a, R: Record<'a> + Field + 'a> Read<'a> for R {
     fn read(part: Part<'a>) -> Result<List<'a, Self>, Error> {
-        let Part { array, pick, ty, arena } = part;
+        let Part { array, pick, ty, reading, arena } = part;
         let Some(array) = array.as_struct_opt() else { return part.refuse() };
         let columns = ty.fields();
         let arrays = &match ty {
@@ -281,7 +288,8 @@ impl<'a, R: Record<'a> + Field + 'a> Read<'a> for R {
         };
         let validity = pick.validity(array, arena)?;
         let pick = if validity.is_some() { pick.follow(array, arena, Ok)? } else { pick };
-        Ok(List::from_parts(Source { arrays, columns, pick, arena }.records()?, validity))
+        let source = Source { arrays, columns, pick, split: reading.split, arena };
+        Ok(List::from_parts(source.records()?, validity))
     }
 }
 
@@ -317,6 +325,8 @@ pub struct Source<'a, 's> {
     pub(super) arrays: &'s [&'a dyn Array],
     pub(super) columns: &'static [Column],
     pub(super) pick: Pick<'a>,
+    /// For the durations of a column that has no split of its own.
+    pub(super) split: Option<Split>,
     pub(super) arena: &'a Arena,
 }
 
@@ -330,7 +340,8 @@ impl<'a> Source<'a, '_> {
     #[inline(never)]
     fn column<T: Read<'a>>(&self, at: usize) -> Result<List<'a, T>, Error> {
         let (column, &Self { pick, arena, .. }) = (&self.columns[at], self);
-        let part = Part { array: self.arrays[at], pick, ty: &column.ty, arena };
+        let reading = Reading { split: column.reading.split.or(self.split), ..column.reading };
+        let part = Part { array: self.arrays[at], pick, ty: &column.ty, reading, arena };
         let values = part.values::<T>().map_err(|error| error.within(column))?;
         let flags = values.parts().1.filter(|_| !column.nullable);
         match flags.and_then(|flags| flags.iter().position(|valid| !valid)) {

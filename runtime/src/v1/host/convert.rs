@@ -3,6 +3,7 @@
 //! A value converts if it keeps its meaning. Only a float or a DECIMAL is rounded, as SQL's cast
 //! would round it.
 
+use super::Split;
 use super::error::Error;
 use crate::__v1::number::decimal_to_float;
 use crate::{Date, Decimal, Field, Interval, Time, Timestamp};
@@ -25,6 +26,8 @@ pub(crate) enum Foreign {
     Moment(i128, Zone),
     /// Since midnight.
     Clock(i128),
+    /// With the split of its own kind. It converts once it is settled, as a `Span`.
+    Duration(i128, Split),
     Span {
         months: i32,
         days: i32,

@@ -4,7 +4,9 @@
 pub(crate) mod convert;
 #[cfg(feature = "arrow")]
 pub(crate) mod error;
+mod reading;
 
+pub use self::reading::{Reading, Split};
 use super::{Arena, Field, Opt, Trap};
 
 /// A generated query.
@@ -54,12 +56,18 @@ pub struct Column {
     pub(crate) sql: &'static str,
     pub(crate) ty: Type,
     pub(crate) nullable: bool,
+    pub(crate) reading: Reading,
 }
 
 impl Column {
     /// `sql` is the type as DuckDB writes it.
     pub const fn new(name: &'static str, sql: &'static str, ty: Type, nullable: bool) -> Self {
-        Self { name, sql, ty, nullable }
+        Self { name, sql, ty, nullable, reading: Reading::PLAIN }
+    }
+
+    /// The column, with its values read in another way.
+    pub const fn read_as(self, reading: Reading) -> Self {
+        Self { reading, ..self }
     }
 }
 
@@ -112,6 +120,11 @@ impl Type {
     #[cfg(feature = "arrow")]
     pub(crate) fn is_zoned(&self) -> bool {
         matches!(self, Self::TimestampTz)
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn is_float(&self) -> bool {
+        matches!(self, Self::Float | Self::Double)
     }
 
     pub(crate) fn fields(&self) -> &'static [Column] {

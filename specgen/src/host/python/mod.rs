@@ -1,14 +1,20 @@
 //! `specgen build --target python`.
 
+mod platform;
 mod stubs;
 mod wheel;
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value as Json;
 
 pub(super) use self::wheel::remove_others as remove_other_wheels;
 use super::{Glue, Product, Shell, shared_library};
 use crate::emit::{Description, Record};
 use crate::error::Result;
+use crate::query::Session;
+use crate::statics::note;
 
 /// Keywords, and the likely names of a query that the module's own imports or Python's built-in
 /// modules would take.
@@ -20,10 +26,13 @@ pub(super) fn is_reserved(name: &str) -> bool {
     RESERVED.split(' ').any(|word| word == name)
 }
 
-pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
+/// `folder` may hold the wheels of earlier builds.
+pub(super) fn build(shell: &Shell, is_pandas: bool, folder: &Path) -> Result<Vec<Product>> {
     let (name, compiled) = (shell.name, shell.session.compiled);
     let mut description = Description::by_name(&compiled.program, shell.session.options);
     rename_repeats(&mut description.row_out);
+    description.is_pandas = is_pandas;
+    description.splits = splits(shell.session)?;
     let records =
         ["::specgen_runtime::__v1::arrow::record", "::specgen_runtime::__shell::python::record"];
     let items = format!(
@@ -40,8 +49,24 @@ pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
     let module = shell.compile(&glue, &[&shared_library("query")])?.remove(0);
     let module = (format!("{name}.{}", if cfg!(windows) { "pyd" } else { "abi3.so" }), module);
     let stubs = stubs::stubs(&description, compiled.shape).into_bytes();
-    let wheel = wheel::wheel(name, &module, &stubs)?;
+    let wheel = wheel::wheel(name, &module, &stubs, folder)?;
     Ok(vec![module, (format!("{name}.pyi"), stubs), wheel])
+}
+
+/// How the training rows' durations became intervals, if the Python package wrote them.
+fn splits(Session { db, options, .. }: &Session) -> Result<Vec<(String, &'static str)>> {
+    fn split(entry: &Json) -> Option<&'static str> {
+        match entry {
+            Json::Object(fields) => fields.values().find_map(split),
+            _ => ["Months", "Days", "Hours"].into_iter().find(|split| entry == split),
+        }
+    }
+    let file = options.fit.as_ref().map(|path| options.base.join(path));
+    let is_parquet =
+        |file: &PathBuf| file.is_file() && file.extension() == Some("parquet".as_ref());
+    let note = file.filter(is_parquet).map(|file| note::read(db, &file)).transpose()?;
+    let entries = note.iter().filter_map(Json::as_object).flatten();
+    Ok(entries.filter_map(|(name, entry)| Some((name.clone(), split(entry)?))).collect())
 }
 
 /// A dict or a frame holds a name once, so a later column gets `_1`, `_2` and so on.

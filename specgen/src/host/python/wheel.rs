@@ -1,9 +1,9 @@
 //! The wheel of a module and its stubs.
 
-use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::io::{Cursor, Write};
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use super::platform;
 use crate::error::{Error, Result};
 use crate::files::unwritable;
 use crate::host::Product;
@@ -18,12 +19,13 @@ use crate::host::Product;
 /// The stable ABI that the runtime asks of PyO3.
 const ABI: &str = "cp310-abi3";
 
-/// Its version ends in a hash of the module, so that pip installs a refit over the last one.
-pub fn wheel(name: &str, (file, module): &Product, stubs: &[u8]) -> Result<Product> {
+/// Its version grows with each build, even one that goes back to earlier data, so that pip takes
+/// the last for the upgrade. It ends in a hash of the module.
+pub fn wheel(name: &str, (file, module): &Product, stubs: &[u8], folder: &Path) -> Result<Product> {
     let hash = crate::cache::hex(Sha256::new_with_prefix(module));
     // With a letter in front, the hash is never read as a number.
-    let version = format!("0+h{}", &hash[..12]);
-    let (project, tag) = (project(name), format!("{ABI}-{}", platform()));
+    let version = format!("1.{}+h{}", next_build(folder, name), &hash[..12]);
+    let (project, tag) = (project(name), format!("{ABI}-{}", platform::tag(module)));
     let info = format!("{project}-{version}.dist-info");
     let metadata = format!(
         "Metadata-Version: 2.1\nName: {project}\nVersion: {version}\n\
@@ -51,31 +53,47 @@ pub fn wheel(name: &str, (file, module): &Product, stubs: &[u8]) -> Result<Produ
 
 /// Removes the module's wheels from earlier builds, which `pip install DIR/*.whl` would trip on.
 pub fn remove_others(folder: &Path, name: &str, kept: &[String]) -> Result<()> {
-    let (start, end) = (format!("{}-0+h", project(name)), format!("-{ABI}-{}.whl", platform()));
-    for entry in fs::read_dir(folder).map_err(|cause| unwritable(folder, cause))?.flatten() {
-        let file = entry.file_name().to_string_lossy().into_owned();
-        if file.starts_with(&start) && file.ends_with(&end) && !kept.contains(&file) {
-            fs::remove_file(entry.path()).map_err(|cause| unwritable(&entry.path(), cause))?;
+    for Found { file, tag, .. } in found(folder, name) {
+        if platform::is_of_this_kind(&tag) && !kept.contains(&file) {
+            let path = folder.join(file);
+            fs::remove_file(&path).map_err(|cause| unwritable(&path, cause))?;
         }
     }
     Ok(())
+}
+
+/// A wheel that specgen wrote.
+struct Found {
+    file: String,
+    /// The number of its build. The first release of specgen gave none, which counts as 0.
+    build: u128,
+    tag: String,
+}
+
+fn found(folder: &Path, name: &str) -> Vec<Found> {
+    let (start, abi) = (format!("{}-", project(name)), format!("-{ABI}-"));
+    let parse = |entry: fs::DirEntry| {
+        let file = entry.file_name().into_string().ok()?;
+        let (version, tag) = file.strip_prefix(&start)?.strip_suffix(".whl")?.split_once(&abi)?;
+        let build = match version.split_once("+h")?.0 {
+            "0" => 0,
+            release => release.strip_prefix("1.")?.parse::<u64>().ok()?.into(),
+        };
+        Some(Found { build, tag: tag.to_owned(), file })
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(parse).collect()
+}
+
+/// The microseconds since 1970, or more if a wheel in `folder` came from a clock that was ahead.
+fn next_build(folder: &Path, name: &str) -> u128 {
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+    found(folder, name).iter().map(|earlier| earlier.build + 1).fold(now, u128::max)
 }
 
 /// The module's name as a wheel's file name must spell it.
 fn project(name: &str) -> String {
     let words: Vec<_> = name.split('_').filter(|word| !word.is_empty()).collect();
     words.join("_").to_ascii_lowercase()
-}
-
-/// With the oldest macOS that Rust builds for.
-fn platform() -> String {
-    match (OS, ARCH) {
-        ("macos", "aarch64") => "macosx_11_0_arm64".to_owned(),
-        ("macos", _) => "macosx_10_12_x86_64".to_owned(),
-        ("windows", "aarch64") => "win_arm64".to_owned(),
-        ("windows", _) => "win_amd64".to_owned(),
-        _ => format!("{OS}_{ARCH}"),
-    }
 }
 
 fn zip(files: &[(String, &[u8])]) -> zip::result::ZipResult<Vec<u8>> {

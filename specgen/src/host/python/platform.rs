@@ -1,0 +1,52 @@
+//! The platform tag of a wheel, by which pip tells whether the module can run on a machine.
+
+use std::env::consts::{ARCH, OS};
+
+/// The oldest glibc that Rust builds for is 2.17.
+const OLDEST_GLIBC: u32 = 17;
+/// The type of the ELF section that lists the versions which a library needs of others.
+const VERSIONS_NEEDED: usize = 0x6fff_fffe;
+
+/// With the oldest macOS that Rust builds for, or the oldest glibc that `module` runs on.
+pub fn tag(module: &[u8]) -> String {
+    match (OS, glibc(module)) {
+        ("macos", _) if ARCH == "aarch64" => "macosx_11_0_arm64".to_owned(),
+        ("macos", _) => "macosx_10_12_x86_64".to_owned(),
+        ("windows", _) if ARCH == "aarch64" => "win_arm64".to_owned(),
+        ("windows", _) => "win_amd64".to_owned(),
+        ("linux", _) if cfg!(target_env = "musl") => format!("musllinux_1_2_{ARCH}"),
+        ("linux", Some(minor)) => format!("manylinux_2_{minor}_{ARCH}"),
+        _ => format!("{OS}_{ARCH}"),
+    }
+}
+
+/// Whether a tag is for this system and processor, in any version.
+pub fn is_of_this_kind(found: &str) -> bool {
+    let is_glibc = cfg!(all(target_os = "linux", target_env = "gnu"));
+    found == tag(&[])
+        || is_glibc && found.starts_with("manylinux_") && found.ends_with(&format!("_{ARCH}"))
+}
+
+/// The minor version of the glibc that a library needs.
+fn glibc(library: &[u8]) -> Option<u32> {
+    let minor = |name: &[u8]| match str::from_utf8(name).ok()?.strip_prefix("GLIBC_")? {
+        "ABI_DT_RELR" => Some(36),
+        version => version.split('.').nth(1)?.parse().ok(),
+    };
+    let names = version_names(library)?.split(|&byte| byte == 0);
+    Some(names.filter_map(minor).fold(OLDEST_GLIBC, u32::max))
+}
+
+/// The strings that name the versions, in a 64-bit little-endian ELF file. The rest of the file
+/// holds users' text, which may look like them.
+fn version_names(elf: &[u8]) -> Option<&[u8]> {
+    elf.strip_prefix(b"\x7fELF\x02\x01")?;
+    let number = |at: usize, len: usize| {
+        Some(elf.get(at..)?.get(..len)?.iter().rfold(0, |sum, &byte| sum << 8 | usize::from(byte)))
+    };
+    let (table, size, count) = (number(0x28, 8)?, number(0x3a, 2)?, number(0x3c, 2)?);
+    let header = |section: usize| table + section * size;
+    let needs = (0..count).map(header).find(|at| number(at + 4, 4) == Some(VERSIONS_NEEDED))?;
+    let strings = header(number(needs + 0x28, 4)?);
+    elf.get(number(strings + 0x18, 8)?..)?.get(..number(strings + 0x20, 8)?)
+}
