@@ -1,7 +1,7 @@
 """Fits a DuckDB query on a frame, and compiles it for serving."""
 
-from ._bundle import FORMAT_VERSION, LoadError
 from ._compiler import BuildError
+from ._folder import FORMAT_VERSION, LoadError
 from ._transform import SpecializedTransform
 
 __all__ = ["FORMAT_VERSION", "BuildError", "LoadError", "SpecializedTransform"]

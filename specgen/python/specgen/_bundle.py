@@ -1,24 +1,21 @@
-"""A fitted query: its sources and its compiled module, in memory and as a folder."""
+"""A fitted query: its sources and its compiled module."""
 
-import hashlib
+import contextlib
 import importlib.machinery
 import importlib.util
-import json
 import os
 import sysconfig
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from . import _compiler
+from . import _compiler, _folder
+from ._compiler import BuildError, Refusal
 
-FORMAT_VERSION = 1
-
-MANIFEST = "specgen.json"
 MODULE_NAME = "query"
 MODULE_FILE = f"module/{MODULE_NAME}" + (".pyd" if os.name == "nt" else ".abi3.so")
 PLATFORM = sysconfig.get_platform()
@@ -27,144 +24,133 @@ PLATFORM = sysconfig.get_platform()
 _loaded: dict[str, ModuleType] = {}
 
 
-class LoadError(ValueError):
-    """The folder is not a saved transform that this release can read."""
-
-
+# Pickles call it by this name, with its fields in this order. The oldest have only four.
 @dataclass(frozen=True)
 class Bundle:
     options: dict[str, Any]
     sources: dict[str, bytes]
+    # Empty if the module was not kept.
     library: bytes
     platform: str
+    # Whether it was fitted on a pandas frame.
+    is_pandas: bool = False
 
     @classmethod
-    def build(cls, options: dict[str, Any], sources: dict[str, bytes]) -> "Bundle":
+    def build(cls, options: dict[str, Any], sources: dict[str, bytes], is_pandas: bool) -> "Bundle":
+        return cls(options, sources, b"", PLATFORM, is_pandas)._compiled({})
+
+    def _compiled(self, variables: Mapping[str, str]) -> "Bundle":
+        """With a new module, and its fingerprint among the options."""
         flags = [
-            f"--{option}={value}"
-            for option, values in options.items()
-            if option != "file"
+            f"--{option.replace('_', '-')}={value}"
+            for option, values in self.options.items()
+            if option not in ("file", "fingerprint")
             for value in (values if isinstance(values, list) else [values])
         ]
+        flags += [f"--target={'pandas' if self.is_pandas else 'python'}", f"--name={MODULE_NAME}"]
         with tempfile.TemporaryDirectory() as work:
-            _write(Path(work), sources)
-            target = ["--target=python", f"--name={MODULE_NAME}", "--out=module"]
-            _compiler.run(["build", *flags, *target, "--", options["file"]], Path(work))
-            return cls(options, sources, Path(work, MODULE_FILE).read_bytes(), PLATFORM)
+            _folder.write(Path(work), self.sources)
+            arguments = ["build", *flags, "--out=module", "--", self.options["file"]]
+            _compiler.run(arguments, Path(work), variables)
+            library = Path(work, MODULE_FILE).read_bytes()
+        options = self.options | {"fingerprint": _import(library).FINGERPRINT}
+        return replace(self, options=options, library=library, platform=PLATFORM)
+
+    @cached_property
+    def _usable(self) -> "Bundle":
+        """With a module that runs on this machine."""
+        if self.platform != PLATFORM:
+            return self._rebuilt(f"was built for {self.platform}")
+        if not self.library:
+            return self._rebuilt("is missing")
+        try:
+            fingerprint = _import(self.library).FINGERPRINT
+        except ImportError as cause:
+            # The platform's name does not tell which C library it has, or how old that is.
+            return self._rebuilt(f"does not load here ({cause})")
+        return replace(self, options=self.options | {"fingerprint": fingerprint})
+
+    def _rebuilt(self, why: str) -> "Bundle":
+        start = f"the transform's compiled module {why}, and cannot be built again"
+        try:
+            # What names no zone was fitted at UTC, wherever it is loaded.
+            built = self._compiled({"TZ": "UTC"})
+            found = built.options["fingerprint"]
+            if (saved := self.options.get("fingerprint", found)) != found:
+                raise Refusal(
+                    f"the fingerprint would be {found}, and not {saved}: the options were "
+                    "changed, or this release finds other types in the training file"
+                )
+        except Refusal as cause:
+            fit = self.options.get("fit")
+            rows = f"; the training rows are {fit} in the folder that `save` writes" if fit else ""
+            raise Refusal(
+                f"{start}: {cause}\n"
+                "help: to keep its answers, load it with the release of specgen that saved it\n"
+                f"help: or make any change that is asked for above, and call `fit` again{rows}"
+            ) from None
+        except BuildError as cause:
+            raise BuildError(f"{start}: {cause}") from None
+        return built
 
     @cached_property
     def module(self) -> ModuleType:
-        if self.platform != PLATFORM:
-            return self.build(self.options, self.sources).module
-        key = _hash(self.library)
-        if key not in _loaded:
-            _loaded[key] = _import(self.library)
-        return _loaded[key]
+        return _import(self._usable.library)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A module cannot be pickled, and is loaded again."""
-        return Bundle, (self.options, self.sources, self.library, self.platform)
+        kept = vars(self).get("_usable", self)
+        return Bundle, (kept.options, kept.sources, kept.library, kept.platform, kept.is_pandas)
 
     @property
-    def pinned_options(self) -> dict[str, Any]:
-        """They build this very query, or fail."""
-        return {**self.options, "fingerprint": self.module.FINGERPRINT}
+    def pinned(self) -> "Bundle":
+        """Its options build this very query, or fail. One that cannot be built stays as it is."""
+        with contextlib.suppress(BuildError):
+            return self._usable
+        return self
 
     def save(self, folder: Path) -> None:
-        folder = folder.resolve()
-        _check_replaceable(folder)
-        files = {**self.sources, MODULE_FILE: self.library}
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "options": self.pinned_options,
-            "platform": self.platform,
-            "files": {path: _hash(contents) for path, contents in files.items()},
-        }
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".specgen-", dir=folder.parent) as work:
-            new, old = Path(work, "new"), Path(work, "old")
-            _write(new, {**files, MANIFEST: f"{json.dumps(manifest, indent=2)}\n".encode()})
-            if folder.exists():
-                folder.rename(old)
-            try:
-                new.rename(folder)
-            except BaseException:
-                if old.exists():
-                    old.rename(folder)
-                raise
+        kept = self.pinned
+        fields = {"options": kept.options, "platform": kept.platform, "pandas": kept.is_pandas}
+        module = {MODULE_FILE: kept.library} if kept.library else {}
+        _folder.save(folder, fields, kept.sources | module)
 
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
-        manifest = _read_manifest(folder)
-        hashes = manifest["files"]
-        sources = {path: _read(folder, path, hashes[path]) for path in hashes if _is_source(path)}
-        is_usable = manifest["platform"] == PLATFORM and MODULE_FILE in hashes
-        if not (is_usable and (folder / MODULE_FILE).exists()):
-            return cls.build(manifest["options"], sources)
-        library = _read(folder, MODULE_FILE, hashes[MODULE_FILE])
-        return cls(manifest["options"], sources, library, PLATFORM)
+        manifest = _folder.read_manifest(folder)
+        hashes, platform = manifest["files"], manifest["platform"]
+        paths = [path for path in hashes if not path.startswith("module/")]
+        sources = {path: _folder.read(folder, path, hashes[path]) for path in paths}
+        library = b""
+        if MODULE_FILE in hashes and (folder / MODULE_FILE).exists():
+            try:
+                library = _folder.read(folder, MODULE_FILE, hashes[MODULE_FILE])
+            except _folder.LoadError:
+                # Another platform's is never run.
+                if platform == PLATFORM:
+                    raise
+        return cls(manifest["options"], sources, library, platform, manifest.get("pandas") is True)
 
 
-def _hash(contents: bytes) -> str:
-    return hashlib.sha256(contents).hexdigest()
-
-
-def _is_source(path: str) -> bool:
-    return not path.startswith("module/")
-
-
-def _write(folder: Path, files: Mapping[str, bytes]) -> None:
-    for path, contents in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(contents)
-
-
-def _read(folder: Path, path: str, expected_hash: str) -> bytes:
-    if Path(path).anchor or ".." in Path(path).parts:
-        raise LoadError(f"{folder / MANIFEST} names {path}, which is outside its folder")
-    if not (folder / path).is_file():
-        raise LoadError(f"{folder / path} is missing")
-    contents = (folder / path).read_bytes()
-    if _hash(contents) != expected_hash:
-        raise LoadError(f"{folder / path} has changed since it was saved")
-    return contents
-
-
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / MANIFEST
-    try:
-        manifest = json.loads(path.read_bytes())
-    except ValueError as cause:
-        raise LoadError(f"{path} is damaged: {cause}") from cause
-    match manifest:
-        case {"format_version": version} if version != FORMAT_VERSION:
-            raise LoadError(
-                f"{path} has the format version {version!r}, and this release of specgen "
-                f"reads version {FORMAT_VERSION}"
-            )
-        case {"format_version": _, "options": {"file": str()}, "platform": str(), "files": dict()}:
-            return dict(manifest)
-    raise LoadError(f"{path} is damaged: it lacks a field")
-
-
-def _check_replaceable(folder: Path) -> None:
-    """Only what an earlier `save` wrote may be removed."""
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise NotADirectoryError(f"{folder} is a file, and a transform is saved as a folder")
-    saved = [MANIFEST, *_read_manifest(folder)["files"]] if (folder / MANIFEST).exists() else []
-    found = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()}
-    if others := found.difference(saved):
-        raise FileExistsError(f"{folder} holds {min(others)}, which `save` did not write")
+def is_saved_from_pandas(rows: object) -> bool:
+    """Whether they are the training file of a saved transform that was fitted on pandas."""
+    if not isinstance(rows, str | os.PathLike):
+        return False
+    with contextlib.suppress(OSError, _folder.LoadError):
+        manifest = _folder.read_manifest(Path(rows).parent)
+        return manifest.get("pandas") is True and manifest["options"].get("fit") == Path(rows).name
+    return False
 
 
 def _import(library: bytes) -> ModuleType:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
-        _write(Path(work), {MODULE_FILE: library})
-        path = str(Path(work, MODULE_FILE))
-        loader = importlib.machinery.ExtensionFileLoader(MODULE_NAME, path)
-        spec = importlib.machinery.ModuleSpec(MODULE_NAME, loader, origin=path)
-        module = importlib.util.module_from_spec(spec)
-        loader.exec_module(module)
-    return module
+    key = _folder.digest(library)
+    if key not in _loaded:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
+            _folder.write(Path(work), {MODULE_FILE: library})
+            path = str(Path(work, MODULE_FILE))
+            loader = importlib.machinery.ExtensionFileLoader(MODULE_NAME, path)
+            spec = importlib.machinery.ModuleSpec(MODULE_NAME, loader, origin=path)
+            module = importlib.util.module_from_spec(spec)
+            loader.exec_module(module)
+        _loaded[key] = module
+    return _loaded[key]

@@ -3,14 +3,21 @@
 import os
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 FOLDER = Path(__file__).with_name("_bin")
 PROGRAM = FOLDER / ("specgen.exe" if os.name == "nt" else "specgen")
+# The exit code.
+_REFUSED = 3
 
 
 class BuildError(RuntimeError):
     """The query was refused, or could not be built. The message says why."""
+
+
+class Refusal(BuildError):
+    """It is the query or its data that was refused, so trying again does not help."""
 
 
 def _environment() -> dict[str, str]:
@@ -18,12 +25,13 @@ def _environment() -> dict[str, str]:
     return {**os.environ, "DUCKDB_LIB_DIR": str(FOLDER)}
 
 
-def run(arguments: list[str], folder: Path) -> None:
-    command = [str(PROGRAM), *arguments]
-    done = subprocess.run(command, cwd=folder, env=_environment(), capture_output=True, check=False)
+def run(arguments: list[str], folder: Path, variables: Mapping[str, str]) -> None:
+    command, environment = [str(PROGRAM), *arguments], {**_environment(), **variables}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=False)
     if done.returncode != 0:
         said = done.stderr.decode(errors="replace").removeprefix("error: ").rstrip()
-        raise BuildError(said or f"specgen ended with the status {done.returncode}")
+        kind = Refusal if done.returncode == _REFUSED else BuildError
+        raise kind(said or f"specgen ended with the status {done.returncode}")
 
 
 def main() -> None:

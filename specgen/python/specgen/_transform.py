@@ -1,6 +1,7 @@
 """The estimator."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
@@ -10,14 +11,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._bundle import Bundle
-from ._frames import from_arrow, to_arrow
+from ._bundle import Bundle, is_saved_from_pandas
+from ._compiler import Refusal
+from ._frames import from_arrow, is_frame_of, to_arrow
 from ._sources import Sources
 
 StrPath = str | os.PathLike[str]
 
 # The options that are passed on as they are.
-_PLAIN = ("input", "output", "this", "shape")
+_PLAIN = ("input", "output", "this", "shape", "time_zone")
+
+_NAN_IN_RUST = " // Fitted on pandas, where NaN is missing: pass Opt::NULL for it."
 
 
 class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -31,7 +35,11 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         output: The output's columns in the same DDL, which pins their types.
         this: Another name for `__THIS__`.
         shape: "map", "filter" or "many". A join that can match two rows needs "many".
+        time_zone: The zone that training ran in, such as "Europe/Paris". UTC unless given.
     """
+
+    # For a pickle from before there was this argument.
+    time_zone: str | None = None
 
     def __init__(
         self,
@@ -43,6 +51,7 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         output: str | None = None,
         this: str | None = None,
         shape: str | None = None,
+        time_zone: str | None = None,
     ) -> None:
         self.sql = sql
         self.statics = statics
@@ -51,19 +60,22 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         self.output = output
         self.this = this
         self.shape = shape
+        self.time_zone = time_zone
 
     def fit(self, frame: Any = None, y: Any = None) -> "SpecializedTransform":
         """Freezes the aggregates over `__THIS__` from a frame or a file, and compiles the query.
 
         It needs `cargo`. `y` is ignored: a label that the query reads is a column of `frame`.
+        If that is a pandas frame, every method takes NaN for a missing value from then on.
         """
         sources = Sources(self.sql)
         sources.add_statics(self.statics)
         sources.add_models(self.models)
         if frame is not None:
             sources.add_training(frame)
-        plain = {name: getattr(self, name) for name in _PLAIN if getattr(self, name) is not None}
-        self.bundle_ = Bundle.build(sources.options | plain, sources.files)
+        plain = {name: str(it) for name in _PLAIN if (it := getattr(self, name)) is not None}
+        is_pandas = is_frame_of("pandas", frame) or is_saved_from_pandas(frame)
+        self.bundle_ = Bundle.build(sources.options | plain, sources.files, is_pandas)
         return self
 
     @property
@@ -90,32 +102,49 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         answers: list[dict[str, Any]] = self.module_.infer_batch(rows)
         return answers
 
+    def infer_arrow(self, table: Any) -> Any:
+        """Gives them as a table that pyarrow, Polars and pandas take without a copy."""
+        return self.module_.infer_arrow(table)
+
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The output's SQL names."""
         return np.array(self.module_.COLUMNS, dtype=object)
 
     def save(self, folder: StrPath) -> None:
-        """Writes the query, its data, its models and its module. It replaces an earlier save."""
+        """Writes the query, its data, its models and its module. It replaces an earlier save.
+
+        The training rows are among it, so only you can read a new folder.
+        """
         check_is_fitted(self)
         self.bundle_.save(Path(folder))
 
     @classmethod
     def load(cls, folder: StrPath) -> "SpecializedTransform":
-        """Reads what `save` wrote. Like a pickle, it runs code from there, so it must be trusted."""
+        """Reads what `save` wrote. Like a pickle, it runs code from there, so it must be trusted.
+
+        If the module has to be built again and this release refuses to, the transform still opens,
+        with a warning, so that it can be corrected and fitted. Until then it raises `BuildError`.
+        """
         folder = Path(folder).absolute()
         bundle = Bundle.load(folder)
         options = _rebased(bundle.options, folder)
         sql = bundle.sources[bundle.options["file"]].decode()
         loaded = cls(sql, **{name: options.get(name) for name in ("statics", "models", *_PLAIN)})
         loaded.bundle_ = bundle
+        try:
+            # Now, so that no request waits for a build.
+            _ = bundle.module
+        except Refusal as refusal:
+            warnings.warn(str(refusal), RuntimeWarning, stacklevel=2)
         return loaded
 
     def rust_macro(self, folder: StrPath) -> str:
         """The `specialize!` call for what was saved in `folder`, a path from a crate's manifest."""
         check_is_fitted(self)
-        options = _rebased(self.bundle_.pinned_options, Path(folder))
+        options = _rebased(self.bundle_.pinned.options, Path(folder))
         lines = "".join(f"    {name} = {_rust(value)},\n" for name, value in options.items())
-        return f"specgen_macros::specialize!(\n{lines});\n"
+        note = _NAN_IN_RUST if self.bundle_.is_pandas else ""
+        return f"specgen_macros::specialize!({note}\n{lines});\n"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
