@@ -124,6 +124,13 @@ def test_mistakes():
         SpecializedTransform("FROM __THIS__", statics={"../a": TRAIN}).fit(TRAIN)
 
 
+def test_the_user_may_name_another_duckdb(tmp_path, monkeypatch):
+    (tmp_path / "libduckdb.so").write_text("no library")
+    monkeypatch.setenv("DUCKDB_LIB_DIR", str(tmp_path))
+    with pytest.raises(BuildError, match=tmp_path.name):
+        SpecializedTransform("FROM __THIS__").fit(TRAIN)
+
+
 def test_a_pipeline_with_frames_a_model_and_a_label(tmp_path):
     train = TRAIN.to_pandas().dropna(subset="body_mass_g")
     label, columns = train["body_mass_g"], ["bill_length_mm", "bill_depth_mm"]

@@ -21,8 +21,8 @@ class Refusal(BuildError):
 
 
 def _environment() -> dict[str, str]:
-    """Has the program load the DuckDB that is beside it."""
-    return {**os.environ, "DUCKDB_LIB_DIR": str(FOLDER)}
+    """Has the program load the DuckDB that is beside it, unless the user names another."""
+    return {**os.environ, "DUCKDB_LIB_DIR": os.environ.get("DUCKDB_LIB_DIR") or str(FOLDER)}
 
 
 def run(arguments: list[str], folder: Path, variables: Mapping[str, str]) -> None:
