@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::front::{self, Prepared};
 use crate::ir::Verified;
 use crate::options::{Options, Shape};
-use crate::plan::{self, Matches, Plan, Step};
+use crate::plan::{self, Matches, Outline, Plan, Step};
 use crate::types::Column;
 
 /// DuckDB's trees are as deep as a sum is long. The pages are touched only if they are needed.
@@ -18,6 +18,7 @@ pub struct Compiled {
     pub runs_alone: bool,
     /// What `explain` should tell a person, such as a join that only a scan can serve.
     pub notes: Vec<String>,
+    pub outline: Outline,
 }
 
 /// Runs `work` on a thread whose stack has room for the deepest query that the limits allow.
@@ -42,7 +43,10 @@ fn translate(db: &Db, prepared: &Prepared, options: &Options) -> Result<Compiled
     let shape = shape(&plan, options)?;
     let outputs = outputs(db, &plan, prepared, options)?;
     let program = crate::lower::lower(&plan, prepared, outputs)?.verify()?;
-    Ok(Compiled { program, shape, runs_alone: plan.runs_alone, notes: plan.notes })
+    let Plan { exprs, runs_alone, notes, mut outline, .. } = plan;
+    outline.exprs = exprs;
+    crate::evidence::check(db, prepared, options, &mut outline)?;
+    Ok(Compiled { program, shape, runs_alone, notes, outline })
 }
 
 fn shape(plan: &Plan, options: &Options) -> Result<Shape> {

@@ -1,6 +1,7 @@
 //! Compiles a DuckDB query and its static tables to allocation-free Rust.
 
 mod error;
+mod evidence;
 mod files;
 mod lower;
 mod plan;

@@ -38,6 +38,8 @@ pub struct Options {
     pub fit: Option<PathBuf>,
     /// The CLI's `--rows`, which supplies the columns when nothing else does.
     pub rows: Option<PathBuf>,
+    /// The files of `check --expect`, which DuckDB may then open.
+    pub also_read: Vec<PathBuf>,
     pub output: Option<String>,
     /// The zone that training ran in.
     pub time_zone: Option<String>,

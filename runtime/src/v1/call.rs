@@ -98,24 +98,38 @@ pub fn select<T>(condition: bool, then: T, otherwise: T) -> T {
     core::hint::select_unpredictable(condition, then, otherwise)
 }
 
-/// For the generated test: panics unless `run` gave `expected`.
-///
-/// Any NaN equals any other. Floats may differ by `tolerance` times their size, or times 1 if they
-/// are smaller, which is for the functions of the platform's maths library.
+/// An answer as text, in which any NaN is as any other.
+fn shown(answer: &dyn Debug) -> String {
+    format!("{answer:?}").replace("-nan", "nan")
+}
+
+/// For the generated test: panics unless `run` gave `expected`, once `forgive` has seen each row.
 #[track_caller]
-pub fn assert_answer<O: Debug>(
+pub fn assert_answer<O: Debug + Copy>(
     request: &dyn Debug,
     actual: Result<&[O], Trap>,
     expected: Result<&[O], TrapKind>,
-    tolerance: f64,
+    forgive: impl Fn(&mut O, &O),
 ) {
-    let [actual, expected] = [actual.map_err(|trap| trap.kind()), expected]
-        .map(|outcome| format!("{outcome:?}").replace("-nan", "nan"));
-    let is_close = |(a, b): (&str, &str)| match (a.parse::<f64>(), b.parse::<f64>()) {
-        (Ok(a), Ok(b)) if (a - b).abs() < tolerance * b.abs().max(1.0) => true,
-        _ => a == b,
+    let mut actual = actual.map(<[O]>::to_vec).map_err(|trap| trap.kind());
+    if let (Ok(ours), Ok(theirs)) = (&mut actual, expected) {
+        ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| forgive(ours, theirs));
+    }
+    let (actual, expected) = (shown(&actual), shown(&expected));
+    assert!(actual == expected, "{request:?}\n    gives {actual}\nin DuckDB {expected}");
+}
+
+/// Makes `ours` the same as `theirs` if only floats differ, each by at most `tolerance` times its
+/// size, or times 1 if it is smaller. That is for what the platform's maths library computes.
+pub fn forgive<T: Debug>(ours: &mut T, theirs: T, tolerance: f64) {
+    let float = |word: &str| word.parse::<f64>().ok().filter(|_| word.contains(['.', 'e']));
+    let is_close = |(a, b): (&str, &str)| {
+        let floats = float(a).zip(float(b));
+        a == b || floats.is_some_and(|(a, b)| (a - b).abs() <= tolerance * b.abs().max(1.0))
     };
-    let [ours, theirs] = [&actual, &expected].map(|text| text.split([' ', ',', '[', ']']));
-    let agrees = ours.clone().count() == theirs.clone().count() && ours.zip(theirs).all(is_close);
-    assert!(agrees, "{request:?}\n    gives {actual}\nin DuckDB {expected}");
+    let texts = [shown(ours), shown(&theirs)];
+    let [a, b] = texts.each_ref().map(|text| text.split([' ', ',', '[', ']']));
+    if a.clone().count() == b.clone().count() && a.zip(b).all(is_close) {
+        *ours = theirs;
+    }
 }

@@ -6,12 +6,15 @@ use std::time::{Duration, Instant};
 use specgen_runtime::TrapKind;
 
 use super::requests::ordinary_requests;
+use super::verdict::are_both_right;
 use super::{Answer, Finding, Oracle, Verdict, describe, interpret_made_up};
 use crate::compile::Compiled;
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::front::Prepared;
+use crate::plan::Leeway;
 use crate::value::Value;
+use crate::{evidence, interp};
 
 const CANDIDATES: usize = 24;
 /// Each request scans the tables, so with one of this many rows there are only as many as are kept.
@@ -43,7 +46,11 @@ pub fn examples(db: &Db, prepared: &Prepared, compiled: &Compiled) -> Result<Vec
         // What there was no time to ask stays, so that a slow machine emits the same source.
         findings.retain(|finding| finding.verdict != Verdict::Unknown);
     }
-    let fault = findings.iter().find(|found| found.verdict.is_fault() && !oracle.is_order_open());
+    let fault = findings.iter().filter(|found| found.verdict.is_fault()).find(|found| {
+        let leeway = leeway(db, prepared, compiled, &requests[found.request]);
+        let theirs = found.theirs.as_ref();
+        theirs.is_some_and(|theirs| !are_both_right(&ours[found.request], theirs, &leeway))
+    });
     if let Some(&Finding { request: at, theirs: Some(ref theirs), .. }) = fault {
         let sides = (("DuckDB", theirs), ("specgen", &ours[at]));
         return Err(Error::internal("the compiled query would not give DuckDB's answer")
@@ -54,6 +61,18 @@ pub fn examples(db: &Db, prepared: &Prepared, compiled: &Compiled) -> Result<Vec
     let agreed = examples.filter(|(at, _)| findings.iter().all(|found| found.request != *at));
     let examples = agreed.map(|(_, (request, answer))| Example { request, answer });
     Ok(examples.filter(|example| example.size() <= MOST_VALUES).collect())
+}
+
+/// What SQL leaves open for one request, whose sums may be short and whose rows may not tie.
+fn leeway(db: &Db, prepared: &Prepared, compiled: &Compiled, request: &[Value]) -> Leeway {
+    let mut outline = Some(compiled.outline.clone());
+    compiled.outline.leeway(Some(&mut |rows| {
+        // A failure takes the outline's expressions with it.
+        let mut lent = outline.take()?;
+        let program = evidence::program(db, prepared, &mut lent, rows).ok()?;
+        outline = Some(lent);
+        interp::run(&program, request).ok()
+    }))
 }
 
 /// A few requests with their answers: first one for each kind of outcome, then any with rows.

@@ -1,7 +1,9 @@
 //! Compares the backends on the same requests.
 
 mod examples;
+mod expected;
 mod oracle;
+mod platform;
 mod requests;
 mod sample;
 mod show;
@@ -10,13 +12,16 @@ mod verdict;
 use specgen_runtime::TrapKind;
 
 pub use self::examples::{Example, examples};
+pub use self::expected::Expected;
 pub use self::oracle::{Finding, Oracle};
+pub use self::platform::across_platforms;
 pub use self::requests::requests;
 pub use self::sample::Sampler;
 pub use self::show::{describe, show, show_answer};
 pub use self::verdict::{Verdict, same_answer};
 use crate::interp::Interpreter;
 use crate::ir::Verified;
+pub use crate::plan::Slack;
 use crate::value::Value;
 
 /// What one request gives: its rows, or the class of its error.

@@ -13,20 +13,11 @@ use crate::compile::Compiled;
 use crate::db::{Db, Rows, Statement, trap_kind};
 use crate::error::{Error, Result};
 use crate::front::Prepared;
+use crate::plan::{Leeway, Slack};
 use crate::types::Column;
 use crate::value::Value;
 
 const ASOF: &str = "LOGICAL_ASOF_JOIN";
-
-/// Operators whose result can depend on an order of rows that SQL leaves open.
-const ORDER_DEPENDENT: [&str; 6] = [
-    "LOGICAL_AGGREGATE_AND_GROUP_BY",
-    ASOF,
-    "LOGICAL_DISTINCT",
-    "LOGICAL_LIMIT",
-    "LOGICAL_TOP_N",
-    "LOGICAL_WINDOW",
-];
 
 /// How many requests DuckDB is given at once. A batch that differs is run again one by one.
 const BATCH: usize = 256;
@@ -39,7 +30,7 @@ pub struct Oracle<'a> {
     statement: Option<Statement<'a>>,
     /// DuckDB fails, or crashes, if a prepared ASOF JOIN is run again.
     is_reusable: bool,
-    is_order_open: bool,
+    slacks: Vec<Slack>,
     /// When to stop asking. DuckDB binds the query again for each question, which no interrupt ends.
     pub deadline: Option<Instant>,
 }
@@ -56,19 +47,28 @@ pub struct Finding {
 
 impl<'a> Oracle<'a> {
     pub fn new(db: &'a Db, prepared: &'a Prepared, compiled: &'a Compiled) -> Self {
-        let is_fitted = prepared.frozen.iter().any(|part| part.is_fitted);
-        let is_order_open = is_fitted || has_any(&prepared.plan, &ORDER_DEPENDENT);
+        let Leeway { mut columns, has_open_rows, .. } = compiled.outline.leeway(None);
+        if has_open_rows {
+            columns.fill(Slack::Any);
+        }
         // The plan lacks the parts that were frozen.
-        let has_asof = |plan: &Json| has_any(plan, &[ASOF]);
         let is_reusable = !has_asof(&prepared.plan)
             && (prepared.frozen.is_empty()
                 || db.plan(&prepared.reference).is_ok_and(|plan| !has_asof(&plan)));
-        Self { db, prepared, compiled, statement: None, is_reusable, is_order_open, deadline: None }
+        Self {
+            db,
+            prepared,
+            compiled,
+            statement: None,
+            is_reusable,
+            slacks: columns,
+            deadline: None,
+        }
     }
 
     /// Whether SQL may allow more than one answer, as it does for a sum or among ties.
     pub fn is_order_open(&self) -> bool {
-        self.is_order_open
+        self.slacks.iter().any(|&slack| slack > Slack::None)
     }
 
     /// The result's columns, as DuckDB types them.
@@ -138,7 +138,7 @@ impl<'a> Oracle<'a> {
         let is_worth_asking = *ours != Err(TrapKind::ArenaFull);
         let theirs = is_worth_asking.then(|| self.answer(from_ref(request)).ok()).flatten();
         let verdict = match &theirs {
-            Some(theirs) => Verdict::of(ours, theirs, self.is_order_open)?,
+            Some(theirs) => Verdict::of(ours, theirs, &self.slacks)?,
             None => Verdict::Unknown,
         };
         Some(Finding { request: at, verdict, theirs })
@@ -161,10 +161,10 @@ fn is_tagged(requests: &[Vec<Value>], answers: &[&[Vec<Value>]]) -> bool {
     })
 }
 
-fn has_any(plan: &Json, names: &[&str]) -> bool {
+fn has_asof(plan: &Json) -> bool {
     let mut operators = vec![plan];
     while let Some(operator) = operators.pop() {
-        if names.iter().any(|name| operator["type"] == *name) {
+        if operator["type"] == ASOF {
             return true;
         }
         operators.extend(operator["children"].as_array().into_iter().flatten());

@@ -60,6 +60,9 @@ pub enum Command {
     Check {
         #[command(flatten)]
         query: QueryArgs,
+        /// The features or scores that training had for the rows, to compare the answers with
+        #[arg(long, value_name = "FILE")]
+        expect: Option<PathBuf>,
     },
     /// Time the compiled code beside the interpreter and DuckDB
     Bench {

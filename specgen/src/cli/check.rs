@@ -1,20 +1,27 @@
 //! `specgen check`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use indicatif::{HumanCount, ProgressBar};
 
 use super::{Status, print};
 use crate::backend::{self, Process, Requests, Row};
-use crate::check::{self, Answer, Finding, Oracle, Verdict};
+use crate::check::{self, Answer, Expected, Finding, Oracle, Verdict};
 use crate::error::{Error, Result};
 use crate::ir::Verified;
 use crate::query::Session;
+use crate::statics::Data;
+use crate::{Query, evidence};
 
 /// How many requests are made up when none are given.
 const GENERATED: usize = 1000;
 /// How many differences are shown in full.
 const SHOWN: usize = 5;
+
+const MODELS_UNCHECKED: &str = "\
+    for a model, this compares specgen with itself: DuckDB has specgen score it\n\
+    to compare with its library's scores, add `--rows FILE --expect SCORES`\n";
 
 struct Comparison<'a> {
     program: &'a Verified,
@@ -28,9 +35,27 @@ struct Comparison<'a> {
     faults: Vec<String>,
 }
 
-pub fn check(session: &Session, progress: &ProgressBar) -> Result<Status> {
-    let Session { db, prepared, compiled, .. } = session;
+pub fn check(mut query: Query, expect: Option<&Path>, progress: &ProgressBar) -> Result<Status> {
+    if expect.is_some() && query.options.rows.is_none() && query.options.this.is_none() {
+        return Err(Error::usage("`--expect` needs the requests that its rows belong to")
+            .help("pass them as `--rows FILE`"));
+    }
+    let expect = expect.map(Data::find).transpose()?;
+    query.options.also_read = expect.iter().flat_map(|data| data.files.clone()).collect();
+    query.session(|session| compare(session, expect.as_ref(), progress))
+}
+
+fn compare(session: &Session, expect: Option<&Data>, progress: &ProgressBar) -> Result<Status> {
+    let Session { db, prepared, compiled, options } = session;
     let (program, given) = (&compiled.program, Requests::find(session)?);
+    // The file has a connection of its own, since DuckDB answers the requests while it is read.
+    let reader = db.fork()?;
+    let expected = expect.map(|data| Expected::new(&reader, data, compiled)).transpose()?;
+    let (expected, sql) = expected.unzip();
+    let blame = |error| expect.iter().fold(error, |error, data| data.blame(&error));
+    let mut statement = sql.map(|sql| reader.prepare(&sql)).transpose().map_err(blame)?;
+    let stream = statement.as_mut().map(|it| it.stream()).transpose().map_err(blame)?;
+    let mut expected = expected.zip(stream);
     progress.set_message("building the query");
     let mut comparison = Comparison {
         program,
@@ -45,7 +70,11 @@ pub fn check(session: &Session, progress: &ProgressBar) -> Result<Status> {
     progress.set_message("comparing");
     match &given {
         Some(requests) => requests.for_each(|batch| {
-            comparison.compare(&batch, &check::interpret(program, &batch))?;
+            let answers = check::interpret(program, &batch);
+            comparison.compare(&batch, &answers)?;
+            if let Some((expected, file)) = &mut expected {
+                expected.compare(&answers, file)?;
+            }
             progress.set_message(format!("{} rows", HumanCount(comparison.requests as u64)));
             Ok(true)
         })?,
@@ -59,8 +88,20 @@ pub fn check(session: &Session, progress: &ProgressBar) -> Result<Status> {
             comparison.compare(&requests, &answers)?;
         }
     }
+    let misses = evidence::misses(db, prepared, options, &compiled.outline)?;
     progress.finish_and_clear();
-    comparison.report(if given.is_some() { "requests" } else { "generated requests" })
+    let status =
+        comparison.report(if given.is_some() { "requests" } else { "generated requests" })?;
+    print(&misses.iter().map(|misses| format!("{misses}\n")).collect::<String>())?;
+    let Some((expected, mut file)) = expected else {
+        if !prepared.models.files().is_empty() {
+            print(MODELS_UNCHECKED)?;
+        }
+        return Ok(status);
+    };
+    let (report, agrees) = expected.finish(&mut file)?;
+    print(&report)?;
+    Ok(if agrees { status } else { Status::Finding("the answers are not those expected".into()) })
 }
 
 impl Comparison<'_> {

@@ -66,8 +66,8 @@ fn execute(command: Command) -> Result<Status> {
         Command::Run { query, out, backend } => {
             run::run(&query.widened(), out.as_deref(), backend, progress)
         }
-        Command::Check { query } => {
-            query.widened().session(|session| check::check(session, progress))
+        Command::Check { query, expect } => {
+            check::check(query.widened(), expect.as_deref(), progress)
         }
         Command::Build { query, target, out, name } => {
             build::build(query, target, name.as_deref(), &out, progress)

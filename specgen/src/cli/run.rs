@@ -1,6 +1,6 @@
 //! `specgen run` and `specgen bench`.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
@@ -10,7 +10,7 @@ use super::{Status, print};
 use crate::backend::{self, Backend, Requests, Sink, Timing};
 use crate::error::{Error, Result};
 use crate::query::Session;
-use crate::{Query, check};
+use crate::{Query, check, evidence};
 
 pub fn run(
     query: &Query,
@@ -34,7 +34,16 @@ pub fn run(
             }
         };
         let trapped = backend::run(session, backend, requests, &sink, advance)?;
-        Ok(trapped.map_or(Status::Success, |trapped| Status::Finding(trapped.to_string())))
+        if let Some(trapped) = trapped {
+            return Ok(Status::Finding(trapped.to_string()));
+        }
+        let Session { db, prepared, compiled, options } = session;
+        let misses = evidence::misses(db, prepared, options, &compiled.outline)?;
+        progress.finish_and_clear();
+        for misses in misses.iter().filter(|misses| misses.count > 0) {
+            let _ = writeln!(io::stderr(), "note: {misses}");
+        }
+        Ok(Status::Success)
     })
 }
 

@@ -1,10 +1,11 @@
 //! The test that holds the compiled code to DuckDB's answers on the user's own toolchain.
 
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::Source;
 use super::{Context, RowStruct, literal};
-use crate::check::Example;
+use crate::check::{Example, across_platforms};
 use crate::error::Result;
 use crate::types::Column;
 use crate::value::Value;
@@ -14,8 +15,19 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Source)
         return Ok(());
     }
     let (row_in, row_out) = (cx.row_in.with("'_"), cx.row_out.with("'_"));
-    let is_exact = cx.models.is_empty() && !cx.calls(&["maths"]);
-    let tolerance = if is_exact { quote!(0.0) } else { quote!(1e-6) };
+    let tolerances = cx.row_out.fields.iter().zip(across_platforms(cx.program));
+    let forgiven =
+        tolerances.filter(|(_, tolerance)| *tolerance > 0.0).map(|(field, tolerance)| {
+            let field: TokenStream = field.to_string().parse().expect("a field's name is a token");
+            let tolerance: TokenStream = format!("{tolerance:e}").parse().expect("so is a number");
+            quote!(call::forgive(&mut ours.#field, theirs.#field, #tolerance);)
+        });
+    let forgiven: Vec<_> = forgiven.collect();
+    let forgive = if forgiven.is_empty() {
+        quote!(|_, _| {})
+    } else {
+        quote!(|ours, theirs| { #(#forgiven)* })
+    };
     source.gap();
     source.line("#[cfg(test)]");
     source.nested("mod tests {", "}", |source| {
@@ -26,7 +38,7 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Source)
                 let mut arena = Arena::new();
                 for (request, expected) in EXAMPLES {
                     let actual = run(::core::slice::from_ref(request), &mut arena);
-                    call::assert_answer(request, actual, *expected, #tolerance);
+                    call::assert_answer(request, actual, *expected, #forgive);
                 }
             }
         })?;

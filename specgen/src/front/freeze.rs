@@ -10,6 +10,7 @@ use super::tree::{self, Edits, kind, text};
 use super::{Frozen, volatile};
 use crate::db::Db;
 use crate::error::{Error, Result, Span};
+use crate::sql::Ident;
 
 const STAGED: &str = "__frozen_";
 const FITTED: &str = "__fitted_";
@@ -22,6 +23,8 @@ pub struct Freezer<'a> {
     pub db: &'a Db,
     /// Whether the request table holds the training rows.
     pub is_fitting: bool,
+    /// Whether tables get only their columns.
+    pub is_hollow: bool,
     pub frozen: Vec<Frozen>,
     tables: FxHashMap<String, String>,
 }
@@ -49,17 +52,27 @@ pub fn exposed_name(table: &Json) -> &str {
 
 impl<'a> Freezer<'a> {
     pub fn new(db: &'a Db) -> Self {
-        Self { db, is_fitting: false, frozen: Vec::new(), tables: FxHashMap::default() }
+        Self {
+            db,
+            is_fitting: false,
+            is_hollow: false,
+            frozen: Vec::new(),
+            tables: FxHashMap::default(),
+        }
     }
 
     /// The outer error refuses the whole query.
     pub fn freeze(&mut self, part: Part) -> Result<Attempt> {
         let Part { query, around: (before, after), label, span } = part;
-        let printed = match Printed::new(self.db, &query) {
-            Ok(printed) => printed,
-            Err(cause) => return Ok(Err(cause.at(span))),
-        };
+        let printed = Printed::new(self.db, &query).map_err(|error| error.at(span.clone()))?;
         let select = format!("{before} ({}) {after}", printed.sql);
+        let select = match self.is_hollow.then(|| self.db.describe(&format!("FROM ({select})"))) {
+            Some(Ok(columns)) => {
+                let nulls = columns.iter().map(|it| format!("NULL::{} AS {}", it.ty, Ident(&it.name)));
+                format!("SELECT {} LIMIT 0", nulls.collect::<Vec<_>>().join(", "))
+            }
+            _ => select,
+        };
         if let Some(table) = self.tables.get(&select) {
             return Ok(Ok(table.clone()));
         }
@@ -81,9 +94,52 @@ impl<'a> Freezer<'a> {
                 format!("this part of the query has more rows than the limit of {FROZEN_ROWS}");
             return Err(limits::too_much(message).at(span));
         }
+        self.check_asof_ties(&query, (&before, &after), &table)
+            .map_err(|error| error.at(span.clone()))?;
         self.tables.insert(select, table.clone());
-        self.frozen.push(Frozen { table: table.clone(), label, span, rows, is_fitted });
+        self.frozen.push(Frozen {
+            table: table.clone(),
+            label,
+            span,
+            rows,
+            is_fitted,
+            is_partitions: false,
+        });
         Ok(Ok(table))
+    }
+
+    /// Refuses a part that gives another table once the right sides of its ASOF JOINs are reversed,
+    /// which changes the rows that are taken of those that tie.
+    fn check_asof_ties(&self, query: &Json, around: (&str, &str), table: &str) -> Result<()> {
+        let joins =
+            tree::walk(vec![query], tree::contents).filter(|node| node["ref_type"] == "ASOF");
+        let sides: Vec<&Json> = joins.map(|join| &join["right"]).collect();
+        let Some(name) = sides.first().map(|side| exposed_name(side)) else { return Ok(()) };
+        let parsed = self.db.parse("FROM t ORDER BY row_number() OVER () DESC")?;
+        let reversed = sides.iter().map(|&side| {
+            let rows =
+                tree::with(parsed["statements"][0]["node"].clone(), "from_table", side.clone());
+            (tree::id(side), tree::with(tree::derived(rows), "alias", exposed_name(side)))
+        });
+        let other = Printed::new(self.db, &tree::copy(query, &reversed.collect()))?;
+        let (before, after) = around;
+        let differences =
+            format!("FROM {table} EXCEPT ALL FROM ({before} ({}) {after}) LIMIT 1", other.sql);
+        let differences = limits::in_time(self.db, "this part of the query", || {
+            self.db.query(&format!("SELECT t::VARCHAR FROM ({differences}) AS t"))
+        })?;
+        let Some(row) = differences.ok().and_then(|mut rows| rows.values[0].pop()) else {
+            return Ok(());
+        };
+        Err(Error::refused(format!(
+            "rows of `{name}` tie in an ASOF JOIN here, and the one that is taken decides {}",
+            row.as_text().unwrap_or_default()
+        ))
+        .help("DuckDB may take any of them, so the one that training took cannot be known")
+        .help(
+            "keep one row for each value of the join's keys, in training too, as with \
+             `QUALIFY row_number() OVER (PARTITION BY key, time ORDER BY ...) = 1`",
+        ))
     }
 
     /// Freezes something that FROM names, and gives the node to put in its place.

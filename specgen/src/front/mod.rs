@@ -31,6 +31,7 @@ use serde_json::Value as Json;
 pub use self::ddl::columns;
 pub(crate) use self::fingerprint::hash_file;
 use self::printed::Origins;
+pub use self::refuse::ACROSS;
 use self::request::Request;
 use self::residual::Residual;
 pub use self::rows::{rows_sql, rows_sql_where_read};
@@ -56,12 +57,16 @@ pub struct Prepared {
     pub this: String,
     /// The table that keeps the rows of the static that `this` named, if there was one.
     pub rows: Option<String>,
+    /// The table that keeps the training rows, if there are any.
+    pub training: Option<String>,
     /// What DuckDB runs to give the reference answer for the rows of `this`. It can stand in brackets.
     pub reference: String,
     /// What staging left of the query.
     pub residual: String,
     /// The root operator of its bound plan.
     pub plan: Json,
+    /// If a static part could not be run, the plan that has an empty table in its place.
+    pub twin: Option<Json>,
     /// The result's column names, as DuckDB gives them for the user's own query.
     pub names: Vec<String>,
     /// The parts that were run at build time.
@@ -89,6 +94,8 @@ pub struct Frozen {
     pub rows: usize,
     /// Whether it came from the training rows.
     pub is_fitted: bool,
+    /// Whether it has one row for each partition of a window.
+    pub is_partitions: bool,
 }
 
 impl Prepared {
@@ -131,6 +138,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     models.register(db)?;
     let lower = text.to_ascii_lowercase();
     let is_named = |name: &str| name.contains('"') || lower.contains(&name.to_ascii_lowercase());
+    crate::statics::allow(db, &options.also_read)?;
     sources.load(db, rows.as_ref(), |name| is_named(name) || name.eq_ignore_ascii_case(this))?;
     let mut request = Request::given(db, this, options, &sources, rows.as_ref())?;
     if let Some(data) = &sources.fit {
@@ -138,7 +146,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     }
     let outputs = options.output.as_deref().map(|output| columns(db, output)).transpose()?;
     let (source, is_inferred) = (Source::new(text), request.columns.is_empty());
-    let Residual { sql, plan, origins, reference, names, mut frozen, failures } = models
+    let Residual { sql, plan, twin, origins, reference, names, mut frozen, failures } = models
         .check_calls(db, text)
         .and_then(|()| db.as_user(|| Residual::new(&source, &mut request)))
         .map_err(|error| {
@@ -164,9 +172,11 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         inputs: request.columns,
         this: this.to_owned(),
         rows: request.has_rows.then(|| request::ROWS.to_owned()),
+        training: request.has_training.then(|| request::TRAINING.to_owned()),
         reference: outputs.iter().fold(reference, |sql, outputs| pin(&sql, outputs)),
         residual: sql,
         plan,
+        twin,
         names,
         frozen,
         read: [sources.paths(), models.paths()].concat(),

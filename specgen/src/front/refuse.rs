@@ -2,14 +2,21 @@
 
 use serde_json::Value as Json;
 
-use super::fit;
+use super::fit::{self, Obstacle};
 use super::scope::{self, Flow, Scopes};
 use super::source::Source;
 use super::tree::{self, called, class, items, kind, text};
 use crate::error::{Error, Result, Span};
 
-const FIT: &str = "to freeze it from training rows, give their file as the `fit` option";
-const IN_CALLER: &str = "each request is answered alone, so do this to the results in the caller";
+/// What to do about a value that is computed across requests. The query does not say which it is.
+pub const ACROSS: [&str; 2] = [TOGETHER, STATISTIC];
+const TOGETHER: &str = "if it compares rows that arrive together, such as one search's candidates, \
+    make them one request with a list column, and use list functions";
+const STATISTIC: &str = "only if it is a statistic of the training rows, the same for all later \
+    requests, give their file as the `fit` option";
+const HISTORY: &str = "if it looks at earlier events, compute it where those are kept, and pass it \
+    as an input column";
+const IN_CALLER: &str = "each request is answered alone; if this is the query's last step, do it to the results in the caller";
 
 fn across(clause: &str, effect: &str, span: Option<Span>) -> Error {
     Error::refused(format!("{clause} cannot be served: it {effect}")).at(span)
@@ -71,13 +78,22 @@ fn check_rows(node: &Json, source: &Source) -> Result<()> {
 fn check_select(scopes: &Scopes, query: &Json, source: &Source, is_fitted: bool) -> Result<()> {
     let windows: Vec<&Json> = fit::windows(query).collect();
     let obstacle = windows.iter().find_map(|&window| Some((window, fit::obstacle(query, window)?)));
-    if let Some(&window) = obstacle.as_ref().map(|(window, _)| window).or(windows.first()) {
+    let share = || windows.iter().find(|window| is_share(query, window)).or(windows.first());
+    if let Some(&window) = obstacle.as_ref().map(|(window, _)| window).or_else(share) {
         let clause = format!("the window function {}() OVER", called(window));
         let error = across(&clause, "reads the other requests of a batch", tree::span(window));
-        return Err(match obstacle {
-            Some((_, why)) => error.help(format!("`fit` cannot freeze it: {why}")),
-            None => error.help(FIT),
-        });
+        let advice: &[&str] = match obstacle {
+            Some((_, Obstacle::Place | Obstacle::Frame)) => &[HISTORY, TOGETHER],
+            Some((_, Obstacle::GroupBy)) => {
+                &["it stands beside a GROUP BY; move it to an outer query"]
+            }
+            Some((_, Obstacle::Columns)) => {
+                &["this form of COLUMNS is not spelled out; name the columns"]
+            }
+            None if is_share(query, window) => &[TOGETHER],
+            None => &ACROSS,
+        };
+        return Err(advice.iter().fold(error, Error::help));
     }
     let (clause, span) = if tree::is_grouped(query) {
         if scopes.facts(&query["from_table"]).may_expand {
@@ -95,9 +111,24 @@ fn check_select(scopes: &Scopes, query: &Json, source: &Source, is_fitted: bool)
     };
     let error = across(&clause, "combines different requests", span);
     if is_fitted || tree::id(query) == tree::id(scopes.root) {
-        return Err(error.help("`fit` freezes an aggregate that is a window or a subquery, or that is joined to the requests"));
+        return Err(error.help(TOGETHER).help(
+            "a statistic of the training rows is frozen by `fit` where it is a window or a \
+             subquery, or is joined to the requests",
+        ));
     }
-    Err(error.help(FIT))
+    Err(ACROSS.iter().fold(error, Error::help))
+}
+
+/// Whether a window is the sum that makes shares of 1, as in a softmax. Frozen, they would not add up.
+fn is_share<'a>(query: &'a Json, window: &Json) -> bool {
+    let calls = |node: &Json, name| class(node) == "FUNCTION" && called(node) == name;
+    let has_window =
+        |root| tree::expressions(vec![root]).any(|node| tree::id(node) == tree::id(window));
+    let divides =
+        |node: &'a Json| calls(node, "/") && has_window(&node["arguments"][1]["expression"]);
+    called(window) == "sum"
+        && (tree::expressions(vec![window]).any(|node| calls(node, "exp"))
+            || tree::own_expressions(query).any(divides))
 }
 
 fn check_arms(scopes: &Scopes, operation: &Json, source: &Source) -> Result<()> {
@@ -106,8 +137,10 @@ fn check_arms(scopes: &Scopes, operation: &Json, source: &Source) -> Result<()> 
     let span = || source.before(&[word], arms.last()?);
     if scope::compares_rows(operation) {
         let help = match word {
-            "UNION" => "UNION ALL keeps the requests apart",
-            _ => "test each request with IN or EXISTS",
+            "UNION" => "if no row can come twice, write UNION ALL",
+            _ => {
+                "to keep or drop each request, use EXISTS or NOT EXISTS, in training too: equal requests then each keep their row"
+            }
         };
         return Err(across(word, "compares the rows of different requests", span()).help(help));
     }

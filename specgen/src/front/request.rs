@@ -14,7 +14,7 @@ pub const THIS: &str = "__THIS__";
 /// Where the rows of a static table go when it becomes the request table.
 pub const ROWS: &str = "__rows";
 /// The table of training rows.
-const TRAINING: &str = "__training";
+pub const TRAINING: &str = "__training";
 
 /// The columns of the static table or view called `this`, if there is one. It makes way for the
 /// request table, and its rows move to [`ROWS`].

@@ -20,6 +20,7 @@ use crate::types::Column;
 pub struct Residual {
     pub sql: String,
     pub plan: Json,
+    pub twin: Option<Json>,
     pub origins: Option<Origins>,
     pub reference: String,
     pub names: Vec<String>,
@@ -68,6 +69,8 @@ impl Residual {
         };
 
         let (staged, failures) = stage(request, &mut freezer, &scopes, &columns)?;
+        let twin = (!failures.is_empty()).then(|| twin(request, &mut freezer, &scopes));
+        let twin = twin.transpose()?.flatten();
         let printed = staged.or(printed);
         let bind =
             |sql: &str| db.plan(sql).and_then(|plan| volatile::check_plan(&plan).map(|()| plan));
@@ -88,7 +91,7 @@ impl Residual {
             || (reference.clone(), None),
             |Printed { sql, origins }| (sql, Some(origins)),
         );
-        Ok(Self { sql, plan, origins, reference, names, frozen, failures })
+        Ok(Self { sql, plan, twin, origins, reference, names, frozen, failures })
     }
 }
 
@@ -133,11 +136,21 @@ fn stage(
     if edits.is_empty() {
         return Ok((None, failures));
     }
-    let staged = Printed::new(db, &tree::copy(scopes.root, &edits)).and_then(|staged| {
-        let is_same = same_types(&db.describe(&staged.sql)?, columns);
+    let staged = Printed::new(db, &tree::copy(scopes.root, &edits))?;
+    let staged = db.describe(&staged.sql).and_then(|found| {
+        let is_same = same_types(&found, columns);
         is_same.then_some(staged).ok_or_else(|| Error::refused("its table has other types"))
     });
     Ok((staged.map_err(|cause| failures.push(cause)).ok(), failures))
+}
+
+/// The plan of the query with an empty table for each static part, which no value can make fail.
+fn twin(request: &Request, freezer: &mut Freezer, scopes: &Scopes) -> Result<Option<Json>> {
+    let Some(mut stager) = Stager::new(request.db, scopes)? else { return Ok(None) };
+    freezer.is_hollow = true;
+    request.without(|| stager.run(freezer))?;
+    let twin = Printed::new(request.db, &tree::copy(scopes.root, &stager.edits))?;
+    Ok(request.db.plan(&twin.sql).ok())
 }
 
 /// The stored tables that a plan reads, in lower case.

@@ -146,9 +146,7 @@ impl<'a> Scopes<'a> {
         let (mut needed, mut inside, mut roots) =
             (BTreeSet::new(), FxHashSet::default(), vec![part]);
         while let Some(root) = roots.pop() {
-            let below =
-                |node: &'a Json| [tree::nodes(&node["cte_map"]), tree::children(node)].concat();
-            for node in tree::walk(vec![root], below) {
+            for node in tree::walk(vec![root], tree::contents) {
                 if tree::is_query(node) {
                     inside.insert(id(node));
                 } else if let Some(Target::Cte(index)) = self.target(node)

@@ -74,6 +74,11 @@ pub fn children(node: &Json) -> Vec<&Json> {
     found
 }
 
+/// The same with those definitions.
+pub fn contents(node: &Json) -> Vec<&Json> {
+    [nodes(&node["cte_map"]), children(node)].concat()
+}
+
 /// The entries of a query's WITH clause.
 pub fn definitions(node: &Json) -> &[Json] {
     items(&node["cte_map"]["map"])
@@ -209,9 +214,17 @@ pub fn all(conditions: impl IntoIterator<Item = Json>) -> Json {
     }
 }
 
-pub fn scalar(query: Json) -> Json {
-    let subquery = with(expression("SUBQUERY", "SUBQUERY"), "subquery_type", "SCALAR");
-    with(with(subquery, "comparison_type", "INVALID"), "subquery", with(json!({}), "node", query))
+/// `CASE WHEN condition THEN value END`.
+pub fn when(condition: Json, value: Json) -> Json {
+    let check = with(with(json!({}), "when_expr", condition), "then_expr", value);
+    with(with(expression("CASE", "CASE_EXPR"), "case_checks", [check]), "else_expr", null())
+}
+
+/// `left LEFT JOIN right ON true`.
+pub fn left_join(left: Json, right: Json) -> Json {
+    let yes = with(null(), "literal", json!({ "kind": "BOOLEAN", "text": "true" }));
+    let join = at(json!({ "type": "JOIN", "join_type": "LEFT", "ref_type": "REGULAR" }), None);
+    with(with(with(join, "left", left), "right", right), "condition", yes)
 }
 
 pub fn table(name: &str) -> Json {

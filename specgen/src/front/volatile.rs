@@ -72,7 +72,10 @@ fn cannot_serve(what: &str, (cause, help): (&str, &str)) -> Error {
 
 fn refusal(name: &str, arguments: usize) -> Option<Error> {
     let why = if RANDOM.contains(&name) {
-        ("it gives another value on each call", "pass the value as an input column, or hash a key")
+        (
+            "it gives another value on each call",
+            "pass the value as an input column, or hash a key, in training too",
+        )
     } else if CLOCK.contains(&name) || name == "age" && arguments == 1 {
         WHEN
     } else if STATE.contains(&name)

@@ -15,7 +15,7 @@ use crate::value::Value;
 pub struct ExprId(pub u32);
 
 /// Something that gives columns their values: the request, a step, or a lambda.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Binder(pub u32);
 
 impl Binder {
@@ -77,7 +77,7 @@ pub struct Expr {
     pub span: Option<Span>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Exprs {
     nodes: Vec<Expr>,
     ids: HashMap<(Op, Vec<ExprId>, Type), ExprId>,

@@ -94,6 +94,12 @@ impl Planner<'_> {
             return Some(Rows { steps: Vec::new(), columns });
         }
         let binder = self.binder();
+        let group = Step::Group {
+            binder,
+            keys: Rows { steps: steps.to_vec(), columns: keys.to_vec() },
+            aggregates: aggregates.to_vec(),
+        };
+        self.outline.frozen_groups.insert(binder, (group, probes.len()));
         let columns = types.iter().enumerate().map(|(at, ty)| self.exprs.column(binder, at, ty));
         let mut columns: Vec<ExprId> = columns.collect();
         let names = by.iter().map(|&key| self.name_of(&scan, key));

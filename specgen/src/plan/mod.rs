@@ -9,21 +9,27 @@ mod expr;
 mod fold;
 mod group;
 mod index;
+mod leeway;
 mod live;
 mod merge;
 mod models;
 mod nest;
+mod outline;
 mod runs;
 mod sql;
 mod step;
 mod store;
+mod ties;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use expr::{Binder, Expr, ExprId, Exprs, FOUND, Op, ROW_ID};
+pub use leeway::{Leeway, Slack};
+pub use outline::{Grouping, Outline};
 pub use step::{
-    Aggregate, Condition, Index, Key, Matches, Rows, Scan, SortKey, Source, Step, Take, repeater,
+    Aggregate, Condition, Index, Key, Matches, Origin, Rows, Scan, SortKey, Source, Step, Take,
+    repeater,
 };
 pub use store::Tables;
 
@@ -45,6 +51,8 @@ pub struct Plan {
     /// The columns of steps that something reads.
     pub live: HashSet<(Binder, usize)>,
     pub notes: Vec<String>,
+    /// It has no expressions while the plan has them.
+    pub outline: Outline,
 }
 
 struct Planner<'a> {
@@ -58,41 +66,53 @@ struct Planner<'a> {
     /// The first name that the query gave each expression.
     aliases: HashMap<ExprId, Arc<str>>,
     notes: Vec<String>,
+    outline: Outline,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    fn new(db: &'a Db, prepared: &'a Prepared, options: &'a Options) -> Self {
+        let (exprs, last_binder, folded, aliases, notes, outline) = Default::default();
+        Self { db, prepared, options, exprs, last_binder, folded, aliases, notes, outline }
+    }
+
     fn binder(&mut self) -> Binder {
         self.last_binder.0 += 1;
         self.last_binder
     }
+
+    /// Rewrites a query, and fetches its tables.
+    fn finish(mut self, query: decode::Query) -> Result<Plan> {
+        let decode::Query { mut rows, nullable, shape, runs_alone } = query;
+        let options = self.options;
+        if !options.no_rewrites {
+            self.find_models(&mut rows);
+        }
+        let allows_many = options.widen || options.shape.unwrap_or(shape) == Shape::Many;
+        let reader = if allows_many { Reader::InOrder } else { Reader::OneRow };
+        self.choose_access(&mut rows.steps, reader)?;
+        let (live, mut tables) = self.keep_live(&mut rows)?;
+        self.note_lookups(&rows.steps, &mut Vec::new(), &mut HashSet::new());
+        if !options.no_rewrites {
+            merge::merge(&self.exprs, &mut rows.steps, &mut tables);
+        }
+        let Self { exprs, notes, last_binder, outline, .. } = self;
+        let outline = Outline { last_binder, ..outline };
+        Ok(Plan { exprs, rows, nullable, shape, runs_alone, tables, live, notes, outline })
+    }
 }
 
 pub fn plan(db: &Db, prepared: &Prepared, options: &Options) -> Result<Plan> {
-    let mut planner = Planner {
-        db,
-        prepared,
-        options,
-        exprs: Exprs::default(),
-        last_binder: Binder::REQUEST,
-        folded: HashMap::new(),
-        aliases: HashMap::new(),
-        notes: Vec::new(),
-    };
-    let decode::Query { mut rows, nullable, shape, runs_alone } = decode::query(&mut planner)?;
-    if !options.no_rewrites {
-        planner.find_models(&mut rows);
+    let mut planner = Planner::new(db, prepared, options);
+    let mut query = decode::query(&mut planner, &prepared.plan)?;
+    // The signature must not tell whether each static part could be run.
+    if let Some(twin) = &prepared.twin {
+        let options = Options { shape: Some(Shape::Many), ..options.clone() };
+        let twin = decode::query(&mut Planner::new(db, prepared, &options), twin)?;
+        query.shape = twin.shape;
+        query.nullable.iter_mut().zip(twin.nullable).for_each(|(own, twin)| *own |= twin);
     }
-    let allows_many = options.widen || options.shape.unwrap_or(shape) == Shape::Many;
-    planner.choose_access(
-        &mut rows.steps,
-        if allows_many { Reader::InOrder } else { Reader::OneRow },
-    )?;
-    let (live, mut tables) = planner.keep_live(&mut rows)?;
-    if !options.no_rewrites {
-        merge::merge(&planner.exprs, &mut rows.steps, &mut tables);
-    }
-    let Planner { exprs, notes, .. } = planner;
-    Ok(Plan { exprs, rows, nullable, shape, runs_alone, tables, live, notes })
+    planner.outline.rows = query.rows.clone();
+    planner.finish(query)
 }
 
 impl Plan {

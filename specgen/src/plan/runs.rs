@@ -45,11 +45,13 @@ impl Planner<'_> {
             index.sql,
         );
         let source = Source { name: scan.source.name.clone(), columns, sql };
-        let sorted = Scan { source, conditions: Vec::new(), index: None, ..scan.clone() };
+        let sorted = Scan::new(scan.binder, source, scan.span.clone());
         let mut steps = Vec::new();
         let [first, last] = [false, true].map(|is_last| {
             let bound = on(order).find(|bound| bound.is_lower() == is_last);
             let end = self.end_of_run(&sorted, &index.keys, order, bound, is_last);
+            // The first search is the one that can miss a frozen key.
+            let end = if is_last { end } else { Scan { origin: scan.origin, ..end } };
             let binder = end.binder;
             steps.extend([Step::Scan(Box::new(end)), Step::filter(self.exprs.found(binder))]);
             self.exprs.column(binder, position, &Type::BIGINT)

@@ -102,6 +102,19 @@ pub struct Scan {
     pub order: Vec<SortKey>,
     pub span: Option<Span>,
     pub index: Option<Index>,
+    pub origin: Origin,
+    /// For the right side of an ASOF JOIN, what the join compares of its rows.
+    pub asof: Vec<ExprId>,
+}
+
+/// Where a scan's rows are from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Static,
+    /// The training rows.
+    Fitted,
+    /// The same, with one row for each partition of a window.
+    Partitions,
 }
 
 /// How a scan finds its rows.
@@ -162,13 +175,6 @@ impl Key {
     }
 }
 
-impl Source {
-    pub fn reverse(&mut self) {
-        let numbered = format!("SELECT *, row_number() OVER () AS n FROM ({})", self.sql);
-        self.sql = format!("SELECT * EXCLUDE (n) FROM ({numbered}) ORDER BY n DESC");
-    }
-}
-
 impl SortKey {
     pub fn ascending(key: ExprId) -> Self {
         Self { key, is_descending: false, nulls_first: false }
@@ -207,6 +213,19 @@ impl Index {
 }
 
 impl Scan {
+    /// All the rows of a static table.
+    pub fn new(binder: Binder, source: Source, span: Option<Span>) -> Self {
+        let (conditions, order, asof) = Default::default();
+        let (take, origin) = (Take::Each, Origin::Static);
+        Self { binder, source, take, conditions, order, span, index: None, origin, asof }
+    }
+
+    /// The steps that give every row that meets its conditions. It must have no index yet.
+    pub fn each_match(&self) -> Vec<Step> {
+        let all = Step::Scan(Box::new(Self::new(self.binder, self.source.clone(), None)));
+        [all].into_iter().chain(self.conditions.iter().copied().map(Step::Filter)).collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.index.as_ref().is_some_and(|index| index.len == 0)
     }
@@ -245,6 +264,17 @@ impl Step {
     }
 
     /// The pipelines inside it.
+    pub fn inner(&self) -> &[Rows] {
+        match self {
+            Self::Union { branches, .. } => branches,
+            Self::Optional { rows, .. }
+            | Self::Sort { rows, .. }
+            | Self::Group { keys: rows, .. } => std::slice::from_ref(rows),
+            _ => &[],
+        }
+    }
+
+    /// The same, to be changed.
     pub fn nested(&mut self) -> &mut [Rows] {
         match self {
             Self::Union { branches, .. } => branches,

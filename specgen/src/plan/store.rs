@@ -53,6 +53,8 @@ impl Planner<'_> {
         };
         let (columns, values) = attempt(self, false).or_else(|_| attempt(self, true))?;
 
+        self.check_ties(scan, index, &columns.iter().map(|(id, _)| *id).collect::<Vec<_>>())?;
+
         let mut values = values.into_iter();
         let mut series = |id: ExprId, miss: Value| {
             let values = values.next().expect("one was fetched for each");

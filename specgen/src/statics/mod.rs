@@ -8,7 +8,7 @@ pub mod note;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use self::data::{Data, entries, match_names, select_as, unreadable};
+pub use self::data::{Data, Format, entries, match_names, select_as, unreadable};
 pub use self::doubt::blame;
 pub use self::find::{Content, Source, Sources, split_name};
 use crate::db::Db;
@@ -63,13 +63,19 @@ fn copy_database(db: &Db, path: &Path) -> Result<()> {
 
 /// Turns off DuckDB's access to all files but these and any that the caller allowed before.
 fn confine(db: &Db, files: &[PathBuf]) -> Result<()> {
+    allow(db, files)?;
+    db.execute("SET enable_external_access = false")
+}
+
+/// Lets DuckDB open these files even once the statics are loaded.
+pub fn allow(db: &Db, files: &[PathBuf]) -> Result<()> {
     if !files.is_empty() {
         let paths = files.iter().flat_map(|file| [file.display().to_string(), data::pattern(file)]);
         let paths: Vec<String> = paths.map(|path| Quoted(&path).to_string()).collect();
         let paths = paths.join(", ");
         db.execute(&format!("SET allowed_paths = current_setting('allowed_paths') || [{paths}]"))?;
     }
-    db.execute("SET enable_external_access = false")
+    Ok(())
 }
 
 fn run_script(db: &Db, path: &Path) -> Result<()> {

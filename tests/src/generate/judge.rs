@@ -112,7 +112,7 @@ impl<'a> Judge<'a> {
             };
             // Either may skip an error that the other raises.
             let agree = |a: &Answer, b: &Answer| {
-                a.is_err() || b.is_err() || Verdict::of(a, b, false).is_none()
+                a.is_err() || b.is_err() || Verdict::of(a, b, &[]).is_none()
             };
             compare(program, requests, ("as it is", &ours), (name, &other), agree)?;
         }

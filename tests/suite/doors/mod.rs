@@ -4,6 +4,7 @@ mod download;
 mod emit;
 #[cfg(unix)]
 mod manual;
+mod parity;
 mod run;
 mod scripts;
 

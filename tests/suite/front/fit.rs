@@ -44,8 +44,8 @@ fn windows_are_frozen() {
             "SELECT (x - avg(x) OVER (PARTITION BY g)) / stddev(x) OVER (), count(*) OVER (PARTITION BY g) FROM __THIS__",
         ),
         (
-            "by_id_g:6",
-            "SELECT count(DISTINCT x) FILTER (x > 2) OVER w, median(x) OVER w FROM __THIS__ WINDOW w AS (PARTITION BY id % 2, upper(g))",
+            "by_id_g:4",
+            "SELECT count(DISTINCT x) FILTER (x > 2) OVER w, median(x) OVER w FROM __THIS__ WINDOW w AS (PARTITION BY id // 3, upper(g) = 'A')",
         ),
         (
             "by_zone:1",
@@ -82,6 +82,54 @@ fn windows_are_frozen() {
             "SELECT max(id) OVER (PARTITION BY x > (SELECT median(x) FROM __THIS__)) FROM __THIS__",
         ),
     ]);
+}
+
+#[test]
+fn the_joined_partitions_change_nothing_else() {
+    check(&[
+        (
+            "by_g:3",
+            "SELECT *, avg(x) OVER (PARTITION BY t.g) FROM __THIS__ t, dim WHERE zone = 'n'",
+        ),
+        (
+            "by_g:3",
+            "SELECT * EXCLUDE (tags) RENAME (x AS y, id AS n), avg(x) OVER (PARTITION BY g) FROM __THIS__",
+        ),
+        (
+            "by_g:3",
+            "SELECT COLUMNS('x|g'), COLUMNS(lambda c: c LIKE '%x'), max(x) OVER (PARTITION BY g) FROM __THIS__",
+        ),
+        (
+            "overall:1",
+            r#"SELECT COLUMNS('(x)') AS "was_\1", [*COLUMNS('x')], max(x) OVER () FROM __THIS__"#,
+        ),
+        (
+            "overall:1",
+            "SELECT t, max(x) OVER () FROM __THIS__ t WHERE COLUMNS(*) IS NOT NULL AND COLUMNS(*) = COLUMNS(*)",
+        ),
+        (
+            "by_x:2",
+            "SELECT max(id) OVER (PARTITION BY (x * 10)::TINYINT // 30) FROM __THIS__ WHERE x < 5",
+        ),
+        (
+            "by_h:2",
+            "SELECT x * 10 AS y, y::TINYINT // 30 AS h, max(id) OVER (PARTITION BY h) FROM __THIS__ WHERE y < 50",
+        ),
+        (
+            "by_key:2",
+            "SELECT max(id) OVER (PARTITION BY (SELECT zone FROM dim WHERE dim.g = t.g)) FROM __THIS__ t",
+        ),
+    ]);
+}
+
+#[test]
+fn a_plan_has_one_join_for_all_the_windows_of_a_partition() {
+    let scores =
+        (0..200).map(|n| format!("(x + {n} - avg(x + {n}) OVER w) / max(x + {n}) OVER ()"));
+    let scores = scores.collect::<Vec<_>>().join(", ");
+    let sql = format!("SELECT {scores} FROM __THIS__ WINDOW w AS (PARTITION BY g)");
+    check(&[("by_g:3 overall:1", &sql)]);
+    assert_eq!(project().built(&sql).prepared.plan.to_string().matches("_JOIN\"").count(), 2);
 }
 
 #[test]

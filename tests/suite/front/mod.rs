@@ -6,6 +6,7 @@ mod fingerprint;
 mod fit;
 mod inference;
 mod signatures;
+mod skew;
 mod staging;
 mod zones;
 

@@ -67,6 +67,22 @@ fn subqueries_in_expressions_are_frozen() {
 }
 
 #[test]
+fn what_duckdb_prints_in_another_form_is_frozen_all_the_same() {
+    let parts = [
+        "SELECT * REPLACE (v + 1 AS v, upper(tag) AS tag, k AS k) FROM h",
+        "SELECT * EXCLUDE (h.v, g.v, g.k, tag) FROM h JOIN h g USING (tag) LIMIT 3",
+        "SELECT * RENAME (v AS a, h.tag AS b, k AS c) FROM h ORDER BY 1",
+        "SELECT [x FOR x IN [k, v] IF x > 1] FROM h",
+        "SELECT first(v RESPECT NULLS) OVER (ORDER BY v) FROM h",
+        "SELECT k, sum(v) FROM h WHERE k = 1 GROUP BY ROLLUP (tag), k",
+        "((SELECT k FROM h ORDER BY v LIMIT 5) ORDER BY k DESC LIMIT 4) LIMIT 3",
+    ];
+    for part in parts {
+        check(&[("p:3", &format!("FROM req, ({part}) p"))]);
+    }
+}
+
+#[test]
 fn ctes_keep_their_scopes() {
     check(&[
         (

@@ -1,6 +1,6 @@
 //! The check of a user's own query.
 
-use specgen::check::{self, Oracle, Verdict};
+use specgen::check::{self, Oracle, Slack, Verdict};
 use specgen::db::Db;
 use specgen::options::Options;
 use specgen::value::Value;
@@ -67,6 +67,65 @@ fn a_wrong_value_fails_the_build_and_is_shown() {
 }
 
 #[test]
+fn a_wrong_value_fails_the_build_of_a_query_whose_order_is_open() {
+    for sql in [
+        "SELECT (SELECT sum(e) FROM unnest(l) u(e)) + 1 FROM __THIS__",
+        "SELECT (SELECT sum(v * x) FROM s WHERE v < a + 9) + 1 FROM __THIS__",
+        "SELECT (SELECT first(v) FROM s WHERE v > a), a + 1 FROM __THIS__",
+        "SELECT (SELECT v + 1 FROM s WHERE v > a ORDER BY abs(n - x) LIMIT 1) FROM __THIS__",
+        "SELECT n + 1 FROM __THIS__ ASOF JOIN s ON a >= v",
+        "SELECT a, count(*) + 1 FROM __THIS__, unnest(l) GROUP BY a",
+    ] {
+        miscompiled(sql, sql).unwrap();
+        let error = miscompiled(sql, &sql.replace("+ 1", "+ 2")).expect_err(sql);
+        assert_eq!(error.kind(), ErrorKind::Internal, "{error}");
+    }
+}
+
+#[test]
+fn a_wrong_statistic_fails_the_build_of_a_fitted_query() {
+    let folder = tempfile::tempdir().unwrap();
+    let fit = folder.path().join("train.csv");
+    std::fs::write(&fit, "g,x\na,1\na,2.5\nb,7\n").unwrap();
+    let (db, options) = (Db::open().unwrap(), Options { fit: Some(fit), ..Options::default() });
+    let sql = "SELECT x - avg(x) OVER (PARTITION BY g) FROM __THIS__";
+    let mut built = Built::new(&db, sql, options).unwrap();
+    check::examples(&db, &built.prepared, &built.compiled).unwrap();
+    let mut program = (*built.compiled.program).clone();
+    for value in &mut program.tables[0].columns[0].values {
+        let Value::Double(mean) = value else { panic!("{value:?}") };
+        *mean += 1e-12;
+    }
+    built.compiled.program = program.verify().unwrap();
+    let error = check::examples(&db, &built.prepared, &built.compiled).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Internal);
+}
+
+#[test]
+fn another_choice_among_ties_or_another_order_of_a_sum_is_no_fault() {
+    for (theirs, ours) in [
+        ("ORDER BY v // 1000, v DESC LIMIT 1", "ORDER BY v // 1000 LIMIT 1"),
+        ("ORDER BY v DESC LIMIT 1", "LIMIT 1"),
+    ] {
+        let sql = |tail| format!("SELECT (SELECT n FROM s WHERE v > a {tail}) FROM __THIS__");
+        miscompiled(&sql(theirs), &sql(ours)).unwrap();
+    }
+    let sum = "sum((v % 2 - 0.5) * 1e12 + x / (v + 3)";
+    let sql =
+        |order| format!("SELECT (SELECT {sum} {order}) FROM s WHERE n <> a + 0.5) FROM __THIS__");
+    miscompiled(&sql("ORDER BY v % 2"), &sql("")).unwrap();
+}
+
+#[test]
+fn only_the_floats_that_the_maths_library_gives_may_differ_by_platform() {
+    let (_, built) = build(
+        "SELECT a, x * 3, ln(x), ln(x)::INT, [exp(e) FOR e IN l], sin(x)::FLOAT * 2, sqrt(x) FROM __THIS__",
+    );
+    let tolerances = check::across_platforms(&built.compiled.program);
+    assert_eq!(tolerances, [0.0, 0.0, 1e-9, 0.0, 1e-9, 1e-6, 0.0]);
+}
+
+#[test]
 fn an_error_that_duckdb_does_not_raise_fails_the_build() {
     let error = miscompiled(
         "SELECT TRY_CAST(k AS INTEGER) FROM __THIS__",
@@ -101,13 +160,18 @@ fn answers_that_are_swapped_within_a_batch_are_found() {
 #[test]
 fn only_the_allowed_differences_are_allowed() {
     let rows = |values: &[f64]| Ok(values.iter().map(|&x| vec![Value::Double(x)]).collect());
-    let of =
-        |ours: &[f64], theirs: &[f64], is_open| Verdict::of(&rows(ours), &rows(theirs), is_open);
+    let of = |ours: &[f64], theirs: &[f64], is_open| {
+        let slack = if is_open { Slack::Rounding } else { Slack::None };
+        Verdict::of(&rows(ours), &rows(theirs), &[slack])
+    };
     assert_eq!(of(&[1.0, f64::NAN], &[-f64::NAN, 1.0], false), None);
     assert_eq!(of(&[0.0], &[-0.0], false), Some(Verdict::Wrong));
     assert_eq!(of(&[1.0, 1.0], &[1.0], true), Some(Verdict::Wrong));
     assert_eq!(of(&[0.1 + 0.2], &[0.3], false), Some(Verdict::Wrong));
     assert_eq!(of(&[0.1 + 0.2], &[0.3], true), Some(Verdict::Rounding));
     assert_eq!(of(&[0.31], &[0.3], true), Some(Verdict::Wrong));
-    assert_eq!(Verdict::of(&Err(TrapKind::Conversion), &rows(&[]), true), Some(Verdict::Wrong));
+    assert_eq!(
+        Verdict::of(&Err(TrapKind::Conversion), &rows(&[]), &[Slack::Any]),
+        Some(Verdict::Wrong)
+    );
 }

@@ -47,7 +47,9 @@ fn expand<'a>(
         ["replace_list", "rename_list"].iter().all(|list| items(&star[list]).is_empty())
     };
     let Some(&star) = stars.first().filter(|star| is_plain(star)) else { return Ok(None) };
-    if !parts().any(|node| class(node) == "WINDOW")
+    // A name made from a pattern would be lost when the pattern becomes a list of columns.
+    let is_renamed = text(&item["alias"]).contains('\\') && super::windows(query).next().is_some();
+    if !(is_renamed || parts().any(|node| class(node) == "WINDOW"))
         || parts().any(|node| kind(node) == "OPERATOR_UNPACK")
     {
         return Ok(None);

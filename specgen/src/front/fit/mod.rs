@@ -4,13 +4,14 @@
 //! statistic of a statistic needs no ordering: it is what the training query itself computes.
 
 mod columns;
+mod lookup;
 mod macros;
 mod window;
 
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-pub use self::window::{obstacle, windows};
+pub use self::window::{Obstacle, obstacle, windows};
 use super::freeze::{self, Freezer};
 use super::request::Request;
 use super::scope::{self, Flow, Scopes};
@@ -147,6 +148,6 @@ impl<'a> Fitter<'_, '_, 'a> {
 fn ambiguous(node: &Json) -> Error {
     Error::refused("this could mean one request's unnested rows, or those of all the training rows")
         .at(tree::span(node))
-        .help("for one request's, use a list function, or make the GROUP BY the outermost query")
+        .help("for one request's, use a list function, or make the GROUP BY the outermost query, by an input that no two requests share")
         .help("for a statistic, give the training rows as a static too, and read that table")
 }

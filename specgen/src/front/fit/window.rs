@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
-use super::{Fitter, columns, failed};
+use super::lookup::{Partitions, possible_aliases};
+use super::{Fitter, failed};
 use crate::error::Result;
 use crate::front::freeze::Part;
 use crate::front::scope;
@@ -15,8 +16,18 @@ pub fn windows(query: &Json) -> impl Iterator<Item = &Json> {
     tree::own_expressions(query).filter(|node| class(node) == "WINDOW")
 }
 
-/// Why a window has no one value for each partition, if it has none.
-pub fn obstacle(query: &Json, window: &Json) -> Option<&'static str> {
+/// Why a window has no one value for each partition.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    /// It is a rank, or takes a value from a neighbour.
+    Place,
+    /// Its frame moves, or leaves the row out.
+    Frame,
+    GroupBy,
+    Columns,
+}
+
+pub fn obstacle(query: &Json, window: &Json) -> Option<Obstacle> {
     // Without ORDER BY, all rows of a partition are peers.
     let reaches = |bound: &str, end: &str| {
         let is_peer = ["CURRENT_ROW_RANGE", "CURRENT_ROW_GROUPS"].contains(&text(&window[bound]));
@@ -33,19 +44,17 @@ pub fn obstacle(query: &Json, window: &Json) -> Option<&'static str> {
         _ => false,
     };
     if !is_of_frame {
-        Some("its value depends on a row's place among the others; rank in a CTE, and join that")
+        Some(Obstacle::Place)
     } else if !reaches("start", "UNBOUNDED_PRECEDING")
         || !(takes_first || reaches("end", "UNBOUNDED_FOLLOWING"))
+        || window["exclude_clause"] != "NO_OTHER"
     {
-        Some("its ORDER BY or its frame gives each row another value; an ASOF JOIN can look one up")
-    } else if window["exclude_clause"] != "NO_OTHER" {
-        Some("its EXCLUDE gives each row another value")
+        Some(Obstacle::Frame)
     } else if tree::is_grouped(query) {
-        Some("it stands beside a GROUP BY; move it to an outer query")
-    } else if tree::expressions(vec![window]).any(|node| class(node) == "STAR") {
-        Some("this form of COLUMNS is not spelled out; name the columns")
+        Some(Obstacle::GroupBy)
     } else {
-        None
+        let has_star = tree::expressions(vec![window]).any(|node| class(node) == "STAR");
+        has_star.then_some(Obstacle::Columns)
     }
 }
 
@@ -67,23 +76,6 @@ impl Names {
     }
 }
 
-/// The uses of select aliases in `roots`, by their names in lower case. Some may be columns.
-fn possible_aliases(roots: Vec<&Json>) -> Vec<(&Json, String)> {
-    let lambdas = tree::expressions(roots.clone()).filter(|node| class(node) == "LAMBDA");
-    let mut parameters = FxHashSet::default();
-    for lambda in lambdas {
-        let names: Vec<_> = tree::expressions(vec![&lambda["lhs"]]).flat_map(tree::path).collect();
-        let is_parameter = |node: &&Json| matches!(tree::path(node)[..], [name] if names.iter().any(|other| other.eq_ignore_ascii_case(name)));
-        parameters.extend(tree::expressions(vec![lambda]).filter(is_parameter).map(id));
-    }
-    let free = tree::expressions(roots).filter(|node| !parameters.contains(&id(node)));
-    free.filter_map(|node| match tree::path(node)[..] {
-        [name] | ["alias", name] => Some((node, name.to_ascii_lowercase())),
-        _ => None,
-    })
-    .collect()
-}
-
 impl<'a> Fitter<'_, '_, 'a> {
     /// Leaves the query alone if any of its windows cannot be frozen. It is then refused.
     pub(super) fn freeze_windows(&mut self, query: &'a Json) -> Result<()> {
@@ -99,18 +91,20 @@ impl<'a> Fitter<'_, '_, 'a> {
         }
         let keys = by_partition.values().map(|windows| items(&windows[0]["partitions"]));
         keys.into_iter().try_for_each(|keys| self.check_keys(query, keys))?;
-        by_partition.values().try_for_each(|windows| self.freeze_partition(query, windows))?;
-        self.inline_aliases(query)?;
-        if !query["qualify"].is_null() {
-            let mut query_now = tree::copy(query, &self.edits);
-            let conditions = [query_now["where_clause"].take(), query_now["qualify"].take()];
-            self.edits.insert(id(query), with(query_now, "where_clause", tree::all(conditions)));
-        }
+        let tables = by_partition.values().map(|windows| self.freeze_partition(query, windows));
+        let tables: Vec<Partitions> = tables.collect::<Result<_>>()?;
+        let mut joined = self.join(query, &tables)?;
+        let conditions = [joined["where_clause"].take(), joined["qualify"].take()];
+        self.edits.insert(id(query), with(joined, "where_clause", tree::all(conditions)));
         Ok(())
     }
 
     /// Freezes windows that have the same keys into one table.
-    fn freeze_partition(&mut self, query: &'a Json, windows: &[&'a Json]) -> Result<()> {
+    fn freeze_partition(
+        &mut self,
+        query: &'a Json,
+        windows: &[&'a Json],
+    ) -> Result<Partitions<'a>> {
         let (keys, mut names) = (items(&windows[0]["partitions"]), Names::default());
         let subjects: Vec<&str> = keys.iter().map(|key| subject(key).unwrap_or("key")).collect();
         let key_names: Vec<String> = subjects.iter().map(|noun| names.fresh("by", noun)).collect();
@@ -141,70 +135,21 @@ impl<'a> Fitter<'_, '_, 'a> {
                 (format!("SELECT DISTINCT ON ({by}) {all} FROM"), format!("ORDER BY {by}"));
             (format!("by_{}", subjects.join("_")), around)
         };
+        let columns = list[keys.len()..].iter().map(|(_, name)| name.clone()).collect();
         let training =
             self.scopes.standalone(training_query(query, list), query, &Edits::default());
         let part = Part { query: training, around, label, span: tree::span(windows[0]) };
         let table = self.freezer.freeze(part)?.map_err(failed)?;
+        let frozen = self.freezer.frozen.iter_mut().filter(|part| part.table == table);
+        frozen.for_each(|part| part.is_partitions = true);
 
         for (&window, value) in windows.iter().zip(values) {
-            let span = tree::span(window);
-            let tests = key_names.iter().zip(items(&window["partitions"])).map(|(name, key)| {
-                let test = tree::not_distinct(tree::column(name), tree::copy(key, &self.edits));
-                tree::at(test, span.clone())
-            });
-            let lookup = tree::select(vec![tree::column(&value)], tree::table(&table));
-            let lookup = tree::scalar(with(lookup, "where_clause", tree::all(tests)));
-            self.edits
-                .insert(id(window), tree::at(with(lookup, "alias", window["alias"].clone()), span));
+            let lookup = with(tree::column(&value), "column_names", [&*table, &*value]);
+            let lookup = with(lookup, "alias", window["alias"].clone());
+            self.edits.insert(id(window), tree::at(lookup, tree::span(window)));
         }
-        Ok(())
-    }
-
-    /// DuckDB lets a query reuse the alias of a window, but not that of a subquery.
-    fn inline_aliases(&mut self, query: &'a Json) -> Result<()> {
-        let mut lookups: FxHashMap<String, &Json> = FxHashMap::default();
-        let mut columns = None;
-        let orders =
-            tree::nodes(&query["modifiers"]).into_iter().filter(|key| class(key) != "COLUMN_REF");
-        for item in
-            items(&query["select_list"]).iter().chain(tree::nodes(&query["qualify"])).chain(orders)
-        {
-            let mut is_lookup = tree::expressions(vec![item]).any(|node| class(node) == "WINDOW");
-            for (node, name) in possible_aliases(vec![item]) {
-                let Some(&aliased) = lookups.get(&name) else { continue };
-                let columns = match &columns {
-                    Some(columns) => columns,
-                    None => columns.insert(columns::names(
-                        self.freezer.db,
-                        self.scopes,
-                        query,
-                        tree::star(),
-                    )?),
-                };
-                let path = tree::path(node);
-                if path.len() > 1
-                    || !columns.iter().any(|column| column.eq_ignore_ascii_case(&name))
-                {
-                    let is_item = items(&query["select_list"])
-                        .as_ptr_range()
-                        .contains(&(node as *const Json));
-                    let alias = match text(&node["alias"]) {
-                        "" if is_item => path[path.len() - 1],
-                        alias => alias,
-                    };
-                    self.edits
-                        .insert(id(node), with(tree::copy(aliased, &self.edits), "alias", alias));
-                    is_lookup = true;
-                }
-            }
-            let alias = text(&item["alias"]).to_ascii_lowercase();
-            if is_lookup {
-                lookups.insert(alias, item);
-            } else {
-                lookups.remove(&alias);
-            }
-        }
-        Ok(())
+        let keys = keys.iter().zip(key_names).collect();
+        Ok(Partitions { table, keys, values: columns, window: windows[0] })
     }
 }
 

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::ir::Cmp;
 use crate::options::Shape;
 use crate::plan::access::Reader;
-use crate::plan::{Aggregate, Binder, ExprId, Op, Rows, Step, repeater};
+use crate::plan::{Aggregate, Binder, ExprId, Grouping, Op, ROW_ID, Rows, Step, repeater};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -41,8 +41,8 @@ impl<'a> Decoder<'_, 'a> {
         }
         if !has_input || !is_expanded {
             return Err(across_requests(clause).at(span).help(match clause {
-                "ORDER BY" => "rows come in request order; to sort one request's own rows, start with an input column",
-                _ => "to aggregate one request's own rows, put an input column among the keys; to freeze an aggregate from training rows, give the `fit` option",
+                "ORDER BY" => "rows come in request order; to sort one request's own rows, start with an input that no two requests share",
+                _ => "to aggregate one request's own rows, put among the keys an input that no two requests share",
             }));
         }
         self.runs_alone = true;
@@ -62,7 +62,17 @@ impl<'a> Decoder<'_, 'a> {
         let ids: Vec<ExprId> = keys.iter().map(|key| key.id).collect();
         let clause = if keys.is_empty() { "an aggregate" } else { "GROUP BY" };
         let span = aggregates.iter().find_map(|aggregate| aggregate.span.clone());
-        self.stay_within_request(&mut input, &ids, clause).map_err(|error| error.at(span))?;
+        self.stay_within_request(&mut input, &ids, clause)
+            .map_err(|error| error.at(span.clone()))?;
+        if input.has_request {
+            let inputs = ids.iter().filter_map(|&key| match self.planner.exprs[key].op {
+                Op::Column(Binder::REQUEST, at) if at != ROW_ID => Some(at),
+                _ => None,
+            });
+            let keys = Rows { steps: input.steps.clone(), columns: ids.clone() };
+            let grouping = Grouping { keys, inputs: inputs.collect(), span };
+            self.planner.outline.groupings.push(grouping);
+        }
 
         // DuckDB's own keys for a subquery's outer row are no part of the text.
         let is_outer = |key: &ExprId| self.outer.iter().flatten().any(|outer| outer.id == *key);

@@ -5,9 +5,10 @@ use serde_json::Value as Json;
 use super::expr::comparison;
 use super::{Decoder, Relation, Term, child, items, project, text, unknown, unsupported};
 use crate::error::{Error, Result};
+use crate::front::ACROSS;
 use crate::ir::Cmp;
 use crate::options::Shape;
-use crate::plan::{Condition, ExprId, Op, Rows, SortKey, Step, Take};
+use crate::plan::{Condition, ExprId, Op, Origin, Rows, SortKey, Step, Take};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -38,7 +39,8 @@ impl<'a> Decoder<'_, 'a> {
                 "the query reads the request table twice, so its answer would depend on the batch",
             )
             .at(span)
-            .help("to freeze an aggregate of it from training rows, give the `fit` option"));
+            .help(ACROSS[0])
+            .help(ACROSS[1]));
         }
         let (outer_has_request, inner_has_request) = match kind {
             "RIGHT" => (right.has_request, left.has_request),
@@ -49,7 +51,7 @@ impl<'a> Decoder<'_, 'a> {
         {
             return Err(Error::refused("this join or subquery tells which static rows no request matches, so its answer would depend on the batch")
                 .at(span)
-                .help("start from the request table, and use an inner or a LEFT JOIN"));
+                .help("if those rows are not wanted, start from the request table, with an inner or a LEFT JOIN"));
         }
         let has_request = left.has_request || right.has_request;
         let many =
@@ -89,7 +91,11 @@ impl<'a> Decoder<'_, 'a> {
             }
             "LEFT" | "SINGLE" => {
                 right.steps.extend(filters(&on));
+                let is_lookup = |step: &Step| matches!(step, Step::Scan(scan) if scan.origin == Origin::Partitions);
                 let (take, shape) = match kind {
+                    "LEFT" if !right.has_request && right.steps.iter().any(is_lookup) => {
+                        (Take::First, left.shape)
+                    }
                     "LEFT" => (Take::EachOrNull, left.shape.max(many)),
                     _ => (Take::Only, left.shape),
                 };
@@ -178,10 +184,15 @@ impl<'a> Decoder<'_, 'a> {
         let (_, key, cmp) = inequality.ok_or_else(|| unknown("an ASOF JOIN"))?;
         let is_descending = matches!(cmp, Cmp::Gt | Cmp::Ge);
         let order = SortKey { is_descending, ..SortKey::ascending(self.planner.sortable(key)?) };
-        // Of rows that tie, DuckDB takes the last.
         for step in &mut rows.steps {
             if let Step::Scan(scan) = step {
-                scan.source.reverse();
+                let exprs = &self.planner.exprs;
+                let sides = on.iter().filter(|on| on.sides.is_none_or(|(.., cmp)| cmp != Cmp::Ne));
+                let sides = sides.filter(|on| on.condition.is_join_key).filter_map(|on| {
+                    let operands = exprs[on.condition.test].args.iter();
+                    operands.copied().rfind(|&operand| exprs.is_of(operand, scan.binder))
+                });
+                scan.asof = sides.collect();
             }
         }
         rows.steps.extend(filters(on));
@@ -208,8 +219,9 @@ impl<'a> Decoder<'_, 'a> {
             cmp == Cmp::Ne && matches!(self.planner.exprs[a].ty, Type::Struct(_))
         };
         if on.iter().filter_map(|on| on.sides).any(is_unequal_row) {
-            return Err(unsupported("`<> ANY` or `= ALL` of several columns")
-                .help("write it with EXISTS, and compare the columns one by one"));
+            return Err(unsupported("`<> ANY` or `= ALL` of several columns").help(
+                "write it with EXISTS, in training too, and compare the columns one by one",
+            ));
         }
         if compared == 0 {
             return Ok(found);

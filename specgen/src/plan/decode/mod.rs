@@ -82,7 +82,7 @@ struct Decoder<'d, 'a> {
     runs_alone: bool,
 }
 
-pub fn query(planner: &mut Planner<'_>) -> Result<Query> {
+pub fn query<'a>(planner: &mut Planner<'a>, plan: &'a Json) -> Result<Query> {
     let prepared = planner.prepared;
     let mut decoder = Decoder {
         planner,
@@ -92,7 +92,7 @@ pub fn query(planner: &mut Planner<'_>) -> Result<Query> {
         operators: 0,
         runs_alone: false,
     };
-    let mut root = decoder.relation(&prepared.plan)?;
+    let mut root = decoder.relation(plan)?;
     if !root.has_request {
         return Err(Error::refused(format!("the query does not read `{}`", prepared.this))
             .help("select from the request table, and join the static tables to it"));

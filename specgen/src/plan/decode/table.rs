@@ -9,7 +9,7 @@ use crate::db::json_type;
 use crate::error::Result;
 use crate::options::Shape;
 use crate::plan::sql::column_name;
-use crate::plan::{Binder, ExprId, Op, ROW_ID, Rows, Scan, Source, Step, Take};
+use crate::plan::{Binder, ExprId, Op, Origin, ROW_ID, Rows, Scan, Source, Step};
 use crate::sql::Ident;
 use crate::types::Type;
 
@@ -59,19 +59,14 @@ impl<'a> Decoder<'_, 'a> {
             path.map(|part| Ident(part).to_string()).join(".")
         );
         let frozen = prepared.frozen.iter().find(|frozen| frozen.table == path[2]);
-        let scan = Scan {
-            binder,
-            source: Source {
-                name: frozen.map_or(path[2], |frozen| &frozen.label).into(),
-                columns,
-                sql,
-            },
-            take: Take::Each,
-            conditions: Vec::new(),
-            order: Vec::new(),
-            span: frozen.map_or_else(|| prepared.mention(path[2]), |frozen| frozen.span.clone()),
-            index: None,
+        let name = frozen.map_or(path[2], |frozen| &frozen.label).into();
+        let span = frozen.map_or_else(|| prepared.mention(path[2]), |frozen| frozen.span.clone());
+        let origin = match frozen {
+            Some(frozen) if frozen.is_partitions => Origin::Partitions,
+            Some(frozen) if frozen.is_fitted => Origin::Fitted,
+            _ => Origin::Static,
         };
+        let scan = Scan { origin, ..Scan::new(binder, Source { name, columns, sql }, span) };
         Ok(Relation { steps: vec![Step::Scan(Box::new(scan))], shape: Shape::Filter, ..row })
     }
 

@@ -77,7 +77,7 @@ impl Finder<'_, '_> {
         let source = Source { sql, columns, ..scan.source.clone() };
         let found = [
             Step::Unnest { binder, lists: vec![candidates] },
-            Step::Scan(Box::new(Scan { source, conditions: Vec::new(), ..scan })),
+            Step::Scan(Box::new(Scan::new(scan.binder, source, scan.span))),
             Step::filter(self.planner.test(Op::Compare(Cmp::Eq), &[wanted, position])),
         ];
         rows.steps.retain(|step| matches!(step, Step::Compute(_)));
