@@ -7,6 +7,7 @@ mod arena;
 #[cfg(feature = "arrow")]
 pub mod arrow;
 mod decimal;
+mod interface;
 mod list;
 mod opt;
 mod owned_list;

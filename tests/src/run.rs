@@ -6,6 +6,7 @@ use specgen::backend::{self, Unit};
 use specgen::check::{self, Answer};
 use specgen::compile::{self, Compiled};
 use specgen::db::Db;
+use specgen::emit::{self, Emitted};
 use specgen::front::{self, Prepared};
 use specgen::ir::Verified;
 use specgen::options::Options;
@@ -62,6 +63,11 @@ impl Built {
             let compiled = compile::compile(db, &prepared, &options)?;
             Ok(Self { prepared, compiled, options })
         })
+    }
+
+    /// The query's Rust source, with no generated test.
+    pub fn emit(&self) -> Result<Emitted> {
+        emit::emit(&self.prepared, &self.compiled, &self.options, &[])
     }
 
     /// The query with its requests, ready for a backend.

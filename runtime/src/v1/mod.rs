@@ -1,6 +1,7 @@
 //! Everything that generated code calls.
 //!
-//! It is no part of the API: generated code is emitted again for each release.
+//! It is no part of the API: generated code names the [`INTERFACE`] that it needs, and is
+//! emitted again for any other.
 //!
 //! The SQL functions work on bare values and never see NULL. They do not panic, loop without
 //! bound or touch the heap, whatever their arguments: generated code also calls the cheap ones
@@ -26,6 +27,7 @@ pub mod text;
 pub mod time;
 
 pub use crate::arena::{Buffer, TextBuffer};
+pub use crate::interface::INTERFACE;
 pub use crate::trap::{At, Cause, Fault, Full};
 pub use crate::{
     Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, OwnedList, Str, Time, Timestamp, Trap,
