@@ -108,7 +108,7 @@ mod specgen_generated {
     ///
     /// # Errors
     ///
-    /// A SQL run-time error, such as an overflow, or a full arena.
+    /// A SQL run-time error, such as an overflow, or a limit of the arena that was reached.
     ///
     /// # Query
     ///

@@ -14,6 +14,15 @@ pub enum TrapKind {
     NullOutput,
     /// The call needed more memory than the arena's limit.
     ArenaFull,
+    /// The request needed more steps than the arena's limit of work.
+    WorkLimit,
+}
+
+impl TrapKind {
+    /// Whether a limit of the [`Arena`](crate::Arena) was reached, where SQL has no error.
+    pub const fn is_limit(self) -> bool {
+        matches!(self, Self::ArenaFull | Self::WorkLimit)
+    }
 }
 
 impl fmt::Display for TrapKind {
@@ -24,6 +33,7 @@ impl fmt::Display for TrapKind {
             Self::InvalidInput => "Invalid Input Error",
             Self::NullOutput => "Constraint Error",
             Self::ArenaFull => "Out of Memory Error",
+            Self::WorkLimit => "Work Limit Error",
         })
     }
 }
@@ -77,6 +87,31 @@ pub struct Full;
 impl From<Full> for Cause {
     fn from(_: Full) -> Self {
         &Fault { kind: TrapKind::ArenaFull, text: "the arena's limit was reached" }
+    }
+}
+
+/// The error of a function that fails only at one of the arena's limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// The arena is full.
+    Bytes,
+    /// The request has no steps left.
+    Work,
+}
+
+impl From<Full> for Limit {
+    fn from(_: Full) -> Self {
+        Self::Bytes
+    }
+}
+
+impl From<Limit> for Cause {
+    fn from(limit: Limit) -> Self {
+        const TEXT: &str = "the request needs more steps than the limit of work";
+        match limit {
+            Limit::Bytes => Full.into(),
+            Limit::Work => &Fault { kind: TrapKind::WorkLimit, text: TEXT },
+        }
     }
 }
 

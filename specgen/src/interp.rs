@@ -7,8 +7,8 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use specgen_runtime::__v1::order::SqlOrd;
-use specgen_runtime::__v1::{Cause, Full, call};
-use specgen_runtime::{Arena, TrapKind};
+use specgen_runtime::__v1::{Cause, Full, call, work};
+use specgen_runtime::Arena;
 
 use crate::ir::{
     Access, Block, Cmp, Exit, Failure, Inst, Loop, Op, Prim, Probe, Program, Site, Source, Table,
@@ -70,9 +70,15 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// As [`Arena::set_work_limit`] does for emitted code.
+    pub fn set_work_limit(&mut self, steps: u64) {
+        self.arena.set_work_limit(steps);
+    }
+
     /// The rows for a request, which holds a value for each input column.
     pub fn run(&mut self, request: &[Value]) -> Result<Vec<Vec<Value>>, Failure> {
         self.turns = 0;
+        work::begin(&self.arena);
         let flow = self.block(&self.program.body, request);
         let rows = std::mem::take(&mut self.emitted);
         flow.map(|_| rows)
@@ -160,7 +166,7 @@ impl<'a> Interpreter<'a> {
             }
             Op::For(repeat) => self.repeat(repeat, request)?,
             Op::Try(block) => match self.block(block, request) {
-                Err(trap) if trap.kind != TrapKind::ArenaFull => self.lanes(Value::Null, results),
+                Err(trap) if !trap.kind.is_limit() => self.lanes(Value::Null, results),
                 flow => return flow,
             },
             Op::Store { column, valid, value } => {

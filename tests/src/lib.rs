@@ -3,12 +3,14 @@
 pub mod cases;
 pub mod conformance;
 pub mod generate;
+pub mod hostile;
 pub mod models;
 pub mod mutate;
 pub mod programs;
 mod report;
 pub mod run;
 pub mod table;
+pub mod wrapped;
 
 use std::path::{Path, PathBuf};
 

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use specgen::{Result, functions};
 use specgen_tests::run::{Backend, Session};
-use specgen_tests::{cases, conformance, generate, mutate, table};
+use specgen_tests::{cases, conformance, generate, hostile, mutate, table};
 
 /// Holds specgen to DuckDB's answers
 #[derive(Parser)]
@@ -36,6 +36,8 @@ enum Command {
     Generate(generate::Args),
     /// Builds damaged queries and statics, under a cap on time and memory
     Mutate(mutate::Args),
+    /// Times each function on large hostile requests, compiled and optimised, and prints the slowest
+    Hostile(hostile::Args),
     /// Runs random forests on every kernel, and reads damaged model files
     Models(specgen_tests::models::Args),
 }
@@ -69,6 +71,7 @@ fn run(command: &Command) -> Result<bool> {
         }
         Command::Models(args) => specgen_tests::models::main(args),
         Command::Conformance(args) => conformance::main(args),
+        Command::Hostile(args) => hostile::main(args),
         Command::Mutate(args) => mutate::main(args),
         Command::Generate(args) => {
             let summary = generate::run(args, |failure| println!("{failure}"))?;

@@ -73,7 +73,7 @@ pub fn overlaps(rules: &[Rule]) -> Vec<String> {
 }
 
 /// Enough types to tell any two patterns apart. Casts from the NULL type never reach the table.
-fn types() -> Vec<Type> {
+pub(crate) fn types() -> Vec<Type> {
     let decimals = [(4, 0), (9, 2), (18, 18), (38, 0), (38, 10)];
     let scalars =
         Type::simple().filter(|ty| *ty != Type::Null).chain([Type::Enum(["a".into()].into())]);

@@ -22,7 +22,7 @@ type Chunk = NonNull<[MaybeUninit<Unit>]>;
 const UNIT: usize = size_of::<Unit>();
 const FIRST_CHUNK: usize = 4096;
 
-/// The memory that a call works in.
+/// The memory that a call works in, and the limits that it is held to.
 ///
 /// Each call empties it, then places its strings, lists and output rows there. It keeps its
 /// memory between calls, so a call allocates only when it needs more than every call before it.
@@ -37,6 +37,9 @@ pub struct Arena {
     chunks: RefCell<Vec<Chunk>>,
     current: Cell<usize>,
     limit: usize,
+    work_limit: u64,
+    /// The steps that the current request may still take.
+    pub(crate) work_left: Cell<u64>,
 }
 
 // SAFETY: the arena owns its chunks, and all that points into them borrows the arena.
@@ -45,6 +48,9 @@ unsafe impl Send for Arena {}
 impl Arena {
     /// The limit of a new arena: 1 GiB.
     pub const DEFAULT_LIMIT: usize = 1 << 30;
+
+    /// The steps of work that a new arena allows each request: 500 million.
+    pub const DEFAULT_WORK_LIMIT: u64 = 500_000_000;
 
     /// An arena that holds no memory yet.
     pub const fn new() -> Self {
@@ -61,12 +67,41 @@ impl Arena {
             chunks: RefCell::new(Vec::new()),
             current: Cell::new(0),
             limit: bytes,
+            work_limit: Self::DEFAULT_WORK_LIMIT,
+            work_left: Cell::new(Self::DEFAULT_WORK_LIMIT),
         }
     }
 
-    /// Changes the limit, and gives back the memory held so far.
+    /// Changes the limit of bytes, and gives back the memory held so far.
     pub fn set_limit(&mut self, bytes: usize) {
-        *self = Self::with_limit(bytes);
+        *self = Self::with_limit(bytes).with_work_limit(self.work_limit);
+    }
+
+    /// The same arena, in which a request that needs more than `steps` of work traps.
+    ///
+    /// A step takes about a nanosecond at most. Only loops, and functions whose time can outgrow
+    /// their arguments, count steps. Each request of a batch has the whole limit to itself.
+    ///
+    /// ```
+    /// use specgen_runtime::Arena;
+    ///
+    /// let arena = Arena::with_limit(16 << 20).with_work_limit(10_000_000);
+    /// assert_eq!((arena.limit(), arena.work_limit()), (16 << 20, 10_000_000));
+    /// ```
+    #[must_use]
+    pub const fn with_work_limit(mut self, steps: u64) -> Self {
+        self.set_work_limit(steps);
+        self
+    }
+
+    /// Changes the limit of work. `u64::MAX` lifts it.
+    pub const fn set_work_limit(&mut self, steps: u64) {
+        (self.work_limit, self.work_left) = (steps, Cell::new(steps));
+    }
+
+    /// The most steps of work that a request may take.
+    pub const fn work_limit(&self) -> u64 {
+        self.work_limit
     }
 
     /// The most bytes that the arena may hold.
@@ -198,6 +233,7 @@ impl Drop for Arena {
 impl fmt::Debug for Arena {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut arena = f.debug_struct("Arena");
-        arena.field("capacity", &self.capacity()).field("limit", &self.limit).finish()
+        arena.field("capacity", &self.capacity()).field("limit", &self.limit);
+        arena.field("work_limit", &self.work_limit).finish()
     }
 }

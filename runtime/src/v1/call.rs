@@ -75,13 +75,13 @@ pub fn each<'a, I, O: Copy>(
     out.finish()
 }
 
-/// SQL's `TRY`: an error of the values becomes NULL, while a full arena stays a trap.
+/// SQL's `TRY`: an error of the values becomes NULL, while a limit that is reached stays a trap.
 #[inline]
 pub fn attempt<T: Field>(
     body: impl FnOnce() -> Result<(bool, T), Trap>,
 ) -> Result<(bool, T), Trap> {
     match body() {
-        Err(trap) if trap.kind() != TrapKind::ArenaFull => Ok(Opt::NULL.parts()),
+        Err(trap) if !trap.kind().is_limit() => Ok(Opt::NULL.parts()),
         other => other,
     }
 }

@@ -5,7 +5,8 @@
 //!
 //! The SQL functions work on bare values and never see NULL. They do not panic, loop without
 //! bound or touch the heap, whatever their arguments: generated code also calls the cheap ones
-//! on the placeholder that stands behind a NULL.
+//! on the placeholder that stands behind a NULL. One that can take much longer than a pass over
+//! its arguments takes a [`Work`], and counts its steps.
 
 pub mod aggregate;
 #[cfg(feature = "arrow")]
@@ -25,10 +26,12 @@ pub mod owned;
 pub mod table;
 pub mod text;
 pub mod time;
+pub mod work;
 
+pub use self::work::Work;
 pub use crate::arena::{Buffer, TextBuffer};
 pub use crate::interface::INTERFACE;
-pub use crate::trap::{At, Cause, Fault, Full};
+pub use crate::trap::{At, Cause, Fault, Full, Limit};
 pub use crate::{
     Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, OwnedList, Str, Time, Timestamp, Trap,
     TrapKind, Uuid,

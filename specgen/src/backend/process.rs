@@ -132,7 +132,7 @@ fn outcome(reply: &Value) -> Option<Outcome> {
         }));
     };
     use TrapKind::*;
-    let kinds = [OutOfRange, Conversion, InvalidInput, NullOutput, ArenaFull];
+    let kinds = [OutOfRange, Conversion, InvalidInput, NullOutput, ArenaFull, WorkLimit];
     let failure = Failure {
         kind: kinds.into_iter().find(|known| Some(&*known.to_string()) == kind.as_text())?,
         cause: cause.as_text()?.to_owned(),

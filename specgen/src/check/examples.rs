@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use specgen_runtime::TrapKind;
-
 use super::requests::ordinary_requests;
 use super::verdict::are_both_right;
 use super::{Answer, Finding, Oracle, Verdict, describe, interpret_made_up};
@@ -87,7 +85,7 @@ fn varied(compiled: &Compiled) -> Vec<(Vec<Value>, Answer)> {
         let nulls = |row: &Vec<Value>| row.iter().any(Value::is_null);
         let outcome = answer.as_ref().map(|rows| (rows.len().min(2), rows.iter().any(nulls)));
         let outcome = outcome.map_err(|kind| *kind);
-        if outcome != Err(TrapKind::ArenaFull) && asked.insert(request.clone()) {
+        if !outcome.as_ref().is_err_and(|kind| kind.is_limit()) && asked.insert(request.clone()) {
             let rank = (!outcomes.insert(outcome), !matches!(outcome, Ok((1.., _))));
             ranked.push((rank, (request, answer)));
         }

@@ -135,7 +135,7 @@ impl<'a> Oracle<'a> {
     }
 
     fn alone(&mut self, at: usize, request: &Vec<Value>, ours: &Answer) -> Option<Finding> {
-        let is_worth_asking = *ours != Err(TrapKind::ArenaFull);
+        let is_worth_asking = !ours.as_ref().is_err_and(|kind| kind.is_limit());
         let theirs = is_worth_asking.then(|| self.answer(from_ref(request)).ok()).flatten();
         let verdict = match &theirs {
             Some(theirs) => Verdict::of(ours, theirs, &self.slacks)?,

@@ -82,7 +82,7 @@ fn compare(session: &Session, expect: Option<&Data>, progress: &ProgressBar) -> 
             let requests = check::requests(program, GENERATED);
             let answers = check::interpret_made_up(program, &requests);
             let is_modest =
-                |(_, answer): &(_, Answer)| *answer != Err(specgen_runtime::TrapKind::ArenaFull);
+                |(_, answer): &(_, Answer)| !answer.as_ref().is_err_and(|kind| kind.is_limit());
             let (requests, answers): (Vec<_>, Vec<_>) =
                 requests.into_iter().zip(answers).filter(is_modest).unzip();
             comparison.compare(&requests, &answers)?;

@@ -48,7 +48,7 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
     let query = &quote!(query(row, arena, #out));
     let (start, stepped) = ahead::around(cx, query);
     let (one, batch, each) = (one(query), batch(&stepped), each(&stepped));
-    let errors = "# Errors\n\nA SQL run-time error, such as an overflow, or a full arena.";
+    let errors = "# Errors\n\nA SQL run-time error, such as an overflow, or a limit of the arena that was reached.";
     let query = cx.prepared.map(docs::query).unwrap_or_default();
     let one_docs = doc(&format!("Answers one request with {gives}.\n\n{errors}\n{query}"));
     source.item(quote! {

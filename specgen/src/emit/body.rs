@@ -109,7 +109,8 @@ impl<'a> Body<'a> {
         let (before, result) = body.result(&block.exit);
         let output = body.is_long.then(|| body.output());
         let parts = body.parts;
-        quote!(#(#parts)* #output #(#statements)* #before #result)
+        let begin = block.has(Op::counts_steps).then(|| quote!(work::begin(arena);));
+        quote!(#(#parts)* #begin #output #(#statements)* #before #result)
     }
 
     fn note_input(&mut self, Inst { results, op }: &Inst) {

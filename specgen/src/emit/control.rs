@@ -203,6 +203,7 @@ fn trap(failure: &Failure) -> TokenStream {
         TrapKind::Conversion => quote!(conversion),
         TrapKind::NullOutput => quote!(null_output),
         TrapKind::ArenaFull => return quote!(Err(Trap::new(Full.into(), #site))),
+        TrapKind::WorkLimit => return quote!(Err(Trap::new(Limit::Work.into(), #site))),
         _ => quote!(invalid_input),
     };
     quote!(Err(Trap::new(const { &Fault::#fault(#cause) }, #site)))

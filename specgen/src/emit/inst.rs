@@ -183,7 +183,8 @@ impl Body<'_> {
             value if is_typed(self.ty(arg)) => value.plain(),
             value => value,
         });
-        let (path, arena) = (tokens(&path), signature.takes_arena.then(|| quote!(arena,)));
+        let arena = if signature.counts_steps { quote!(Work(arena),) } else { quote!(arena,) };
+        let (path, arena) = (tokens(&path), signature.takes_arena.then_some(arena));
         let mut value = quote!(#path(#arena #(#values),*));
         if signature.returns_result {
             let site = site(place);

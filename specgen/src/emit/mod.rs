@@ -47,7 +47,7 @@ use crate::options::{Options, Shape};
 const MODULE: &str = "specgen_generated";
 
 /// Names that generated code uses as the start of a path, so that no table may have them.
-const RESERVED: &str = "arrow call feature nested order owned table model tests core std serde bool str \
+const RESERVED: &str = "arrow call feature nested order owned table model work tests core std serde bool str \
     usize f32 f64 i8 i16 i32 i64 i128 u8 u16 u32 u64 u128";
 
 /// The lints that a query or its data can set off: an unread column, a value near pi, `x = x`.
@@ -152,7 +152,7 @@ impl<'a> Job<'a> {
             tables,
             prefetches,
             models: program.models.iter().map(|model| scope.local(&model.name, "_model")).collect(),
-            passes: Passes::of(program),
+            passes: Passes::of(program).filter(allows_as_much),
             lists: lists::Lists::default(),
             derives,
         };
@@ -219,13 +219,7 @@ impl Context<'_> {
 
     /// Whether the program calls a kernel of this module of the runtime.
     fn calls(&self, module: &[&str]) -> bool {
-        let is_call =
-            |op: &Op| matches!(op, Op::Call { kernel, .. } if kernel.path.starts_with(module));
-        let mut calls = false;
-        self.program
-            .body
-            .walk(&mut |block| calls |= block.insts.iter().any(|inst| is_call(&inst.op)));
-        calls
+        self.program.body.has(|op| calls(op, module))
     }
 
     fn features(&self) -> Vec<&'static str> {
@@ -240,6 +234,21 @@ impl Context<'_> {
         ];
         features.into_iter().filter_map(|(name, is_needed)| is_needed.then_some(name)).collect()
     }
+}
+
+fn calls(op: &Op, module: &[&str]) -> bool {
+    matches!(op, Op::Call { kernel, .. } if kernel.path.starts_with(module))
+}
+
+/// Whether the first pass gains all the steps that the query does, so that it cannot trap alone.
+fn allows_as_much(passes: &Passes) -> bool {
+    let [features, rest] = [&passes.features, &passes.rest].map(|body| {
+        let mut count = 0;
+        let allows = |inst: &&Inst| calls(&inst.op, &["work", "allow"]);
+        body.walk(&mut |block| count += block.insts.iter().filter(allows).count());
+        count
+    });
+    features == rest
 }
 
 /// For each table, whether some probe of it can be disabled.

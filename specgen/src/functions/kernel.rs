@@ -29,6 +29,8 @@ pub struct Signature {
     pub generics: Vec<Ty>,
     /// Whether the first argument is the arena.
     pub takes_arena: bool,
+    /// Whether it takes the arena as a `Work`, and so adds to the request's count of steps.
+    pub counts_steps: bool,
     /// `None` stands for a list of any type, the same in each place.
     pub params: Vec<Option<Ty>>,
     pub result: Option<Ty>,
@@ -36,7 +38,7 @@ pub struct Signature {
     pub nullable: bool,
     /// Whether it gives a `Result`.
     pub returns_result: bool,
-    /// Whether that result can be a SQL error, and not only a full arena.
+    /// Whether that result can be a SQL error, and not only a limit of the arena.
     pub can_fail: bool,
 }
 
@@ -94,6 +96,7 @@ impl fmt::Debug for Kernel {
 /// ```text
 /// kernel!(text::trim(&str) -> &str)
 /// kernel!(text::upper(arena, &str) -> Result<&str, Full>)
+/// kernel!(text::like(work, &str, &str) -> Result<bool, Limit>)
 /// kernel!(time::year(i32) -> Option<i64>)
 /// kernel!(cast::integer<S, T>(S) -> Result<T, Cause>)
 /// kernel!(list::reverse(arena, AnyList) -> Result<AnyList, Full>)
@@ -102,12 +105,15 @@ impl fmt::Debug for Kernel {
 /// Type arguments in `<>` are spelt out in emitted code; leave out those that Rust infers.
 macro_rules! kernel {
     ($($path:ident)::+ $(<$($generic:ty),+>)? (arena $(, $param:ty)*) -> $result:ty) => {
-        $crate::functions::kernel!(@ [$($path)+] [$($($generic),+)?] true arena [arena] [$($param),*] $result)
+        $crate::functions::kernel!(@ [$($path)+] [$($($generic),+)?] (true, false) arena [arena] [$($param),*] $result)
+    };
+    ($($path:ident)::+ (work $(, $param:ty)*) -> $result:ty) => {
+        $crate::functions::kernel!(@ [$($path)+] [] (true, true) arena [specgen_runtime::__v1::Work(arena)] [$($param),*] $result)
     };
     ($($path:ident)::+ $(<$($generic:ty),+>)? ($($param:ty),*) -> $result:ty) => {
-        $crate::functions::kernel!(@ [$($path)+] [$($($generic),+)?] false arena [] [$($param),*] $result)
+        $crate::functions::kernel!(@ [$($path)+] [$($($generic),+)?] (false, false) arena [] [$($param),*] $result)
     };
-    (@ [$($path:ident)+] [$($generic:ty),*] $takes:literal $arena:ident [$($pass:ident)?] [$($param:ty),*] $result:ty) => {{
+    (@ [$($path:ident)+] [$($generic:ty),*] ($takes:literal, $counts:literal) $arena:ident [$($pass:expr)?] [$($param:ty),*] $result:ty) => {{
         use $crate::functions::kernel::{Kernel, Registered, Signature};
         use $crate::functions::native::{Native, Outcome};
         static KERNEL: Kernel = Kernel {
@@ -115,6 +121,7 @@ macro_rules! kernel {
             describe: || Signature {
                 generics: [$(<$generic as Native>::ty()),*].into_iter().filter_map(|ty: Option<_>| ty).collect(),
                 takes_arena: $takes,
+                counts_steps: $counts,
                 params: vec![$(<$param as Native>::ty()),*],
                 result: <$result as Outcome>::ty(),
                 nullable: <$result as Outcome>::NULLABLE,

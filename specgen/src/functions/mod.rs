@@ -2,6 +2,7 @@
 //!
 //! A new function is one function of the runtime, one row in a family's `register`, and one case.
 
+mod cost;
 pub(crate) mod kernel;
 pub(crate) mod native;
 mod operand;
@@ -22,12 +23,14 @@ use std::sync::LazyLock;
 
 use serde_json::{Value as Json, json};
 
+pub use cost::Cost;
 pub use hash::digest_half;
 pub use kernel::Kernel;
 pub(crate) use kernel::{kernel, with_int};
 pub use native::{AnyList, Native};
 pub use pattern::Pattern;
 pub use rule::{Arg, CAST, Call, Lambda, Rule, Rules};
+pub(crate) use text::indexed;
 pub use time::zone::zone_table;
 
 use crate::error::{Error, Result};

@@ -1,6 +1,6 @@
 //! The Rust types that kernels take and give, and how the interpreter's values become them.
 
-use specgen_runtime::__v1::{Cause, Full};
+use specgen_runtime::__v1::{Cause, Full, Limit};
 use specgen_runtime::{Arena, Interval, List, Str};
 
 use crate::ir::Ty;
@@ -167,4 +167,4 @@ macro_rules! results {
     };
 }
 
-results!(Cause: true, Full: false);
+results!(Cause: true, Full: false, Limit: false);

@@ -63,6 +63,8 @@ pub struct Builder {
     ranges: FxHashMap<Var, (i128, i128)>,
     definitions: FxHashMap<Var, (Prim, Vec<Var>)>,
     pub(super) origins: FxHashMap<Var, (&'static Kernel, Vec<Var>)>,
+    /// The number of loops around what is being written.
+    pub(super) loops: usize,
     /// Names new variables, and places new traps.
     pub site: Site,
     /// `None` stands for UTC.
@@ -89,6 +91,7 @@ impl Default for Builder {
             ranges: FxHashMap::default(),
             definitions: FxHashMap::default(),
             origins: FxHashMap::default(),
+            loops: 0,
             site: Site::default(),
             zone: None,
         };
@@ -99,8 +102,16 @@ impl Default for Builder {
 }
 
 impl Builder {
+    pub fn is_in_loop(&self) -> bool {
+        self.loops > 0
+    }
+
     pub fn ty(&self, var: Var) -> &Ty {
         &self.vars[var.0 as usize].ty
+    }
+
+    pub fn name(&self, var: Var) -> Arc<str> {
+        self.vars[var.0 as usize].name.clone()
     }
 
     /// The value of `var`, if it is a constant.
@@ -199,8 +210,13 @@ impl Builder {
     /// Appends an instruction as it is.
     pub fn push(&mut self, op: Op, types: impl IntoIterator<Item = Ty>) -> Vec<Var> {
         let results: Vec<Var> = types.into_iter().map(|ty| self.fresh(ty)).collect();
-        self.scope().insts.push(Inst { results: results.clone(), op });
+        self.keep(Inst { results: results.clone(), op });
         results
+    }
+
+    /// Appends an instruction whose results exist.
+    pub fn keep(&mut self, inst: Inst) {
+        self.scope().insts.push(inst);
     }
 
     pub(super) fn scope(&mut self) -> &mut Scope {

@@ -269,8 +269,10 @@ impl Builder {
         };
         let types: Vec<Ty> = init.iter().map(|&var| self.ty(var).clone()).collect();
         let state: Vec<Var> = types.iter().map(|ty| self.fresh(ty.clone())).collect();
-        let body = self.block(|b| body(b, &items, &state))?;
-        let repeat = Loop { source, items, state, init: init.to_vec(), stops, body };
+        self.loops += 1;
+        let body = self.block(|b| body(b, &items, &state));
+        self.loops -= 1;
+        let repeat = Loop { source, items, state, init: init.to_vec(), stops, body: body? };
         Ok(self.push(Op::For(Box::new(repeat)), types))
     }
 
@@ -303,6 +305,19 @@ impl Builder {
             Ok(Vec::new())
         })?;
         Ok(self.finish(buffer))
+    }
+
+    /// Gives a program the body that `write` makes of its own, if it makes one.
+    pub fn rewrite(
+        program: &mut Program,
+        write: impl FnOnce(&mut Self, &Block) -> Result<Option<Block>>,
+    ) -> Result<()> {
+        let mut builder = Self::default();
+        builder.vars.clone_from(&program.vars);
+        if let Some(body) = write(&mut builder, &program.body)? {
+            (program.vars, program.body) = (builder.vars, body);
+        }
+        Ok(())
     }
 
     /// Ends the body, and drops what nothing needs.

@@ -83,6 +83,15 @@ impl Ty {
         }
     }
 
+    /// Whether its values can be of any size.
+    pub fn has_size(&self) -> bool {
+        match self {
+            Self::Str | Self::Bytes | Self::List(_) | Self::Buffer(_) => true,
+            Self::Struct(fields) => fields.iter().any(|(_, ty)| Self::of(ty).has_size()),
+            _ => false,
+        }
+    }
+
     /// The value that stands behind a NULL.
     pub fn placeholder(&self) -> Value {
         match self {
@@ -213,7 +222,7 @@ pub enum Op {
     },
     /// The results are the state after the last turn.
     For(Box<Loop>),
-    /// The block yields a flag and a value. If it traps, other than on a full arena, the flag is false.
+    /// The block yields a flag and a value. If it traps, other than at a limit, the flag is false.
     Try(Block),
     /// Sets an output column, with a flag if and only if it is nullable.
     Store {
@@ -298,6 +307,20 @@ impl Op {
             _ => Vec::new(),
         }
     }
+
+    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
+        match self {
+            Self::If { then, otherwise, .. } => vec![then, otherwise],
+            Self::For(repeat) => vec![&mut repeat.body],
+            Self::Try(block) => vec![block],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it changes the request's count of steps.
+    pub fn counts_steps(&self) -> bool {
+        matches!(self, Self::Call { kernel, .. } if kernel.signature().counts_steps)
+    }
 }
 
 impl Block {
@@ -309,7 +332,14 @@ impl Block {
         }
     }
 
-    /// Whether some path through it can raise a SQL error. A full arena is none.
+    /// Whether it or a block inside it has an instruction that passes `test`.
+    pub fn has(&self, test: impl Fn(&Op) -> bool) -> bool {
+        let mut has = false;
+        self.walk(&mut |block| has = has || block.insts.iter().any(|inst| test(&inst.op)));
+        has
+    }
+
+    /// Whether some path through it can raise a SQL error. A limit that is reached is none.
     pub fn can_fail(&self) -> bool {
         matches!(self.exit, Exit::Trap(_))
             || self.insts.iter().any(|inst| match &inst.op {

@@ -26,9 +26,9 @@ const PRIMS: [Prim; 18] = {
     ]
 };
 
-const TRAP_KINDS: [TrapKind; 5] = {
+const TRAP_KINDS: [TrapKind; 6] = {
     use TrapKind::*;
-    [OutOfRange, Conversion, InvalidInput, NullOutput, ArenaFull]
+    [OutOfRange, Conversion, InvalidInput, NullOutput, ArenaFull, WorkLimit]
 };
 
 impl Program {

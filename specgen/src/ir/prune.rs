@@ -3,12 +3,13 @@
 use super::{Block, Exit, Op, Prim, Program, Source, TableId, Ty};
 
 pub(super) fn prune(program: &mut Program) {
-    prune_body(&mut program.body, program.vars.len());
+    prune_block(&mut program.body, &mut vec![false; program.vars.len()], false);
     prune_tables(program);
 }
 
+/// For a copy of a finished program's body, which must count the steps that the original does.
 pub fn prune_body(body: &mut Block, vars: usize) {
-    prune_block(body, &mut vec![false; vars]);
+    prune_block(body, &mut vec![false; vars], true);
 }
 
 /// Drops the tables and the columns that no instruction is left to read.
@@ -64,7 +65,7 @@ fn each_table(block: &mut Block, visit: &mut dyn FnMut(&mut TableId, Option<&mut
 }
 
 /// Gives whether the block has an effect.
-fn prune_block(block: &mut Block, live: &mut [bool]) -> bool {
+fn prune_block(block: &mut Block, live: &mut [bool], keeps_steps: bool) -> bool {
     let mut has_effect = match &block.exit {
         Exit::Yield(vars) => {
             vars.iter().for_each(|var| live[var.0 as usize] = true);
@@ -76,7 +77,9 @@ fn prune_block(block: &mut Block, live: &mut [bool]) -> bool {
     block.insts.retain_mut(|inst| {
         let read: Vec<bool> = inst.results.iter().map(|var| live[var.0 as usize]).collect();
         let is_read = read.contains(&true);
+        let counts = |block: &Block| keeps_steps && block.has(Op::counts_steps);
         let effect = match &mut inst.op {
+            op if keeps_steps && op.counts_steps() => true,
             Op::Call { kernel, .. } => kernel.signature().can_fail,
             // With no result, it fills a batch.
             Op::Model { .. } => inst.results.is_empty(),
@@ -87,17 +90,19 @@ fn prune_block(block: &mut Block, live: &mut [bool]) -> bool {
                     if let Exit::Yield(vars) = &mut arm.exit {
                         keep(vars, &read);
                     }
-                    prune_block(arm, live) | effect
+                    prune_block(arm, live, keeps_steps) | effect
                 })
             }
             Op::For(repeat) => {
-                (is_read || shows(&repeat.body)) && prune_block(&mut repeat.body, live)
+                (is_read || shows(&repeat.body) || counts(&repeat.body))
+                    && prune_block(&mut repeat.body, live, keeps_steps)
             }
             Op::Try(body) => {
-                if is_read {
-                    prune_block(body, live);
+                let counts = counts(body);
+                if is_read || counts {
+                    prune_block(body, live, keeps_steps);
                 }
-                false
+                counts
             }
             _ => false,
         };

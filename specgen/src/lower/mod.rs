@@ -2,8 +2,10 @@
 
 mod aggregate;
 mod expr;
+mod hoist;
 mod lists;
 mod lookup;
+mod meter;
 mod scan;
 mod steps;
 
@@ -112,7 +114,10 @@ pub fn lower(plan: &Plan, prepared: &Prepared, outputs: Vec<Column>) -> Result<P
     }
     lowerer.bind_lanes(Binder::REQUEST, request);
     let exit = lowerer.emit(&mut b, &plan.rows.steps, &|b| lowerer.store(b, &outputs))?;
-    Ok(b.into_program(prepared.inputs.clone(), outputs, lowerer.tables.take(), exit))
+    let mut program = b.into_program(prepared.inputs.clone(), outputs, lowerer.tables.take(), exit);
+    hoist::hoist(&mut program);
+    meter::meter(&mut program)?;
+    Ok(program)
 }
 
 /// What lowering an expression on its own shows.

@@ -9,7 +9,6 @@ use specgen::layout::Force;
 use specgen::options::Options;
 use specgen::value::Value;
 use specgen::{Error, ErrorKind, Layout, Result};
-use specgen_runtime::TrapKind;
 
 use super::Args;
 use super::trial::Trial;
@@ -151,9 +150,7 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
     let allowed = findings.iter().max_by_key(|found| found.verdict).map(|found| {
         let at = found.request..=found.request;
         match found.verdict {
-            Verdict::Unknown if ours[found.request] == Err(TrapKind::ArenaFull) => {
-                "too much work".into()
-            }
+            Verdict::Unknown if is_past_limit(&ours[found.request]) => "too much work".into(),
             Verdict::Unknown => {
                 let error = oracle.answer(&requests[at]).err();
                 format!("DuckDB fails: {:.60}", error.as_ref().map_or("", Error::message))
@@ -161,7 +158,7 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
             verdict => format!("{verdict:?}"),
         }
     });
-    let is_modest = |(_, answer): &(_, &Answer)| **answer != Err(TrapKind::ArenaFull);
+    let is_modest = |(_, answer): &(_, &Answer)| !is_past_limit(answer);
     let modest = requests.iter().zip(&ours).filter(is_modest).map(|(request, _)| request.clone());
     let job =
         (args.backend == Backend::Compiled).then(|| built.job(args.backend, modest.collect()));
@@ -170,6 +167,10 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
         allowed,
         job: job.transpose()?.map(Box::new),
     })
+}
+
+fn is_past_limit(answer: &Answer) -> bool {
+    answer.as_ref().is_err_and(|kind| kind.is_limit())
 }
 
 fn compare(

@@ -31,21 +31,21 @@ pub fn allocations<T>(work: impl FnOnce() -> T) -> (T, usize) {
 }
 
 /// Functions like those of the module `query`, which make each call twice and count the second.
-macro_rules! counted {
+macro_rules! wrap {
     (@ $($function:ident($requests:ty)),+) => {$(
         pub fn $function<'a>(
             requests: &$requests,
             arena: &'a mut specgen_runtime::Arena,
         ) -> impl crate::driver::Reply + use<'a> {
             let held = arena.capacity();
-            let (_, cold) = crate::counted::allocations(|| drop(query::$function(requests, arena)));
+            let (_, cold) = crate::wrapper::allocations(|| drop(query::$function(requests, arena)));
             assert_eq!(cold > 0, arena.capacity() > held, "only the arena's growth allocates");
-            let (reply, warm) = crate::counted::allocations(move || query::$function(requests, { arena }));
+            let (reply, warm) = crate::wrapper::allocations(move || query::$function(requests, { arena }));
             assert_eq!(warm, 0, "a warm `{}` allocates", stringify!($function));
             reply
         }
     )+};
     ($row:ty) => {
-        counted!(@ run_one($row), run([$row]), run_each([$row]));
+        wrap!(@ run_one($row), run([$row]), run_each([$row]));
     };
 }

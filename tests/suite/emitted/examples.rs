@@ -1,23 +1,21 @@
 //! The examples' checked-in code is current, gives DuckDB's answers, and does not allocate.
 
-use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
 
-use specgen::backend::cargo::{Package, Profile};
+use specgen::backend::cargo::Profile;
 use specgen::backend::{Process, Row};
 use specgen::db::Db;
-use specgen::emit::{self, RowStruct};
+use specgen::emit::{self, Emitted};
 use specgen::sql::Quoted;
 use specgen::{Query, check, statics};
-use specgen_tests::path;
+use specgen_tests::{path, wrapped};
 
 /// The expected answers, and those in the emitted tests, have glibc's bits.
 const HAS_GLIBC: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 
 struct Workload {
-    source: String,
-    structs: Vec<RowStruct>,
+    emitted: Emitted,
     requests: Vec<Row>,
     expected: Vec<Row>,
 }
@@ -40,12 +38,7 @@ fn workload(name: &str) -> Workload {
         let examples = check::examples(db, prepared, compiled)?;
         let emitted = emit::emit(prepared, compiled, session.options, &examples)?;
         let requests = statics::rows_sql(db, &folder.join("requests.parquet"), &prepared.inputs)?;
-        Ok(Workload {
-            source: emitted.source,
-            structs: emitted.structs,
-            requests: db.query(&requests)?.rows(),
-            expected,
-        })
+        Ok(Workload { emitted, requests: db.query(&requests)?.rows(), expected })
     });
     workload.unwrap()
 }
@@ -54,37 +47,18 @@ fn workload(name: &str) -> Workload {
 fn example(name: &str) -> Workload {
     let (workload, file) = (workload(name), path(&format!("../examples/{name}/emitted.rs")));
     if std::env::var_os("INSTA_UPDATE").is_some_and(|mode| mode == "always") {
-        fs::write(&file, &workload.source).unwrap();
+        fs::write(&file, &workload.emitted.source).unwrap();
     }
     let source = fs::read_to_string(&file).unwrap();
-    let is_current = source.lines().eq(workload.source.lines());
+    let is_current = source.lines().eq(workload.emitted.source.lines());
     assert!(is_current || !HAS_GLIBC, "{file:?} is stale: run this test with INSTA_UPDATE=always");
-    Workload { source, ..workload }
+    Workload { emitted: Emitted { source, ..workload.emitted }, ..workload }
 }
 
-/// One program, in which each workload's functions are wrapped by `counted!`.
+/// One program, in which each workload's functions count their allocations.
 fn build(workloads: &[Workload]) -> PathBuf {
-    let mut main = "#![allow(warnings)]\n#[macro_use] mod driver;\n".to_owned();
-    main += "#[macro_use] mod counted;\n";
-    let mut handlers = String::new();
-    for (at, Workload { source, structs, .. }) in workloads.iter().enumerate() {
-        writeln!(main, "mod q{at} {{ mod query {{\n{source}}}\npub use query::*;").unwrap();
-        let ty = |row: &RowStruct| format!("{}{}", row.name, if row.borrows { "<'a>" } else { "" });
-        for row in structs {
-            writeln!(main, "row!({} {{ {} }});", ty(row), row.fields.join(" ")).unwrap();
-        }
-        writeln!(main, "counted!({}); }}", ty(&structs[0])).unwrap();
-        write!(handlers, "handler!(q{at}), ").unwrap();
-    }
-    writeln!(main, "fn main() {{ driver::serve(&[{handlers}]) }}").unwrap();
-    let files = [
-        ("src/main.rs", main.as_str()),
-        ("src/counted.rs", include_str!("counted.rs")),
-        ("src/driver.rs", include_str!("../../../specgen/src/backend/driver.rs")),
-    ];
-    let package =
-        Package { manifest: "", runtime_features: &[], files: &files, profile: Profile::Quick };
-    package.build(&[&format!("query{}", std::env::consts::EXE_SUFFIX)]).unwrap().remove(0)
+    let queries: Vec<_> = workloads.iter().map(|workload| &workload.emitted).collect();
+    wrapped::build(&queries, include_str!("counted.rs"), Profile::Quick).unwrap()
 }
 
 #[test]

@@ -3,3 +3,4 @@
 mod examples;
 mod interface;
 mod layouts;
+mod work;

@@ -148,3 +148,66 @@ fn format_strings() {
         (columns, (0..60).map(request).collect())
     });
 }
+
+#[test]
+fn long_texts() {
+    const PIECES: [&str; 9] = ["a", "a", "a", "b", "ab", "ba", "c", "é", "語"];
+    agree("s VARCHAR, t VARCHAR, u VARCHAR", |rng| {
+        let columns = [
+            "levenshtein(s, t), damerau_levenshtein(s, t), levenshtein(u || s || u, u || t || u)",
+            "jaro_similarity(s, t), jaro_winkler_similarity(s || u, u || t)",
+            "trim(s || u || s, s), ltrim(s || u, s), rtrim(u || t, s), translate(s || u, u || t, s)",
+            "s LIKE '%' || t[:3] || '%' || u[:2] || '%', s LIKE s[:2] || '%' || s[-70:], s GLOB '*' || t[:2]",
+        ];
+        let request = |_| {
+            let rare: String = (0..rng.usize(..40)).map(|_| rng.char('ä'..'ÿ')).collect();
+            let texts = [word(rng, &PIECES, 150), word(rng, &PIECES, 150), rare];
+            texts.iter().map(|text| text.as_str().into()).collect()
+        };
+        let requests = (0..8).map(request).collect();
+        (pick(rng, &columns).to_owned(), requests)
+    });
+}
+
+#[test]
+fn searches_that_read_far_past_their_matches() {
+    const FAR: [&str; 6] = ["a*b", "(aa)*b", "[aé]*c", "(a|é)+?bc", r"\w*\b ", "a{2,}$"];
+    const NEAR: [&str; 5] = ["a", "aa?", "", "é|a", "(a)(a)"];
+    agree("s VARCHAR", |rng| {
+        let regex = format!("({}|{})", pick(rng, &FAR), pick(rng, &NEAR));
+        let p = Quoted(&regex);
+        let columns = format!(
+            r"regexp_replace(s, {p}, '<\1>', 'g'), regexp_extract_all(s, {p}), string_split_regex(s, {p})"
+        );
+        let run =
+            |rng: &mut Rng| "a".repeat(rng.usize(..70)) + &word(rng, &["b", "c", "é", " "], 2);
+        let text = |_| vec![(0..4).map(|_| run(rng)).collect::<String>().as_str().into()];
+        (columns, (0..6).map(text).collect())
+    });
+}
+
+#[test]
+fn cuts_in_a_loop() {
+    const PIECES: [&str; 8] = ["a", "b", "c", " ", "é", "e\u{301}", "\r\n", "🇳🇱"];
+    const CUTS: [&str; 8] = [
+        "substr(s, i, n)",
+        "substr(upper(s), n, i)",
+        "s[i:n] || s[n:i] || s[i]",
+        "left(s, i) || '|' || right(s, i)",
+        "substring_grapheme(s, i, n)",
+        "CASE WHEN i > n THEN substr(s || 'é', i) END",
+        "[substring_grapheme(s, j, i) FOR j IN range(n, 2)]",
+        "split_part(s, ' ', i)",
+    ];
+    agree("s VARCHAR, n BIGINT", |rng| {
+        let columns = format!("[{} FOR i IN range(-9, 10)]", pick(rng, &CUTS));
+        let request = |at: usize| {
+            let text = word(rng, &PIECES[..3 + at % 6], 7);
+            vec![
+                if at == 0 { Value::Null } else { text.as_str().into() },
+                Value::Int(rng.i128(-6..7)),
+            ]
+        };
+        (columns, (0..18).map(request).collect())
+    });
+}

@@ -1,14 +1,17 @@
 //! `range` and `generate_series`.
 
-use super::super::{Arena, Cause, Fault, Interval, List, time};
-use super::collect;
+use super::super::{Cause, Fault, Interval, List, Work, time};
+use super::{ELEMENT_STEPS, collect};
+
+/// The steps to add an interval and keep the sum.
+const TIMESTAMP_STEPS: usize = 64;
 
 const TOO_LONG: Cause = &Fault::invalid_input("a list cannot have 2^32 elements");
 
 /// The integers from `start` towards `end`.
 #[inline]
 pub fn range(
-    arena: &Arena,
+    work: Work<'_>,
     start: i64,
     end: i64,
     step: i64,
@@ -20,13 +23,14 @@ pub fn range(
     let (span, stride) = (start.abs_diff(end), step.unsigned_abs());
     let len = (span / stride).saturating_add((inclusive || span % stride != 0).into());
     let len = u32::try_from(len).map_err(|_| TOO_LONG)?;
+    work.make((len as usize).saturating_mul(size_of::<i64>()), ELEMENT_STEPS / size_of::<i64>())?;
     let values = (0..len).map(|at| start.wrapping_add(step.wrapping_mul(at.into())));
-    Ok(List::new(collect(arena, len as usize, values)?))
+    Ok(List::new(collect(work.0, len as usize, values)?))
 }
 
 /// The timestamps from `start` towards `end`. Each is the last plus `step`.
 pub fn timestamps(
-    arena: &Arena,
+    work: Work<'_>,
     start: i64,
     end: i64,
     step: Interval,
@@ -44,8 +48,9 @@ pub fn timestamps(
     } else if rises && falls {
         return Err(MIXED);
     }
-    let (mut values, mut at) = (arena.buffer(), start);
+    let (mut values, mut at) = (work.0.buffer(), start);
     while if at == end { inclusive } else { (at < end) == rises } {
+        work.spend(1, TIMESTAMP_STEPS)?;
         values.try_push(at)?;
         at = if zoned { time::zoned::add(at, step) } else { time::add(at, step) }?;
     }

@@ -2,8 +2,8 @@
 
 use core::iter;
 
-use super::super::{Arena, Cause, Fault, Full, List};
-use super::{entries, entry, gather, has_flags};
+use super::super::{Arena, Cause, Fault, Full, Limit, List, Work};
+use super::{ELEMENT_STEPS, entries, entry, gather, has_flags};
 
 /// `list[begin:end]`, which counts from 1, or back from -1, and includes both ends.
 #[inline]
@@ -45,26 +45,28 @@ pub fn concat<'a, T: Copy>(
 
 /// `repeat`.
 pub fn repeat<'a, T: Copy>(
-    arena: &'a Arena,
+    work: Work<'a>,
     list: List<'a, T>,
     times: i64,
-) -> Result<List<'a, T>, Full> {
+) -> Result<List<'a, T>, Limit> {
     let len = list.len().saturating_mul(usize::try_from(times.max(0)).unwrap_or(usize::MAX));
-    gather(arena, len, has_flags(list), entries(list).cycle())
+    work.make(len, ELEMENT_STEPS)?;
+    Ok(gather(work.0, len, has_flags(list), entries(list).cycle())?)
 }
 
 /// `list_resize`, which pads with the one element of `filler`.
 pub fn resize<'a, T: Copy>(
-    arena: &'a Arena,
+    work: Work<'a>,
     list: List<'a, T>,
     len: u64,
     filler: List<'a, T>,
-) -> Result<List<'a, T>, Full> {
+) -> Result<List<'a, T>, Limit> {
     let len = usize::try_from(len).map_err(|_| Full)?;
     match entries(filler).next() {
         Some(filler) if len > list.len() => {
+            work.make(len, ELEMENT_STEPS)?;
             let padded = entries(list).chain(iter::repeat(filler));
-            gather(arena, len, has_flags(list) || !filler.1, padded)
+            Ok(gather(work.0, len, has_flags(list) || !filler.1, padded)?)
         }
         _ => Ok(slice(list, 1, len.min(list.len()) as i64)),
     }

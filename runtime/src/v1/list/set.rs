@@ -3,7 +3,7 @@
 use core::iter;
 
 use super::super::order::SqlOrd;
-use super::super::{Arena, Full, List};
+use super::super::{Arena, Full, Limit, List, Work};
 use super::collect;
 
 /// A list this short is scanned, which is quicker than sorting it.
@@ -116,6 +116,9 @@ const SIZES: [usize; 26] = [
     849_749_479,
 ];
 
+/// The steps to pass an element in a bucket. A request can choose elements that share one.
+const RIVAL_STEPS: usize = 16;
+
 /// No position.
 const END: usize = usize::MAX;
 
@@ -172,15 +175,20 @@ impl<'a> Chain<'a> {
 /// `list_distinct`, in the order of the table that DuckDB keeps on Linux. `hashes` are the
 /// elements'.
 pub fn distinct<'a, T: Copy + SqlOrd>(
-    arena: &'a Arena,
+    work: Work<'a>,
     list: List<'a, T>,
     hashes: List<'a, u64>,
-) -> Result<List<'a, T>, Full> {
-    let (values, hashes) = (list.parts().0, hashes.parts().0);
+) -> Result<List<'a, T>, Limit> {
+    let (arena, values, hashes) = (work.0, list.parts().0, hashes.parts().0);
     let (next, before) = (arena.filled(hashes.len() + 1, END)?, arena.filled(SIZES[0], END)?);
     let (mut chain, mut len) = (Chain { hashes, next, before }, 0);
     for at in (0..hashes.len()).filter(|&at| list.get(at).is_some()) {
-        if !chain.rivals(at).any(|other| values[other].sql_eq(&values[at])) {
+        let mut passed = 0;
+        let is_same =
+            |other: usize| hashes[other] == hashes[at] && values[other].sql_eq(&values[at]);
+        let is_known = chain.rivals(at).inspect(|_| passed += 1).any(is_same);
+        work.spend(passed, RIVAL_STEPS)?;
+        if !is_known {
             if len == chain.before.len() {
                 chain.grow(arena)?;
             }

@@ -1,10 +1,11 @@
 //! Joining text.
 
 use super::case::Case;
+use super::edit::BYTE_STEPS;
 use super::word::Writer;
 use crate::__v1::number::integer_text;
 use crate::__v1::number::print::eight_digits;
-use crate::__v1::{Arena, Full, List, Str};
+use crate::__v1::{Arena, Full, Limit, List, Str, Work};
 
 #[inline]
 pub(super) fn total(parts: &[&str]) -> usize {
@@ -81,20 +82,22 @@ joins! {
 
 /// The elements that are not NULL, with `separator` between them.
 pub fn join_list<'a>(
-    arena: &'a Arena,
+    work: Work<'a>,
     parts: List<'_, Str<'_>>,
     separator: &str,
-) -> Result<&'a str, Full> {
+) -> Result<&'a str, Limit> {
     let parts = parts.iter().flatten();
     let room = |total: usize, part: Str<'_>| total.saturating_add(part.len() + separator.len());
-    let mut out = arena.text(parts.clone().fold(0, room))?;
+    let room = parts.clone().fold(0, room);
+    work.make(room, BYTE_STEPS)?;
+    let mut out = work.0.text(room)?;
     for (at, part) in parts.enumerate() {
         if at > 0 {
             out.push_str(separator);
         }
         out.push_str(&part);
     }
-    out.finish()
+    Ok(out.finish()?)
 }
 
 /// `a || b` on BLOBs.

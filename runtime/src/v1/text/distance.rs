@@ -1,45 +1,64 @@
 //! How alike two texts are. As in DuckDB, they are compared byte by byte.
 
 use super::word::{equal, first_marked};
-use crate::__v1::{Arena, Cause, Fault, Full};
+use crate::__v1::{Arena, Cause, Fault, Full, Limit, Work};
 
-/// `levenshtein(a, b)`.
-pub fn levenshtein(arena: &Arena, a: &str, b: &str) -> Result<i64, Full> {
-    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    if (1..=64).contains(&short.len()) {
-        return Ok(levenshtein_in_a_word(short, long));
-    }
-    let row = arena.filled(short.len(), 0)?;
-    row.iter_mut().zip(1..).for_each(|(cell, cost)| *cell = cost);
-    for (edge, outer) in (0_i64..).zip(long.bytes()) {
-        let (mut diagonal, mut left) = (edge, edge + 1);
-        for (cell, inner) in row.iter_mut().zip(short.bytes()) {
-            left = (diagonal + i64::from(inner != outer)).min(left.min(*cell) + 1);
-            diagonal = core::mem::replace(cell, left);
-        }
-    }
-    Ok(row.last().copied().unwrap_or(long.len() as i64))
+/// The steps for a byte against 64 others in `levenshtein`, and for two bytes with swaps.
+const WORD_STEPS: usize = 4;
+const CELL_STEPS: usize = 3;
+
+/// The texts without the start and the end that they share, which no edit needs to touch.
+fn differing<'a>(a: &'a str, b: &'a str) -> [&'a [u8]; 2] {
+    let start = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+    let [a, b] = [a, b].map(|text| &text.as_bytes()[start..]);
+    let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+    [a, b].map(|text| &text[..text.len() - end])
 }
 
-/// Myers's method: a column of the table is two masks, of where it rises and where it falls.
-fn levenshtein_in_a_word(short: &str, long: &str) -> i64 {
+/// `levenshtein(a, b)`.
+pub fn levenshtein(work: Work<'_>, a: &str, b: &str) -> Result<i64, Limit> {
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    if (1..=64).contains(&short.len()) {
+        return Ok(long.len() as i64 + stripe(short.as_bytes(), long.as_bytes(), &mut []));
+    }
+    let [short, long] = differing(short, long);
+    work.spend(short.len().div_ceil(64), long.len().saturating_mul(WORD_STEPS))?;
+    let edge = work.0.filled(long.len(), GAIN)?;
+    Ok(long.len() as i64 + short.chunks(64).map(|rows| stripe(rows, long, edge)).sum::<i64>())
+}
+
+/// A cost that is one more than the cost to its left. The next bit is for one that is one less.
+const GAIN: u8 = 1;
+
+/// How much the last column of the table rises over 1 to 64 `rows`, by Myers's method: a column is
+/// two masks, of where it rises and where it falls.
+///
+/// `edge` holds how the row above changes, and is left with how the last row does. Where it is
+/// empty, the row above is the table's first.
+#[inline(always)]
+fn stripe(rows: &[u8], columns: &[u8], edge: &mut [u8]) -> i64 {
     let mut places = [0_u64; 256];
-    short.bytes().enumerate().for_each(|(at, byte)| places[usize::from(byte)] |= 1 << at);
+    rows.iter().enumerate().for_each(|(at, &byte)| places[usize::from(byte)] |= 1 << at);
     let (mut rises, mut falls) = (u64::MAX, 0);
-    for byte in long.bytes() {
-        let equal = places[usize::from(byte)];
+    for (at, &byte) in columns.iter().enumerate() {
+        let above = u64::from(edge.get(at).copied().unwrap_or(GAIN));
+        let equal = places[usize::from(byte)] | above >> 1;
         let level = ((equal & rises).wrapping_add(rises) ^ rises) | equal | falls;
-        let (gains, losses) = ((falls | !(level | rises)) << 1 | 1, (level & rises) << 1);
+        let (gains, losses) = (falls | !(level | rises), level & rises);
+        if let Some(below) = edge.get_mut(at) {
+            *below = (gains >> 63 | losses >> 63 << 1) as u8;
+        }
+        let (gains, losses) = (gains << 1 | above & 1, losses << 1 | above >> 1);
         (rises, falls) = (losses | !(level | gains), level & gains);
     }
-    let count = |mask: u64| i64::from((mask << (64 - short.len())).count_ones());
-    long.len() as i64 + count(rises) - count(falls)
+    let count = |mask: u64| i64::from((mask << (64 - rows.len())).count_ones());
+    count(rises) - count(falls)
 }
 
 /// `damerau_levenshtein(a, b)`, in which text may be edited again between a swapped pair.
 ///
 /// Such a swap pays only if the pair is adjacent in one of the texts, so three rows are enough.
-pub fn damerau_levenshtein(arena: &Arena, a: &str, b: &str) -> Result<i64, Full> {
+pub fn damerau_levenshtein(work: Work<'_>, a: &str, b: &str) -> Result<i64, Limit> {
     const FAR: i64 = i64::MAX / 2;
     /// A column's costs in the last two rows, and for a swap that began at its last match.
     #[derive(Clone, Copy)]
@@ -48,13 +67,15 @@ pub fn damerau_levenshtein(arena: &Arena, a: &str, b: &str) -> Result<i64, Full>
         two_above: i64,
         swap: i64,
     }
-    let columns = arena.filled(b.len(), Column { above: 0, two_above: FAR, swap: FAR })?;
+    let [a, b] = differing(a, b);
+    work.spend(a.len(), b.len().saturating_mul(CELL_STEPS))?;
+    let columns = work.0.filled(b.len(), Column { above: 0, two_above: FAR, swap: FAR })?;
     columns.iter_mut().zip(1..).for_each(|(column, cost)| column.above = cost);
     let mut previous_outer = None;
-    for (i, outer) in (1_i64..).zip(a.bytes()) {
+    for (i, outer) in (1_i64..).zip(a) {
         let (mut left, mut diagonal, mut before_diagonal) = (i, i - 1, FAR);
         let (mut above_diagonal, mut swap, mut previous_inner) = (i - 2, FAR, None);
-        for ((j, inner), column) in (1_i64..).zip(b.bytes()).zip(columns.iter_mut()) {
+        for ((j, inner), column) in (1_i64..).zip(b).zip(columns.iter_mut()) {
             left = (diagonal + i64::from(inner != outer)).min(left.min(column.above) + 1);
             if inner == outer {
                 (column.swap, swap) = (before_diagonal - i, above_diagonal - j);
@@ -110,9 +131,16 @@ pub fn jaro(arena: &Arena, a: &str, b: &str, cutoff: f64) -> Result<f64, Full> {
     unmatched.copy_from_slice(a.as_bytes());
     let mut matches = arena.buffer();
     matches.reserve(a.len().min(b.len()))?;
+    // Where the search for each byte last ended, so that long text is read once for each.
+    let searched = arena.filled(if a.len() > 64 { 256 } else { 0 }, 0)?;
     for (at, byte) in b.bytes().enumerate() {
         let (from, to) = (at.saturating_sub(reach), a.len().min(at + reach + 1));
+        let last = searched.get_mut(usize::from(byte));
+        let from = last.as_ref().map_or(from, |last| from.max(**last));
         let found = first_marked(&unmatched[..to], from, |word| equal(word, byte));
+        if let Some(last) = last {
+            *last = found.min(to);
+        }
         if found < to {
             unmatched[found] = TAKEN;
             matches.push(byte);

@@ -4,7 +4,10 @@ use super::concat::concat3;
 use super::search::{find, find_from, parts};
 use super::slice::{after, before, length, offset, to_count};
 use super::word::between;
-use crate::__v1::{Arena, Cause, Fault, Full, List, Str};
+use crate::__v1::{Arena, Cause, Fault, Full, Limit, List, Str, Work};
+
+/// The steps for each byte by which a result may outgrow its arguments.
+pub(super) const BYTE_STEPS: usize = 4;
 
 /// The size of a result, if DuckDB can hold it.
 fn checked_size(bytes: Option<usize>) -> Result<usize, Cause> {
@@ -14,13 +17,16 @@ fn checked_size(bytes: Option<usize>) -> Result<usize, Cause> {
 
 /// `replace(text, from, to)`.
 #[inline(always)]
-pub fn replace<'a>(arena: &'a Arena, text: &'a str, from: &str, to: &str) -> Result<&'a str, Full> {
+pub fn replace<'a>(work: Work<'a>, text: &'a str, from: &str, to: &str) -> Result<&'a str, Limit> {
     let mut found = find(text, from);
     if found.is_none() || from.is_empty() {
         return Ok(text);
     }
-    let (mut out, mut start) = (arena.text(text.len() + to.len())?, 0);
+    let (mut out, mut start) = (work.0.text(text.len() + to.len())?, 0);
     while let Some(at) = found {
+        if to.len() > from.len() {
+            work.spend(to.len() - from.len(), BYTE_STEPS)?;
+        }
         out.reserve(at - start + to.len())?;
         out.push_str(between(text, start, at));
         out.push_str(to);
@@ -28,19 +34,7 @@ pub fn replace<'a>(arena: &'a Arena, text: &'a str, from: &str, to: &str) -> Res
         found = find_from(text, start, from);
     }
     out.push_str(between(text, start, text.len()));
-    out.finish()
-}
-
-/// `translate(text, from, to)`. A character of `from` with no partner in `to` is removed.
-pub fn translate<'a>(arena: &'a Arena, text: &str, from: &str, to: &str) -> Result<&'a str, Full> {
-    let mut out = arena.text(text.len())?;
-    for c in text.chars() {
-        let index = from.chars().position(|other| other == c);
-        if let Some(c) = index.map_or(Some(c), |index| to.chars().nth(index)) {
-            out.push(c);
-        }
-    }
-    out.finish()
+    Ok(out.finish()?)
 }
 
 /// `overlay(text, with, start, count)`. A negative count stands for the length of `with`.
@@ -58,7 +52,7 @@ pub fn overlay<'a>(
 
 #[inline(always)]
 fn pad<'a>(
-    arena: &'a Arena,
+    work: Work<'a>,
     text: &'a str,
     width: i32,
     filler: &str,
@@ -74,7 +68,9 @@ fn pad<'a>(
         .ok_or(&const { Fault::invalid_input("the padding is empty") })?;
     let last = before(filler, offset(filler, (missing % period) as i64));
     let size = whole.checked_mul(filler.len()).and_then(|n| n.checked_add(last.len() + text.len()));
-    let mut out = arena.text(checked_size(size)?)?;
+    let size = checked_size(size)?;
+    work.make(size, BYTE_STEPS)?;
+    let mut out = work.0.text(size)?;
     out.push_str(if is_left { "" } else { text });
     (0..whole).for_each(|_| out.push_str(filler));
     out.push_str(last);
@@ -84,31 +80,22 @@ fn pad<'a>(
 
 /// `lpad(text, width, filler)`.
 #[inline]
-pub fn lpad<'a>(
-    arena: &'a Arena,
-    text: &'a str,
-    width: i32,
-    filler: &str,
-) -> Result<&'a str, Cause> {
-    pad(arena, text, width, filler, true)
+pub fn lpad<'a>(work: Work<'a>, text: &'a str, width: i32, filler: &str) -> Result<&'a str, Cause> {
+    pad(work, text, width, filler, true)
 }
 
 /// `rpad(text, width, filler)`.
 #[inline]
-pub fn rpad<'a>(
-    arena: &'a Arena,
-    text: &'a str,
-    width: i32,
-    filler: &str,
-) -> Result<&'a str, Cause> {
-    pad(arena, text, width, filler, false)
+pub fn rpad<'a>(work: Work<'a>, text: &'a str, width: i32, filler: &str) -> Result<&'a str, Cause> {
+    pad(work, text, width, filler, false)
 }
 
 /// `repeat(text, count)`.
 #[inline]
-pub fn repeat<'a>(arena: &'a Arena, text: &str, count: i64) -> Result<&'a str, Cause> {
+pub fn repeat<'a>(work: Work<'a>, text: &str, count: i64) -> Result<&'a str, Cause> {
     let size = checked_size(text.len().checked_mul(to_count(count)))?;
-    let mut out = arena.text(size)?;
+    work.make(size, BYTE_STEPS)?;
+    let mut out = work.0.text(size)?;
     while out.len() < size {
         out.push_str(text);
     }
@@ -116,8 +103,10 @@ pub fn repeat<'a>(arena: &'a Arena, text: &str, count: i64) -> Result<&'a str, C
 }
 
 /// `repeat(blob, count)`.
-pub fn repeat_blob<'a>(arena: &'a Arena, blob: &[u8], count: i64) -> Result<&'a [u8], Cause> {
-    let out = arena.filled(checked_size(blob.len().checked_mul(to_count(count)))?, 0)?;
+pub fn repeat_blob<'a>(work: Work<'a>, blob: &[u8], count: i64) -> Result<&'a [u8], Cause> {
+    let size = checked_size(blob.len().checked_mul(to_count(count)))?;
+    work.make(size, BYTE_STEPS)?;
+    let out = work.0.filled(size, 0)?;
     out.chunks_exact_mut(blob.len().max(1)).for_each(|copy| copy.copy_from_slice(blob));
     Ok(out)
 }

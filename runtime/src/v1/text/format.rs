@@ -6,9 +6,10 @@
 use core::fmt::Write;
 
 use super::coding::DIGITS;
+use super::edit::BYTE_STEPS;
 use super::slice::{after, before, length, to_count};
 use super::word::ascii;
-use crate::__v1::{Arena, Cause, Fault, Full, TextBuffer};
+use crate::__v1::{Arena, Cause, Fault, Full, Limit, TextBuffer, Work};
 
 /// No `f64` has a digit other than zero this far from its point or its first digit.
 const EXACT_DIGITS: usize = 1100;
@@ -17,6 +18,12 @@ fn push_repeated(out: &mut TextBuffer<'_>, c: char, count: usize) -> Result<(), 
     out.reserve(count.saturating_mul(c.len_utf8()))?;
     (0..count).for_each(|_| out.push(c));
     Ok(())
+}
+
+/// A width or a precision that the request chose, once the steps to fill it are counted.
+#[inline]
+pub fn chosen_width(work: Work<'_>, width: i64) -> Result<i64, Limit> {
+    work.make(to_count(width.saturating_abs()), BYTE_STEPS).map(|()| width)
 }
 
 /// `value` in a base from 2 to 36, in capitals, with zeros in front up to `least` digits.

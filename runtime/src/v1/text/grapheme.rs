@@ -68,7 +68,7 @@ fn first_cluster(text: &str) -> usize {
     text.len()
 }
 
-fn clusters(mut rest: &str) -> impl Iterator<Item = &str> {
+pub(super) fn clusters(mut rest: &str) -> impl Iterator<Item = &str> {
     core::iter::from_fn(move || {
         let cluster;
         (cluster, rest) = rest.split_at_checked(first_cluster(rest))?;

@@ -11,15 +11,18 @@ mod edit;
 pub mod format;
 mod grapheme;
 mod grapheme_table;
+pub mod indexed;
 pub mod path;
 pub mod regex;
 pub mod scan;
 mod search;
+mod set;
 mod slice;
 #[cfg(feature = "unicode")]
 pub mod unicode;
 #[cfg(feature = "unicode")]
 mod unicode_table;
+mod wildcard;
 pub(crate) mod word;
 
 pub use case::*;
@@ -29,4 +32,6 @@ pub use distance::*;
 pub use edit::*;
 pub use grapheme::*;
 pub use search::*;
+pub use set::*;
 pub use slice::*;
+pub use wildcard::*;

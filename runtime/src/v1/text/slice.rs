@@ -152,29 +152,6 @@ pub fn rtrim(text: &str) -> &str {
     if is_graphic(text.as_bytes().last()) { text } else { text.trim_end_matches(is_space) }
 }
 
-#[inline(always)]
-fn is_among(c: char, set: &str) -> bool {
-    if c.is_ascii() { set.bytes().any(|byte| byte == c as u8) } else { set.contains(c) }
-}
-
-/// `trim(text, set)`.
-#[inline]
-pub fn trim_set<'a>(text: &'a str, set: &str) -> &'a str {
-    rtrim_set(ltrim_set(text, set), set)
-}
-
-/// `ltrim(text, set)`.
-#[inline]
-pub fn ltrim_set<'a>(text: &'a str, set: &str) -> &'a str {
-    text.trim_start_matches(|c| is_among(c, set))
-}
-
-/// `rtrim(text, set)`.
-#[inline]
-pub fn rtrim_set<'a>(text: &'a str, set: &str) -> &'a str {
-    text.trim_end_matches(|c| is_among(c, set))
-}
-
 /// `text[first:last]`, counted from 1, or from the end where negative.
 #[inline]
 pub fn slice(text: &str, first: i64, last: i64) -> &str {

@@ -1,6 +1,6 @@
 //! The aggregates that need all their rows at once.
 
-use specgen_runtime::__v1::Full;
+use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::{List, Str};
 
 use super::is_positive;
@@ -23,7 +23,7 @@ pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<
             let Some(separator) = call.data["separator"].as_str() else { return Ok(None) };
             let any =
                 b.fold(list, &[Var::FALSE], |b, _, item, any| Ok(vec![b.or(any[0], item.valid)]))?;
-            let join = kernel!(text::join_list(arena, List<Str>, &str) -> Result<&str, Full>);
+            let join = kernel!(text::join_list(work, List<Str>, &str) -> Result<&str, Limit>);
             let separator = b.literal(separator);
             Lane { valid: any[0], value: b.call(join, &[list, separator]).value }
         }

@@ -1,6 +1,6 @@
 //! Making lists: from elements, from other lists, and from bounds.
 
-use specgen_runtime::__v1::{Cause, Full};
+use specgen_runtime::__v1::{Cause, Full, Limit};
 use specgen_runtime::{Interval, List};
 
 use super::{SEQUENCE, element_type, known_elements, or_empty};
@@ -38,7 +38,7 @@ pub(super) fn register(rules: &mut Rules) {
         .variadic(LIST)
         .handles_nulls();
     rules.rule("flatten", &[LISTS], flatten);
-    let repeat = kernel!(list::repeat(arena, AnyList, i64) -> Result<AnyList, Full>);
+    let repeat = kernel!(list::repeat(work, AnyList, i64) -> Result<AnyList, Limit>);
     rules.direct("repeat", &[LIST, COUNT], repeat);
     for params in [&[LIST, SIZE][..], &[LIST, SIZE, ANY]] {
         rules.rule("list_resize array_resize", params, resize).handles_nulls();
@@ -101,7 +101,7 @@ fn resize(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
         let args =
             [list.value, b.select(size.valid, size.value, zero), b.pack(call.result, &[filler])];
         Ok(b.call(
-            kernel!(list::resize(arena, AnyList, u64, AnyList) -> Result<AnyList, Full>),
+            kernel!(list::resize(work, AnyList, u64, AnyList) -> Result<AnyList, Limit>),
             &args,
         ))
     })
@@ -141,14 +141,15 @@ fn range(b: &mut Builder, call: &Call<'_>, inclusive: bool) -> Lane {
     }
     args.resize_with(3, || b.literal(1_i64));
     args.push(b.literal(inclusive));
-    b.call(kernel!(list::range(arena, i64, i64, i64, bool) -> Result<List<i64>, Cause>), &args)
+    b.call(kernel!(list::range(work, i64, i64, i64, bool) -> Result<List<i64>, Cause>), &args)
 }
 
 fn timestamps(b: &mut Builder, call: &Call<'_>, inclusive: bool) -> Result<Lane> {
     crate::functions::time::local::only_at_utc(b, call, "a series")?;
     let mut args = call.values();
     args.extend([inclusive, call.args[0].ty == Type::TimestampTz].map(|flag| b.literal(flag)));
-    let range = kernel!(list::timestamps(arena, i64, i64, Interval, bool, bool) -> Result<List<i64>, Cause>);
+    let range =
+        kernel!(list::timestamps(work, i64, i64, Interval, bool, bool) -> Result<List<i64>, Cause>);
     let ticks = b.call(range, &args).value;
     Ok(b.map(ticks, element_type(call.result), |_, _, tick| Ok(tick))?.into())
 }

@@ -1,6 +1,6 @@
 //! Finding values in lists and tuples, and lists as sets.
 
-use specgen_runtime::__v1::Full;
+use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::List;
 
 use super::{element_type, fields, known_elements, or_empty};
@@ -111,6 +111,6 @@ fn distinct(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     let hashes = b.map(list.value, &hash, |b, _, item| {
         apply(b, "hash", &[Arg::new(element_type(&list.ty), item)], &hash)
     })?;
-    let distinct = kernel!(list::distinct(arena, AnyList, List<u64>) -> Result<AnyList, Full>);
+    let distinct = kernel!(list::distinct(work, AnyList, List<u64>) -> Result<AnyList, Limit>);
     Ok(b.call(distinct, &[list.value, hashes]))
 }

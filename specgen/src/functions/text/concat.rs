@@ -1,6 +1,6 @@
 //! Joining text, and changing its case.
 
-use specgen_runtime::__v1::Full;
+use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::{List, Str};
 
 use crate::error::Result;
@@ -129,7 +129,7 @@ fn around_integer(b: &mut Builder, parts: &[Var]) -> Option<Var> {
 }
 
 fn join_list(b: &mut Builder, parts: Var, separator: Var) -> Var {
-    let join = kernel!(text::join_list(arena, List<Str>, &str) -> Result<&str, Full>);
+    let join = kernel!(text::join_list(work, List<Str>, &str) -> Result<&str, Limit>);
     b.call(join, &[parts, separator]).value
 }
 

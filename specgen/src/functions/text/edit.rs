@@ -1,6 +1,6 @@
 //! The functions that build new text from old.
 
-use specgen_runtime::__v1::{Cause, Full};
+use specgen_runtime::__v1::{Cause, Full, Limit};
 use specgen_runtime::{List, Str};
 
 use super::search::NEEDLE;
@@ -22,21 +22,21 @@ pub(super) fn register(rules: &mut Rules) {
         rules.direct(name, &[VARCHAR], edit);
     }
     for (name, edit) in [
-        ("replace", kernel!(text::replace(arena, &str, &str, &str) -> Result<&str, Full>)),
+        ("replace", kernel!(text::replace(work, &str, &str, &str) -> Result<&str, Limit>)),
         ("translate", kernel!(text::translate(arena, &str, &str, &str) -> Result<&str, Full>)),
     ] {
         rules.direct(name, &[VARCHAR, NEEDLE, NEEDLE], edit);
     }
     let width = INTEGER.such_as(&["0", "1", "3", "8", "-1"]);
     for (name, pad) in [
-        ("lpad", kernel!(text::lpad(arena, &str, i32, &str) -> Result<&str, Cause>)),
-        ("rpad", kernel!(text::rpad(arena, &str, i32, &str) -> Result<&str, Cause>)),
+        ("lpad", kernel!(text::lpad(work, &str, i32, &str) -> Result<&str, Cause>)),
+        ("rpad", kernel!(text::rpad(work, &str, i32, &str) -> Result<&str, Cause>)),
     ] {
         rules.direct(name, &[VARCHAR, width, NEEDLE], pad);
     }
     for (whole, repeat) in [
-        (VARCHAR, kernel!(text::repeat(arena, &str, i64) -> Result<&str, Cause>)),
-        (BLOB, kernel!(text::repeat_blob(arena, &[u8], i64) -> Result<&[u8], Cause>)),
+        (VARCHAR, kernel!(text::repeat(work, &str, i64) -> Result<&str, Cause>)),
+        (BLOB, kernel!(text::repeat_blob(work, &[u8], i64) -> Result<&[u8], Cause>)),
     ] {
         rules.direct("repeat", &[whole, BIGINT.such_as(&["0", "1", "3", "-1"])], repeat);
     }
@@ -70,9 +70,10 @@ pub(super) fn split_with(
     })
 }
 
-/// `list[index]` without the list, if that came from `string_split`.
+/// `list[index]` without the list, if that came from `string_split`. A loop is better served by
+/// the list.
 pub(crate) fn element(b: &mut Builder, list: Var, index: Var) -> Option<Lane> {
-    let (_, args) = b.origin(list).filter(|(kernel, _)| *kernel == SPLIT)?;
+    let (_, args) = b.origin(list).filter(|(kernel, _)| *kernel == SPLIT && !b.is_in_loop())?;
     let args = [args[0], args[1], index];
     Some(b.call(kernel!(text::split_part(&str, &str, i64) -> Option<&str>), &args))
 }

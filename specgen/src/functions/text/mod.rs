@@ -11,6 +11,7 @@ mod slice;
 
 pub(super) use coding::{TEXT_OR_BLOB, bytes_of};
 pub(super) use edit::element;
+pub(crate) use slice::indexed;
 
 use super::Rules;
 

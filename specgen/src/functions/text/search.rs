@@ -1,6 +1,6 @@
 //! Finding text in text, patterns with wildcards, and distances.
 
-use specgen_runtime::__v1::{Cause, Full};
+use specgen_runtime::__v1::{Cause, Full, Limit};
 
 use super::concat::lower;
 use super::slice::{count, strlen};
@@ -44,15 +44,19 @@ pub(super) fn register(rules: &mut Rules) {
             });
         }
     }
-    rules.direct("~~~", &[VARCHAR, GLOB], kernel!(text::glob(&str, &str) -> bool));
+    rules.direct(
+        "~~~",
+        &[VARCHAR, GLOB],
+        kernel!(text::glob(work, &str, &str) -> Result<bool, Limit>),
+    );
     register_distances(rules);
 }
 
 fn register_distances(rules: &mut Rules) {
     let pair = &[VARCHAR, VARCHAR];
-    let edits = kernel!(text::levenshtein(arena, &str, &str) -> Result<i64, Full>);
+    let edits = kernel!(text::levenshtein(work, &str, &str) -> Result<i64, Limit>);
     rules.direct("levenshtein editdist3", pair, edits);
-    let with_swaps = kernel!(text::damerau_levenshtein(arena, &str, &str) -> Result<i64, Full>);
+    let with_swaps = kernel!(text::damerau_levenshtein(work, &str, &str) -> Result<i64, Limit>);
     rules.direct("damerau_levenshtein", pair, with_swaps);
     let hamming = kernel!(text::hamming(&str, &str) -> Result<i64, Cause>);
     rules.direct("hamming mismatches", pair, hamming);
@@ -80,14 +84,15 @@ fn like(b: &mut Builder, call: &Call<'_>, ignores_case: bool) -> Var {
     };
     if known.is_none_or(is_escaped) {
         let general = match ignores_case {
-            true => kernel!(text::ilike_escape(&str, &str, &str) -> Result<bool, Cause>),
-            false => kernel!(text::like_escape(&str, &str, &str) -> Result<bool, Cause>),
+            true => kernel!(text::ilike_escape(work, &str, &str, &str) -> Result<bool, Cause>),
+            false => kernel!(text::like_escape(work, &str, &str, &str) -> Result<bool, Cause>),
         };
         return b.call(general, &[text, pattern, escape]).value;
     }
     let simple = written.map(str::to_owned).and_then(|pattern| simple_like(b, text, &pattern));
-    simple
-        .unwrap_or_else(|| b.call(kernel!(text::like(&str, &str) -> bool), &[text, pattern]).value)
+    simple.unwrap_or_else(|| {
+        b.call(kernel!(text::like(work, &str, &str) -> Result<bool, Limit>), &[text, pattern]).value
+    })
 }
 
 /// A test that needs no general matcher, if the pattern has one.

@@ -1,5 +1,7 @@
 //! Lengths, and the functions whose result is a part of their argument.
 
+use specgen_runtime::__v1::Full;
+use specgen_runtime::__v1::text::SHORT_SET;
 use specgen_runtime::TrapKind;
 
 use crate::functions::pattern::{BIGINT, BLOB, VARCHAR};
@@ -73,9 +75,41 @@ pub(super) fn register(rules: &mut Rules) {
     rules.direct("ltrim", &[VARCHAR], kernel!(text::ltrim(&str) -> &str));
     rules.direct("rtrim", &[VARCHAR], kernel!(text::rtrim(&str) -> &str));
     let params = &[VARCHAR, VARCHAR.such_as(&["'a'", "' é'", "'0123456789'", "''"])];
-    rules.direct("trim", params, kernel!(text::trim_set(&str, &str) -> &str));
-    rules.direct("ltrim", params, kernel!(text::ltrim_set(&str, &str) -> &str));
-    rules.direct("rtrim", params, kernel!(text::rtrim_set(&str, &str) -> &str));
+    for (name, ends) in [("trim", [true, true]), ("ltrim", [true, false]), ("rtrim", [false, true])]
+    {
+        rules.rule(name, params, move |b, call| {
+            let set = b.value_of(call.args[1].value).and_then(|set| set.as_text());
+            let trim = match set.is_some_and(|set| set.len() <= SHORT_SET) {
+                true => kernel!(text::trim_short_set(&str, &str, bool, bool) -> &str),
+                false => {
+                    kernel!(text::trim_set(arena, &str, &str, bool, bool) -> Result<&str, Full>)
+                }
+            };
+            let args = [call.values(), ends.map(|end| b.literal(end)).into()].concat();
+            Ok(b.call(trim, &args))
+        });
+    }
+}
+
+/// For a kernel that cuts its first argument: the kernel that makes an index of that text, and the
+/// one that takes the index as a further argument, and then needs constant time.
+pub fn indexed(cut: &Kernel) -> Option<[&'static Kernel; 2]> {
+    let characters = kernel!(text::indexed::characters(arena, &str) -> Result<&[u8], Full>);
+    Some(match cut.path {
+        ["text", "substring"] => {
+            [characters, kernel!(text::indexed::substring(&str, i64, i64, &[u8]) -> &str)]
+        }
+        ["text", "slice"] => {
+            [characters, kernel!(text::indexed::slice(&str, i64, i64, &[u8]) -> &str)]
+        }
+        ["text", "left"] => [characters, kernel!(text::indexed::left(&str, i64, &[u8]) -> &str)],
+        ["text", "right"] => [characters, kernel!(text::indexed::right(&str, i64, &[u8]) -> &str)],
+        ["text", "substring_grapheme"] => [
+            kernel!(text::indexed::graphemes(arena, &str) -> Result<&[u8], Full>),
+            kernel!(text::indexed::substring_grapheme(&str, i64, i64, &[u8]) -> &str),
+        ],
+        _ => return None,
+    })
 }
 
 /// Calls a kernel that gives a length or a position.

@@ -1,6 +1,6 @@
 //! The IR for one field of a format string.
 
-use specgen_runtime::__v1::{Cause, Full};
+use specgen_runtime::__v1::{Cause, Full, Limit};
 use specgen_runtime::TrapKind;
 
 use super::super::coding::unsigned;
@@ -97,6 +97,15 @@ impl Writer<'_> {
         Ok(*value)
     }
 
+    /// A count that makes the result longer, and that a request may therefore not choose freely.
+    fn paid(&mut self, count: Var) -> Var {
+        if self.b.value_of(count).is_some() {
+            return count;
+        }
+        let width = kernel!(text::format::chosen_width(work, i64) -> Result<i64, Limit>);
+        self.b.call(width, &[count]).value
+    }
+
     /// Whether a number is negative, and its magnitude.
     fn magnitude(&mut self, value: Var) -> (Var, Var) {
         let b = &mut *self.b;
@@ -132,6 +141,7 @@ impl Writer<'_> {
     fn filled(&mut self, field: Field, natural: Align, prefix: Var, body: Var) -> Parts {
         let Some(width) = field.width else { return Ok(vec![prefix, body]) };
         let width = self.count(width)?;
+        let width = self.paid(width);
         let (is_left, mut width) = self.magnitude(width);
         let b = &mut *self.b;
         let align = if field.align == Align::Natural { natural } else { field.align };
@@ -232,6 +242,7 @@ impl Writer<'_> {
             field.precision = None;
         }
         let (magnitude, least) = (unsigned(self.b, magnitude), self.precision(field, 0)?);
+        let least = self.paid(least);
         let body = if field.thousands.is_some() {
             let none = self.b.literal(0_i64);
             let plain = digits(self.b, magnitude, base, none);
@@ -284,7 +295,8 @@ impl Writer<'_> {
 
     /// The digits of a finite number that is not negative.
     fn decimals(&mut self, field: Field, value: Var) -> Result<Var, Problem> {
-        let mut args = vec![value, self.precision(field, 6)?];
+        let precision = self.precision(field, 6)?;
+        let mut args = vec![value, self.paid(precision)];
         let kernel = match field.style.map(|style| style.to_ascii_lowercase()) {
             Some(b'a' | b'n' | b'l') => return refuse("this style of float"),
             Some(b'e' | b'f' | b'g') | None if field.is_alternate => {

@@ -5,7 +5,7 @@ mod scan;
 mod syntax;
 mod threads;
 
-use specgen_runtime::__v1::Full;
+use specgen_runtime::__v1::Limit;
 use specgen_runtime::{List, Str, TrapKind};
 
 use self::scan::Scan;
@@ -112,7 +112,7 @@ impl Regex {
         if let Some(found) = scan::contains(b, &self.node, text) {
             return Ok(found);
         }
-        let is_match = kernel!(text::regex::is_match(arena, &str, &[u8]) -> Result<bool, Full>);
+        let is_match = kernel!(text::regex::is_match(work, &str, &[u8]) -> Result<bool, Limit>);
         let args = [text, self.program(b, &[])?];
         Ok(b.call(is_match, &args).value)
     }
@@ -123,7 +123,7 @@ impl Regex {
             return Ok(scan.group(b, text, group));
         }
         let extract =
-            kernel!(text::regex::extract(arena, &str, &[u8]) -> Result<Option<&str>, Full>);
+            kernel!(text::regex::extract(work, &str, &[u8]) -> Result<Option<&str>, Limit>);
         let args = [text, self.program(b, &[group])?];
         Ok(b.call(extract, &args))
     }
@@ -171,7 +171,7 @@ fn extract_struct(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
 }
 
 fn all_matches(b: &mut Builder, text: Var, program: Var, group: Var) -> Var {
-    let all = kernel!(text::regex::extract_all(arena, &str, &[u8], i32) -> Result<List<Str>, Full>);
+    let all = kernel!(text::regex::extract_all(work, &str, &[u8], i32) -> Result<List<Str>, Limit>);
     b.call(all, &[text, program, group]).value
 }
 
@@ -208,7 +208,7 @@ fn replace(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     b.trap_if(is_invalid, TrapKind::InvalidInput, "the replacement has an invalid escape");
     let (program, is_global) = (regex.program_up_to(b, highest)?, regex.options.contains('g'));
     let replace =
-        kernel!(text::regex::replace(arena, &str, &[u8], &str, bool) -> Result<&str, Full>);
+        kernel!(text::regex::replace(work, &str, &[u8], &str, bool) -> Result<&str, Limit>);
     let args = [call.args[0].value, program, replacement, b.literal(is_global)];
     Ok(b.call(replace, &args))
 }
@@ -217,7 +217,7 @@ fn split(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     split_with(b, call, |b| {
         let args = [call.args[0].value, Regex::of(b, call, 2)?.program(b, &[0])?];
         Ok(b.call(
-            kernel!(text::regex::split(arena, &str, &[u8]) -> Result<List<Str>, Full>),
+            kernel!(text::regex::split(work, &str, &[u8]) -> Result<List<Str>, Limit>),
             &args,
         ))
     })

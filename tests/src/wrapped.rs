@@ -1,0 +1,38 @@
+//! Builds emitted queries as one program, in which a macro stands between each and its caller.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use specgen::Result;
+use specgen::backend::cargo::{Package, Profile};
+use specgen::emit::{Emitted, RowStruct};
+
+/// The program, in which each query has its position.
+///
+/// `wrapper` is the source of the module `wrapper`. Its macro `wrap!` gets the type of a request, and
+/// defines `run_one`, `run` and `run_each` around those of the module `query`.
+pub fn build(queries: &[&Emitted], wrapper: &str, profile: Profile) -> Result<PathBuf> {
+    let mut main = "#![allow(warnings)]\n#[macro_use] mod driver;\n".to_owned();
+    main += "#[macro_use] mod wrapper;\n";
+    let mut handlers = String::new();
+    for (at, Emitted { source, structs, .. }) in queries.iter().enumerate() {
+        let _ = writeln!(main, "mod q{at} {{ mod query {{\n{source}}}\npub use query::*;");
+        let ty = |row: &RowStruct| row.with("'a");
+        for row in structs {
+            let _ = writeln!(main, "row!({} {{ {} }});", ty(row), row.fields.join(" "));
+        }
+        let _ = writeln!(main, "wrap!({}); }}", ty(&structs[0]));
+        let _ = write!(handlers, "handler!(q{at}), ");
+    }
+    let _ = writeln!(main, "fn main() {{ driver::serve(&[{handlers}]) }}");
+    let files = [
+        ("src/main.rs", main.as_str()),
+        ("src/wrapper.rs", wrapper),
+        ("src/driver.rs", include_str!("../../specgen/src/backend/driver.rs")),
+    ];
+    let features: BTreeSet<_> = queries.iter().flat_map(|query| query.features.clone()).collect();
+    let runtime_features = &Vec::from_iter(features);
+    let package = Package { manifest: "", runtime_features, files: &files, profile };
+    Ok(package.build(&[&format!("query{}", std::env::consts::EXE_SUFFIX)])?.remove(0))
+}
