@@ -32,7 +32,7 @@ pub const LOOPS: [&str; 16] = [
     "flatten([c1 FOR x IN c1]) FROM __THIS__",
     "x, y FROM __THIS__, unnest(c1) p(x), unnest(c1) q(y)",
     "count(*) FROM __THIS__, unnest(c1) p(x), unnest(c1) q(y) WHERE x < y GROUP BY c2",
-    "hash(i) % 1000, median(i) FROM __THIS__, unnest(range(c2)) r(i) GROUP BY ALL",
+    "c2, hash(i) % 1000, median(i) FROM __THIS__, unnest(range(c2)) r(i) GROUP BY ALL",
 ];
 
 /// An expression over the columns `c0`, `c1` and so on.
@@ -49,8 +49,17 @@ pub fn has_size(ty: &Type) -> bool {
 fn choices(pattern: &Pattern) -> Vec<Type> {
     let lists =
         [Type::BIGINT, Type::Varchar, Type::Double, Type::list(Type::BIGINT)].map(Type::list);
-    let usual = [Type::Varchar, Type::BIGINT, Type::Double, Type::Int(Int::I128)];
-    let mut all: Vec<Type> = lists.into_iter().chain(usual).filter(pattern.accepts).collect();
+    let usual = [Type::Varchar, Type::BIGINT, Type::Double, Type::Float, Type::Int(Int::I128)];
+    let record = |names: &[&str], ty: Type| {
+        Type::Struct(names.iter().map(|&name| (name.to_owned(), ty.clone())).collect())
+    };
+    let records = [
+        record(&["a"], Type::Varchar),
+        record(&[""], Type::Varchar),
+        record(&["year", "month", "day"], Type::BIGINT),
+    ];
+    let all = lists.into_iter().chain(usual).chain([Type::TimestampTz]).chain(records);
+    let mut all: Vec<Type> = all.filter(pattern.accepts).collect();
     all.extend(table::types().into_iter().filter(pattern.accepts).take(1));
     all
 }
@@ -58,7 +67,11 @@ fn choices(pattern: &Pattern) -> Vec<Type> {
 /// Calls that DuckDB binds: one for each constant worth trying, on up to two kinds of argument.
 pub fn calls(db: &Db, rule: &Rule) -> Vec<Call> {
     let name = rule.names[0];
-    let extra = if name == "printf" { 2 } else { usize::from(rule.rest.is_some()) };
+    let extra = match name {
+        "printf" => 2,
+        "list_aggregate" => 0,
+        _ => usize::from(rule.rest.is_some()),
+    };
     let params: Vec<&Pattern> =
         (0..rule.params.len() + extra).filter_map(|at| rule.param(at)).collect();
     let constants = match params.iter().find(|pattern| pattern.is_constant) {
@@ -93,7 +106,7 @@ pub fn calls(db: &Db, rule: &Rule) -> Vec<Call> {
             let is_new = |call: &Call| call.inputs.first() != inputs.first();
             let room = if inputs.iter().any(has_size) { 2 } else { 1 };
             if found.len() < room && found.iter().all(is_new) {
-                let sql = spellings(rule, &params, constant)
+                let sql = spellings(rule, &params, constant, &inputs)
                     .into_iter()
                     .find(|sql| binds(db, sql, &inputs));
                 found.extend(sql.map(|sql| Call { sql, inputs }));
@@ -105,7 +118,7 @@ pub fn calls(db: &Db, rule: &Rule) -> Vec<Call> {
 }
 
 /// The ways in which a call of the row might be written.
-fn spellings(rule: &Rule, params: &[&Pattern], constant: &str) -> Vec<String> {
+fn spellings(rule: &Rule, params: &[&Pattern], constant: &str, inputs: &[Type]) -> Vec<String> {
     let (mut columns, mut constant) = (0.., Some(constant).filter(|sql| !sql.is_empty()));
     let args = params.iter().map(|pattern| match pattern.is_constant {
         true => constant.take().or(pattern.examples.first().copied()).unwrap_or("1").to_owned(),
@@ -113,12 +126,18 @@ fn spellings(rule: &Rule, params: &[&Pattern], constant: &str) -> Vec<String> {
     });
     let args: Vec<String> = args.collect();
     if let Some(to) = rule.result.filter(|_| rule.names == [CAST]) {
-        return choices(&to).iter().map(|to| format!("CAST(c0 AS {to})")).collect();
+        return choices(&to)
+            .iter()
+            .filter(|to| **to != inputs[0])
+            .map(|to| format!("CAST(c0 AS {to})"))
+            .collect();
     }
     let (list, (first, rest)) = (args.join(", "), args.split_at(args.len().min(1)));
     let lambdas = ["lambda x, y: greatest(x, y)", "lambda x: x IS NOT NULL"];
     let lambdas = lambdas.map(|lambda| [first, &[lambda.into()], rest].concat().join(", "));
-    let lists = [list.clone(), list.replace(", c1", ", z := c1")].into_iter().chain(lambdas);
+    let lists = [list.clone(), list.replace(", c1", ", z := c1"), format!("1, {list}")]
+        .into_iter()
+        .chain(lambdas);
     lists
         .flat_map(|list| rule.names.iter().map(move |name| format!("\"{name}\"({list})")))
         .collect()

@@ -17,7 +17,7 @@ use specgen_tests::wrapped;
 const INPUT: &str = "a VARCHAR, b VARCHAR, n BIGINT, l BIGINT[], steps UBIGINT NOT NULL";
 const WORDS: &str = "CREATE TABLE words AS SELECT i, 'word ' || i AS word FROM range(3000) r(i)";
 /// Enough requests for a model to score them together.
-const BATCH: usize = 32;
+const BATCH: usize = 512;
 const TRAPPED: Answer = Err(TrapKind::WorkLimit);
 
 /// `sql` is a query, or else an expression.
@@ -110,11 +110,12 @@ fn a_request_traps_at_the_same_step_on_both_backends_alone_and_in_a_batch() {
             let needed = steps(built, &request);
             assert!(needed > 1500, "{sql} takes {needed} steps");
             let mut process = Process::start(&program, at).unwrap();
+            let size = if sql == forest { BATCH } else { 3 };
             for limit in [needed, needed - 1] {
                 let expected = within(limit, built, &request);
                 assert_eq!(expected.is_ok(), limit == needed, "{sql}");
-                let batch = vec![[&request[..4], &[Value::Int(limit.into())]].concat(); BATCH];
-                assert_eq!(process.answers(&batch).unwrap(), vec![expected; BATCH], "{sql}");
+                let batch = vec![[&request[..4], &[Value::Int(limit.into())]].concat(); size];
+                assert_eq!(process.answers(&batch).unwrap(), vec![expected; size], "{sql}");
             }
         }
     });
