@@ -1,149 +1,140 @@
-//! Downloads DuckDB's own prebuilt library.
+//! Downloads DuckDB's own prebuilt library, and checks it.
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
+use super::platform::{Platform, Route};
+
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-pub const VERSION: &str = "2.0.0";
-const NPM_REVISION: &str = "r.1";
-const RELEASES: &str = "https://github.com/duckdb/duckdb/releases/download";
+/// Far more bytes than any archive or library has, so that a bad mirror cannot fill the disk.
+const MOST_BYTES: u64 = 1 << 29;
 
-pub struct Platform {
-    /// The library's file name.
-    pub file: &'static str,
-    /// The name in npm's package, and the package's SHA-256.
-    npm: (&'static str, &'static str),
-    /// The name in the release archive.
-    release: &'static str,
+/// Beside the library, the note that it had the right hash. Hashing it takes a build script seconds.
+const RECEIPT: &str = "checked";
+
+/// The first of `folders` that holds the right library, or else the first that it can be put in.
+///
+/// The file appears whole or not at all, so builds may run this side by side.
+pub fn install(platform: &Platform, folders: &[PathBuf], routes: &[Route]) -> Result<PathBuf> {
+    if let Some(folder) = folders.iter().find(|folder| is_installed(platform, folder)) {
+        return Ok(folder.clone());
+    }
+    let is_writable = |folder: &&PathBuf| {
+        fs::create_dir_all(folder).is_ok() && tempfile::tempfile_in(folder).is_ok()
+    };
+    let folder = folders.iter().find(is_writable);
+    let folder = folder.ok_or_else(|| format!("none of {folders:?} can be written"))?;
+    let mut failures = String::from("each way to fetch it failed");
+    for route in routes {
+        match fetch(platform, route, folder) {
+            Ok(()) => return Ok(folder.clone()),
+            Err(cause) => failures += &format!("\n  {}: {cause}", shown(route)),
+        }
+    }
+    Err(failures.into())
 }
 
-impl Platform {
-    pub fn of(target: &str) -> Option<Self> {
-        let (linux, mac, windows) = ("libduckdb.so", "libduckdb.dylib", "duckdb.dll");
-        let new = |file, npm, hash, release| Self { file, npm: (npm, hash), release };
-        Some(match target {
-            "x86_64-unknown-linux-gnu" => new(
-                linux,
-                "linux-x64",
-                "2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e556",
-                "linux-amd64",
-            ),
-            "aarch64-unknown-linux-gnu" => new(
-                linux,
-                "linux-arm64",
-                "7beb1a3497a24a5ae4de0fbd530d369ef32c557e64fef2ccf332ae4e1308a2d5",
-                "linux-arm64",
-            ),
-            "x86_64-unknown-linux-musl" | "x86_64-alpine-linux-musl" => new(
-                linux,
-                "linux-x64-musl",
-                "ff63bc995d90ebe6b8301539aa53128ce13e3ddd7fc3b743d09ed0b4c2333e00",
-                "linux-amd64-musl",
-            ),
-            "aarch64-unknown-linux-musl" | "aarch64-alpine-linux-musl" => new(
-                linux,
-                "linux-arm64-musl",
-                "6a708e5be8bd0ca4fd82f6f0c974477cfabab882a49571f8e7f4ba8fc47e0be4",
-                "linux-arm64-musl",
-            ),
-            "x86_64-apple-darwin" => new(
-                mac,
-                "darwin-x64",
-                "ecbc922062aaea4150916e35d242553aa5dcfe22f9009867b27b9c7303bdabec",
-                "osx-universal",
-            ),
-            "aarch64-apple-darwin" => new(
-                mac,
-                "darwin-arm64",
-                "8a9423d21189b73bdff0436eebbf42aeaa2ae6b13fc97c0d9ca293e27ba06877",
-                "osx-universal",
-            ),
-            "x86_64-pc-windows-msvc" => new(
-                windows,
-                "win32-x64",
-                "f45d48aeebc436a3cbe65ea3783d31959274b1f6d825263c43a819f2f9bd6324",
-                "windows-amd64",
-            ),
-            "aarch64-pc-windows-msvc" => new(
-                windows,
-                "win32-arm64",
-                "2ade73a7620499ffd490f596d007967429816169d96472494c7350af468d069f",
-                "windows-arm64",
-            ),
-            _ => return None,
-        })
+fn is_installed(platform: &Platform, folder: &Path) -> bool {
+    let library = folder.join(platform.file);
+    let Ok(expected) = receipt(platform, &library) else { return false };
+    if fs::read_to_string(folder.join(RECEIPT)).is_ok_and(|found| found == expected) {
+        return true;
     }
-
-    /// Puts the library in `folder`, unless it is there. `mirror` replaces both npm and GitHub.
-    ///
-    /// The file appears whole or not at all, so builds may run this side by side.
-    pub fn install(&self, folder: &Path, mirror: Option<&str>) -> Result<()> {
-        if folder.join(self.file).is_file() {
-            return Ok(());
-        }
-        fs::create_dir_all(folder)?;
-        let work = tempfile::tempdir_in(folder)?;
-        let archive = match mirror {
-            Some(mirror) => self.download(mirror, work.path())?,
-            None if run(Command::new("npm").arg("--version")).is_ok() => {
-                pack(self.npm.0, self.npm.1, work.path())?
-            }
-            None => self.download(&format!("{RELEASES}/v{VERSION}"), work.path())?,
-        };
-        self.unpack(&archive, work.path())?;
-        fs::rename(work.path().join(self.file), folder.join(self.file))
-            .map_err(|cause| format!("cannot take {} from the archive: {cause}", self.file).into())
+    let is_right = check(platform, &library).is_ok();
+    if is_right {
+        let _ = fs::write(folder.join(RECEIPT), expected);
     }
-
-    fn download(&self, releases: &str, work: &Path) -> Result<PathBuf> {
-        let name = format!("duckdb-shared-libs-{}.tar.gz", self.release);
-        let url = format!("{}/{name}", releases.trim_end_matches('/'));
-        let flags = ["--fail", "--silent", "--show-error", "--location", "--connect-timeout", "20"];
-        let mut curl = Command::new("curl");
-        curl.args(flags).args(["--speed-time", "60", "--output", &name, "--url", &url]);
-        run(curl.current_dir(work)).map_err(|cause| format!("{url}: {cause}"))?;
-        Ok(work.join(name))
-    }
-
-    fn unpack(&self, archive: &Path, work: &Path) -> Result<()> {
-        let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive)?));
-        for entry in archive.entries()? {
-            let mut entry = entry?;
-            if entry.path()?.ends_with(self.file) {
-                let mut file = File::create(work.join(self.file))?;
-                std::io::copy(&mut entry, &mut file)?;
-                // Cargo would take a file newer than this run for a change, and build again.
-                file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 30))?;
-                file.sync_all()?;
-            }
-        }
-        Ok(())
-    }
+    is_right
 }
 
-fn pack(name: &str, hash: &str, work: &Path) -> Result<PathBuf> {
-    let package = format!("@duckdb/node-bindings-{name}@{VERSION}-{NPM_REVISION}");
-    run(Command::new("npm").args(["pack", "--ignore-scripts", &package]).current_dir(work))?;
-    let archive = work.join(format!("duckdb-node-bindings-{name}-{VERSION}-{NPM_REVISION}.tgz"));
-    let digest = Sha256::digest(fs::read(&archive)?);
+fn receipt(platform: &Platform, library: &Path) -> Result<String> {
+    let found = fs::metadata(library)?;
+    let modified = found.modified()?.duration_since(SystemTime::UNIX_EPOCH)?;
+    Ok(format!("{} {} {}\n", platform.hash, found.len(), modified.as_nanos()))
+}
+
+fn check(platform: &Platform, library: &Path) -> Result<()> {
+    let digest = Sha256::digest(fs::read(library)?);
     let found: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
-    if found != hash {
-        return Err(format!("{package} has the SHA-256 {found}, and not {hash}").into());
-    }
-    Ok(archive)
-}
-
-fn run(command: &mut Command) -> Result<()> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().map_err(|cause| format!("cannot run {program}: {cause}"))?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("{program} failed: {}", said.trim()).into());
+    if found != platform.hash {
+        let Platform { file, hash, .. } = platform;
+        return Err(format!("its {file} has the SHA-256 {found}, and not {hash}").into());
     }
     Ok(())
+}
+
+fn fetch(platform: &Platform, route: &Route, folder: &Path) -> Result<()> {
+    let work = tempfile::tempdir_in(folder)?;
+    let archive = download(route, work.path())?;
+    let library = work.path().join(platform.file);
+    unpack(&archive, platform.file, &library)?;
+    check(platform, &library)?;
+    let receipt = receipt(platform, &library)?;
+    // Windows will not replace a library that another build has just installed and loaded.
+    match fs::rename(library, folder.join(platform.file)) {
+        Ok(()) => Ok(fs::write(folder.join(RECEIPT), receipt)?),
+        Err(_) if is_installed(platform, folder) => Ok(()),
+        Err(cause) => Err(cause.into()),
+    }
+}
+
+fn download(route: &Route, work: &Path) -> Result<PathBuf> {
+    let mut command = match route {
+        Route::Npm { program, package } => {
+            let mut npm = Command::new(program);
+            npm.args(["pack", "--ignore-scripts", package]);
+            npm
+        }
+        Route::Curl(url) => {
+            let mut curl = Command::new("curl");
+            curl.args(["--fail", "--silent", "--show-error", "--location", "--globoff"]);
+            curl.args(["--connect-timeout", "20", "--speed-time", "60"]);
+            curl.args(["--max-filesize", &MOST_BYTES.to_string()]);
+            curl.args(["--output", "archive.tgz", "--url", url]);
+            curl
+        }
+    };
+    let program = command.get_program().display().to_string();
+    let output = command.current_dir(work).output();
+    let output = output.map_err(|cause| format!("cannot run {program}: {cause}"))?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("{program} failed: {}", said.trim().replace('\n', "\n    ")).into());
+    }
+    let mut files = fs::read_dir(work)?.flatten().map(|entry| entry.path());
+    let archive = files.find(|path| path.extension().is_some_and(|end| end == "tgz"));
+    archive.ok_or_else(|| format!("{program} gave no archive").into())
+}
+
+fn unpack(archive: &Path, name: &str, library: &Path) -> Result<()> {
+    let bytes = flate2::read::GzDecoder::new(File::open(archive)?).take(MOST_BYTES);
+    for entry in tar::Archive::new(bytes).entries()? {
+        let mut entry = entry?;
+        if entry.path()?.ends_with(name) {
+            let mut file = File::create(library)?;
+            std::io::copy(&mut entry, &mut file)?;
+            // Cargo would take a file newer than this run for a change, and build again.
+            file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 30))?;
+            return Ok(file.sync_all()?);
+        }
+    }
+    Err(format!("the archive holds no {name}").into())
+}
+
+/// Without the password that an address may hold, since the text goes into build logs.
+fn shown(route: &Route) -> String {
+    match route {
+        Route::Npm { package, .. } => package.clone(),
+        Route::Curl(url) => {
+            let host = url.find("//").map_or(0, |at| at + 2);
+            let login = url[host..].split('/').next().and_then(|it| it.rfind('@'));
+            [&url[..host], &url[host + login.map_or(0, |at| at + 1)..]].concat()
+        }
+    }
 }

@@ -78,9 +78,7 @@ impl Package<'_> {
     pub fn build(&self, products: &[&str]) -> Result<Vec<PathBuf>> {
         let cache = Cache::open()?;
         let manifest = self.whole_manifest();
-        let flags =
-            ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTUP_TOOLCHAIN"].map(std::env::var_os);
-        let setting = format!("{HOST} {} {flags:?}", *cache::RUNTIME);
+        let setting = format!("{HOST} {} {}", *cache::RUNTIME, super::toolchain::describe(&cache));
         let mut parts = vec![&setting, self.profile.name(), &manifest];
         parts.extend(self.files.iter().flat_map(|(path, contents)| [path, contents]));
         let key = cache::key("built", &parts);

@@ -8,6 +8,7 @@ mod duckdb;
 mod process;
 mod sink;
 mod stream;
+mod toolchain;
 
 use std::fmt;
 use std::path::PathBuf;

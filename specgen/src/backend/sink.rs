@@ -1,7 +1,7 @@
 //! Where `run` puts its rows. DuckDB writes every format.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::channel;
 
@@ -17,7 +17,7 @@ pub enum Sink {
     Print,
     /// A file, with the options of `COPY` that give its format.
     Copy(PathBuf, &'static str),
-    /// The table `result` of a new database.
+    /// The table `result` of a database, whose other tables stay.
     Database(PathBuf),
 }
 
@@ -65,12 +65,14 @@ impl Sink {
         };
         let written = match self {
             Self::Print => print(columns, next),
-            Self::Copy(path, options) => store(path, columns, next, |select, draft| {
-                format!("COPY ({select}) TO {draft} ({options}, USE_TMP_FILE false)")
+            Self::Copy(path, options) => replace(path, |draft| {
+                store(path, columns, next, |select| {
+                    format!("COPY ({select}) TO {} ({options}, USE_TMP_FILE false)", quoted(draft))
+                })
             }),
-            Self::Database(path) => store(path, columns, next, |select, draft| {
-                let attach = format!("ATTACH {draft} AS file (STORAGE_VERSION 'latest')");
-                format!("{attach}; CREATE TABLE file.result AS {select}; DETACH file")
+            Self::Database(path) if is_database(path) => add_to_database(path, columns, next),
+            Self::Database(path) => replace(path, |draft| {
+                store(path, columns, next, |select| fill_draft(draft, select) + "DETACH draft")
             })
             // An old log would be replayed on the new database.
             .inspect(|()| drop(fs::remove_file(path.with_added_extension("wal")))),
@@ -97,11 +99,56 @@ fn source(
     Ok((db, format!("SELECT {} FROM batches() AS b", items.collect::<Vec<_>>().join(", "))))
 }
 
+fn quoted(path: &Path) -> String {
+    Quoted(&path.to_string_lossy()).to_string()
+}
+
+/// Whether a file has DuckDB's mark, which follows the checksum of its first block.
+fn is_database(path: &Path) -> bool {
+    let mut head = [0; 12];
+    path.is_file()
+        && match File::open(path) {
+            Ok(mut file) => file.read_exact(&mut head).is_ok() && head.ends_with(b"DUCK"),
+            // What cannot be read must not be replaced unseen.
+            Err(_) => true,
+        }
+}
+
+fn fill_draft(draft: &Path, select: &str) -> String {
+    let attach = format!("ATTACH {} AS draft (STORAGE_VERSION 'latest')", quoted(draft));
+    format!("{attach}; CREATE TABLE draft.result AS {select};")
+}
+
+/// The database is opened for writing only when all the rows are in a draft, and then changes by
+/// one transaction. A copy that took its place would lose what another program wrote meanwhile.
+fn add_to_database(
+    path: &Path,
+    columns: &[Column],
+    next: impl FnMut() -> Option<Result<Vec<Row>, Stop>> + Send + 'static,
+) -> Result<(), Stop> {
+    let real = fs::canonicalize(path).map_err(|cause| unwritable(path, cause))?;
+    let attach = |mode| format!("ATTACH {} AS file (TYPE duckdb, {mode});", quoted(&real));
+    let work = Scratch::new_in(real.parent().unwrap_or(&real));
+    let work = work.map_err(|cause| unwritable(path, cause.kind()))?;
+    store(path, columns, next, |select| {
+        // The first look tells at once of a database that is damaged or in use.
+        let steps = [
+            &attach("READ_ONLY"),
+            "DETACH file;",
+            &fill_draft(&work.path().join("draft.duckdb"), select),
+            &attach("READ_WRITE"),
+            "CREATE OR REPLACE TABLE file.main.result AS FROM draft.result; DETACH file",
+        ];
+        steps.concat()
+    })
+}
+
+/// Runs the statements that write the rows of a query to `path`, or to its draft.
 fn store(
     path: &Path,
     columns: &[Column],
     mut next: impl FnMut() -> Option<Result<Vec<Row>, Stop>> + Send + 'static,
-    statement: impl FnOnce(&str, Quoted) -> String,
+    statements: impl FnOnce(&str) -> String,
 ) -> Result<(), Stop> {
     // Only a message can pass through DuckDB, so the reason goes round it.
     let (stopped, reason) = channel();
@@ -111,10 +158,8 @@ fn store(
             Error::internal("the rows ended early")
         }))
     })?;
-    replace(path, |draft| {
-        db.execute(&statement(&select, Quoted(&draft.to_string_lossy()))).map_err(|error| {
-            reason.try_recv().unwrap_or_else(|_| unwritable(path, error.message()).into())
-        })
+    db.execute(&statements(&select)).map_err(|error| {
+        reason.try_recv().unwrap_or_else(|_| unwritable(path, error.message()).into())
     })
 }
 
@@ -132,11 +177,8 @@ fn print(
     while let Some(rows) = next().transpose()?.or_else(|| is_first.then(Vec::new)) {
         let _ = feed.send(Ok(rows));
         let options = format!("FORMAT csv, HEADER {is_first}, USE_TMP_FILE false");
-        db.execute(&format!(
-            "COPY ({select}) TO {} ({options})",
-            Quoted(&scratch.to_string_lossy())
-        ))
-        .map_err(|error| unwritable(&scratch, error.message()))?;
+        db.execute(&format!("COPY ({select}) TO {} ({options})", quoted(&scratch)))
+            .map_err(|error| unwritable(&scratch, error.message()))?;
         is_first = false;
         match File::open(&scratch).and_then(|mut file| io::copy(&mut file, &mut io::stdout())) {
             Err(cause) if cause.kind() == ErrorKind::BrokenPipe => break,

@@ -16,6 +16,7 @@ pub use sources::source;
 use specgen_runtime::__source::files as runtime_files;
 
 use crate::error::{Error, Result};
+use crate::files::LOCK;
 
 /// The variable that moves the cache.
 const LOCATION: &str = "SPECGEN_CACHE_DIR";
@@ -23,7 +24,6 @@ const MAX_BYTES: u64 = 2 << 30;
 const MAX_ENTRIES: usize = 2000;
 /// A file that was handed out this recently may be about to run.
 const IN_USE: Duration = Duration::from_secs(60);
-const LOCK: &str = "lock";
 
 /// Tells apart two states of the runtime's source, which may share a version number.
 pub static RUNTIME: LazyLock<String> = LazyLock::new(|| {
@@ -51,7 +51,7 @@ impl Cache {
     pub fn open() -> Result<Self> {
         let failed = |cause: &dyn std::fmt::Display| {
             Error::io(format!("cannot use the cache: {cause}"))
-                .help(format!("set {LOCATION} to a folder that you can write"))
+                .help(format!("set {LOCATION} to a folder of your own"))
         };
         let chosen = std::env::var_os(LOCATION).filter(|path| !path.is_empty()).map(PathBuf::from);
         let root = chosen.or_else(|| Some(dirs::cache_dir()?.join("specgen")));
@@ -60,10 +60,25 @@ impl Cache {
     }
 
     /// The entries have a folder to themselves, so that trimming touches nobody else's files.
+    /// They hold values from the user's files, so it is the user's alone, however it was found.
     fn at(root: &Path) -> io::Result<Self> {
         let folder = std::path::absolute(root)?.join("specgen-v1");
-        fs::create_dir_all(&folder)?;
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&folder)?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            if fs::metadata(&folder)?.permissions().mode() & 0o077 != 0 {
+                fs::set_permissions(&folder, fs::Permissions::from_mode(0o700))?;
+            }
+        }
         Ok(Self(folder))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
     }
 
     /// The file of this name, which then counts as just used.

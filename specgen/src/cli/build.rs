@@ -5,6 +5,7 @@ use std::path::Path;
 use indicatif::ProgressBar;
 
 use super::arguments::QueryArgs;
+use super::output::Inputs;
 use super::{Status, print};
 use crate::error::Result;
 use crate::host::{self, Target};
@@ -18,7 +19,9 @@ pub fn build(
 ) -> Result<Status> {
     let stem = query.file.file_stem().unwrap_or_default().to_string_lossy();
     let name = host::name(name.unwrap_or(&stem), target)?;
+    let file = query.file.clone();
     let files = query.query().session(|session| {
+        Inputs::new(&file, &session.prepared.read, session.options)?.spare_from_products(folder)?;
         progress.set_message("building the query");
         host::build(session, target, &name, folder)
     })?;

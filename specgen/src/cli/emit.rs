@@ -4,22 +4,35 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
+use indicatif::ProgressBar;
 use similar::TextDiff;
 
+use super::arguments::QueryArgs;
+use super::output::Inputs;
 use super::{Status, print};
 use crate::error::Result;
+use crate::query::Generated;
 use crate::{files, statics};
 
 /// A packed table is a very long line, or a great many, which nobody reads.
 const WIDEST_LINE: usize = 400;
 const MOST_LINES: usize = 2000;
 
-pub fn deliver(source: &str, out: Option<&Path>, check: bool) -> Result<Status> {
-    match out {
-        None => print(source),
-        Some(path) if check => compare(source, path),
-        Some(path) => files::update(path, source.as_bytes()).map(|()| Status::Success),
+pub fn emit(
+    query: QueryArgs,
+    out: Option<&Path>,
+    check: bool,
+    progress: &ProgressBar,
+) -> Result<Status> {
+    let (file, query) = (query.file.clone(), query.query());
+    let Generated { source, read } = query.generate()?;
+    progress.finish_and_clear();
+    let Some(path) = out else { return print(&source) };
+    if check {
+        return compare(&source, path);
     }
+    Inputs::new(&file, &read, &query.options)?.spare_from_file(path)?;
+    files::update(path, source.as_bytes()).map(|()| Status::Success)
 }
 
 fn compare(source: &str, path: &Path) -> Result<Status> {

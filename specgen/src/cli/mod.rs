@@ -4,6 +4,7 @@ mod arguments;
 mod build;
 mod check;
 mod emit;
+mod output;
 mod run;
 
 use std::io::{self, Write};
@@ -49,11 +50,7 @@ pub fn main() -> ExitCode {
 fn execute(command: Command) -> Result<Status> {
     let progress = &spinner();
     match command {
-        Command::Emit { query, out, check } => {
-            let source = query.query().to_source()?;
-            progress.finish_and_clear();
-            emit::deliver(&source, out.as_deref(), check)
-        }
+        Command::Emit { query, out, check } => emit::emit(query, out.as_deref(), check, progress),
         Command::Explain { query, ir } => {
             let report =
                 query.widened().session(|Session { prepared, compiled, options, .. }| {
@@ -63,9 +60,7 @@ fn execute(command: Command) -> Result<Status> {
             progress.finish_and_clear();
             print(&report)
         }
-        Command::Run { query, out, backend } => {
-            run::run(&query.widened(), out.as_deref(), backend, progress)
-        }
+        Command::Run { query, out, backend } => run::run(query, out.as_deref(), backend, progress),
         Command::Check { query, expect } => {
             check::check(query.widened(), expect.as_deref(), progress)
         }

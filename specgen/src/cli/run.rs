@@ -6,6 +6,8 @@ use std::path::Path;
 use clap::ValueEnum;
 use indicatif::{HumanCount, ProgressBar};
 
+use super::arguments::QueryArgs;
+use super::output::Inputs;
 use super::{Status, print};
 use crate::backend::{self, Backend, Requests, Sink, Timing};
 use crate::error::{Error, Result};
@@ -13,13 +15,16 @@ use crate::query::Session;
 use crate::{Query, check, evidence};
 
 pub fn run(
-    query: &Query,
+    query: QueryArgs,
     out: Option<&Path>,
     backend: Backend,
     progress: &ProgressBar,
 ) -> Result<Status> {
-    let sink = Sink::new(out)?;
-    with_requests(query, |session, requests| {
+    let (sink, file) = (Sink::new(out)?, query.file.clone());
+    with_requests(&query.widened(), |session, requests| {
+        if let Some(out) = out {
+            Inputs::new(&file, &session.prepared.read, session.options)?.spare_from_file(out)?;
+        }
         if backend != Backend::Duckdb {
             check::examples(session.db, session.prepared, session.compiled)?;
         }

@@ -96,11 +96,7 @@ impl Db {
                 .help("unset DUCKDB_LIB_DIR")
                 .help(format!("or set {ANY_VERSION}=1, although answers differ by release")));
         }
-        // DuckDB would otherwise spill into the working folder. It makes this one when it needs it.
-        let spill = std::env::temp_dir().join(format!("specgen-{:016x}", fastrand::u64(..)));
-        let spill = spill.to_string_lossy();
-        let config = CONFIG.into_iter().chain([("temp_directory", &*spill)]);
-        Self::set_up(raw::Connection::open(config)?)
+        Self::set_up(raw::Connection::open(CONFIG.into_iter())?)
     }
 
     fn set_up(connection: raw::Connection) -> Result<Self> {

@@ -1,9 +1,13 @@
 //! The command line, the builder and the backends, as a user meets them.
 
+#[cfg(unix)]
+mod cache;
 mod download;
 mod emit;
 #[cfg(unix)]
 mod manual;
+#[cfg(unix)]
+mod outputs;
 mod parity;
 mod run;
 mod scripts;

@@ -67,6 +67,14 @@ static API: LazyLock<std::result::Result<Api, String>> = LazyLock::new(Api::find
 
 /// This must succeed before any other function here is called.
 pub fn load() -> Result<()> {
+    #[cfg(not(feature = "bundled"))]
+    {
+        static FITS: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+        if FITS.get().is_none() {
+            super::processor::check(&library_path())?;
+            let _ = FITS.set(());
+        }
+    }
     API.as_ref().map(drop).map_err(|cause| {
         Error::io(format!("cannot load DuckDB: {cause}"))
             .help("set DUCKDB_LIB_DIR to the folder of DuckDB's library, or build specgen again")
@@ -74,20 +82,23 @@ pub fn load() -> Result<()> {
 }
 
 #[cfg(not(feature = "bundled"))]
+fn library_path() -> std::path::PathBuf {
+    let folder = std::env::var_os("DUCKDB_LIB_DIR").filter(|folder| !folder.is_empty());
+    let folder = folder.unwrap_or_else(|| env!("SPECGEN_DUCKDB_DIR").into());
+    std::path::Path::new(&folder).join(libloading::library_filename("duckdb"))
+}
+
+#[cfg(not(feature = "bundled"))]
 fn symbol(name: &str) -> std::result::Result<*const (), String> {
     use std::error::Error;
-    use std::path::PathBuf;
 
     fn describe(error: libloading::Error) -> String {
         error.source().unwrap_or(&error).to_string()
     }
     static LIBRARY: LazyLock<std::result::Result<libloading::Library, String>> =
         LazyLock::new(|| {
-            let folder = std::env::var_os("DUCKDB_LIB_DIR");
-            let folder = folder.map_or(env!("SPECGEN_DUCKDB_DIR").into(), PathBuf::from);
             // SAFETY: loading DuckDB asks nothing of the program, and it is never unloaded.
-            unsafe { libloading::Library::new(folder.join(libloading::library_filename("duckdb"))) }
-                .map_err(describe)
+            unsafe { libloading::Library::new(library_path()) }.map_err(describe)
         });
     // SAFETY: every symbol is an address.
     unsafe { LIBRARY.as_ref()?.get(name) }.map(|address| *address).map_err(describe)

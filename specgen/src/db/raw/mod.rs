@@ -6,6 +6,8 @@
 
 mod api;
 mod function;
+#[cfg(not(feature = "bundled"))]
+mod processor;
 mod source;
 mod types;
 mod vector;
@@ -22,6 +24,7 @@ use types::LogicalType;
 
 use super::{Rows, failure};
 use crate::error::{Error, Result};
+use crate::files::Scratch;
 use crate::types::Column;
 use crate::value::Value;
 
@@ -74,7 +77,11 @@ pub(super) struct Connection {
     database: Arc<Database>,
 }
 
-struct Database(Owned<DatabasePtr>);
+struct Database {
+    handle: Owned<DatabasePtr>,
+    /// It goes after the database has closed its files there.
+    _spill: Option<Scratch>,
+}
 
 // SAFETY: a database is tied to no thread.
 unsafe impl Send for Database {}
@@ -93,6 +100,12 @@ impl Connection {
         let mut config = Owned(null_mut(), duckdb_destroy_config);
         let mut database = Owned(null_mut(), duckdb_close);
         let mut message = null_mut();
+        // DuckDB would otherwise spill into the working folder, for all to read. Given no folder,
+        // it keeps to memory.
+        let spill = Scratch::new_in(&std::env::temp_dir()).ok();
+        let folder = spill.as_ref().and_then(|spill| spill.path().to_str()).unwrap_or_default();
+        let mut settings: Vec<_> = settings.collect();
+        settings.push(("temp_directory", folder));
         // SAFETY: each handle is used only after the call that fills it, and the strings outlive
         // the calls.
         unsafe {
@@ -107,13 +120,13 @@ impl Connection {
                 return Err(failed(taken(message)));
             }
         }
-        Self::connect(Arc::new(Database(database)))
+        Self::connect(Arc::new(Database { handle: database, _spill: spill }))
     }
 
     fn connect(database: Arc<Database>) -> Result<Self> {
         let mut handle = Owned(null_mut(), duckdb_disconnect);
         // SAFETY: the database is open.
-        let state = unsafe { duckdb_connect(database.0.0, &mut handle.0) };
+        let state = unsafe { duckdb_connect(database.handle.0, &mut handle.0) };
         let connection = (state == SUCCESS).then_some(Self { handle, database });
         connection.ok_or_else(|| Error::io("cannot connect to DuckDB"))
     }

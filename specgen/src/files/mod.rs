@@ -1,58 +1,13 @@
 //! Writes that leave the old file whole if they fail.
 
+mod scratch;
+
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::path::Path;
 use std::{fs, io};
 
-use tempfile::TempDir;
-
+pub use self::scratch::{LOCK, Scratch};
 use crate::error::{Error, Result};
-
-/// The path of each [`Scratch`] that exists.
-static SCRATCH: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn scratch() -> MutexGuard<'static, Vec<PathBuf>> {
-    SCRATCH.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A hidden folder that is removed when it is dropped, or when the command is interrupted.
-pub struct Scratch(TempDir);
-
-impl Scratch {
-    pub fn new_in(parent: &Path) -> io::Result<Self> {
-        let mut all = scratch();
-        let folder = tempfile::Builder::new().prefix(".specgen-").tempdir_in(parent)?;
-        all.push(folder.path().to_owned());
-        Ok(Self(folder))
-    }
-
-    pub fn path(&self) -> &Path {
-        self.0.path()
-    }
-
-    /// From now on, SIGINT and SIGTERM remove these folders before they end the process.
-    #[cfg(unix)]
-    pub fn remove_on_signal() {
-        use signal_hook::consts::{SIGINT, SIGTERM};
-        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else {
-            return;
-        };
-        std::thread::spawn(move || {
-            for signal in &mut signals {
-                let all = scratch();
-                all.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
-            }
-        });
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        scratch().retain(|folder| folder != self.path());
-    }
-}
 
 pub fn unwritable(path: &Path, cause: impl Display) -> Error {
     Error::io(format!("cannot write {}: {cause}", path.display()))
@@ -87,6 +42,7 @@ pub fn replace<E: From<Error>>(
 /// Writes `contents`, unless the file already has them.
 pub fn update(path: &Path, contents: &[u8]) -> Result<()> {
     if path.is_file() && fs::read(path).is_ok_and(|old| old == contents) {
+        fs::canonicalize(path).iter().filter_map(|real| real.parent()).for_each(scratch::sweep);
         return Ok(());
     }
     replace(path, |draft| fs::write(draft, contents).map_err(|cause| unwritable(path, cause)))
