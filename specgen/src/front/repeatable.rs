@@ -10,21 +10,21 @@ use super::tree::{items, text};
 use crate::db::Db;
 use crate::error::{Error, Result};
 
-/// The scalar functions, which take nothing, and their types. `random()` and `uuid()` are seeded.
-const SCALARS: [(&str, &str); 13] = [
-    ("current_connection_id", "UBIGINT"),
-    ("current_date", "DATE"),
-    ("current_localtime", "TIME"),
-    ("current_localtimestamp", "TIMESTAMP"),
-    ("current_query_id", "UBIGINT"),
-    ("current_transaction_id", "UBIGINT"),
-    ("get_current_time", "TIMETZ"),
-    ("get_current_timestamp", "TIMESTAMPTZ"),
-    ("now", "TIMESTAMPTZ"),
-    ("today", "DATE"),
-    ("transaction_timestamp", "TIMESTAMPTZ"),
-    ("txid_current", "UBIGINT"),
-    ("uuidv7", "UUID"),
+/// The scalar functions, which take nothing. `random()` and `uuid()` are seeded.
+const SCALARS: [&str; 13] = [
+    "current_connection_id",
+    "current_date",
+    "current_localtime",
+    "current_localtimestamp",
+    "current_query_id",
+    "current_transaction_id",
+    "get_current_time",
+    "get_current_timestamp",
+    "now",
+    "today",
+    "transaction_timestamp",
+    "txid_current",
+    "uuidv7",
 ];
 
 /// The table functions that describe the machine.
@@ -43,7 +43,12 @@ const MARK: &str = "specgen guards ";
 
 pub fn install(db: &Db) -> Result<()> {
     let fail = |name: &str| format!("system.main.error('{MARK}{name}')");
-    let scalars = SCALARS.iter().map(|(name, ty)| format!("\"{name}\"() AS {}::{ty}", fail(name)));
+    let scalars = SCALARS.iter().map(|name| {
+        format!(
+            "\"{name}\"() AS system.main.cast_to_type({}, system.main.\"{name}\"())",
+            fail(name)
+        )
+    });
     let tables = TABLES
         .iter()
         .map(|name| format!("{name}() AS TABLE FROM system.main.{name}() WHERE {}", fail(name)));
@@ -78,7 +83,7 @@ pub fn refusal(name: &str) -> Error {
 pub fn check_plan(plan: &Json) -> Result<()> {
     let (name, sample) = (items(&plan["qname"]["path"]).last(), &plan["sample_options"]);
     let name = name.map_or("", text);
-    if SCALARS.iter().any(|(scalar, _)| *scalar == name) || TABLES.contains(&name) {
+    if SCALARS.contains(&name) || TABLES.contains(&name) {
         return Err(refusal(name));
     }
     if !text(&sample["method"]).eq_ignore_ascii_case("reservoir") {

@@ -138,8 +138,8 @@ fn scratch_folders_are_private_and_cleared_only_after_their_run() {
     };
     let mut slow = start_slow_run(&project);
     let folders = [entries(&project, "out"), entries(&project, "tmp")].concat();
-    let modes = folders.iter().map(|folder| fs::metadata(folder).unwrap().permissions().mode());
-    let is_private = modes.into_iter().all(|mode| mode & 0o077 == 0);
+    let mode = |folder| fs::metadata(folder).unwrap().permissions().mode();
+    let is_private = folders.iter().all(|folder| mode(folder) & 0o077 == 0);
     run_beside();
     let is_spared = folders.iter().all(|folder| folder.exists());
     slow.kill().unwrap();

@@ -108,8 +108,11 @@ fn a_script_cannot_read_the_clock_by_any_route() {
 #[test]
 fn a_script_may_use_what_is_seeded_and_define_what_it_does_not_run() {
     let script = "
+        BEGIN;
         CREATE TABLE log (k INT, made TIMESTAMP DEFAULT now());
         INSERT INTO log VALUES (1, '2020-01-01');
+        CREATE TABLE wide AS PIVOT (FROM log) ON k USING count(*);
+        COMMIT;
         CREATE VIEW unused AS SELECT now();
         CREATE TABLE t AS SELECT uuid() AS id, random() AS r, age(made, '2019-01-01') AS a FROM log;
         CREATE TABLE u AS SELECT sum(range) AS s FROM (FROM range(9999) USING SAMPLE 5)";
@@ -118,4 +121,25 @@ fn a_script_may_use_what_is_seeded_and_define_what_it_does_not_run() {
     let seeded = format!("SELECT setseed(0); {script}");
     let expected = duckdb_answer(&project, &seeded, query);
     assert_eq!(project.expect(0, &format!("{RUN} interpreter")).out, expected);
+}
+
+#[test]
+fn a_macro_with_a_built_ins_name_does_not_change_what_is_fitted() {
+    let script = "CREATE MACRO count_star() AS 1; CREATE MACRO lower(x) AS x * 2;
+                  CREATE MACRO first(x) AS NULL; CREATE MACRO mean_of(x) AS avg(x) OVER ()";
+    let query = "SELECT k, sum(lower(n)) OVER (PARTITION BY k) AS s, mean_of(n) AS m FROM __THIS__";
+    let rows = "k,n\na,1\na,2\n";
+    let project = Project::new(&[("rows.csv", rows), ("q.sql", query), ("s.sql", script)]);
+    let ours = project.expect(0, &format!("{RUN} interpreter --fit rows.csv")).out;
+    assert_eq!(ours, duckdb_answer(&project, script, query));
+}
+
+#[test]
+fn a_script_alone_does_not_make_the_time_zone_matter() {
+    let script = "CREATE TABLE t AS SELECT 1 AS k";
+    let project =
+        Project::new(&[("rows.csv", "n\n1\n"), ("q.sql", "FROM __THIS__, t"), ("s.sql", script)]);
+    let mut command = project.command(&format!("{RUN} interpreter"));
+    let output = super::Output::from(command.env("TZ", "Asia/Tokyo").output().unwrap());
+    assert_eq!((&*output.out, &*output.err), ("n,k\n1,1\n", ""));
 }

@@ -68,13 +68,7 @@ static API: LazyLock<std::result::Result<Api, String>> = LazyLock::new(Api::find
 /// This must succeed before any other function here is called.
 pub fn load() -> Result<()> {
     #[cfg(not(feature = "bundled"))]
-    {
-        static FITS: std::sync::OnceLock<()> = std::sync::OnceLock::new();
-        if FITS.get().is_none() {
-            super::processor::check(&library_path())?;
-            let _ = FITS.set(());
-        }
-    }
+    super::processor::check(&library_path())?;
     API.as_ref().map(drop).map_err(|cause| {
         Error::io(format!("cannot load DuckDB: {cause}"))
             .help("set DUCKDB_LIB_DIR to the folder of DuckDB's library, or build specgen again")

@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use sha2::{Digest, Sha256};
 
@@ -26,7 +28,12 @@ fn missing_features() -> Vec<&'static str> {
 }
 
 pub(super) fn check(library: &Path) -> Result<()> {
-    check_for(&missing_features(), library, env!("SPECGEN_DUCKDB_SHA256"))
+    static HAS_PASSED: AtomicBool = AtomicBool::new(false);
+    if !HAS_PASSED.load(Relaxed) {
+        check_for(&missing_features(), library, env!("SPECGEN_DUCKDB_SHA256"))?;
+        HAS_PASSED.store(true, Relaxed);
+    }
+    Ok(())
 }
 
 /// Any library but the one whose hash is `prebuilt` may have been compiled for this processor.
