@@ -30,6 +30,8 @@ pub struct Oracle<'a> {
     statement: Option<Statement<'a>>,
     /// DuckDB fails, or crashes, if a prepared ASOF JOIN is run again.
     is_reusable: bool,
+    /// Whether it may run a static window, which must then be added up as the frozen one was.
+    has_windows: bool,
     slacks: Vec<Slack>,
     /// When to stop asking. DuckDB binds the query again for each question, which no interrupt ends.
     pub deadline: Option<Instant>,
@@ -52,15 +54,19 @@ impl<'a> Oracle<'a> {
             columns.fill(Slack::Any);
         }
         // The plan lacks the parts that were frozen.
-        let is_reusable = !has_asof(&prepared.plan)
-            && (prepared.frozen.is_empty()
-                || db.plan(&prepared.reference).is_ok_and(|plan| !has_asof(&plan)));
+        let whole = (!prepared.frozen.is_empty()).then(|| db.plan(&prepared.reference).ok());
+        let may_have = |operator| {
+            whole.as_ref().is_some_and(|it| it.as_ref().is_none_or(|plan| has(plan, operator)))
+        };
+        let is_reusable = !has(&prepared.plan, ASOF) && !may_have(ASOF);
+        let has_windows = may_have("LOGICAL_WINDOW");
         Self {
             db,
             prepared,
             compiled,
             statement: None,
             is_reusable,
+            has_windows,
             slacks: columns,
             deadline: None,
         }
@@ -91,14 +97,16 @@ impl<'a> Oracle<'a> {
             _ => Ok(()),
         };
         in_time()?;
-        db.as_user(|| {
+        let has_windows = self.has_windows;
+        let mut run = || {
             let statement = self.statement()?;
             in_time()?;
             db.and_undo(|| {
                 db.insert(this, inputs, requests)?;
                 statement.run()?.collect()
             })
-        })
+        };
+        db.as_user(|| if has_windows { db.with_fast_windows(run) } else { run() })
     }
 
     /// DuckDB's answer to some requests together. Our own error is one that no value caused.
@@ -161,10 +169,10 @@ fn is_tagged(requests: &[Vec<Value>], answers: &[&[Vec<Value>]]) -> bool {
     })
 }
 
-fn has_asof(plan: &Json) -> bool {
+fn has(plan: &Json, name: &str) -> bool {
     let mut operators = vec![plan];
     while let Some(operator) = operators.pop() {
-        if operator["type"] == ASOF {
+        if operator["type"] == name {
             return true;
         }
         operators.extend(operator["children"].as_array().into_iter().flatten());

@@ -45,6 +45,7 @@ const CONFIG: [(&str, &str); 6] = [
 const SESSION: &str = "
     SET errors_as_json = true;
     PRAGMA disable_optimizer;
+    SET debug_disable_optimizer = true;
     SET delim_join_as_cte = false;
     SET max_expression_depth = 20000;
     SET enable_progress_bar = false;";
@@ -199,6 +200,15 @@ impl Db {
         self.execute("BEGIN")?;
         let result = work();
         self.execute("ROLLBACK").and(result)
+    }
+
+    /// Runs `work` with the windows' usual algorithms, though still with no rewrite of its plans.
+    /// Without its optimizer, DuckDB adds up each row's frame anew, in the square of the rows' time.
+    pub fn with_fast_windows<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.execute("PRAGMA enable_optimizer")?;
+        let result = work();
+        let restored = self.execute("PRAGMA disable_optimizer");
+        result.and_then(|value| restored.map(|()| value))
     }
 
     /// Runs `work`, and from `limit` on interrupts whatever it runs here. That error's message

@@ -38,13 +38,14 @@ fn shared_key(
     let suspects =
         format!("FROM ({rows}) QUALIFY count(*) OVER (PARTITION BY {by}) > 1 ORDER BY {by}");
     let (mut keys, mut last) = (Keys::new(&program), Vec::new());
-    inquiry.search(witness, (&suspects, &inputs), |request| {
+    let is_shared = |request: &[Value]| {
         let own: Vec<Value> = grouping.inputs.iter().map(|&at| request[at].clone()).collect();
         if std::mem::replace(&mut last, own) != last {
             keys.seen.clear();
         }
         keys.is_shared(request).then(|| last.clone())
-    })
+    };
+    inquiry.db.with_fast_windows(|| inquiry.search(witness, (&suspects, &inputs), is_shared))
 }
 
 fn refusal(

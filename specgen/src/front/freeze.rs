@@ -8,7 +8,7 @@ use super::printed::Printed;
 use super::scope::{Scopes, Target};
 use super::tree::{self, Edits, kind, text};
 use super::{Frozen, volatile};
-use crate::db::Db;
+use crate::db::{Db, Rows};
 use crate::error::{Error, Result, Span};
 use crate::sql::Ident;
 
@@ -68,7 +68,8 @@ impl<'a> Freezer<'a> {
         let select = format!("{before} ({}) {after}", printed.sql);
         let select = match self.is_hollow.then(|| self.db.describe(&format!("FROM ({select})"))) {
             Some(Ok(columns)) => {
-                let nulls = columns.iter().map(|it| format!("NULL::{} AS {}", it.ty, Ident(&it.name)));
+                let nulls =
+                    columns.iter().map(|it| format!("NULL::{} AS {}", it.ty, Ident(&it.name)));
                 format!("SELECT {} LIMIT 0", nulls.collect::<Vec<_>>().join(", "))
             }
             _ => select,
@@ -84,7 +85,7 @@ impl<'a> Freezer<'a> {
         let table = format!("{}{}", if is_fitted { FITTED } else { STAGED }, self.frozen.len() + 1);
         let create =
             format!("CREATE OR REPLACE TABLE {table} AS FROM ({select}) LIMIT {}", FROZEN_ROWS + 1);
-        let outcome = limits::in_time(self.db, "this part of the query", || self.db.query(&create));
+        let outcome = self.run(&create);
         let rows = match outcome.map_err(|error| error.at(span.clone()))? {
             Ok(count) => count.values[0][0].as_int().unwrap_or_default() as usize,
             Err(cause) => return Ok(Err(cause.map_span(|_| None).at(span))),
@@ -108,6 +109,12 @@ impl<'a> Freezer<'a> {
         Ok(Ok(table))
     }
 
+    /// The outer error is that it took too long.
+    fn run(&self, sql: &str) -> Result<Result<Rows>> {
+        let db = self.db;
+        db.with_fast_windows(|| limits::in_time(db, "this part of the query", || db.query(sql)))
+    }
+
     /// Refuses a part that gives another table once the right sides of its ASOF JOINs are reversed,
     /// which changes the rows that are taken of those that tie.
     fn check_asof_ties(&self, query: &Json, around: (&str, &str), table: &str) -> Result<()> {
@@ -125,9 +132,7 @@ impl<'a> Freezer<'a> {
         let (before, after) = around;
         let differences =
             format!("FROM {table} EXCEPT ALL FROM ({before} ({}) {after}) LIMIT 1", other.sql);
-        let differences = limits::in_time(self.db, "this part of the query", || {
-            self.db.query(&format!("SELECT t::VARCHAR FROM ({differences}) AS t"))
-        })?;
+        let differences = self.run(&format!("SELECT t::VARCHAR FROM ({differences}) AS t"))?;
         let Some(row) = differences.ok().and_then(|mut rows| rows.values[0].pop()) else {
             return Ok(());
         };

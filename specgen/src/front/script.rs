@@ -50,7 +50,8 @@ fn run_statement(db: &Db, script: &str, statement: &[Lexeme]) -> Result<()> {
     {
         repeatable::check_plan(&plan).map_err(|error| error.at(first.span.clone()))?;
     }
-    limits::in_time(db, "this statement", || db.execute(sql)).flatten().map_err(|error| {
+    let run = || limits::in_time(db, "this statement", || db.execute(sql));
+    db.with_fast_windows(run).flatten().map_err(|error| {
         let error = if error.message().starts_with("Permission Error") {
             Error::refused("a script cannot open files").at(error.span()).help(NAME_IT)
         } else {

@@ -20,7 +20,7 @@ impl Planner<'_> {
         let differs = values.iter().map(|value| format!("count(DISTINCT [{value}]::VARCHAR) > 1"));
         let shown = keys.iter().map(|key| format!("coalesce({key}::VARCHAR, 'NULL')"));
         let (by, shown) = (keys.join(", "), shown.collect::<Vec<_>>().join(", "));
-        let ties = self.db.query(&format!(
+        let ties = format!(
             "SELECT shown, place FROM (\
                 SELECT any_value(concat_ws(', ', {shown})) AS shown, min(n) AS first_row, \
                     list_position([{}], true) AS place \
@@ -28,7 +28,8 @@ impl Planner<'_> {
              WHERE place IS NOT NULL ORDER BY first_row LIMIT 1",
             differs.collect::<Vec<_>>().join(", "),
             index.sql,
-        ));
+        );
+        let ties = self.db.with_fast_windows(|| self.db.query(&ties));
         // A key that fails on some row is left for the requests that reach it.
         let Some(tie) = ties.ok().filter(|ties| ties.len > 0).map(|ties| ties.row(0)) else {
             return Ok(());

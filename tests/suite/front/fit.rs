@@ -132,6 +132,25 @@ fn a_plan_has_one_join_for_all_the_windows_of_a_partition() {
     assert_eq!(project().built(&sql).prepared.plan.to_string().matches("_JOIN\"").count(), 2);
 }
 
+/// Were each row's frame added up anew, this would pass the limit of time for a part.
+#[test]
+fn windows_over_many_rows_are_frozen() {
+    let rows: String = (0..200_000).map(|n| format!("{},{}\n", n % 2, n % 1000)).collect();
+    let project = Project::new()
+        .with_static(
+            "s.sql",
+            "CREATE TABLE s AS SELECT sum(n) OVER () AS total FROM range(200000) t(n)",
+        )
+        .with(|options| options.fit = Some("train.csv".into()));
+    project.write("train.csv", format!("g,x\n{rows}"));
+    let built = project.built(
+        "SELECT avg(x) OVER (), median(x) OVER (PARTITION BY g), (SELECT max(total) FROM s) FROM __THIS__",
+    );
+    built.db.execute("INSERT INTO __THIS__ VALUES (1, 0)").unwrap();
+    let expected = "VALUES (499.5::DOUBLE, 500::DOUBLE, 19999900000::HUGEINT)";
+    assert_eq!(built.served(), built.answer(expected));
+}
+
 #[test]
 fn windows_in_macros_are_frozen() {
     check(&[
