@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._bundle import Bundle, is_saved_from_pandas
 from ._compiler import Refusal
 from ._frames import from_arrow, is_frame_of, to_arrow
+from ._models import clone_with_models
 from ._sources import Sources
 
 StrPath = str | os.PathLike[str]
@@ -30,7 +31,7 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
     Args:
         sql: The query's text, or a `Path` to it.
         statics: A path, a dict from table names to frames or paths, or a list of those.
-        models: The same for `predict`, with boosters or ONNX models in place of frames.
+        models: The same for `predict`, with estimators, boosters or ONNX models for frames.
         input: The request's columns in DuckDB's DDL. By default they are the training frame's.
         output: The output's columns in the same DDL, which pins their types.
         this: Another name for `__THIS__`.
@@ -145,6 +146,9 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         lines = "".join(f"    {name} = {_rust(value)},\n" for name, value in options.items())
         note = _NAN_IN_RUST if self.bundle_.is_pandas else ""
         return f"specgen_macros::specialize!({note}\n{lines});\n"
+
+    def __sklearn_clone__(self) -> Any:
+        return clone_with_models(self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
