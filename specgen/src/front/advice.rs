@@ -1,9 +1,6 @@
 //! Rewords those of DuckDB's errors whose advice does not hold here.
 
-use rustc_hash::FxHashSet;
-
 use super::catalog;
-use super::tokens::{self, Lexeme};
 use crate::db::Db;
 use crate::error::Error;
 use crate::sql::Ident;
@@ -24,9 +21,9 @@ pub fn reword(
     sources: &Sources,
     requests: Option<&Data>,
     this: &str,
-    text: &str,
 ) -> Error {
     let message = error.message();
+    let files = sources.tables().map(|(_, data)| data).chain(requests);
     let missing = message.strip_prefix("Catalog Error: Table with name ");
     let reworded =
         if let Some(name) = missing.and_then(|rest| rest.strip_suffix(" does not exist!")) {
@@ -42,34 +39,13 @@ pub fn reword(
                 "a PIVOT must list its values, as in `ON month IN (1, 2)`, or stand in such a file",
             )
         } else if message.starts_with("Binder Error") && message.contains("VARCHAR") {
-            let doubts = mistyped(db, sources, requests, text);
-            return doubts.into_iter().fold(error, Error::help);
+            return files.flat_map(|data| data.doubt_types().take(3)).fold(error, Error::help);
         } else if message.to_lowercase().contains("column") {
-            let statics = sources.tables().filter_map(|(name, data)| {
-                data.doubt(&db.describe(&format!("FROM {}", Ident(name))).ok()?)
-            });
-            let requests = requests.and_then(|data| data.doubt(&data.columns(db).ok()?));
-            return statics.chain(requests).fold(error, Error::help);
+            return files.filter_map(Data::doubt).fold(error, Error::help);
         } else {
             return error;
         };
     reworded.at(error.span())
-}
-
-/// Why columns that `text` names may be text by mistake.
-fn mistyped(db: &Db, sources: &Sources, requests: Option<&Data>, text: &str) -> Vec<String> {
-    let (lexemes, _) = tokens::lex(text);
-    let named: FxHashSet<_> =
-        lexemes.iter().filter_map(Lexeme::name).map(str::to_lowercase).collect();
-    let statics = sources.tables().map(|(name, data)| (data, format!("FROM {}", Ident(name))));
-    let requests = requests.map(|data| (data, format!("{} LIMIT 100000", data.select())));
-    let mut doubts = Vec::new();
-    for (data, rows) in statics.chain(requests) {
-        let columns = db.describe(&rows).unwrap_or_default();
-        let columns = columns.iter().filter(|column| named.contains(&column.name.to_lowercase()));
-        doubts.extend(columns.filter_map(|column| data.doubt_type(db, &rows, column)).take(3));
-    }
-    doubts
 }
 
 pub const NAME_IT: &str = "name the file in the `statics` option, and use its stem as a table";

@@ -15,7 +15,7 @@ pub const QUERY_TOKENS: usize = 1_000_000;
 pub const NESTING: usize = 1000;
 /// The bytes of one static's files, or of the training rows'.
 pub const STATIC_BYTES: u64 = 4 << 30;
-/// The rows of a part of the query that is run at build time.
+/// The rows of a static that requests look into, or of a part of the query that is run at build time.
 pub const FROZEN_ROWS: usize = 20_000_000;
 /// How long one such part, or one statement of a script, may run.
 pub const FROZEN_SECONDS: u64 = 300;
@@ -62,6 +62,17 @@ pub fn check_static(path: &Path, bytes: u64) -> Result<()> {
     let (path, limit) = (path.display(), STATIC_BYTES >> 30);
     Err(Error::refused(format!("{path} is larger than the limit of {limit} GiB"))
         .help("keep only the rows and columns that the query needs"))
+}
+
+/// Whether a query has more rows than can be compiled. It stops counting there.
+pub fn has_too_many_rows(db: &Db, sql: &str) -> bool {
+    db.query(&format!("SELECT 1 FROM ({sql}) LIMIT 1 OFFSET {FROZEN_ROWS}"))
+        .is_ok_and(|rows| rows.len > 0)
+}
+
+pub fn too_many_rows(table: &str) -> Error {
+    Error::refused(format!("`{table}` has more rows than the limit of {FROZEN_ROWS}"))
+        .help("keep only the rows that requests can reach, or group them in a subquery")
 }
 
 /// Runs `work` on `db`. The outer error is that it took too long.

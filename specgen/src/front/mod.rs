@@ -20,6 +20,8 @@ mod source;
 mod stage;
 mod tokens;
 mod tree;
+mod undeclared;
+mod uses;
 mod volatile;
 mod zone;
 
@@ -36,6 +38,7 @@ use self::request::Request;
 use self::residual::Residual;
 pub use self::rows::{rows_sql, rows_sql_where_read};
 use self::source::Source;
+use self::undeclared::Undeclared;
 pub use self::zone::{machine_zone, zone_in_doubt};
 use crate::db::Db;
 use crate::error::{Error, Result, Span};
@@ -77,6 +80,8 @@ pub struct Prepared {
     pub models: Models,
     /// `None` stands for UTC.
     pub zone: Option<Arc<Zone>>,
+    /// The file of `--rows`.
+    requests: Option<Data>,
     source: Source,
     /// Where the plan's positions were in the text, if the plan is not of the text itself.
     origins: Option<Origins>,
@@ -131,9 +136,12 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     limits::check_query(text)?;
     let zone = zone::enter(db, options)?;
     let this = options.this.as_deref().unwrap_or(request::THIS);
-    let sources = Sources::find(options)?;
-    let rows =
+    let mut sources = Sources::find(options)?;
+    let mut rows =
         options.rows.as_ref().map(|path| Data::find(&options.base.join(path))).transpose()?;
+    let uses = Arc::new(uses::find(db, text, options, &sources, rows.as_ref()));
+    sources.used_by(&uses);
+    rows.iter_mut().for_each(|data| data.used_by(&uses));
     let models = Models::load(options)?;
     models.register(db)?;
     let lower = text.to_ascii_lowercase();
@@ -144,6 +152,8 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     if let Some(data) = &sources.fit {
         request.load_training(data, options.input.is_none(), is_named)?;
     }
+    let files = Undeclared::new(&sources, rows.as_ref(), &request, options, &uses);
+    files.check_columns(|name| uses.named.contains(name))?;
     let outputs = options.output.as_deref().map(|output| columns(db, output)).transpose()?;
     let (source, is_inferred) = (Source::new(text), request.columns.is_empty());
     let Residual { sql, plan, twin, origins, reference, names, mut frozen, failures } = models
@@ -152,9 +162,9 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         .map_err(|error| {
             // Errors in other texts, such as `input`, have been raised by now.
             let requests = sources.fit.as_ref().or(rows.as_ref());
-            advice::reword(error, db, &sources, requests, this, text)
-                .map_span(|span| source.locate(span))
+            advice::reword(error, db, &sources, requests, this).map_span(|span| source.locate(span))
         })?;
+    files.check_result(&names)?;
     for part in &mut frozen {
         part.span = part.span.take().and_then(|span| source.locate(span));
     }
@@ -182,6 +192,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         read: [sources.paths(), models.paths()].concat(),
         models,
         zone,
+        requests: rows,
         source,
         origins,
         failures,

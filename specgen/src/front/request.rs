@@ -1,5 +1,7 @@
 //! The request table: where its columns come from, and its place in the database.
 
+use rustc_hash::FxHashSet;
+
 use super::ddl;
 use crate::db::Db;
 use crate::error::{Error, Result};
@@ -88,10 +90,11 @@ impl<'a> Request<'a> {
         is_named: impl Fn(&str) -> bool,
     ) -> Result<()> {
         let select = if is_undeclared && !self.has_rows {
-            data.typed(self.db)?
+            data.select(self.db)?
         } else {
-            let is_input =
-                |name: &str| self.columns.iter().any(|input| input.name.eq_ignore_ascii_case(name));
+            let inputs: FxHashSet<String> =
+                self.columns.iter().map(|input| input.name.to_ascii_lowercase()).collect();
+            let is_input = |name: &str| inputs.contains(&name.to_ascii_lowercase());
             let mut others = data.columns(self.db)?;
             others.retain(|column| !is_input(&column.name) && is_named(&column.name));
             let inputs =

@@ -81,6 +81,10 @@ impl Planner<'_> {
             clause(" GROUP BY ", &by_sql, ", "),
             if is_grouped { " HAVING count(*) > 0" } else { "" },
         );
+        let is_too_long = |sql: &String| crate::front::limits::has_too_many_rows(self.db, sql);
+        if is_too_long(&scan.source.sql) && is_too_long(&sql) {
+            return None;
+        }
         // An error here may be in a group that no request reaches.
         let frozen = self.db.query(&sql).ok()?;
         let types = by.iter().map(|&key| self.exprs[key].ty.clone());

@@ -3,6 +3,7 @@
 use super::sql::clause;
 use super::{Condition, ExprId, Index, Key, Matches, Op, Planner, Scan, Take};
 use crate::error::{Error, Result};
+use crate::front::limits;
 use crate::ir::Cmp;
 
 /// A condition that is `key.probe cmp key.stored`, for an inequality.
@@ -38,6 +39,12 @@ impl Planner<'_> {
         let mut spans =
             scan.conditions.iter().filter(|c| self.exprs[c.test].reads.contains(&scan.binder));
         scan.span = spans.find_map(|c| self.exprs[c.test].span.clone()).or(scan.span.take());
+        if limits::has_too_many_rows(self.db, &scan.source.sql) {
+            let filters = clause(" WHERE ", &self.divide(scan, is_first, false).filters, " AND ");
+            if limits::has_too_many_rows(self.db, &format!("FROM ({}){filters}", scan.source.sql)) {
+                return Err(limits::too_many_rows(&scan.source.name).at(scan.span.clone()));
+            }
+        }
         // An expression may fail on a row that no request reaches. Then requests evaluate it.
         let attempt = |evaluates| {
             let mut parts = self.divide(scan, is_first, evaluates);

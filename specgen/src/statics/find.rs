@@ -2,8 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::data::{self, Data, Format};
+use super::data::Data;
+use super::files::{self, Format};
+use super::uses::Uses;
 use crate::error::{Error, Result};
 use crate::front::limits;
 use crate::options::Options;
@@ -70,6 +73,15 @@ impl Sources {
         Ok(sources)
     }
 
+    /// Says what the query does with the columns, before they are read.
+    pub fn used_by(&mut self, uses: &Arc<Uses>) {
+        let tables = self.statics.iter_mut().filter_map(|source| match &mut source.content {
+            Content::Table { data, .. } => Some(data),
+            _ => None,
+        });
+        tables.chain(&mut self.fit).for_each(|data| data.used_by(uses));
+    }
+
     /// The tables that are data files, with their names.
     pub fn tables(&self) -> impl Iterator<Item = (&str, &Data)> {
         self.statics.iter().filter_map(|source| match &source.content {
@@ -94,17 +106,18 @@ impl Sources {
     }
 
     fn add(&mut self, name: Option<&str>, path: &Path) -> Result<()> {
-        let metadata = fs::metadata(path).map_err(|cause| data::unreadable(path, cause))?;
-        if metadata.is_dir() && name.is_none() && !data::is_parts(path) {
+        let metadata = fs::metadata(path).map_err(|cause| files::unreadable(path, cause))?;
+        if metadata.is_dir() && name.is_none() && !files::is_parts(path) {
             self.folders.push(path.to_owned());
-            for path in data::entries(path)? {
-                if if path.is_dir() { data::is_parts(&path) } else { Format::of(&path).is_some() } {
+            for path in files::entries(path)? {
+                if if path.is_dir() { files::is_parts(&path) } else { Format::of(&path).is_some() }
+                {
                     self.add_table(None, &path, true)?;
                 }
             }
             return Ok(());
         }
-        let (stem, extension) = data::split_name(path);
+        let (stem, extension) = files::split_name(path);
         let content = match &*extension {
             "duckdb" | "ddb" | "db" if metadata.is_file() => Content::Database(path.to_owned()),
             "sql" if metadata.is_file() => Content::Script(path.to_owned()),
@@ -119,7 +132,7 @@ impl Sources {
     }
 
     fn add_table(&mut self, name: Option<&str>, path: &Path, is_found: bool) -> Result<()> {
-        let name = name.map_or_else(|| data::split_name(path).0, str::to_owned);
+        let name = name.map_or_else(|| files::split_name(path).0, str::to_owned);
         let clash = self.statics.iter().find(|other| {
             matches!(other.content, Content::Table { .. }) && other.name.eq_ignore_ascii_case(&name)
         });

@@ -1,16 +1,31 @@
-//! Loads the static tables.
+//! Loads the static tables, and reads every other data file in the same way.
 
+mod cells;
+mod csv;
 mod data;
 mod doubt;
+mod exact;
+mod files;
 mod find;
+mod forms;
+mod header;
+mod json;
+mod meaning;
 pub mod note;
+mod parquet;
+mod reading;
+mod tidy;
+mod uses;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use self::data::{Data, Format, entries, match_names, select_as, unreadable};
+pub use self::data::Data;
 pub use self::doubt::blame;
+pub use self::exact::{match_names, select_found};
+pub use self::files::{Format, entries, unreadable};
 pub use self::find::{Content, Source, Sources, split_name};
+pub use self::uses::Uses;
 use crate::db::Db;
 use crate::error::Result;
 use crate::sql::{Ident, Quoted};
@@ -32,19 +47,18 @@ impl Sources {
     pub fn load(&self, db: &Db, rows: Option<&Data>, is_used: impl Fn(&str) -> bool) -> Result<()> {
         let mut allowed: Vec<PathBuf> = self.statics.iter().flat_map(Source::files).collect();
         allowed.extend(self.fit.iter().chain(rows).flat_map(|data| data.files.clone()));
-        let has_definitions = self.has_definitions();
         for Source { name, content } in &self.statics {
-            match content {
-                Content::Table { data, is_found } => {
-                    if !is_found || has_definitions || is_used(name) {
-                        let create = format!("CREATE TABLE {} AS {}", Ident(name), data.typed(db)?);
-                        db.execute(&create).map_err(|error| data.blame(&error))?;
-                    }
-                }
-                Content::Database(path) => {
-                    copy_database(db, path).map_err(|error| blame(path, &error))?;
-                }
-                Content::Script(_) => {}
+            let Content::Table { data, is_found } = content else { continue };
+            if !is_found || is_used(name) || data.uses.named.contains(&name.to_lowercase()) {
+                load_table(db, name, data)?;
+            } else if self.has_definitions() {
+                // A view may read it. If one does and this fails, the table is reported as missing.
+                let _ = load_table(db, name, data);
+            }
+        }
+        for source in &self.statics {
+            if let Content::Database(path) = &source.content {
+                copy_database(db, path).map_err(|error| blame(path, &error))?;
             }
         }
         confine(db, &allowed)?;
@@ -55,10 +69,15 @@ impl Sources {
     }
 }
 
+fn load_table(db: &Db, name: &str, data: &Data) -> Result<()> {
+    let create = format!("CREATE TABLE {} AS {}", Ident(name), data.select(db)?);
+    db.execute(&create).map_err(|error| data.blame(&error))
+}
+
 fn copy_database(db: &Db, path: &Path) -> Result<()> {
     let path = path.to_string_lossy();
     db.execute(&format!("ATTACH {} AS __source (TYPE duckdb, READ_ONLY)", Quoted(&path)))?;
-    db.execute("COPY FROM DATABASE __source TO memory; DETACH __source")
+    db.define(|| db.execute("COPY FROM DATABASE __source TO memory; DETACH __source"))
 }
 
 /// Turns off DuckDB's access to all files but these and any that the caller allowed before.
@@ -70,7 +89,8 @@ fn confine(db: &Db, files: &[PathBuf]) -> Result<()> {
 /// Lets DuckDB open these files even once the statics are loaded.
 pub fn allow(db: &Db, files: &[PathBuf]) -> Result<()> {
     if !files.is_empty() {
-        let paths = files.iter().flat_map(|file| [file.display().to_string(), data::pattern(file)]);
+        let paths =
+            files.iter().flat_map(|file| [file.display().to_string(), files::pattern(file)]);
         let paths: Vec<String> = paths.map(|path| Quoted(&path).to_string()).collect();
         let paths = paths.join(", ");
         db.execute(&format!("SET allowed_paths = current_setting('allowed_paths') || [{paths}]"))?;

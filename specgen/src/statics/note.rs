@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
-use super::data::pattern;
+use super::files::pattern;
 use crate::db::Db;
 use crate::error::Result;
 use crate::sql::{Ident, Quoted};

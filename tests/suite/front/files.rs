@@ -84,13 +84,7 @@ fn csv_with_blank_rows() {
 #[test]
 fn csv_with_a_title() {
     check_text("t.csv", &format!("Rates for 2024\n\n{CLEAN}"));
-    let padded = format!("Rates for 2024,\n,\n{CLEAN}");
-    for error in [static_error("t.csv", &padded), rows_error("t.csv", &padded)] {
-        assert!(
-            error.contains("header of t.csv was taken to be the row that starts with \"Rates"),
-            "{error}"
-        );
-    }
+    check_text("t.csv", &format!("Rates for 2024,\n,\n{CLEAN}"));
 }
 
 #[test]
@@ -214,13 +208,15 @@ fn what_cannot_be_read_is_named() {
         static_error("t.csv", b"code,rate\n\xe9,1\n"),
         static_error("t.csv", "code,rate\n1\n2,3,4\n"),
         static_error("t.json", "[{\"code\": }]"),
-        static_error("t.json", "\u{feff}[{\"code\": 1}]"),
+        static_error("t.json", "[1, 2]"),
         static_error("s.sql", "CREATE TABLE t (code INT);\nINSERT INTO t SELECT nope;"),
         static_error("s.sql", "SET default_order = 'DESC'"),
         static_error("s.sql", "CREATE TABLE t AS FROM 'other.csv'"),
         static_error("s.sql", "COPY (SELECT 1) TO 's.sql'"),
-        static_error("t.csv", "code,rate\r\na,1\nb,2\r\n"),
-        static_error("t.csv", "code,rate\na,1\n  \nb,2\n"),
+        static_error("t.csv", "a,1\nb,2\n"),
+        static_error("t.csv", "code,rate\na,01/02/2024\n"),
+        static_error("t.csv", "code,rate\na,\"1,234\"\n"),
+        rows_error("t.csv", "code,rate\na,12%\n"),
         rows_error("t.csv", "kode,rate\n1,2\n"),
     ];
     insta::assert_snapshot!(shown.join("\n\n"));
@@ -229,16 +225,13 @@ fn what_cannot_be_read_is_named() {
 #[test]
 fn a_column_that_is_text_by_mistake_shows_the_value() {
     for (rows, cause) in [
-        ("a;1.5\nb;n/a\n", "holds 'n/a'"),
-        ("a;1,5\nb;2,25\n", "holds '1,5'"),
-        ("", "has no values"),
+        ("a;1.5\nb;ten\n", "holds 'ten'"),
+        ("a;1\nb;02\n", "is VARCHAR, since it holds the code '02'"),
+        ("", "is VARCHAR, since it has no values"),
     ] {
         let project = Project::new().with_static("t.csv", format!("code;rate\n{rows}"));
-        let error = project.error("SELECT rate * 2 FROM __THIS__ JOIN t USING (code)");
-        assert!(
-            error.contains(&format!("\"rate\" of t.csv is VARCHAR, since it {cause}")),
-            "{error}"
-        );
+        let error = project.error("SELECT sqrt(rate) FROM __THIS__ JOIN t USING (code)");
+        assert!(error.contains(&format!("\"rate\" of t.csv {cause}")), "{error}");
         assert_eq!(error.contains("\"code\""), rows.is_empty(), "{error}");
     }
 }

@@ -47,7 +47,7 @@ fn columns_and_types_follow_the_rules() {
 #[test]
 fn the_first_option_that_gives_columns_wins() {
     let mut project = Project::new().with_static("s.sql", "CREATE TABLE req (x SMALLINT NOT NULL)");
-    project.write("train.csv", "x\n1.5\n");
+    project.write("train.csv", "x\n1.0\n");
     project.write("rows.csv", "x\n1\n");
     let mut check = |expected: (&str, bool), change: fn(&mut specgen::options::Options)| {
         change(&mut project.options);

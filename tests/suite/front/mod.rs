@@ -1,10 +1,12 @@
 //! Statics, inference, staging, fitting and diagnostics.
 
 mod errors;
+mod exact;
 mod files;
 mod fingerprint;
 mod fit;
 mod inference;
+mod saved;
 mod signatures;
 mod skew;
 mod staging;

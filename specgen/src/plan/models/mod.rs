@@ -113,6 +113,7 @@ impl Finder<'_, '_> {
         let is_static = tests.iter().all(|&test| exprs.is_of(test, scan.binder));
         let filters = clause(" WHERE ", &exprs.all_sql(&tests).filter(|_| is_static)?, " AND ");
         Some(format!("SELECT * FROM ({}){filters}", scan.source.sql))
+            .filter(|rows| !crate::front::limits::has_too_many_rows(self.planner.db, rows))
     }
 
     /// The values of expressions over such rows. An error may be in a row that no request reaches.
