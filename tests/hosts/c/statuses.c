@@ -110,6 +110,20 @@ static void nested_values(void) {
     free(rows);
 }
 
+static void limit_of_work(void) {
+    checked_arena *arena = checked_arena_new(0);
+    checked_row_in *rows = two_requests();
+    checked_row_out out[4];
+    checked_arena_set_work_limit(arena, 1);
+    specgen_result result = checked_run(rows, 2, out, 4, arena);
+    assert(result.status == SPECGEN_TRAP && strstr(result.cause, "limit of work"));
+    checked_arena_set_work_limit(arena, 0);
+    assert(checked_run(rows, 2, out, 4, arena).status == SPECGEN_OK);
+    checked_arena_set_work_limit(NULL, 1);
+    checked_arena_free(arena);
+    free(rows);
+}
+
 static void another_query(void) {
     zscore_arena *arena = zscore_arena_new(0);
     zscore_row_in birds[] = {{7, {true, str("Emperor")}, {true, 1}}, {8, {true, str("Adelie")}, {0}}};
@@ -124,5 +138,6 @@ int main(void) {
     bad_requests();
     bad_calls();
     nested_values();
+    limit_of_work();
     another_query();
 }

@@ -18,7 +18,7 @@ use crate::{Arena, Trap};
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __specgen_c_library {
-    ($query:ty: $run:ident $arena_new:ident $arena_free:ident $fingerprint:ident $hash:literal) => {
+    ($query:ty: $run:ident $arena_new:ident $arena_free:ident $set_work_limit:ident $fingerprint:ident $hash:literal) => {
         use $crate::__shell::c;
 
         #[unsafe(no_mangle)]
@@ -40,6 +40,13 @@ macro_rules! __specgen_c_library {
 
         #[unsafe(no_mangle)]
         extern "C" fn $arena_free(_arena: Option<Box<c::Workspace>>) {}
+
+        #[unsafe(no_mangle)]
+        extern "C" fn $set_work_limit(arena: Option<&mut c::Workspace>, steps: u64) {
+            if let Some(arena) = arena {
+                arena.set_work_limit(steps);
+            }
+        }
 
         #[unsafe(no_mangle)]
         extern "C" fn $fingerprint() -> *const ::core::ffi::c_char {
@@ -139,6 +146,11 @@ impl Workspace {
     pub fn new(limit: usize) -> Self {
         let arena = || if limit == 0 { Arena::new() } else { Arena::with_limit(limit) };
         Self { requests: arena(), query: arena(), report: Report(Vec::with_capacity(256)) }
+    }
+
+    /// A limit of 0 is the default.
+    pub fn set_work_limit(&mut self, steps: u64) {
+        self.query.set_work_limit(if steps == 0 { Arena::DEFAULT_WORK_LIMIT } else { steps });
     }
 }
 

@@ -15,7 +15,7 @@
 
 typedef enum specgen_status {
     SPECGEN_OK = 0,
-    /* A SQL run-time error, such as an overflow, or a full arena. */
+    /* A SQL run-time error, such as an overflow, or a limit of the arena that was reached. */
     SPECGEN_TRAP = 1,
     /* The result's count is the capacity that is needed. */
     SPECGEN_BUFFER_TOO_SMALL = 2,

@@ -40,6 +40,9 @@ typedef struct {name}_arena {name}_arena;
 /* A call that needs more than `limit` bytes traps. 0 stands for 1 GiB. */
 {name}_arena *{name}_arena_new(size_t limit);
 
+/* A request that needs more than `steps` of work traps. 0 stands for the default, 500 million. */
+void {name}_arena_set_work_limit({name}_arena *arena, uint64_t steps);
+
 /* It does nothing with a null pointer. */
 void {name}_arena_free({name}_arena *arena);
 

@@ -16,7 +16,8 @@ pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
     let structs = Structs::new(name, &description);
     let items = format!(
         "{}{}::specgen_runtime::__shell::c::library!(\n    \
-         Hosted: {name}_run {name}_arena_new {name}_arena_free {name}_fingerprint c{fingerprint:?}\n);\n",
+         Hosted: {name}_run {name}_arena_new {name}_arena_free \
+         {name}_arena_set_work_limit {name}_fingerprint c{fingerprint:?}\n);\n",
         description.to_source(&["::specgen_runtime::__shell::c::record"]),
         structs.rust_assertions(&description),
     );
