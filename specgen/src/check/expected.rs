@@ -97,9 +97,12 @@ impl Pair {
             // pandas and NumPy have only one of the two.
             (Value::Null, other) | (other, Value::Null) => is_nan(other),
             (&Value::Double(ours), &Value::Double(theirs)) => {
-                let was_single = self.is_text && f64::from(ours as f32) == ours;
+                // A library's float is printed with the fewest digits that tell it from others.
+                let is_printed_single = f64::from(ours as f32) == ours
+                    && (ours as f32).to_string().parse() == Ok(theirs);
                 is_near(ours, theirs, self.tolerance, 1.0)
-                    || (self.is_narrowed || was_single) && ours as f32 == theirs as f32
+                    || self.is_narrowed && ours as f32 == theirs as f32
+                    || self.is_text && is_printed_single
                     || self.is_text && is_near(ours, theirs, PRINTED, 0.0)
             }
             (&Value::Float(ours), &Value::Float(theirs)) => {

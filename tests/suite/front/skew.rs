@@ -149,17 +149,17 @@ fn no_advice_freezes_a_share_or_a_moving_window() {
 
 #[test]
 fn the_signature_does_not_tell_whether_a_static_part_could_be_run() {
-    let signature = |value: &str| {
-        let sql = format!(
-            "SELECT age, n, one FROM (SELECT 1 AS one, max({value}::INT) FROM wards), __THIS__ LEFT JOIN \
-             (SELECT visit, count(*) AS n, max({value}::INT) FROM wards GROUP BY visit) USING (visit)"
-        );
-        let built = project(None, Some(ROWS)).built(&sql);
-        let options = Options { widen: true, ..Options::default() };
-        let compiled = on_big_stack(|| compile(&built.db, &built.prepared, &options)).unwrap();
-        (built.prepared.twin.is_some(), compiled.shape, compiled.program.outputs.clone())
+    let signature = |sql: &str, value: &str| {
+        let built = project(None, Some(ROWS)).built(&sql.replace("VALUE", value));
+        assert_eq!(built.prepared.twin.is_some(), value == "ward");
+        let compiled = on_big_stack(|| compile(&built.db, &built.prepared, &Options::default()));
+        compiled.map(|compiled| (compiled.shape, compiled.program.outputs.clone()))
     };
-    let (run, failed) = (signature("visit"), signature("ward"));
-    assert_eq!((run.0, failed.0), (false, true));
-    assert_eq!((run.1, run.2), (failed.1, failed.2));
+    let total = "SELECT age, one FROM (SELECT 1 AS one, max(VALUE::INT) FROM wards), __THIS__";
+    assert_eq!(signature(total, "visit").unwrap(), signature(total, "ward").unwrap());
+    let grouped = "SELECT n FROM __THIS__ LEFT JOIN \
+        (SELECT visit, count(*) AS n, max(VALUE::INT) FROM wards GROUP BY visit) USING (visit)";
+    assert_eq!(signature(grouped, "visit").unwrap().0, Shape::Map);
+    let error = signature(grouped, "ward").unwrap_err().to_string();
+    assert!(error.contains("Could not convert string"), "{error}");
 }
