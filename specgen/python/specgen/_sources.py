@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ._frames import to_parquet
+from ._models import serialize_model
 
 # A file's extension and contents, for a value that is not a path.
 Serializer = Callable[[Any], tuple[str, bytes]]
@@ -29,7 +30,7 @@ class Sources:
         self._add("statics", statics, lambda frame: (".parquet", to_parquet(frame)))
 
     def add_models(self, models: Any) -> None:
-        self._add("models", models, _serialize_model)
+        self._add("models", models, serialize_model)
 
     def _add(self, option: str, given: Any, serialize: Serializer) -> None:
         for name, value in _entries(option, given):
@@ -93,16 +94,3 @@ def _stem(name: str) -> str:
 
 def _extension(path: Path) -> str:
     return "".join(path.suffixes[-2:] if path.suffix.lower() in (".gz", ".zst") else path.suffix)
-
-
-def _serialize_model(model: Any) -> tuple[str, bytes]:
-    if hasattr(model, "model_to_string"):
-        return ".txt", model.model_to_string().encode()
-    if hasattr(model, "save_raw"):
-        return ".json", bytes(model.save_raw("json"))
-    if hasattr(model, "SerializeToString"):
-        return ".onnx", model.SerializeToString()
-    raise TypeError(
-        "a model is a path, a Booster of LightGBM (`.booster_`) or of XGBoost "
-        f"(`.get_booster()`), or an ONNX ModelProto, and not {type(model).__name__}"
-    )

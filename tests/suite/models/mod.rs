@@ -2,6 +2,7 @@
 
 mod calls;
 mod files;
+mod frames;
 mod kernels;
 mod nearest;
 mod products;

@@ -72,7 +72,9 @@ unsafe extern "C" fn call(info: CallInfo, chunk: ChunkPtr, out: VectorPtr) {
         }));
         if let Err(error) = written.unwrap_or_else(|_| Err(Error::internal("a function panicked")))
         {
-            let message = c_string(&error.to_string()).unwrap_or_default();
+            // The lines after the first become advice again when DuckDB's error is read.
+            let lines = [&[error.message().to_owned()], error.advice()].concat();
+            let message = c_string(&lines.join("\n")).unwrap_or_default();
             duckdb_scalar_function_set_error(info, message.as_ptr());
         }
     }

@@ -3,7 +3,7 @@
 use specgen_runtime::{List, Str};
 
 use super::{Categories, Category, Cut, is_text};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::functions::{Arg, Kernel, apply, cast, kernel};
 use crate::ir::{Builder, Cmp, Lane, Var};
 use crate::model::Real;
@@ -39,10 +39,16 @@ impl Categories {
             let found = search(b, find, &Type::Int(int), keys, sought.value);
             return Ok(Lane { valid: arg.valid, value: b.select(sought.valid, found, nan) });
         }
-        let real = Real::of(&arg.ty).unwrap_or(Real::F64);
+        let ty = if is_text(&arg.ty) { spelt_type(&numbers) } else { arg.ty.clone() };
+        let arg = &Arg::new(&ty, cast(b, arg, &ty, false)?);
+        let real = Real::of(&ty).unwrap_or(Real::F64);
         let keys = numbers.iter().map(|(category, code)| (real.round(category.as_f64()), *code));
         let mut keys: Vec<(f64, usize)> = keys.collect();
         keys.sort_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some([(number, _), _]) = keys.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(Error::refused(format!("as a {ty}, two categories are both {number}"))
+                .help("give the feature the type that it had in training, outside of any list"));
+        }
         let keys = keys.into_iter().map(|(number, code)| (Value::Double(number), code));
         let (sought, nan) = (cast(b, arg, &Type::Double, false)?, b.literal(f64::NAN));
         let find = kernel!(model::category::of_number(List<f64>, List<f64>, f64) -> f64);
@@ -73,6 +79,16 @@ impl Categories {
         let tests = [starts, b.compare(Cmp::Eq, actual, length), b.compare(Cmp::Eq, found, nan)];
         let is_cut = b.all(tests);
         Ok(Lane { value: b.select(is_cut, code, found), ..text })
+    }
+}
+
+/// The type that text is read as, to be one of these numbers.
+fn spelt_type(numbers: &[(Category, usize)]) -> Type {
+    let is_single = |(it, _): &(Category, usize)| matches!(*it, Category::Real(real) if Real::F32.round(real) == real);
+    match numbers {
+        [(Category::Boolean(_), _), ..] => Type::Boolean,
+        _ if numbers.iter().all(is_single) => Type::Float,
+        _ => Type::Double,
     }
 }
 

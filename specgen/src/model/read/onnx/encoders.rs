@@ -82,7 +82,8 @@ impl Reader<'_> {
         let words = &self.graph.text.words;
         let is_missing = |&&key: &&f64| MISSING.contains(&&*words[key as usize]);
         match keys.iter().rev().take_while(is_missing).count() {
-            0 => Ok(None),
+            // `astype(str)` makes it a word among the others. There, "None" may be a real one.
+            0 => Ok(keys.iter().position(|&key| MISSING[1..].contains(&&*words[key as usize]))),
             1 => Ok(Some(keys.len() - 1)),
             _ => {
                 let features = (0..x.tensor.width).map(|at| self.graph.origin(x.tensor, at));

@@ -168,7 +168,15 @@ fn read(name: &str, File { learner, version }: File) -> Result<Predictor> {
     let forest = trees::forest(model, weights, features, start)?;
     let ends = model.round_ends(&forest)?;
     let rounds = learner.attributes.rounds(ends.len())?;
+    let miscounts_margin = booster.name == "dart" && rounds.stops_at_best;
     let mut predictor = Predictor::boosted(name, Library::XgBoost, move |name, variant| {
+        if variant.has_base_margin && miscounts_margin {
+            return Err(Error::refused(
+                "an estimator's `predict` adds `base_margin` again for each tree of `dart`, which \
+                 neither training nor a booster does",
+            )
+            .help("score with `get_booster().predict`, and save that booster"));
+        }
         let mut forest = forest.first(variant.rounds.map_or(forest.trees.len(), |n| ends[n - 1]));
         forest.takes_start = variant.has_base_margin;
         let mut graph = Graph::new(name, features)?;
