@@ -61,10 +61,16 @@ impl<'a, T: Real, const LEAVES: usize> Forest<'a, T, LEAVES> {
         features: &[f64],
     ) -> Result<List<'r, T>, Full> {
         let sums = arena.filled(self.leaves.outputs(), T::ZERO)?;
+        if self.leaves.takes_start {
+            let start = features.iter().rev();
+            sums.iter_mut().rev().zip(start).for_each(|(sum, &start)| *sum = T::narrow(start));
+        } else {
+            self.leaves.begin(sums);
+        }
         if !self.levels.is_absent() {
             level.run(ByLevels { forest: self, features, sums });
         } else if self.masks.is_absent() {
-            self.walk.score(features, &mut Tally::new(&self.leaves, features, sums));
+            self.walk.score(features, &mut Tally::new(&self.leaves, sums));
         } else {
             let bins = arena.filled(features.len(), 0)?;
             level.run(ByMasks { forest: self, features, bins, sums });
@@ -83,8 +89,7 @@ impl<T: Real, const LEAVES: usize> Work for ByLevels<'_, T, LEAVES> {
     #[inline(always)]
     fn run(self, isa: impl Isa) {
         let Forest { leaves, bins, levels, .. } = self.forest;
-        let tally = &mut Tally::new(leaves, self.features, self.sums);
-        levels.score::<T, LEAVES>(isa, bins, self.features, tally);
+        levels.score::<T, LEAVES>(isa, bins, self.features, &mut Tally::new(leaves, self.sums));
     }
 }
 
@@ -102,6 +107,6 @@ impl<T: Real, const LEAVES: usize> Work for ByMasks<'_, T, LEAVES> {
         for ((bin, &x), feature) in bins.iter_mut().zip(features).zip(forest.bins.features()) {
             *bin = feature.find(isa, x) as u32;
         }
-        forest.masks.score::<T, LEAVES>(isa, bins, &mut Tally::new(&forest.leaves, features, sums));
+        forest.masks.score::<T, LEAVES>(isa, bins, &mut Tally::new(&forest.leaves, sums));
     }
 }

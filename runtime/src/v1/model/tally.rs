@@ -65,14 +65,9 @@ pub(super) struct Tally<'a, T> {
 }
 
 impl<'a, T: Real> Tally<'a, T> {
+    /// `sums` hold the outputs' starts.
     #[inline(always)]
-    pub fn new(leaves: &'a Leaves<'a>, features: &[f64], sums: &'a mut [T]) -> Self {
-        if leaves.takes_start {
-            let start = features.iter().rev();
-            sums.iter_mut().rev().zip(start).for_each(|(sum, &start)| *sum = T::narrow(start));
-        } else {
-            leaves.begin(sums);
-        }
+    pub fn new(leaves: &'a Leaves<'a>, sums: &'a mut [T]) -> Self {
         Self { leaves, sums, team: 0, run: 0 }
     }
 
