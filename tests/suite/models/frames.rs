@@ -89,6 +89,13 @@ fn a_wrong_argument_is_refused() {
 }
 
 #[test]
+fn a_whole_row_needs_its_columns() {
+    let (db, sql) = (Db::open().unwrap(), "SELECT predict('wide', t) FROM __THIS__ AS t");
+    let error = Built::new(&db, sql, Options { input: None, ..options("xgboost") }).err().unwrap();
+    assert!(error.message().contains(r#"the whole row "t""#), "{error}");
+}
+
+#[test]
 fn a_category_that_xgboost_does_not_know_is_a_trap() {
     let (db, sql) = (Db::open().unwrap(), "SELECT predict('estimator', t) FROM __THIS__ AS t");
     let built = Built::new(&db, sql, options("xgboost")).unwrap();

@@ -43,6 +43,8 @@ pub struct Inputs {
     by_name: IndexMap<String, Input>,
     /// The statics' columns, one of which an input may be a misspelling of.
     pub static_names: Vec<String>,
+    /// What the query calls the tables that have every column of the request.
+    pub row_names: Vec<String>,
 }
 
 impl Inputs {
@@ -89,6 +91,14 @@ impl Inputs {
         }
         let columns = inputs.iter().map(|input| match input.ty() {
             Some(ty) => Ok(Column { name: input.name.clone(), ty: ty.clone(), nullable: true }),
+            None if self.row_names.iter().any(|row| row.eq_ignore_ascii_case(&input.name)) => {
+                let name = Ident(&input.name);
+                Err(Error::refused(format!(
+                    "the columns of the whole row {name} cannot be inferred"
+                ))
+                .at(input.first_use.clone())
+                .help("declare them, as in `input = \"age INTEGER, seg VARCHAR NOT NULL\"`"))
+            }
             None => Err(undecided(input, &inputs, &self.static_names)),
         });
         columns.collect()

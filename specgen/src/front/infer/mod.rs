@@ -170,6 +170,7 @@ impl<'a> Inference<'_, 'a> {
         };
         relation.rename(&table["column_name_alias"]);
         relation.name = exposed_name(table).to_owned();
+        self.inputs.row_names.extend(relation.is_open.then(|| relation.name.clone()));
         self.frame().tables.push(relation);
         Ok(())
     }
