@@ -5801,7 +5801,19 @@ mod specgen_generated {
             let mut arena = Arena::new();
             for (request, expected) in EXAMPLES {
                 let actual = run(::core::slice::from_ref(request), &mut arena);
-                call::assert_answer(request, actual, *expected, 1e-6);
+                call::assert_answer(
+                    request,
+                    actual,
+                    *expected,
+                    |ours, theirs| {
+                        call::forgive(&mut ours.log_distance, theirs.log_distance, 1e-9);
+                        call::forgive(
+                            &mut ours.dep_delay_signed_log,
+                            theirs.dep_delay_signed_log,
+                            1e-9,
+                        );
+                    },
+                );
             }
         }
 

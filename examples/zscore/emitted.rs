@@ -221,7 +221,7 @@ mod specgen_generated {
             let mut arena = Arena::new();
             for (request, expected) in EXAMPLES {
                 let actual = run(::core::slice::from_ref(request), &mut arena);
-                call::assert_answer(request, actual, *expected, 0.0);
+                call::assert_answer(request, actual, *expected, |_, _| {});
             }
         }
 

@@ -56,9 +56,11 @@ impl Models {
             let results = [Type::Double, Real::F64.list()];
             db.function(&format!("__{name}"), &results, move |args| models.run(args, is_raw))?;
             let types = self.usable();
-            let types = types.map(|m| format!("{}: NULL::{}", Ident(&m.name), m.result(is_raw)));
+            let types = types.map(|m| format!("{} := NULL::{}", Ident(&m.name), m.result(is_raw)));
             let types = types.collect::<Vec<_>>().join(", ");
-            let null = format!("cast_to_type(NULL, struct_extract({{{types}}}, model))");
+            // The user's macros may have these functions' names.
+            let ty = format!("system.main.struct_extract(system.main.struct_pack({types}), model)");
+            let null = format!("system.main.cast_to_type(NULL, {ty})");
             let overloads = ranges.iter().map(|range| {
                 let features = |default: &str| -> String {
                     let default = |at| if at > *range.start() { default } else { "" };

@@ -45,7 +45,13 @@ fn line_matches(expected: &str, found: &str) -> bool {
 fn the_commands_print_what_the_manual_shows() {
     for name in ["guide", "fit", "reference"] {
         let project = Project::new(&[("src/.keep", "")]);
-        for file in ["sql/features.sql", "data/train.csv", "data/names.csv", "data/requests.csv", "data/trained.csv"] {
+        for file in [
+            "sql/features.sql",
+            "data/train.csv",
+            "data/names.csv",
+            "data/requests.csv",
+            "data/trained.csv",
+        ] {
             project
                 .write(file, &fs::read_to_string(path("../examples/service").join(file)).unwrap());
         }
