@@ -15,7 +15,7 @@ import polars as pl
 import pyarrow as pa
 import pydantic
 import pytest
-from support import ROOT, assert_answer, expected, requests, run
+from support import ROOT, assert_answer, build, expected, load, requests, run
 
 REQUESTS = requests("flights")
 ROWS = REQUESTS.to_pylist()
@@ -179,6 +179,20 @@ def test_an_exception_crosses_processes(flights, monkeypatch):
         str(raised.value),
         "row_id",
     )
+
+
+def test_the_limit_of_work(tmp_path):
+    build(
+        tmp_path, "edits", "SELECT levenshtein(a, b) AS n FROM __THIS__", "a TEXT, b TEXT", "python"
+    )
+    edits, rows = load(tmp_path, "edits"), [{"a": "a" * 2000, "b": "b" * 2000}]
+    edits.set_work_limit(100)
+    with pytest.raises(edits.Trap, match="limit of work"):
+        edits.infer_batch(rows)
+    with ThreadPoolExecutor(1) as pool, pytest.raises(edits.Trap, match="limit of work"):
+        pool.submit(edits.infer_arrow, pa.Table.from_pylist(rows)).result()
+    edits.set_work_limit(None)
+    assert edits.infer_batch(rows) == [{"n": 2000}]
 
 
 def test_threads_share_the_module(flights):

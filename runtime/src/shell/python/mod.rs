@@ -8,6 +8,7 @@ mod table;
 mod write;
 
 use core::cell::Cell;
+use core::sync::atomic::{AtomicU64, Ordering};
 
 pub use pyo3;
 use pyo3::prelude::*;
@@ -26,6 +27,9 @@ use crate::Arena;
 
 /// A thread gives back an arena that has grown past this.
 const KEPT_BYTES: usize = 16 << 20;
+
+/// One for all threads, since their arenas are not the caller's to see.
+static WORK_LIMIT: AtomicU64 = AtomicU64::new(Arena::DEFAULT_WORK_LIMIT);
 
 /// Defines the module. `shape` is `"map"`, `"filter"` or `"many"`.
 #[doc(hidden)]
@@ -143,6 +147,7 @@ struct Arenas {
 fn with_arenas<T>(work: impl FnOnce(&mut Arenas) -> T) -> T {
     thread_local!(static SPARE: Cell<Option<Box<Arenas>>> = const { Cell::new(None) });
     let mut arenas = SPARE.take().unwrap_or_default();
+    arenas.query.set_work_limit(WORK_LIMIT.load(Ordering::Relaxed));
     let result = work(&mut arenas);
     if arenas.requests.capacity() + arenas.query.capacity() <= KEPT_BYTES {
         SPARE.set(Some(arenas));
@@ -150,7 +155,14 @@ fn with_arenas<T>(work: impl FnOnce(&mut Arenas) -> T) -> T {
     result
 }
 
-/// Adds what a module has beside its functions.
+/// From now on a request that needs more than `steps` of work traps. None is the default.
+#[pyfunction]
+#[pyo3(signature = (steps))]
+fn set_work_limit(steps: Option<u64>) {
+    WORK_LIMIT.store(steps.unwrap_or(Arena::DEFAULT_WORK_LIMIT), Ordering::Relaxed);
+}
+
+/// Adds what a module has beside the functions that run its query.
 pub fn describe<Q: Query>(
     module: &Bound<'_, PyModule>,
     shape: &str,
@@ -166,6 +178,7 @@ pub fn describe<Q: Query>(
     module.add("RowIn", py.get_type::<PyDict>())?;
     module.add("RowOut", py.get_type::<PyDict>())?;
     module.add_class::<Table>()?;
+    module.add_function(wrap_pyfunction!(set_work_limit, module)?)?;
     failure::add_exceptions(module)
 }
 

@@ -19,6 +19,7 @@ const CLASSES: &str = r#"
 __all__ = [
     "COLUMNS", "FINGERPRINT", "INPUT_COLUMNS", "SHAPE", "BadValue", "Error", "MissingColumn",
     "RowIn", "RowOut", "Table", "Trap", "WrongType", "infer", "infer_arrow", "infer_batch",
+    "set_work_limit",
 ]
 INPUT_COLUMNS: Final[tuple[str, ...]]
 COLUMNS: Final[tuple[str, ...]]
@@ -60,7 +61,8 @@ pub fn stubs(description: &Description, shape: Shape) -> String {
         "{IMPORTS}\n{}SHAPE: Final[Literal[{:?}]]{CLASSES}\n\
          def infer(row: RowIn | object) -> {answer}: ...\n\
          def infer_batch(rows: Iterable[RowIn | object]) -> list[RowOut]: ...\n\
-         def infer_arrow(table: _Stream | _Array) -> Table: ...\n",
+         def infer_arrow(table: _Stream | _Array) -> Table: ...\n\
+         def set_work_limit(steps: int | None) -> None: ...\n",
         dicts.text,
         shape.as_ref(),
     )
