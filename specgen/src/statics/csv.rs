@@ -121,11 +121,12 @@ impl Sheet {
         let is_tsv = data.format == Format::Tsv;
         let separator = if is_tsv { '\t' } else { cells::separator(db, file).unwrap_or(',') };
         let sheet = Self::split_by(db, data, file, separator, None)?;
-        if sheet.names.len() > 1 || is_tsv {
+        if sheet.names.len() > 1 {
             return Ok(sheet);
         }
-        // Under a title, DuckDB may take a table for one column.
-        let cells = || sheet.head.iter().flatten();
+        // Under a title, DuckDB may take a table for one column. In a TSV file, only the header can
+        // show that it has another separator.
+        let cells = || sheet.head.iter().take(if is_tsv { 1 } else { HEAD }).flatten();
         for other in SEPARATORS {
             if other != separator && cells().any(|cell| cell.contains(other)) {
                 let other = Self::split_by(db, data, file, other, None)?;
@@ -136,7 +137,7 @@ impl Sheet {
         }
         // A header such as `k,` has its separator, and one such as `k` has none.
         match sheet.head.first() {
-            Some(header) if header.len() > 1 => Ok(sheet),
+            Some(header) if header.len() > 1 || is_tsv => Ok(sheet),
             _ => Self::split_by(db, data, file, NO_SEPARATOR, Some(1)),
         }
     }

@@ -233,7 +233,10 @@ fn numbers() -> Vec<(Form, String)> {
     let whole = is(r"-?[1-9]\d*");
     vec![
         (Integer, is(r"0|[1-9]\d{0,17}|-\d{1,18}")),
-        (ThreeDecimals, format!("strlen(v) < 9 AND {}", is(r"-?[1-9]\d{0,2}\.\d{3}"))),
+        (
+            ThreeDecimals,
+            format!("strlen(v) < 9 AND v LIKE '%.___' AND {}", is(r"-?[1-9]\d{0,2}\.\d{3}")),
+        ),
         (Decimal, is(r"-?(((0|[1-9]\d*)\.\d*|\.\d+)([eE][-+]?\d+)?|(0|[1-9]\d*)[eE][-+]?\d+)")),
         (Missing, "v = ''".to_owned()),
         (Date, format!("strlen(v) <= 10 AND {} AND {}", is(r"\d{4}-\d\d?-\d\d?"), casts("DATE"))),

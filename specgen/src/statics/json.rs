@@ -16,11 +16,13 @@ use crate::types::Type;
 pub struct Records {
     /// The files, and the options that all of DuckDB's readers of JSON take.
     arguments: String,
+    /// The spellings of each column whose key is not in the same case in all records.
+    spellings: FxHashMap<String, Vec<String>>,
 }
 
 pub fn read(db: &Db, data: &Data, wanted: &Wanted) -> Result<Reading> {
     let arguments = format!("{}, {}", listed(&data.files), data.partitions());
-    let mut records = Records { arguments };
+    let mut records = Records { arguments, spellings: FxHashMap::default() };
     // Left to itself, DuckDB samples the files, and reads a wide record as one MAP.
     let depth = if wanted.may_nest() { -1 } else { 1 };
     let options = format!(
@@ -30,7 +32,8 @@ pub fn read(db: &Db, data: &Data, wanted: &Wanted) -> Result<Reading> {
     let mut found = db.describe(&format!("FROM {}", detecting(&records)))?;
     if matches!(&found[..], [only] if only.name == "json") {
         // After a byte-order mark, DuckDB takes an array of records for one value.
-        let array = Records { arguments: format!("{}, format = 'array'", records.arguments) };
+        let arguments = format!("{}, format = 'array'", records.arguments);
+        let array = Records { arguments, spellings: FxHashMap::default() };
         match db.describe(&format!("FROM {}", detecting(&array))) {
             Ok(columns) if columns[0].name != "json" => (records, found) = (array, columns),
             _ => {
@@ -41,7 +44,7 @@ pub fn read(db: &Db, data: &Data, wanted: &Wanted) -> Result<Reading> {
     }
     let mut fields: Vec<Field> =
         found.into_iter().map(|column| Field::new(column.name, column.ty)).collect();
-    records.find_clashes(db, &mut fields)?;
+    records.merge_spellings(db, &mut fields, data.folders.len() > 1)?;
     records.keep_nested_dates(db, &mut fields)?;
 
     let is_surveyed = |field: &Field| {
@@ -62,9 +65,26 @@ pub fn read(db: &Db, data: &Data, wanted: &Wanted) -> Result<Reading> {
     Ok(Reading { source: Source::Json(records), fields })
 }
 
+/// What the record `json` has under a key.
+fn value_at(key: &str) -> String {
+    let pointer = format!("/{}", key.replace('~', "~0").replace('/', "~1"));
+    format!("json_extract(json, {})", Quoted(&pointer))
+}
+
 impl Records {
     /// The call that reads these keys with these types.
     pub fn reader(&self, columns: &[(&str, Type)]) -> String {
+        if columns.iter().any(|(name, _)| self.spellings.contains_key(*name)) {
+            let list = columns.iter().map(|(name, ty)| {
+                let one = [(*name).to_owned()];
+                let keys = self.spellings.get(*name).map_or(&one[..], Vec::as_slice);
+                let values: Vec<String> = keys.iter().map(|key| value_at(key)).collect();
+                let ty = Quoted(&serde_json::Value::from(ty.to_string()).to_string()).to_string();
+                format!("json_transform(coalesce({}), {ty}) AS {}", values.join(", "), Ident(name))
+            });
+            let list = list.collect::<Vec<_>>().join(", ");
+            return format!("(SELECT {list} FROM read_json_objects({}))", self.arguments);
+        }
         let typed = columns
             .iter()
             .map(|(name, ty)| format!("{}: {}", Quoted(name), Quoted(&ty.to_string())));
@@ -85,33 +105,56 @@ impl Records {
         }
     }
 
-    /// Finds the keys that differ only in their case. DuckDB gives the later one a suffix, as in
-    /// `Shop_1`, and leaves NULLs in both columns.
-    fn find_clashes(&self, db: &Db, fields: &mut Vec<Field>) -> Result<()> {
-        let names: FxHashSet<String> =
-            fields.iter().map(|field| field.name.to_lowercase()).collect();
-        let may_be_renamed = |field: &Field| {
-            let stem = field.name.rsplit_once('_').filter(|(_, n)| n.parse::<u32>().is_ok());
-            stem.is_some_and(|(stem, _)| names.contains(&stem.to_lowercase()))
+    /// Makes one column of keys that differ only in their case. DuckDB gives the later one a suffix,
+    /// as in `Shop_1`, and leaves NULLs in both.
+    fn merge_spellings(
+        &mut self,
+        db: &Db,
+        fields: &mut Vec<Field>,
+        has_folders: bool,
+    ) -> Result<()> {
+        let types: FxHashMap<String, Type> = fields
+            .iter()
+            .map(|field| (field.name.to_ascii_lowercase(), field.stored.clone()))
+            .collect();
+        let stem = |name: &str| {
+            let (stem, _) = name.rsplit_once('_').filter(|(_, n)| n.parse::<u32>().is_ok())?;
+            Some(stem.to_ascii_lowercase()).filter(|stem| types.contains_key(stem))
         };
-        if !fields.iter().any(may_be_renamed) {
+        if fields.iter().all(|field| stem(&field.name).is_none()) {
             return Ok(());
         }
         let keys = db.query(&format!(
-            "SELECT DISTINCT unnest(json_keys(json)) FROM read_json_objects({}) ORDER BY 1",
+            "SELECT key, bool_or(has_twins) FROM (SELECT unnest(keys) AS key, \
+             list_unique(list_transform(keys, lambda key: lower(key))) < len(keys) AS has_twins FROM \
+             (SELECT DISTINCT json_keys(json) AS keys FROM read_json_objects({}))) GROUP BY 1 ORDER BY 1",
             self.arguments
         ))?;
-        let mut spellings: FxHashMap<String, Vec<&str>> = FxHashMap::default();
-        for key in keys.values[0].iter().filter_map(|key| key.as_text()) {
-            spellings.entry(key.to_ascii_lowercase()).or_default().push(key);
+        // Two keys are two things if a record has both, or if their types differ.
+        let (mut spellings, mut apart) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
+        for row in keys.into_rows() {
+            let key = row[0].as_text().unwrap_or_default();
+            apart.extend((row[1].as_bool() == Some(true)).then(|| key.to_ascii_lowercase()));
+            spellings.entry(key.to_ascii_lowercase()).or_default().push(key.to_owned());
         }
-        let spelled = |field: &Field| spellings.get(&field.name.to_ascii_lowercase());
-        fields.retain(|field| spelled(field).is_some() || !may_be_renamed(field));
+        fields.retain(|field| {
+            let is_key = spellings.contains_key(&field.name.to_ascii_lowercase());
+            let Some(stem) = stem(&field.name).filter(|_| !is_key) else { return true };
+            apart.extend((types[&stem] != field.stored).then_some(stem));
+            false
+        });
         for field in fields {
-            if let Some([one, other, ..]) = spelled(field).map(Vec::as_slice) {
-                let cause = format!("has both the keys {} and {}", Ident(one), Ident(other));
+            let name = field.name.to_ascii_lowercase();
+            let Some(keys) = spellings.remove(&name).filter(|keys| keys.len() > 1) else {
+                continue;
+            };
+            if apart.contains(&name) || has_folders {
+                let cause =
+                    format!("has both the keys {} and {}", Ident(&keys[0]), Ident(&keys[1]));
                 let help = "spell the key in one case in all records, or rename one of the two";
                 field.doubt = Some(Doubt { cause, help, harm: Harm::Lost });
+            } else {
+                self.spellings.insert(field.name.clone(), keys);
             }
         }
         Ok(())

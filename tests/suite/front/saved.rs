@@ -108,6 +108,7 @@ fn rows_and_quotes() {
     reads("t.csv", "k, x\n1, \"a, b\"\n2,  \"c\"\n3, d\n", "VARCHAR", "'a, b', 'c', 'd'");
     reads("t.csv", "k,x,y\n1, a,2\n3, b,4\n", "VARCHAR", "'a', 'b'");
     reads("t.csv", "x\na|b\nc, d\n", "VARCHAR", "'a|b', 'c, d'");
+    reads("t.tsv", "k;x\na;1\n", "BIGINT", "1");
     reads("t.tsv", "k\tx\n1\t\"a\" b\n2\t\"c\n", "VARCHAR", "'\"a\" b', '\"c'");
 }
 
@@ -215,7 +216,10 @@ fn dates_with_two_readings() {
 
 #[test]
 fn json_keys_in_two_cases() {
-    let content = "{\"k\": 1, \"k_1\": 2, \"x\": 1}\n{\"k\": 1, \"X\": 2}\n";
+    let content = "{\"x\": 1, \"a/b\": [1]}\n{\"X\": 2}\n{\"x\": null}\n";
+    reads("t.jsonl", content, "BIGINT", "1, 2, NULL");
+    reads("t.jsonl", "{\"x\": \"a\"}\n{\"X\": \"b\"}\n", "VARCHAR", "'a', 'b'");
+    let content = "{\"k\": 1, \"k_1\": 2, \"x\": 1, \"X\": 2}\n";
     refuses("t.jsonl", content, "x", "\"X\" and \"x\"");
     let [.., (project, _)] = ways("t.jsonl", content);
     assert_eq!(project.built("SELECT k, k_1 FROM __THIS__").prepared.names, ["k", "k_1"]);
