@@ -15,7 +15,7 @@ pub const CURRENCY: &str = "[$€£¥₹]";
 /// What may stand between groups of digits, apart from a point or a comma.
 pub const GAP: &str = r"[\x{a0}\x{202f}\x{2009}'’]";
 /// What stands between the parts of a date and a time.
-pub const DATE_GAP: &str = "[-/., T]+";
+const DATE_GAP: &str = "[-/., T]+";
 const MONTH: &str = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,42 +72,6 @@ pub enum Form {
 
 use Form::*;
 
-const ALL: [Form; 33] = [
-    Missing,
-    Text,
-    TrueOrFalse,
-    YesOrNo,
-    NaN,
-    Infinity,
-    Integer,
-    Hex,
-    Huge,
-    Vast,
-    Decimal,
-    ThreeDecimals,
-    Code,
-    Measure,
-    Date,
-    Timestamp,
-    Nanos,
-    Zoned,
-    Time,
-    Whole,
-    PointOrGroup,
-    CommaOrGroup,
-    Point,
-    Comma,
-    CommaGroups,
-    PointGroups,
-    YearFirst,
-    MonthName,
-    DayFirst,
-    MonthFirst,
-    BothOrders,
-    EitherOrder,
-    ShortYear,
-];
-
 /// The values of one column that have one form and the same marks.
 #[derive(Debug)]
 pub struct Count {
@@ -138,19 +102,25 @@ pub fn survey(db: &Db, from: &str, values: &[String]) -> Result<Vec<Tally>> {
          if(regexp_matches(v, '[+(]|-$'), '+', ''), if(contains(v, ':'), ':', '')) END",
         Whole as u8
     );
+    let (words, others) = tests();
+    let form = format!(
+        "CASE WHEN v >= 'A' AND v < '{{' THEN {} ELSE {} END",
+        choice(&words),
+        choice(&others)
+    );
     let rows = db.query(&format!(
         "SELECT place, form, {marks} AS marks, count(*), left(first(v), {SHOWN}), min(strlen(v)), \
-         max(strlen(v)), bool_or(strlen(v) < strlen(cell)) FROM (SELECT *, {} AS form FROM \
+         max(strlen(v)), bool_or(strlen(v) < strlen(cell)) FROM (SELECT *, {form} AS form FROM \
          (SELECT *, trim(cell) AS v FROM ({cells}) WHERE cell IS NOT NULL)) \
-         GROUP BY 1, 2, 3 ORDER BY 1, 2, 3",
-        form_of_v()
+         GROUP BY 1, 2, 3 ORDER BY 1, 2, 3"
     ))?;
     let mut tallies: Vec<Tally> = values.iter().map(|_| Tally::default()).collect();
     for row in rows.into_rows() {
         let number = |at: usize| row[at].as_int().unwrap_or_default() as u64;
         let text = |at: usize| row[at].as_text().unwrap_or_default().to_owned();
+        let mut forms = words.iter().chain(&others).map(|(form, _)| *form);
         tallies[number(0) as usize].0.push(Count {
-            form: ALL[number(1) as usize],
+            form: forms.find(|form| *form as u64 == number(1)).unwrap_or(Text),
             marks: text(2),
             values: number(3),
             example: text(4),
@@ -189,12 +159,17 @@ fn casts(ty: &str) -> String {
     format!("TRY_CAST(v AS {ty}) IS NOT NULL")
 }
 
-/// The number of the form of `v`. The first test that passes gives it, so common forms come first.
-fn form_of_v() -> String {
-    let choice = |tests: Vec<(Form, String)>| {
-        let arms = tests.iter().map(|(form, test)| format!("WHEN {test} THEN {}", *form as u8));
-        format!("CASE {} ELSE {} END", arms.collect::<Vec<_>>().join(" "), Text as u8)
-    };
+/// Tests of `v`, each with the form that it shows.
+type Tests = Vec<(Form, String)>;
+
+/// The number of the form whose test passes first.
+fn choice(tests: &Tests) -> String {
+    let arms = tests.iter().map(|(form, test)| format!("WHEN {test} THEN {}", *form as u8));
+    format!("CASE {} ELSE {} END", arms.collect::<Vec<_>>().join(" "), Text as u8)
+}
+
+/// The tests for values that start with a letter, and for the others. Common forms come first.
+fn tests() -> (Tests, Tests) {
     let named_date = format!(r"(\d\d?[-/. ]+{MONTH}|{MONTH}[-/. ]+\d\d?)[-/., ]+");
     let words = vec![
         (
@@ -221,15 +196,10 @@ fn form_of_v() -> String {
         ),
         (Measure, is(r"\d\d?:\d\d(:\d\d)? ?(?i:[ap]m)")),
     ]);
-    let words = [words, named_dates(&named_date)].concat();
-    format!(
-        "CASE WHEN v >= 'A' AND v < '{{' THEN {} ELSE {} END",
-        choice(words),
-        choice(others.collect())
-    )
+    ([words, named_dates(&named_date)].concat(), others.collect())
 }
 
-fn numbers() -> Vec<(Form, String)> {
+fn numbers() -> Tests {
     let whole = is(r"-?[1-9]\d*");
     vec![
         (Integer, is(r"0|[1-9]\d{0,17}|-\d{1,18}")),
@@ -254,7 +224,7 @@ fn stamp(rest: &str) -> String {
     format!(r"\d{{4}}-\d\d?-\d\d?[ T]\d\d?:\d\d(:\d\d{rest})?")
 }
 
-fn dates() -> Vec<(Form, String)> {
+fn dates() -> Tests {
     let zoned = stamp(r"(\.\d+)?") + r"(Z| ?[+-]\d\d(:?\d\d){0,2}| [A-Za-z][\w/+-]{2,})";
     vec![
         (Zoned, format!("{} AND {}", is(&zoned), casts("TIMESTAMPTZ"))),
@@ -263,7 +233,7 @@ fn dates() -> Vec<(Form, String)> {
     ]
 }
 
-fn written_numbers() -> Vec<(Form, String)> {
+fn written_numbers() -> Tests {
     let (money, group) = (format!("({CURRENCY}[ \\x{{a0}}]?)?"), r"[1-9]\d{0,2}");
     let after = format!("([ \\x{{a0}}\\x{{202f}}]?{CURRENCY})?");
     let dressed = |body: &str| {
@@ -291,14 +261,14 @@ fn dated(pattern: &str, formats: &[&str]) -> String {
     format!("CASE WHEN {is_shaped} THEN {} IS NOT NULL END", moment("v", formats, true))
 }
 
-fn named_dates(start: &str) -> Vec<(Form, String)> {
+fn named_dates(start: &str) -> Tests {
     vec![
         (MonthName, dated(&format!(r"{start}\d{{4}}"), &MONTH_NAMES)),
         (ShortYear, dated(&format!(r"{start}\d\d"), &MONTH_NAMES)),
     ]
 }
 
-fn written_dates(named_date: &str) -> Vec<(Form, String)> {
+fn written_dates(named_date: &str) -> Tests {
     let joined = |parts: [&str; 3]| ["/", "-", r"\."].map(|gap| parts.join(gap)).join("|");
     let (small, large, any, year) = ("(0?[1-9]|1[0-2])", r"(1[3-9]|[23]\d)", r"\d\d?", r"\d{4}");
     let same = (1..=12).map(|n| joined([&format!("0?{n}"), &format!("0?{n}"), year]));

@@ -54,7 +54,8 @@ impl Doubt {
 
     fn text(count: &Count, why: &str) -> Self {
         let help = "correct the file, or say in SQL what is meant: `TRY_CAST(x AS DOUBLE)` gives NULL \
-                    for such a value, `replace` removes a unit, and `x::VARCHAR` ranks it as text";
+                    for such a value, `replace(x, 'kg', '')::DOUBLE` drops a unit, and \
+                    `x::VARCHAR` ranks it as text";
         Self { harm: Harm::Order, ..Self::holds(count, why, help) }
     }
 }

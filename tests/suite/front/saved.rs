@@ -27,13 +27,18 @@ fn query(list: &str, table: &str) -> String {
 #[track_caller]
 fn reads(name: &str, content: &str, ty: &str, values: &str) {
     let expected = format!("SELECT CAST(unnest([{values}]) AS {ty})");
-    let [.., (declared, _)] = ways(name, content);
-    let declared = declared.with(|options| options.input = Some(format!("x {ty}")));
-    for (project, table) in ways(name, content).into_iter().chain([(declared, "__THIS__")]) {
-        let built = project.built(&query("x", table));
-        let found = built.answer(&format!("SELECT x FROM {table}"));
-        assert_eq!(found, built.answer(&expected), "{content:?} as {table}");
-    }
+    let mut project = Project::new().with_static(name, content);
+    (project.options.fit, project.options.rows) = (Some(name.into()), Some(name.into()));
+    let check = |project: &Project, tables: &[&str]| {
+        let built = project.built("SELECT t.x FROM __THIS__, t");
+        for table in tables {
+            let found = built.answer(&format!("SELECT x FROM {table}"));
+            assert_eq!(found, built.answer(&expected), "{content:?} as {table}");
+        }
+    };
+    check(&project, &["t", "__training", "__THIS__"]);
+    (project.options.fit, project.options.input) = (None, Some(format!("x {ty}")));
+    check(&project, &["__THIS__"]);
 }
 
 /// Checks that `list` is refused in each way, with these words in the message.
