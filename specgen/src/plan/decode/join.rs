@@ -112,6 +112,16 @@ impl<'a> Decoder<'_, 'a> {
                 right.steps.extend(rows.steps);
                 (right.steps, right.shape.max(many))
             }
+            "FULL" if !is_asof && text(node, "type") != "LOGICAL_DELIM_JOIN" => {
+                right.steps.extend(filters(&on));
+                let (matches, _) = self.planner.optional(right.take_rows(), Take::EachOrNull);
+                let kept = columns.iter().map(|term| term.id).chain(matches.columns).collect();
+                let kept = Rows { steps: [left.steps, matches.steps].concat(), columns: kept };
+                let unmatched = self.unmatched_right(node)?;
+                let rows = self.planner.union(vec![kept, unmatched]);
+                columns = nullable(&rows);
+                (rows.steps, Shape::Many)
+            }
             "SEMI" | "ANTI" => {
                 right.steps.extend(filters(&on));
                 let found = self.exists(&mut left.steps, right.steps);
@@ -127,6 +137,21 @@ impl<'a> Decoder<'_, 'a> {
             other => return Err(unsupported(&format!("this {other} JOIN")).at(span)),
         };
         Ok(Relation { steps, columns, shape, has_request })
+    }
+
+    /// The rows that a FULL JOIN adds to a LEFT JOIN's.
+    fn unmatched_right(&mut self, node: &'a Json) -> Result<Rows> {
+        let mut left = self.input(node)?;
+        let (mut right, on) = self.right_side(node, &left)?;
+        left.steps.extend(filters(&on));
+        let found = self.exists(&mut right.steps, left.steps);
+        right.steps.push(Step::filter(self.planner.test(Op::Not, &[found])));
+        let mut columns = project(&left.columns, node, "left_projection_map")?;
+        for column in &mut columns {
+            *column = self.null(&self.planner.exprs[column.id].ty.clone());
+        }
+        columns.extend(project(&right.columns, node, "right_projection_map")?);
+        Ok(Rows { steps: right.steps, columns: columns.iter().map(|term| term.id).collect() })
     }
 
     fn right_side(&mut self, node: &'a Json, left: &Relation) -> Result<(Relation, Vec<On>)> {
