@@ -29,6 +29,33 @@ A MAP that is a constant or a static column can be searched with `map[key]`, `ma
 function table.
 ";
 
+const WORK: &str = "\
+A request may take 500 million steps of work, which is under a second. Past that it traps with
+`TrapKind::WorkLimit`, which `TRY` does not catch. `Arena::with_work_limit` sets another limit. Each
+request of a batch has the whole limit, and takes the same steps on every machine and backend.
+
+Most functions take one pass over their arguments, and a query made of those counts nothing. These
+count steps:
+
+| What | Steps |
+|---|---|
+| `levenshtein` | The product of the lengths over 16, without what both texts start and end with. Two unrelated texts of 80 kB pass |
+| `damerau_levenshtein` | 3 times that product. Two of 12 kB pass |
+| LIKE and GLOB with `_`, `?`, a set or an escape | 3 for each byte of the pattern that is tried again |
+| A regular expression | About 10 for each byte, and more if the pattern is very large |
+| `repeat`, `lpad`, `rpad`, `replace`, `string_agg`, `concat_ws`, a width of `printf` | 4 for each byte that is made |
+| `range`, `generate_series`, `list_resize`, `repeat` of a list | 16 for each element, or 64 for a timestamp |
+| `list_distinct` | 16 for each element that shares a hash bucket with another |
+| A lambda, `unnest`, and what loops over a list | For each element, a few for arithmetic, some tens for a function, and 2,048 for a model |
+| A function in such a loop, or of what the rows above made | From 1 to about 100 for each byte or element that it reads |
+
+A loop works out once what is the same in each turn, and finds a position in a captured text at once,
+so n-grams take linear time.
+
+A static table's size is not held against a request. Each row that a join visits adds 4,096 steps to the
+limit, and may read tens of kilobytes of the request for nothing. Only a join that is made again for each
+element of a request's list pays for its rows.";
+
 const AGGREGATES: &str = "\
 These may be applied to the rows that one request gives rise to, by unnesting or by a join. An
 aggregate over a static table, or frozen by `fit`, may be any of DuckDB's.";
@@ -114,7 +141,9 @@ pub fn manual() -> Result<String> {
     }
     section(&mut page, "Casts", "From | To", &casts);
     let aggregates = aggregates()?.join(", ");
-    Ok(format!("{page}\n## Aggregates\n\n{AGGREGATES}\n\n{aggregates}\n"))
+    Ok(format!(
+        "{page}\n## Aggregates\n\n{AGGREGATES}\n\n{aggregates}\n\n## The limit of work\n\n{WORK}\n"
+    ))
 }
 
 /// The aggregates are no rows of the table, so each of DuckDB's is tried.

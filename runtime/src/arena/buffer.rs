@@ -61,6 +61,14 @@ impl<'a, T: Copy> Slots<'a, T> {
         }
     }
 
+    /// Appends `count` of its own values from `start` on. Panics unless it has them, and the room.
+    #[inline]
+    fn extend_from_within(&mut self, start: usize, count: usize) {
+        let (values, free) = self.room.split_at_mut(self.len);
+        free[..count].copy_from_slice(&values[start..][..count]);
+        self.len += count;
+    }
+
     #[inline]
     fn as_mut_slice(&mut self) -> &mut [T] {
         Slots { room: &mut *self.room, len: self.len }.finish()
@@ -191,6 +199,21 @@ impl<'a> TextBuffer<'a> {
     #[inline]
     pub fn push_str(&mut self, text: &str) {
         self.0.extend(text.as_bytes());
+    }
+
+    /// Appends `text` so many times.
+    #[inline]
+    pub fn push_repeated(&mut self, text: &str, count: usize) {
+        let (start, size) = (self.len(), text.len().saturating_mul(count));
+        if size > 0 && self.reserve(size).is_ok() {
+            self.push_str(text);
+            // Each copy doubles what there is, and ends where a `text` does.
+            while let done = self.len() - start
+                && done < size
+            {
+                self.0.slots.extend_from_within(start, done.min(size - done));
+            }
+        }
     }
 
     /// Appends a character.

@@ -54,7 +54,7 @@ const COSTS: &[(&str, Cost)] = &[
     ("list::split_ list::quote", cost(64, 0, 16)),
     ("list::print text::join_list text::path::join", cost(32, 16, 8)),
     ("list::", cost(16, 4, 0)),
-    ("aggregate::find_label model::vector::code", cost(64, 0, 2)),
+    ("aggregate::find_label model::category::", cost(64, 0, 2)),
     ("model::", cost(16, 4, 0)),
     ("time:: maths::", cost(64, 0, 8)),
     ("number::binom number::factorial number::gcd number::lcm", cost(512, 0, 0)),

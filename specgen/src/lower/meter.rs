@@ -12,10 +12,12 @@ use crate::error::Result;
 use crate::functions::{Cost, Kernel, kernel};
 use crate::ir::{Block, Builder, Exit, Inst, Loop, Op, Prim, Program, Site, Source, Ty, Var};
 
-/// The steps of a look-up, of a model's score, and of a value that is kept.
+/// The steps of a look-up, of a model's score, of a value that is kept, and of an output, most
+/// of which is the time for new pages of memory.
 const FIND_STEPS: u64 = 32;
 const MODEL_STEPS: u64 = 2048;
-const KEEP_STEPS: u64 = 12;
+const KEEP_STEPS: u64 = 16;
+const OUTPUT_STEPS: u64 = 48;
 /// What comparing or hashing a value costs.
 const COMPARE: Cost = Cost { call: 0, element: 2, byte: 1, skipped: 0 };
 
@@ -198,7 +200,8 @@ fn half_steps(b: &Builder, block: &Block) -> u64 {
         Op::Find(_) => 2 * FIND_STEPS,
         Op::For(repeat) if !matches!(repeat.source, Source::Range { .. }) => 2 * FIND_STEPS,
         Op::Model { .. } => 2 * MODEL_STEPS,
-        Op::Store { .. } | Op::Prim(Prim::Push | Prim::Buffer, _) => 2 * KEEP_STEPS,
+        Op::Store { .. } => 2 * OUTPUT_STEPS,
+        Op::Prim(Prim::Push | Prim::Buffer, _) => 2 * KEEP_STEPS,
         Op::Prim(Prim::Pack, args) => args.len() as u64 * KEEP_STEPS,
         Op::Prim(Prim::Compare(_), args) if b.ty(args[0]).has_size() => 8,
         Op::If { .. } | Op::Try(_) => {

@@ -13,6 +13,7 @@ use specgen::options::Options;
 use specgen::types::Type;
 use specgen::value::Value;
 use specgen::{Error, Result};
+use specgen_runtime::TrapKind;
 
 use self::queries::{Call, LOOPS, loop_inputs};
 use self::values::Named;
@@ -36,6 +37,9 @@ pub struct Args {
     /// The most requests for one query
     #[arg(long, default_value_t = 100)]
     requests: usize,
+    /// Leaves a query once this many of its requests have worked their way up to the limit
+    #[arg(long, default_value_t = 2)]
+    stops: usize,
     /// How many of the slowest queries to print
     #[arg(long, default_value_t = 20)]
     show: usize,
@@ -51,9 +55,11 @@ struct Query {
 struct Timing {
     seconds: f64,
     what: String,
+    /// Whether it reached the limit of work.
+    is_stopped: bool,
 }
 
-/// Gives whether each request took less than a second.
+/// Gives whether each request took less than a second. Each query's slowest goes to standard error.
 pub fn main(args: &Args) -> Result<bool> {
     let queries = queries(args)?;
     let (mut slowest, mut requests, mut values) = (Vec::new(), 0, HashMap::new());
@@ -63,14 +69,24 @@ pub fn main(args: &Args) -> Result<bool> {
         for (at, query) in queries.iter().enumerate() {
             let mut process = Process::start(&program, at)?;
             let all = requests_for(&query.inputs, args.requests, &mut values);
-            let timings = all.iter().map(|request| time(&mut process, query, request));
-            let timings = timings.collect::<Result<Vec<_>>>()?;
+            let mut timings: Vec<Timing> = Vec::new();
+            for request in &all {
+                timings.push(time(&mut process, query, request)?);
+                let long = timings.iter().filter(|it| it.is_stopped && it.seconds > LONGEST / 10.0);
+                if long.count() == args.stops {
+                    break;
+                }
+            }
             requests += timings.len();
-            slowest.extend(timings.into_iter().max_by(|a, b| a.seconds.total_cmp(&b.seconds)));
+            let worst = timings.into_iter().max_by(|a, b| a.seconds.total_cmp(&b.seconds));
+            worst
+                .iter()
+                .for_each(|Timing { seconds, what, .. }| eprintln!("{seconds:.3} s  {what}"));
+            slowest.extend(worst);
         }
     }
     slowest.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-    for Timing { seconds, what } in slowest.iter().take(args.show) {
+    for Timing { seconds, what, .. } in slowest.iter().take(args.show) {
         println!("{seconds:.3} s  {what}");
     }
     let slow = slowest.iter().filter(|timing| timing.seconds > LONGEST).count();
@@ -154,7 +170,8 @@ fn time(process: &mut Process, query: &Query, request: &[Named]) -> Result<Timin
     let reply = process.run(&[row]).map_err(|error| error.help(format!("it was {what}")))?;
     match reply.as_deref().map(<[Row]>::concat).as_deref() {
         Ok([Value::Double(seconds), Value::Text(outcome)]) => {
-            Ok(Timing { seconds: *seconds, what: format!("{what}: {outcome}") })
+            let is_stopped = **outcome == *TrapKind::WorkLimit.to_string();
+            Ok(Timing { seconds: *seconds, what: format!("{what}: {outcome}"), is_stopped })
         }
         _ => Err(Error::internal(format!("{what} gave no timing"))),
     }

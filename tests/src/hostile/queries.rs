@@ -58,7 +58,8 @@ fn choices(pattern: &Pattern) -> Vec<Type> {
         record(&[""], Type::Varchar),
         record(&["year", "month", "day"], Type::BIGINT),
     ];
-    let all = lists.into_iter().chain(usual).chain([Type::TimestampTz]).chain(records);
+    let all =
+        lists.into_iter().chain(usual).chain([Type::TimestampTz, Type::TIMESTAMP]).chain(records);
     let mut all: Vec<Type> = all.filter(pattern.accepts).collect();
     all.extend(table::types().into_iter().filter(pattern.accepts).take(1));
     all

@@ -72,7 +72,7 @@ fn pad<'a>(
     work.make(size, BYTE_STEPS)?;
     let mut out = work.0.text(size)?;
     out.push_str(if is_left { "" } else { text });
-    (0..whole).for_each(|_| out.push_str(filler));
+    out.push_repeated(filler, whole);
     out.push_str(last);
     out.push_str(if is_left { text } else { "" });
     Ok(out.finish()?)
@@ -96,9 +96,7 @@ pub fn repeat<'a>(work: Work<'a>, text: &str, count: i64) -> Result<&'a str, Cau
     let size = checked_size(text.len().checked_mul(to_count(count)))?;
     work.make(size, BYTE_STEPS)?;
     let mut out = work.0.text(size)?;
-    while out.len() < size {
-        out.push_str(text);
-    }
+    out.push_repeated(text, to_count(count));
     Ok(out.finish()?)
 }
 

@@ -7,8 +7,6 @@ use super::{BAD_DATE, Cause, DATE_OVERFLOW};
 
 /// The earliest date, which is in June.
 pub const FIRST_DATE: i32 = 1 - i32::MAX;
-/// The Monday of the first ISO week whose year has a 1 January.
-pub const FIRST_ISO_WEEK: i32 = monday(days_from_civil(-5_877_640, 1, 4) as i32) as i32;
 
 pub(super) const MONTHS: [&str; 12] = [
     "January",

@@ -13,7 +13,7 @@ const MATCHED: usize = 1;
 
 /// The steps for a byte that is read, and for a thread or a move.
 const BYTE_STEPS: usize = 4;
-const MOVE_STEPS: usize = 3;
+const MOVE_STEPS: usize = 4;
 
 #[inline(always)]
 fn tagged([start, end]: Span, tags: u32, group: u32, at: usize) -> Span {
@@ -146,7 +146,7 @@ impl<'a, 'p> Matcher<'a, 'p> {
             (program.first_row(text, from), from, 1, None);
         while count > 0 && at <= last {
             let (class, size) = program.class_at(text, at);
-            let (mut has_matched, mut moves) = (false, count + 2);
+            let (mut has_matched, mut moves) = (false, 2 * count + 4);
             for &(thread, span) in now.iter().take(core::mem::take(&mut count)) {
                 let cell = word(program.cells, thread * program.cells_per_thread + row + class);
                 program.moves(cell, |_, target, tags| {

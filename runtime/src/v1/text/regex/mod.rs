@@ -7,7 +7,7 @@ use self::matcher::Matcher;
 use self::program::{Program, word};
 use super::edit::{BYTE_STEPS, collect};
 use super::search::split_by;
-use super::slice::after;
+use super::slice::{after, before};
 use crate::__v1::{Limit, List, Str, Work};
 
 /// Whether a program that keeps no group matches.
@@ -102,17 +102,19 @@ pub fn replace<'a>(
             work.spend(replacement.len(), BYTE_STEPS)?;
             out.reserve(replacement.len())?;
             out.push_str(text.get(copied.unwrap_or(0)..start).unwrap_or_default());
-            let mut chars = replacement.chars();
-            while let Some(c) = chars.next() {
-                match (c == '\\').then(|| chars.next()?.to_digit(10)).flatten() {
-                    Some(group) => {
-                        let part = matcher.group(whole, group)?.unwrap_or_default();
-                        work.spend(part.len(), BYTE_STEPS)?;
-                        out.push_str(part);
-                    }
-                    None => out.push(c),
-                }
+            let mut rest = replacement;
+            while let Some(at) = rest.bytes().position(|byte| byte == b'\\') {
+                out.push_str(before(rest, at));
+                let part = match rest.as_bytes().get(at + 1) {
+                    Some(digit @ b'0'..=b'9') => matcher.group(whole, (digit - b'0').into())?,
+                    _ => Some("\\"),
+                };
+                let part = part.unwrap_or_default();
+                work.spend(part.len() + 4, BYTE_STEPS)?;
+                out.push_str(part);
+                rest = after(rest, at + 2);
             }
+            out.push_str(rest);
             copied = Some(end);
         }
         found = if is_global { matcher.find(matcher.resume(whole))? } else { None };
