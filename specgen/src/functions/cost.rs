@@ -49,10 +49,11 @@ const COSTS: &[(&str, Cost)] = &[
     (
         "list::sort list::grade list::has_ list::intersect list::count_distinct list::distinct \
          order::sort aggregate::ranked aggregate::mode aggregate::best",
-        cost(32, 128, 2),
+        cost(32, 256, 4),
     ),
     ("list::split_ list::quote", cost(64, 0, 16)),
     ("list::print text::join_list text::path::join", cost(32, 16, 8)),
+    ("list::cosine_similarity", cost(32, 16, 0)),
     ("list::", cost(16, 4, 0)),
     ("aggregate::find_label model::category::", cost(64, 0, 2)),
     ("model::", cost(16, 4, 0)),

@@ -11,7 +11,8 @@ const SEEKING: usize = 0;
 /// The target of a move that completes a match.
 const MATCHED: usize = 1;
 
-/// The steps for a byte that is read, and for a thread or a move.
+/// The steps to start a search, for a byte that it reads, and for a thread or a move.
+const SEARCH_STEPS: usize = 32;
 const BYTE_STEPS: usize = 4;
 const MOVE_STEPS: usize = 4;
 
@@ -124,7 +125,8 @@ impl<'a, 'p> Matcher<'a, 'p> {
             (row, at) = (cell & 0xffff, at + size);
         }
         self.overrun = self.overrun.saturating_add(at - end.unwrap_or(at));
-        self.work.take((at - from) as u64 * BYTE_STEPS as u64 + moves * MOVE_STEPS as u64)?;
+        let steps = (at - from) as u64 * BYTE_STEPS as u64 + moves * MOVE_STEPS as u64;
+        self.work.take(SEARCH_STEPS as u64 + steps)?;
         Ok(end.and(spans.get(MATCHED).copied()))
     }
 
@@ -136,7 +138,7 @@ impl<'a, 'p> Matcher<'a, 'p> {
         group: u32,
     ) -> Result<Option<Span>, Limit> {
         let Self { work, program, text, .. } = *self;
-        work.spend(program.spans, 1)?;
+        work.spend(SEARCH_STEPS + program.spans, 1)?;
         let (mut now, mut next) = self.threads.split_at_mut(self.threads.len() / 2);
         // Each holds the offset at which its thread was last added.
         let added = &mut *self.spans;
