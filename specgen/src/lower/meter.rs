@@ -27,6 +27,8 @@ const SHORT_TEXT_STEPS: u64 = 64;
 const ROW_STEPS: u64 = 4096;
 /// What is free for each row of a static table, so that a search of an ordinary text never adds up.
 const FREE_ROW_STEPS: u64 = 1 << 16;
+/// The same for a list, in elements, however dear each is.
+const FREE_ROW_ELEMENTS: u64 = 2048;
 
 static SPEND: &Kernel = kernel!(work::spend(work, i64, i64, u64, u64) -> Result<u64, Limit>);
 
@@ -231,7 +233,9 @@ fn weigh(b: &mut Builder, value: Var, cost: Cost, repeats: Repeats) -> Result<()
         }
         Ty::List(element) if cost.element > 0 => {
             let length = b.length(value);
-            spend(b, [zero, length], cost.element, free(repeats, 0));
+            let short =
+                if repeats == Repeats::ByData { FREE_ROW_ELEMENTS * cost.element } else { 0 };
+            spend(b, [zero, length], cost.element, free(repeats, 0).max(short));
             if cost.byte > 0 && Ty::of(&element).has_size() && b.value_of(value).is_none() {
                 // Many elements may be one large value, so none is free as a row's would be.
                 let source = Source::Range { start: zero, end: length };

@@ -190,11 +190,12 @@ fn long_arguments_that_need_no_steps() {
 fn the_rows_of_a_static_table_use_up_no_steps() {
     on_big_stack(|| {
         let mut session = Session::default();
-        let request = request(&"a word ".repeat(1000), "word 17", 0);
+        let request = request(&"a word ".repeat(1000), "word 17", 260);
         for sql in [
             "(SELECT min(damerau_levenshtein(b, word)) FROM words)",
             "(SELECT count(*) FROM words WHERE contains(a, word))",
             "(SELECT word FROM words ORDER BY levenshtein(b, word), i LIMIT 1)",
+            "(SELECT count(*) FROM words WHERE i < 100 AND list_has_any(l, [i, 1]))",
             "(SELECT median(i + n) FROM words WHERE i >= n)",
             "SELECT (i + n) % 10 AS k, n, string_agg(word || b) AS x FROM __THIS__, words GROUP BY ALL",
         ] {
