@@ -44,7 +44,7 @@ count steps:
 | LIKE and GLOB with `_`, `?`, a set or an escape | 3 for each byte of the pattern that is tried again |
 | A regular expression | About 10 for each byte and 32 for each match, and more if the pattern is very large |
 | `repeat`, `lpad`, `rpad`, `replace`, `string_agg`, `concat_ws`, a width of `printf` | 4 for each byte that is made |
-| `range`, `generate_series`, `list_resize`, `repeat` of a list | 16 for each element, or 64 for a timestamp |
+| `range`, `generate_series`, `list_resize`, `repeat` of a list | 16 for each integer, 64 for a timestamp, and 32 for a copy |
 | `list_distinct` | 16 for each element that shares a hash bucket with another |
 | A lambda, `unnest`, and what loops over a list | For each element, a few for arithmetic, some tens for a function, and 2,048 for a model |
 | A function in such a loop, or of what the rows above made | From 1 to about 100 for each byte that it reads, and up to 256 for each element |

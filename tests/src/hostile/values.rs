@@ -77,7 +77,8 @@ pub fn of(ty: &Type, bytes: usize) -> Vec<Named> {
         Type::Int(int) => {
             let (least, most) = int.range().unwrap_or((0, 0));
             // Around the sizes at which a limit is reached, the most work is done.
-            let sizes = [2, 240, 100_000, 3_000_000, 30_000_000, 120_000_000, 1_000_000_000];
+            let sizes =
+                [2, 240, 100_000, 3_000_000, 15_000_000, 30_000_000, 120_000_000, 1_000_000_000];
             ints(
                 &sizes
                     .into_iter()

@@ -16,9 +16,6 @@ pub use vector::*;
 
 use super::{Arena, Full, List};
 
-/// The steps for each element of a list whose length a number decides.
-const ELEMENT_STEPS: usize = 16;
-
 /// An element's value, and whether it counts.
 type Entry<T> = (T, bool);
 

@@ -1,9 +1,10 @@
 //! `range` and `generate_series`.
 
 use super::super::{Cause, Fault, Interval, List, Work, time};
-use super::{ELEMENT_STEPS, collect};
+use super::collect;
 
-/// The steps to add an interval and keep the sum.
+/// The steps to make an integer, and to add an interval and keep the sum.
+const INTEGER_STEPS: usize = 16;
 const TIMESTAMP_STEPS: usize = 64;
 
 const TOO_LONG: Cause = &Fault::invalid_input("a list cannot have 2^32 elements");
@@ -23,7 +24,7 @@ pub fn range(
     let (span, stride) = (start.abs_diff(end), step.unsigned_abs());
     let len = (span / stride).saturating_add((inclusive || span % stride != 0).into());
     let len = u32::try_from(len).map_err(|_| TOO_LONG)?;
-    work.make((len as usize).saturating_mul(size_of::<i64>()), ELEMENT_STEPS / size_of::<i64>())?;
+    work.make((len as usize).saturating_mul(size_of::<i64>()), INTEGER_STEPS / size_of::<i64>())?;
     let values = (0..len).map(|at| start.wrapping_add(step.wrapping_mul(at.into())));
     Ok(List::new(collect(work.0, len as usize, values)?))
 }

@@ -3,7 +3,10 @@
 use core::iter;
 
 use super::super::{Arena, Cause, Fault, Full, Limit, List, Work};
-use super::{ELEMENT_STEPS, entries, entry, gather, has_flags};
+use super::{entries, entry, gather, has_flags};
+
+/// The steps for each element that is made, which may be text or a struct, with its flag.
+const ELEMENT_STEPS: usize = 32;
 
 /// `list[begin:end]`, which counts from 1, or back from -1, and includes both ends.
 #[inline]

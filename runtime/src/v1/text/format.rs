@@ -16,7 +16,10 @@ const EXACT_DIGITS: usize = 1100;
 
 fn push_repeated(out: &mut TextBuffer<'_>, c: char, count: usize) -> Result<(), Full> {
     out.reserve(count.saturating_mul(c.len_utf8()))?;
-    (0..count).for_each(|_| out.push(c));
+    match count {
+        ..32 => (0..count).for_each(|_| out.push(c)),
+        _ => out.push_repeated(c.encode_utf8(&mut [0; 4]), count),
+    }
     Ok(())
 }
 
