@@ -91,6 +91,8 @@ fn symbol(name: &str) -> std::result::Result<*const (), String> {
     }
     static LIBRARY: LazyLock<std::result::Result<libloading::Library, String>> =
         LazyLock::new(|| {
+            #[cfg(target_os = "linux")]
+            super::locale::pin_classic();
             // SAFETY: loading DuckDB asks nothing of the program, and it is never unloaded.
             unsafe { libloading::Library::new(library_path()) }.map_err(describe)
         });

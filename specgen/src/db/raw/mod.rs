@@ -6,6 +6,8 @@
 
 mod api;
 mod function;
+#[cfg(all(target_os = "linux", not(feature = "bundled")))]
+mod locale;
 #[cfg(not(feature = "bundled"))]
 mod processor;
 mod source;
