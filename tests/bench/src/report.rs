@@ -16,7 +16,7 @@ pub struct Report {
 
 /// A path from the workspace's root.
 pub fn in_workspace(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
 impl Report {

@@ -52,7 +52,7 @@ pub fn run(_: &[Workload]) -> Setup<Report> {
         "src/main.rs",
         format!("#[macro_use]\nmod race;\n{modules}fn main() {{\n{races}}}\n"),
     )?;
-    app.include("bench/src/probes/race.rs")?;
+    app.include("tests/bench/src/probes/race.rs")?;
 
     let output = Command::new(app.build("fastest")?.program).stderr(Stdio::inherit()).output()?;
     if !output.status.success() {

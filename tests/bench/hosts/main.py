@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from by_hand import Flights
 
-FLIGHTS = Path(__file__).resolve().parents[2] / "tests/data/workloads/flights"
+FLIGHTS = Path(__file__).resolve().parents[3] / "tests/data/workloads/flights"
 BATCH = 1024
 ROUNDS = 3
 SECONDS = 0.5

@@ -125,7 +125,9 @@ impl Workload {
         );
         app.write("src/main.rs", main)?;
         app.write("src/query.rs", &emitted.source)?;
-        for source in ["specgen/src/backend/driver.rs", "bench/src/race.rs", "bench/src/by_hand"] {
+        for source in
+            ["specgen/src/backend/driver.rs", "tests/bench/src/race.rs", "tests/bench/src/by_hand"]
+        {
             app.include(source)?;
         }
 

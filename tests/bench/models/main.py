@@ -21,7 +21,7 @@ import peers
 import synthetic
 from peers import BATCH, Array, Peer
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 WORKLOADS = ROOT / "tests/data/workloads"
 CACHE = ROOT / "target/tmp/peers"
 LEVELS = {"avx512": "AVX-512", "avx2": "AVX2", "portable": "portable"}
