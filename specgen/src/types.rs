@@ -157,6 +157,11 @@ impl Type {
         self.find(&|ty| matches!(ty, Self::Enum(_))).is_some()
     }
 
+    /// Whether a FLOAT or a DOUBLE is in it.
+    pub fn has_float(&self) -> bool {
+        self.find(&|ty| matches!(ty, Self::Float | Self::Double)).is_some()
+    }
+
     /// The one type that stands for all that share this type's Rust type.
     pub fn stored(&self) -> Self {
         match self {

@@ -39,10 +39,8 @@ impl<'a> Taint<'a> {
         while std::mem::take(&mut taint.has_grown) {
             taint.block(&program.body);
         }
-        let has_float =
-            |ty: &Type| ty.find(&|ty| matches!(ty, Type::Float | Type::Double)).is_some();
         let outputs = program.outputs.iter().zip(taint.outputs);
-        outputs.map(|(output, most)| if has_float(&output.ty) { most } else { 0.0 }).collect()
+        outputs.map(|(output, most)| if output.ty.has_float() { most } else { 0.0 }).collect()
     }
 
     fn most(&self, vars: &[Var]) -> f64 {

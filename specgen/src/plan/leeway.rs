@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use specgen_runtime::__v1::order::SqlOrd;
+
 use super::{Aggregate, Binder, ExprId, Op, Origin, Outline, Rows, Step, Take};
-use crate::types::Type;
 use crate::value::Value;
 
 /// The functions through which a small change stays small.
@@ -55,10 +56,6 @@ impl Outline {
     }
 }
 
-fn has_float(ty: &Type) -> bool {
-    ty.find(&|ty| matches!(ty, Type::Float | Type::Double)).is_some()
-}
-
 fn is_among(name: &str, names: &str) -> bool {
     names.split(' ').any(|other| other == name)
 }
@@ -101,7 +98,7 @@ impl<'o, 'a> Walk<'o, 'a> {
             _ => false,
         };
         let slack = match (&expr.op, operands) {
-            (Op::Column(binder, _), _) if self.frozen.contains(binder) && has_float(&expr.ty) => {
+            (Op::Column(binder, _), _) if self.frozen.contains(binder) && expr.ty.has_float() => {
                 self.binders.get(binder).copied().unwrap_or(Slack::Rounding)
             }
             (Op::Column(binder, at), _) => {
@@ -109,7 +106,7 @@ impl<'o, 'a> Walk<'o, 'a> {
                 slack.copied().unwrap_or_default()
             }
             (Op::IsNull, Slack::Rounding) => Slack::None,
-            (_, Slack::Rounding) if !is_smooth || !has_float(&expr.ty) => Slack::Any,
+            (_, Slack::Rounding) if !is_smooth || !expr.ty.has_float() => Slack::Any,
             _ => operands,
         };
         self.known.insert(id, slack);
@@ -129,7 +126,6 @@ impl<'o, 'a> Walk<'o, 'a> {
     /// Whether two rows of `steps` may have the same `keys`.
     fn ties(&mut self, steps: &[Step], keys: Vec<ExprId>) -> bool {
         self.values(steps, keys).is_none_or(|mut rows| {
-            use specgen_runtime::__v1::order::SqlOrd;
             rows.sort_by(|a, b| a.sql_cmp(b));
             rows.windows(2).any(|pair| pair[0].sql_eq(&pair[1]))
         })
@@ -225,8 +221,8 @@ impl<'o, 'a> Walk<'o, 'a> {
 
     fn aggregate(&mut self, groups: &Rows, aggregate: &Aggregate) -> Slack {
         let (name, exprs) = (&*aggregate.name, &self.outline.exprs);
-        let takes_float = aggregate.args.iter().any(|&arg| has_float(&exprs[arg].ty));
-        let is_sum = is_among(name, SUMS) && has_float(&aggregate.ty);
+        let takes_float = aggregate.args.iter().any(|&arg| exprs[arg].ty.has_float());
+        let is_sum = is_among(name, SUMS) && aggregate.ty.has_float();
         let inputs = self.most(aggregate.inputs());
         if inputs == Slack::Any || inputs == Slack::Rounding && (!is_sum || aggregate.is_distinct) {
             return Slack::Any;
