@@ -39,7 +39,7 @@ pub fn compile(db: &Db, prepared: &Prepared, options: &Options) -> Result<Compil
 }
 
 fn translate(db: &Db, prepared: &Prepared, options: &Options) -> Result<Compiled> {
-    let plan = plan::plan(db, prepared, options)?;
+    let plan = plan::plan(db, prepared, options, crate::lower::trial)?;
     let shape = shape(&plan, options)?;
     let outputs = outputs(db, &plan, prepared, options)?;
     let program = crate::lower::lower(&plan, prepared, outputs)?.verify()?;

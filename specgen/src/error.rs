@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use specgen_runtime::TrapKind;
 
 /// The result of anything that can fail a build.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,6 +26,19 @@ pub enum ErrorKind {
     Internal,
 }
 
+/// The classes of DuckDB's errors that specgen tells apart.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Binder,
+    Catalog,
+    Internal,
+    Interrupt,
+    Permission,
+    /// The values caused it while a query ran.
+    Trap(TrapKind),
+}
+
 /// Why a query could not be compiled.
 ///
 /// It displays as rustc's errors do: the cause, the query's line with a caret, and the advice.
@@ -32,6 +46,7 @@ pub struct Error(Box<Details>);
 
 struct Details {
     kind: ErrorKind,
+    class: Option<Class>,
     message: String,
     span: Option<Span>,
     help: Vec<String>,
@@ -55,7 +70,15 @@ impl Error {
     fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         let message = message.to_string();
         let help = Vec::new();
-        Self(Box::new(Details { kind, message, span: None, help, text: None, origin: None }))
+        Self(Box::new(Details {
+            kind,
+            class: None,
+            message,
+            span: None,
+            help,
+            text: None,
+            origin: None,
+        }))
     }
 
     #[doc(hidden)]
@@ -76,6 +99,18 @@ impl Error {
     #[doc(hidden)]
     pub fn internal(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Internal, message)
+    }
+
+    /// Says which of DuckDB's errors this is.
+    #[doc(hidden)]
+    pub fn of_class(mut self, class: Option<Class>) -> Self {
+        self.0.class = class;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn class(&self) -> Option<Class> {
+        self.0.class
     }
 
     /// Points at the query's text, unless the error already does.
@@ -122,7 +157,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { kind: _, message, span, help, text, origin } = &*self.0;
+        let Details { kind: _, class: _, message, span, help, text, origin } = &*self.0;
         let Some((text, span)) = text.as_deref().zip(span.clone()) else {
             f.write_str(message)?;
             return help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"));

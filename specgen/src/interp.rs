@@ -11,7 +11,7 @@ use specgen_runtime::__v1::{Cause, Full, call, work};
 use specgen_runtime::Arena;
 
 use crate::ir::{
-    Access, Block, Cmp, Exit, Failure, Inst, Loop, Op, Prim, Probe, Program, Site, Source, Table,
+    Access, Block, Cmp, Exit, Failure, Inst, Loop, Op, Prim, Probe, Program, Site, Table, Turns,
     Var, Verified,
 };
 use crate::value::Value;
@@ -196,13 +196,13 @@ impl<'a> Interpreter<'a> {
 
     fn repeat(&mut self, repeat: &Loop, request: &[Value]) -> Result<Vec<Value>, Failure> {
         let turns: Box<dyn Iterator<Item = Vec<Value>>> = match &repeat.source {
-            Source::Range { start, end } => {
+            Turns::Range { start, end } => {
                 Box::new((self.int(*start)..self.int(*end)).map(|index| vec![Value::Int(index)]))
             }
-            Source::Rows(probe) => {
+            Turns::Rows(probe) => {
                 Box::new(self.matches(probe).into_iter().map(|row| vec![position(row)]))
             }
-            Source::RowsOrMiss(probe) => {
+            Turns::RowsOrMiss(probe) => {
                 let rows = self.matches(probe);
                 let miss = rows.is_empty().then(|| vec![Value::Bool(false), Value::Null]);
                 let rows = rows.into_iter().map(|row| vec![Value::Bool(true), position(row)]);

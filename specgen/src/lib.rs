@@ -3,6 +3,7 @@
 mod error;
 mod evidence;
 mod files;
+mod literal;
 mod lower;
 mod plan;
 mod query;
@@ -11,7 +12,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use options::{Layout, Shape};
 pub use query::Query;
 #[doc(hidden)]
-pub use query::{Generated, Session};
+pub use {cache::Generated, query::Session};
 
 // The stages are public for the CLI, the macro and the tests. They are no part of the API.
 #[doc(hidden)]
@@ -26,6 +27,8 @@ pub mod cli;
 pub mod compile;
 #[doc(hidden)]
 pub mod db;
+#[doc(hidden)]
+pub mod digest;
 #[doc(hidden)]
 pub mod emit;
 #[doc(hidden)]
@@ -54,3 +57,5 @@ pub mod statics;
 pub mod types;
 #[doc(hidden)]
 pub mod value;
+#[doc(hidden)]
+pub mod weights;

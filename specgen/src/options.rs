@@ -52,9 +52,40 @@ pub struct Options {
     pub fingerprint: Option<String>,
     pub layout: Layout,
     pub arrow: bool,
-    pub force: crate::layout::Force,
+    pub force: Force,
     /// For tests: leaves out every rewrite that is only for speed.
     pub no_rewrites: bool,
+}
+
+/// A kind of index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IndexKind {
+    Match,
+    Dense,
+    QuickHash,
+    PerfectHash,
+    FilteredHash,
+    /// A perfect hash that compares the key's columns, not its packed words.
+    DigestHash,
+    Sorted,
+    Phf,
+}
+
+impl IndexKind {
+    pub const ALL: [Self; 8] = {
+        use IndexKind::*;
+        [Match, Dense, QuickHash, PerfectHash, FilteredHash, DigestHash, Sorted, Phf]
+    };
+}
+
+/// For tests: overrides the choice wherever the keys allow it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Force {
+    pub index: Option<IndexKind>,
+    /// Whether rows are bytes, and not readable source.
+    pub packed: Option<bool>,
+    /// Whether even a short query is cut into functions, and its small tables are prefetched.
+    pub is_long: bool,
 }
 
 /// Its name as an option.

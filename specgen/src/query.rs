@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::cache::Generated;
 use crate::compile::{Compiled, compile, on_big_stack};
 use crate::db::Db;
 use crate::error::{Error, Result};
@@ -37,13 +38,6 @@ pub struct Query {
 enum Text {
     Inline(String),
     File(PathBuf),
-}
-
-/// Rust source, and every file and folder that it depends on.
-#[doc(hidden)]
-pub struct Generated {
-    pub source: String,
-    pub read: Vec<PathBuf>,
 }
 
 /// A compiled query, beside the database that it was bound in.

@@ -1,10 +1,9 @@
 //! Random programs of the IR, in shapes that no query is lowered to.
 
 use specgen::check::Sampler;
-use specgen::functions::Kernel;
 use specgen::ir::{
-    Access, Block, Cmp, Exit, Failure, Inst, Loop, Op, Prim, Probe, Program, Series, Site, Source,
-    Table, TableId, Ty, Var, VarInfo,
+    Access, Block, Cmp, Exit, Failure, Inst, Kernel, Loop, Op, Prim, Probe, Program, Series, Site,
+    Table, TableId, Turns, Ty, Var, VarInfo,
 };
 use specgen::types::{Column, Int, Type};
 use specgen::value::Value;
@@ -207,13 +206,13 @@ impl Maker {
         let (source, items) = if self.dice.chance(40) {
             let [start, end] = [0, self.dice.below(4) as i128]
                 .map(|at| self.constant(&Type::BIGINT, Value::Int(at)));
-            (Source::Range { start, end }, vec![Ty::I64])
+            (Turns::Range { start, end }, vec![Ty::I64])
         } else {
             let probe = self.probe(true);
             let row = Ty::Row(probe.table);
             match self.dice.chance(50) {
-                true => (Source::Rows(probe), vec![row]),
-                false => (Source::RowsOrMiss(probe), vec![Ty::Bool, row]),
+                true => (Turns::Rows(probe), vec![row]),
+                false => (Turns::RowsOrMiss(probe), vec![Ty::Bool, row]),
             }
         };
         let (init, types): (_, Vec<Ty>) =

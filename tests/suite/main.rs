@@ -3,6 +3,7 @@
 mod doors;
 mod emitted;
 mod front;
+mod layers;
 mod models;
 mod numbers;
 mod proof;

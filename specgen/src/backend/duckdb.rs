@@ -5,7 +5,7 @@ use std::slice::from_ref;
 
 use super::{Outcome, Row, Trapped, interpret};
 use crate::check::Oracle;
-use crate::error::Result;
+use crate::error::{Class, Result};
 use crate::interp::Interpreter;
 use crate::ir::{Failure, Site};
 use crate::query::Session;
@@ -59,7 +59,7 @@ impl<'a> Duckdb<'a> {
         let size = if self.guide.is_some() { requests.len() } else { 1 };
         requests.chunks(size).try_for_each(|batch| match self.oracle.answer(batch) {
             // DuckDB's ASOF JOIN fails on a few requests, by when it has done most of its work.
-            Err(error) if !error.message().starts_with("INTERNAL") => Err(error),
+            Err(error) if error.class() != Some(Class::Internal) => Err(error),
             _ => Ok(()),
         })
     }

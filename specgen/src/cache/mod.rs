@@ -12,9 +12,10 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
-pub use sources::source;
+pub use sources::{Generated, source};
 use specgen_runtime::__source::files as runtime_files;
 
+use crate::digest::hex;
 use crate::error::{Error, Result};
 use crate::files::LOCK;
 
@@ -39,10 +40,6 @@ pub fn key(kind: &str, parts: &[&str]) -> String {
         hash.update(part);
     }
     format!("{kind}-{}", &hex(hash)[..32])
-}
-
-pub fn hex(hash: Sha256) -> String {
-    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub struct Cache(PathBuf);

@@ -9,11 +9,17 @@ use serde::{Deserialize, Serialize};
 use super::{Cache, RUNTIME, children, key};
 use crate::error::Result;
 use crate::options::Options;
-use crate::query::Generated;
 use crate::statics::Sources;
 
 /// The coarsest tick of a file system's clock. Within it a file can change and keep its times.
 const TICK: Duration = Duration::from_secs(2);
+
+/// Rust source, and every file and folder that it depends on.
+#[doc(hidden)]
+pub struct Generated {
+    pub source: String,
+    pub read: Vec<PathBuf>,
+}
 
 /// An entry's first line. The source is the rest.
 #[derive(Serialize, Deserialize)]
@@ -83,7 +89,7 @@ fn state(cache: &Cache, path: &Path) -> Option<String> {
     let key = key("hash", &[&format!("{stamp:?}")]);
     let is_settled = changed.elapsed().is_ok_and(|age| age > TICK);
     cache.read(&key).or_else(|| {
-        let hash = crate::front::hash_file(path).ok()?;
+        let hash = crate::digest::hash_file(path).ok()?;
         if is_settled {
             cache.write(&key, &hash);
         }

@@ -91,7 +91,7 @@ fn convert(value: &Value, from: &Type, to: &Type) -> Value {
 impl Pair {
     /// Whether two values that are not the same differ only as the contract and the file allow.
     fn forgives(&self, ours: &Value, theirs: &Value) -> bool {
-        let is_nan = |value: &Value| crate::model::number(value).is_some_and(f64::is_nan);
+        let is_nan = |value: &Value| crate::weights::number(value).is_some_and(f64::is_nan);
         match (ours, theirs) {
             _ if ours.same_answer(theirs) => true,
             // pandas and NumPy have only one of the two.

@@ -1,8 +1,8 @@
 //! Which outputs may differ in their last digits from one platform or library to another.
 
 use crate::ir::{Block, Op, Prim, Program, Ty, Var};
-use crate::model::Kind;
 use crate::types::Type;
+use crate::weights::Kind;
 
 /// How far a few wrong last bits can get, relative to the larger of the value and 1.
 const DOUBLE: f64 = 1e-9;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Sampler;
-use crate::ir::{Access, Block, Exit, Op, Prim, Probe, Program, Series, Source, Var};
+use crate::ir::{Access, Block, Exit, Op, Prim, Probe, Program, Series, Turns, Var};
 use crate::types::{Int, Type};
 use crate::value::Value;
 
@@ -57,7 +57,7 @@ impl<'a> Hints<'a> {
                 Op::Prim(Prim::Compare(_), _) | Op::Call { .. } => self.meet(&read),
                 Op::Find(probe) => self.probe(probe),
                 Op::For(repeat) => {
-                    if let Source::Rows(probe) | Source::RowsOrMiss(probe) = &repeat.source {
+                    if let Turns::Rows(probe) | Turns::RowsOrMiss(probe) = &repeat.source {
                         self.probe(probe);
                     }
                 }

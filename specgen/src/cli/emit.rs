@@ -10,8 +10,8 @@ use similar::TextDiff;
 use super::arguments::QueryArgs;
 use super::output::Inputs;
 use super::{Status, print};
+use crate::cache::Generated;
 use crate::error::Result;
-use crate::query::Generated;
 use crate::{files, statics};
 
 /// A packed table is a very long line, or a great many, which nobody reads.

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 use specgen_runtime::TrapKind;
 
-use crate::error::{Error, Span};
+use crate::error::{Class, Error, Span};
 
 /// DuckDB may list a hundred overloads.
 const MOST_LINES: usize = 7;
@@ -34,6 +34,7 @@ fn from_message(text: &str) -> Error {
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
     let error =
         if first.starts_with("IO Error") { Error::io(first) } else { Error::refused(first) };
+    let error = error.of_class(first.split_once(" Error:").and_then(|(name, _)| class(name)));
     let mut lines: Vec<&str> = rest.trim().lines().collect();
     if lines.len() > MOST_LINES {
         lines.splice(MOST_LINES - 1.., ["\t..."]);
@@ -66,7 +67,19 @@ fn location(location: &str, position: &str) -> Option<Span> {
 
 /// The class of an error that the values caused while a query ran, as opposed to its text.
 pub fn trap_kind(error: &Error) -> Option<TrapKind> {
-    use TrapKind::*;
-    let (class, _) = error.message().split_once(':')?;
-    [OutOfRange, Conversion, InvalidInput].into_iter().find(|kind| kind.to_string() == class)
+    if let Class::Trap(kind) = error.class()? { Some(kind) } else { None }
+}
+
+fn class(name: &str) -> Option<Class> {
+    Some(match &*name.to_ascii_lowercase() {
+        "binder" => Class::Binder,
+        "catalog" => Class::Catalog,
+        "internal" => Class::Internal,
+        "interrupt" => Class::Interrupt,
+        "permission" => Class::Permission,
+        "out of range" => Class::Trap(TrapKind::OutOfRange),
+        "conversion" => Class::Trap(TrapKind::Conversion),
+        "invalid input" => Class::Trap(TrapKind::InvalidInput),
+        _ => return None,
+    })
 }

@@ -211,8 +211,8 @@ impl Db {
         result.and_then(|value| restored.map(|()| value))
     }
 
-    /// Runs `work`, and from `limit` on interrupts whatever it runs here. That error's message
-    /// starts with `INTERRUPT Error`.
+    /// Runs `work`, and from `limit` on interrupts whatever it runs here. That error's class
+    /// is `Interrupt`.
     pub fn within<T>(&self, limit: Duration, work: impl FnOnce() -> T) -> T {
         let (done, wait) = channel::<()>();
         std::thread::scope(|scope| {

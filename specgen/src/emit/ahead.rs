@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::body::Body;
-use super::source::tokens;
+use super::writer::tokens;
 use super::{Context, probe_of};
 use crate::ir::{Block, Exit, Inst, Op, Prim, Program, TableId, Var};
 use crate::options::Shape;

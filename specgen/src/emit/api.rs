@@ -5,12 +5,12 @@ use quote::quote;
 
 use super::body::Body;
 use super::docs::{self, doc};
-use super::source::{Source, tokens};
+use super::writer::{Writer, tokens};
 use super::{Context, ahead, literal, model, parts};
 use crate::error::Result;
 use crate::options::Shape;
 
-pub(super) fn constants(cx: &Context<'_>, source: &mut Source) -> Result<()> {
+pub(super) fn constants(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     let columns = cx.program.outputs.iter().map(|column| tokens(&literal::text(&column.name)));
     let fingerprint = cx.prepared.map_or("", |prepared| &prepared.fingerprint);
     source.item(quote! {
@@ -21,7 +21,7 @@ pub(super) fn constants(cx: &Context<'_>, source: &mut Source) -> Result<()> {
     })
 }
 
-pub(super) fn functions(cx: &Context<'_>, source: &mut Source) -> Result<()> {
+pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     let (row_in, row_out) = (tokens(&cx.row_in.with("'a")), tokens(&cx.row_out.with("'a")));
     let (gives, answer) = match cx.shape {
         Shape::Map => ("its row", row_out.clone()),

@@ -8,7 +8,7 @@ use quote::{ToTokens, quote};
 
 use super::names::Scope;
 use super::ops::{self, Expr};
-use super::source::tokens;
+use super::writer::tokens;
 use super::{Context, locals, parts};
 use crate::ir::{Block, Inst, Op, Probe, Site, Ty, Var};
 use crate::options::Shape;

@@ -6,8 +6,8 @@ use specgen_runtime::TrapKind;
 
 use super::body::{Body, Statement, site};
 use super::ops::{self, Expr};
-use super::source::tokens;
-use crate::ir::{Block, Exit, Failure, Inst, Loop, Op, Source, Var};
+use super::writer::tokens;
+use crate::ir::{Block, Exit, Failure, Inst, Loop, Op, Turns, Var};
 use crate::options::Shape;
 
 /// What a block's `Yield` becomes.
@@ -141,15 +141,15 @@ impl<'a> Body<'a> {
 
     fn repeat(&mut self, results: &[Var], repeat: &'a Loop) -> TokenStream {
         let source = match &repeat.source {
-            Source::Range { start, end } => {
+            Turns::Range { start, end } => {
                 let (start, end) = (self.expr(*start).operand(), self.expr(*end).operand());
                 quote!(#start..#end)
             }
-            Source::Rows(probe) => {
+            Turns::Rows(probe) => {
                 let (table, args) = self.probe(probe);
                 quote!(#table::matches(#args).map(#table::row))
             }
-            Source::RowsOrMiss(probe) => {
+            Turns::RowsOrMiss(probe) => {
                 let (table, args) = self.probe(probe);
                 quote!(table::or_miss(#table::matches(#args), #table::MISS, #table::row))
             }
@@ -157,7 +157,7 @@ impl<'a> Body<'a> {
         let init = self.exprs(&repeat.init);
         let state: Vec<TokenStream> = repeat.state.iter().map(|&var| self.name(var, "")).collect();
         let items = match repeat.source {
-            Source::Range { .. } => self.name(repeat.items[0], "_index"),
+            Turns::Range { .. } => self.name(repeat.items[0], "_index"),
             _ => ops::tuple(&self.names(&repeat.items)),
         };
         self.loops += 1;

@@ -3,7 +3,7 @@
 use quote::quote;
 
 use super::rows::columns_of;
-use super::source::Source;
+use super::writer::Writer;
 use super::{Context, RowStruct, Types, literal};
 use crate::error::Result;
 use crate::ir::{Op, Program};
@@ -73,7 +73,7 @@ impl Description {
     /// The items of a module that sees the generated ones: the type `Hosted`, and a call of each
     /// of the macros in `records` for each struct.
     pub fn to_source(&self, records: &[&str]) -> String {
-        let mut source = Source::default();
+        let mut source = Writer::default();
         let (row_in, row_out) = (&self.row_in.ty, &self.row_out.ty);
         source.line("use ::specgen_runtime::__v1::{Arena, Trap, host::{Column, Query, Type}};");
         source.line("pub struct Hosted;");
@@ -153,7 +153,7 @@ fn describe(ty: &Type, reading: &str) -> String {
     format!("Type::{variant}")
 }
 
-pub(super) fn run_arrow(cx: &Context<'_>, source: &mut Source) -> Result<()> {
+pub(super) fn run_arrow(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     if !cx.options.arrow {
         return Ok(());
     }

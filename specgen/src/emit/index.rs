@@ -5,9 +5,9 @@ use quote::quote;
 
 use super::literal;
 use super::ops::{self, Expr};
-use super::source::{Source, tokens};
 use super::store::{Numbers, label, number};
 use super::table::Module;
+use super::writer::{Writer, tokens};
 use crate::ir::{Cmp, Ty};
 use crate::layout::{Hash, Index, Packing, Part, Role};
 
@@ -184,7 +184,7 @@ impl<'a> Module<'a> {
         }
     }
 
-    pub(super) fn write_index(&self, source: &mut Source) {
+    pub(super) fn write_index(&self, source: &mut Writer) {
         match &self.layout.index {
             Index::Hashed {
                 hash:

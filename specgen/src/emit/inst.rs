@@ -5,10 +5,9 @@ use quote::{ToTokens, quote};
 
 use super::body::{Body, Statement, site};
 use super::ops::{self, Expr};
-use super::source::tokens;
+use super::writer::tokens;
 use super::{literal, model};
-use crate::functions::Kernel;
-use crate::ir::{Op, Prim, Site, Ty, Var};
+use crate::ir::{Kernel, Op, Prim, Site, Ty, Var};
 use crate::layout::Role;
 use crate::types::Type;
 

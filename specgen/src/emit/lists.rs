@@ -4,8 +4,8 @@ use std::cell::RefCell;
 
 use indexmap::IndexSet;
 
-use super::source::Source;
 use super::types::Types;
+use super::writer::Writer;
 use crate::ir::Ty;
 use crate::types::Type;
 use crate::value::Value;
@@ -26,7 +26,7 @@ impl Lists {
         })
     }
 
-    pub fn write(&self, types: &Types, source: &mut Source) {
+    pub fn write(&self, types: &Types, source: &mut Writer) {
         for (at, (element, list)) in self.0.borrow().iter().enumerate() {
             let (ty, items) = (types.field(element, "'static"), list.items().unwrap_or_default());
             source.gap();

@@ -5,11 +5,12 @@ use quote::{format_ident, quote};
 
 use super::Context;
 use super::body::{Body, site};
-use super::source::{Source, tokens};
+use super::writer::{Writer, tokens};
 use crate::error::Result;
-use crate::ir::Site;
-use crate::model::{Kind, Model, Passes, Real};
+use crate::ir::{Model, Site};
+use crate::model::Passes;
 use crate::options::Shape;
+use crate::weights::{Kind, Real};
 
 fn name(cx: &Context<'_>, model: usize) -> Ident {
     format_ident!("{}", cx.models[model].to_ascii_uppercase())
@@ -29,7 +30,7 @@ fn view(model: &Model) -> (TokenStream, TokenStream) {
     (view, quote!(#(#reals,)* #size))
 }
 
-pub(super) fn write(cx: &Context<'_>, source: &mut Source) -> Result<()> {
+pub(super) fn write(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     cx.program.models.iter().enumerate().try_for_each(|(at, model)| {
         let (name, (view, params), doc) = (name(cx, at), view(model), format!(" {model}."));
         // No model's name ends like this, as generated names hold no two underscores in a row.

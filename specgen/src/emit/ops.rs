@@ -3,8 +3,8 @@
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
-use super::source::tokens;
 use super::types::wrapper;
+use super::writer::tokens;
 use crate::ir::{Cmp, Prim, Ty};
 use crate::types::Type;
 

@@ -9,7 +9,7 @@ use quote::{ToTokens, quote};
 use super::Context;
 use super::body::{Body, Statement};
 use super::ops::{self, Expr};
-use super::source::tokens;
+use super::writer::tokens;
 use crate::ir::{Block, Exit, Inst, Op, Prim, Program, Ty, Var};
 
 /// A query of up to this weight is one function, so that the optimiser sees all of it.

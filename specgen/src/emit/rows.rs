@@ -6,8 +6,8 @@ use quote::quote;
 use super::RowStruct;
 use super::docs::{self, doc};
 use super::names::field_names;
-use super::source::{Source, tokens};
 use super::types::{Fields, Types, borrows};
+use super::writer::{Writer, tokens};
 use crate::error::{Error, Result};
 use crate::types::{Column, Type};
 
@@ -159,7 +159,7 @@ impl Declaration<'_> {
     }
 
     /// `RowIn` or `RowOut`, and its twin.
-    pub fn row(&self, summary: &str, source: &mut Source) -> Result<()> {
+    pub fn row(&self, summary: &str, source: &mut Writer) -> Result<()> {
         let (borrowed, owned, view, own) =
             (self.borrowed(summary), self.owned(), self.view(), self.own());
         let (name, row) = (self.owned_name(), tokens(&self.declared.with("'_")));
@@ -179,7 +179,7 @@ impl Declaration<'_> {
     }
 
     /// The struct of a STRUCT type, with its twin if a row holds it.
-    pub fn nested(&self, is_exported: bool, source: &mut Source) -> Result<()> {
+    pub fn nested(&self, is_exported: bool, source: &mut Writer) -> Result<()> {
         let (borrowed, names) = (self.borrowed("A value of a `STRUCT` type."), self.names());
         let name = tokens(&self.declared.with("'_"));
         source.item(quote! {

@@ -5,8 +5,8 @@ use quote::quote;
 
 use super::literal;
 use super::names::{field_names, shouting};
-use super::source::{Source, tokens};
 use super::types::Types;
+use super::writer::{Writer, tokens};
 use crate::error::Result;
 use crate::ir::Ty;
 use crate::layout::{Cell, Field, Packed, Pool, Role, Span, Store, width_of};
@@ -57,7 +57,7 @@ impl<'a> Named<'a> {
         format!("{}S", self.name.to_uppercase())
     }
 
-    pub fn write(&self, types: &Types, source: &mut Source) -> Result<()> {
+    pub fn write(&self, types: &Types, source: &mut Writer) -> Result<()> {
         let field_types =
             self.store.fields.iter().map(|field| match types.bare(&field.ty, "'static") {
                 ty if field.nullable => tokens(&format!("Opt<{ty}>")),
@@ -126,7 +126,7 @@ impl<'a> Named<'a> {
     }
 
     /// Writes the statics.
-    pub fn write_data(&self, types: &Types, source: &mut Source) {
+    pub fn write_data(&self, types: &Types, source: &mut Writer) {
         let Some(packed) = &self.store.packed else { return self.write_rows(types, source) };
         source.bytes(&self.statics(), &packed.bytes);
         for (at, (cell, _)) in packed.cells.iter().enumerate() {
@@ -143,7 +143,7 @@ impl<'a> Named<'a> {
         }
     }
 
-    fn write_rows(&self, types: &Types, source: &mut Source) {
+    fn write_rows(&self, types: &Types, source: &mut Writer) {
         let Store { fields, picks, labels, .. } = self.store;
         let mut columns: Vec<_> = fields.iter().map(|field| field.picked(picks)).collect();
         source.gap();
@@ -186,7 +186,7 @@ pub fn number(value: impl TryInto<i128>) -> TokenStream {
     tokens(&literal::scalar(&Value::Int(value.try_into().unwrap_or_default())))
 }
 
-fn array(source: &mut Source, name: &str, ty: &str, values: impl ExactSizeIterator<Item = String>) {
+fn array(source: &mut Writer, name: &str, ty: &str, values: impl ExactSizeIterator<Item = String>) {
     source.gap();
     let open = format!("static {name}: [{ty}; {}] = [", values.len());
     source.nested(&open, "];", |source| source.wrapped(values));
@@ -219,7 +219,7 @@ impl<'a> Numbers<'a> {
         }
     }
 
-    pub fn write(&self, source: &mut Source) {
+    pub fn write(&self, source: &mut Writer) {
         if self.values.len() <= READABLE_NUMBERS {
             return array(source, self.name, &self.ty(), self.values.iter().map(u32::to_string));
         }

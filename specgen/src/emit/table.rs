@@ -7,9 +7,9 @@ use super::docs::{code, doc};
 use super::index::Search;
 use super::names::Scope;
 use super::ops;
-use super::source::{Source, tokens};
 use super::store::{Named, Numbers, number};
 use super::types::Types;
+use super::writer::{Writer, tokens};
 use crate::error::Result;
 use crate::ir::{Access, Cmp, Series, Table, Ty};
 use crate::layout::{Arranged, Hash, Index, Role, Runs};
@@ -65,7 +65,7 @@ impl<'a> Module<'a> {
         matches!(self.layout.index, Index::Phf(_))
     }
 
-    pub fn write(&self, source: &mut Source) -> Result<()> {
+    pub fn write(&self, source: &mut Writer) -> Result<()> {
         source.gap();
         source.line(&format!("/// Table {}: {}.", code(&self.table.name), self.layout.describe()));
         source.nested(&format!("mod {} {{", self.name), "}", |source| {

@@ -3,14 +3,14 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::source::Source;
+use super::writer::Writer;
 use super::{Context, RowStruct, literal};
 use crate::check::{Example, across_platforms};
 use crate::error::Result;
 use crate::types::Column;
 use crate::value::Value;
 
-pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Source) -> Result<()> {
+pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Writer) -> Result<()> {
     if examples.is_empty() {
         return Ok(());
     }
@@ -51,7 +51,7 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Source)
     })
 }
 
-fn write_example(cx: &Context<'_>, Example { request, answer }: &Example, source: &mut Source) {
+fn write_example(cx: &Context<'_>, Example { request, answer }: &Example, source: &mut Writer) {
     source.nested("(", "),", |source| {
         source.line(&row(cx, &cx.row_in, &cx.program.inputs, request));
         match answer {

@@ -13,7 +13,7 @@ const INDENT: &str = "    ";
 const WIDTH: usize = 88;
 
 #[derive(Default)]
-pub struct Source {
+pub struct Writer {
     text: String,
     depth: usize,
 }
@@ -23,7 +23,7 @@ pub fn tokens(text: &str) -> TokenStream {
     text.parse().expect("generated text is made of Rust's tokens")
 }
 
-impl Source {
+impl Writer {
     /// Appends lines as they are, but indented.
     pub fn line(&mut self, text: &str) {
         for line in text.lines() {

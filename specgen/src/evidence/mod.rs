@@ -29,7 +29,7 @@ pub fn program(
     outline: &mut Outline,
     rows: plan::Rows,
 ) -> Result<Verified> {
-    let plan = outline.plan(db, prepared, rows)?;
+    let plan = outline.plan(db, prepared, crate::lower::trial, rows)?;
     let outputs = plan.rows.columns.iter().enumerate().map(|(at, &id)| Column {
         name: format!("column {at}"),
         ty: plan.exprs[id].ty.clone(),

@@ -2,7 +2,7 @@
 
 use super::catalog;
 use crate::db::Db;
-use crate::error::Error;
+use crate::error::{Class, Error};
 use crate::sql::Ident;
 use crate::statics::{Data, Sources};
 
@@ -28,7 +28,7 @@ pub fn reword(
     let reworded =
         if let Some(name) = missing.and_then(|rest| rest.strip_suffix(" does not exist!")) {
             no_table(name.trim_matches('"'), db, sources, this)
-        } else if message.starts_with("Permission Error") {
+        } else if error.class() == Some(Class::Permission) {
             Error::refused("a query cannot open files")
                 .help(format!("DuckDB says: {message}"))
                 .help(NAME_IT)
@@ -38,7 +38,7 @@ pub fn reword(
             .help(
                 "a PIVOT must list its values, as in `ON month IN (1, 2)`, or stand in such a file",
             )
-        } else if message.starts_with("Binder Error") && message.contains("VARCHAR") {
+        } else if error.class() == Some(Class::Binder) && message.contains("VARCHAR") {
             return files.flat_map(|data| data.doubt_types().take(3)).fold(error, Error::help);
         } else if message.to_lowercase().contains("column") {
             return files.filter_map(Data::doubt).fold(error, Error::help);

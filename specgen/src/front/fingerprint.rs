@@ -1,15 +1,13 @@
 //! `FINGERPRINT`. Its bytes are promised never to change; `docs/files.md` spells them out.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::cache::hex;
+use crate::digest::{hash_file, hex};
 use crate::error::Result;
 use crate::options::Options;
-use crate::statics::{Sources, unreadable};
+use crate::statics::Sources;
 use crate::types::Column;
 
 /// A hash of texts, each after its length, so that no two lists of them give the same bytes.
@@ -23,20 +21,6 @@ impl Fields {
             self.0.update(field);
         }
     }
-}
-
-pub(crate) fn hash_file(path: &Path) -> Result<String> {
-    let read = || {
-        let (mut file, mut hash) =
-            (BufReader::with_capacity(1 << 20, File::open(path)?), Sha256::new());
-        while let chunk @ [_, ..] = file.fill_buf()? {
-            hash.update(chunk);
-            let length = chunk.len();
-            file.consume(length);
-        }
-        Ok(hex(hash))
-    };
-    read().map_err(|cause: std::io::Error| unreadable(path, cause))
 }
 
 /// The hash of what `path` names. Parts count with their partitions, but not with their own

@@ -9,7 +9,7 @@ use super::scope::{Scopes, Target};
 use super::tree::{self, Edits, kind, text};
 use super::{Frozen, volatile};
 use crate::db::{Db, Rows};
-use crate::error::{Error, Result, Span};
+use crate::error::{Class, Error, Result, Span};
 use crate::sql::Ident;
 
 const STAGED: &str = "__frozen_";
@@ -198,5 +198,5 @@ impl<'a> Freezer<'a> {
 
 /// Whether a part failed for a name that it could not find, as a correlated one does.
 pub fn is_unbound(cause: &Error) -> bool {
-    ["Binder Error", "Catalog Error"].iter().any(|class| cause.message().starts_with(class))
+    matches!(cause.class(), Some(Class::Binder | Class::Catalog))
 }

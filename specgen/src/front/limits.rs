@@ -1,11 +1,10 @@
 //! How large an input may be. Each limit is far above what people write.
 
-use std::path::Path;
 use std::time::Duration;
 
 use super::tokens::{self, Lexeme};
 use crate::db::Db;
-use crate::error::{Error, Result};
+use crate::error::{Class, Error, Result};
 
 /// The bytes of a query.
 pub const QUERY_BYTES: usize = 8 << 20;
@@ -13,8 +12,6 @@ pub const QUERY_BYTES: usize = 8 << 20;
 pub const QUERY_TOKENS: usize = 1_000_000;
 /// How deep brackets and CASE expressions may nest.
 pub const NESTING: usize = 1000;
-/// The bytes of one static's files, or of the training rows'.
-pub const STATIC_BYTES: u64 = 4 << 30;
 /// The rows of a static that requests look into, or of a part of the query that is run at build time.
 pub const FROZEN_ROWS: usize = 20_000_000;
 /// How long one such part, or one statement of a script, may run.
@@ -55,15 +52,6 @@ pub(super) fn check_nesting(lexemes: &[Lexeme]) -> Result<()> {
     })
 }
 
-pub fn check_static(path: &Path, bytes: u64) -> Result<()> {
-    if bytes <= STATIC_BYTES {
-        return Ok(());
-    }
-    let (path, limit) = (path.display(), STATIC_BYTES >> 30);
-    Err(Error::refused(format!("{path} is larger than the limit of {limit} GiB"))
-        .help("keep only the rows and columns that the query needs"))
-}
-
 /// Whether a query has more rows than can be compiled. It stops counting there.
 pub fn has_too_many_rows(db: &Db, sql: &str) -> bool {
     db.query(&format!("SELECT 1 FROM ({sql}) LIMIT 1 OFFSET {FROZEN_ROWS}"))
@@ -82,7 +70,7 @@ pub(super) fn in_time<T>(
     work: impl FnOnce() -> Result<T>,
 ) -> Result<Result<T>> {
     match db.within(Duration::from_secs(FROZEN_SECONDS), work) {
-        Err(cause) if cause.message().starts_with("INTERRUPT") => Err(too_much(format!(
+        Err(cause) if cause.class() == Some(Class::Interrupt) => Err(too_much(format!(
             "{what} runs for longer than the limit of {FROZEN_SECONDS} seconds"
         ))),
         outcome => Ok(outcome),

@@ -15,7 +15,7 @@ mod request;
 mod residual;
 mod rows;
 mod scope;
-pub(crate) mod script;
+mod script;
 mod source;
 mod stage;
 mod tokens;
@@ -31,13 +31,12 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 pub use self::ddl::columns;
-pub(crate) use self::fingerprint::hash_file;
 use self::printed::Origins;
 pub use self::refuse::ACROSS;
 use self::request::Request;
 use self::residual::Residual;
 pub use self::rows::{rows_sql, rows_sql_where_read};
-use self::source::Source;
+use self::source::QueryText;
 use self::undeclared::Undeclared;
 pub use self::zone::{machine_zone, zone_in_doubt};
 use crate::db::Db;
@@ -82,7 +81,7 @@ pub struct Prepared {
     pub zone: Option<Arc<Zone>>,
     /// The file of `--rows`.
     requests: Option<Data>,
-    source: Source,
+    source: QueryText,
     /// Where the plan's positions were in the text, if the plan is not of the text itself.
     origins: Option<Origins>,
     /// Why static parts were left in the plan.
@@ -148,6 +147,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     let is_named = |name: &str| name.contains('"') || lower.contains(&name.to_ascii_lowercase());
     crate::statics::allow(db, &options.also_read)?;
     sources.load(db, rows.as_ref(), |name| is_named(name) || name.eq_ignore_ascii_case(this))?;
+    script::run_all(db, &sources)?;
     let mut request = Request::given(db, this, options, &sources, rows.as_ref())?;
     if let Some(data) = &sources.fit {
         request.load_training(data, options.input.is_none(), is_named)?;
@@ -155,7 +155,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     let files = Undeclared::new(&sources, rows.as_ref(), &request, options, &uses);
     files.check_columns(|name| uses.named.contains(name))?;
     let outputs = options.output.as_deref().map(|output| columns(db, output)).transpose()?;
-    let (source, is_inferred) = (Source::new(text), request.columns.is_empty());
+    let (source, is_inferred) = (QueryText::new(text), request.columns.is_empty());
     let Residual { sql, plan, twin, origins, reference, names, mut frozen, failures } = models
         .check_calls(db, text)
         .and_then(|()| db.as_user(|| Residual::new(&source, &mut request)))

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::fit::{self, Obstacle};
 use super::scope::{self, Flow, Scopes};
-use super::source::Source;
+use super::source::QueryText;
 use super::tree::{self, called, class, items, kind, text};
 use crate::error::{Error, Result, Span};
 
@@ -39,7 +39,7 @@ pub fn check_statement(scopes: &Scopes) -> Result<()> {
     Ok(())
 }
 
-pub fn check_clauses(scopes: &Scopes, source: &Source, is_fitted: bool) -> Result<()> {
+pub fn check_clauses(scopes: &Scopes, source: &QueryText, is_fitted: bool) -> Result<()> {
     for node in scopes.reachable().filter(|node| scopes.facts(node).flow > Flow::Static) {
         check_rows(node, source)?;
         match kind(node) {
@@ -52,7 +52,7 @@ pub fn check_clauses(scopes: &Scopes, source: &Source, is_fitted: bool) -> Resul
 }
 
 /// The clauses that choose among rows.
-fn check_rows(node: &Json, source: &Source) -> Result<()> {
+fn check_rows(node: &Json, source: &QueryText) -> Result<()> {
     let (clause, effect, span) = if let Some(limit) = tree::modifier(node, "LIMIT") {
         let clause = if limit["limit"].is_null() { "OFFSET" } else { "LIMIT" };
         let words = ["LIMIT", "OFFSET", "FETCH"];
@@ -75,7 +75,7 @@ fn check_rows(node: &Json, source: &Source) -> Result<()> {
     Err(across(clause, effect, span).help(IN_CALLER))
 }
 
-fn check_select(scopes: &Scopes, query: &Json, source: &Source, is_fitted: bool) -> Result<()> {
+fn check_select(scopes: &Scopes, query: &Json, source: &QueryText, is_fitted: bool) -> Result<()> {
     let windows: Vec<&Json> = fit::windows(query).collect();
     let obstacle = windows.iter().find_map(|&window| Some((window, fit::obstacle(query, window)?)));
     let share = || windows.iter().find(|window| is_share(query, window)).or(windows.first());
@@ -131,7 +131,7 @@ fn is_share<'a>(query: &'a Json, window: &Json) -> bool {
             || tree::own_expressions(query).any(divides))
 }
 
-fn check_arms(scopes: &Scopes, operation: &Json, source: &Source) -> Result<()> {
+fn check_arms(scopes: &Scopes, operation: &Json, source: &QueryText) -> Result<()> {
     let word = text(&operation["setop_type"]).trim_end_matches("_BY_NAME");
     let arms = items(&operation["children"]);
     let span = || source.before(&[word], arms.last()?);

@@ -8,7 +8,7 @@ use super::freeze::Freezer;
 use super::printed::{Origins, Printed};
 use super::request::Request;
 use super::scope::Scopes;
-use super::source::Source;
+use super::source::QueryText;
 use super::stage::Stager;
 use super::{Frozen, fit, infer, refuse, tokens, tree, volatile};
 use crate::db::Db;
@@ -29,7 +29,7 @@ pub struct Residual {
 }
 
 impl Residual {
-    pub fn new(source: &Source, request: &mut Request) -> Result<Self> {
+    pub fn new(source: &QueryText, request: &mut Request) -> Result<Self> {
         let (db, text) = (request.db, &*source.text);
         let written = parse(db, text)?;
         let aggregates = if request.has_training || request.has_definitions {

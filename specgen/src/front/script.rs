@@ -3,11 +3,12 @@
 use sqlparser::tokenizer::Token;
 
 use super::advice::NAME_IT;
-use super::source::Source;
+use super::source::QueryText;
 use super::tokens::{self, Lexeme};
 use super::{catalog, limits, repeatable};
 use crate::db::Db;
-use crate::error::{Error, Result};
+use crate::error::{Class, Error, Result};
+use crate::statics::{Content, Sources, unreadable};
 
 /// The statements that could change what the query means, or reach outside the build.
 const REFUSED: &[&str] =
@@ -15,8 +16,18 @@ const REFUSED: &[&str] =
 
 const ALLOWED: &str = "it may create and fill tables, and define views, macros and types";
 
+/// Runs the scripts among the statics, in order.
+pub fn run_all(db: &Db, sources: &Sources) -> Result<()> {
+    sources.statics.iter().try_for_each(|source| {
+        let Content::Script(path) = &source.content else { return Ok(()) };
+        let script = std::fs::read_to_string(path).map_err(|cause| unreadable(path, cause))?;
+        let script = script.trim_start_matches('\u{feff}');
+        run(db, script).map_err(|error| error.in_source(script, Some(&path.display().to_string())))
+    })
+}
+
 /// Runs each statement. Errors point into `script`.
-pub fn run(db: &Db, script: &str) -> Result<()> {
+fn run(db: &Db, script: &str) -> Result<()> {
     let (lexemes, is_whole) = tokens::lex(script);
     if !is_whole {
         let end = tokens::extent(&lexemes).end;
@@ -52,12 +63,12 @@ fn run_statement(db: &Db, script: &str, statement: &[Lexeme]) -> Result<()> {
     }
     let run = || limits::in_time(db, "this statement", || db.execute(sql));
     db.with_fast_windows(run).flatten().map_err(|error| {
-        let error = if error.message().starts_with("Permission Error") {
+        let error = if error.class() == Some(Class::Permission) {
             Error::refused("a script cannot open files").at(error.span()).help(NAME_IT)
         } else {
             repeatable::guarded_name(error.message()).map(repeatable::refusal).unwrap_or(error)
         };
-        let inner = |inner| Source::new(sql).locate(inner);
+        let inner = |inner| QueryText::new(sql).locate(inner);
         let error =
             error.map_span(|at| inner(at).map(|at| span.start + at.start..span.start + at.end));
         error.at(first.span.clone())

@@ -18,7 +18,7 @@ fn is_wide_space(c: char) -> bool {
     )
 }
 
-pub struct Source {
+pub struct QueryText {
     pub text: String,
     /// Most builds never need them.
     lexemes: OnceLock<Vec<Lexeme>>,
@@ -26,7 +26,7 @@ pub struct Source {
     shifts: Vec<(usize, usize)>,
 }
 
-impl Source {
+impl QueryText {
     pub fn new(text: &str) -> Self {
         let mut source =
             Self { text: text.to_owned(), lexemes: OnceLock::new(), shifts: Vec::new() };

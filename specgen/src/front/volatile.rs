@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::request::Request;
 use super::scope::{Scopes, Target};
-use super::source::Source;
+use super::source::QueryText;
 use super::tokens::{self, Lexeme};
 use super::tree::{self, items, text};
 use super::{catalog, repeatable};
@@ -106,7 +106,7 @@ pub fn check_sample(sample: &Json) -> Result<()> {
 
 /// Checks what the query spells out, and the views and macros that it uses. Their plans are not
 /// enough, since DuckDB folds calls such as `year(current_date)` while it binds.
-pub fn check_tree(request: &Request, scopes: &Scopes, source: &Source) -> Result<()> {
+pub fn check_tree(request: &Request, scopes: &Scopes, source: &QueryText) -> Result<()> {
     if request.has_definitions {
         repeatable::install(request.db)?;
     }

@@ -3,8 +3,6 @@
 //! A new function is one function of the runtime, one row in a family's `register`, and one case.
 
 mod cost;
-pub(crate) mod kernel;
-pub(crate) mod native;
 mod operand;
 pub mod pattern;
 mod rule;
@@ -25,15 +23,13 @@ use serde_json::{Value as Json, json};
 
 pub use cost::Cost;
 pub use hash::digest_half;
-pub use kernel::Kernel;
-pub(crate) use kernel::{kernel, with_int};
-pub use native::{AnyList, Native};
 pub use pattern::Pattern;
 pub use rule::{Arg, CAST, Call, Lambda, Rule, Rules};
 pub(crate) use text::indexed;
 pub use time::zone::zone_table;
 
 use crate::error::{Error, Result};
+pub(crate) use crate::ir::{AnyList, Kernel, kernel, with_int};
 use crate::ir::{Builder, Lane, Var};
 use crate::types::Type;
 

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use specgen_runtime::Arena;
 
-use super::{Cmp, Inst, Op, Prim, Probe, Site, TableId, Ty, Var, VarInfo};
-use crate::functions::{Kernel, Native};
-use crate::model::Model;
+use super::{Cmp, Inst, Kernel, Model, Native, Op, Prim, Probe, Site, TableId, Ty, Var, VarInfo};
 use crate::types::{Int, Type};
 use crate::value::Value;
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use specgen_runtime::TrapKind;
 
 use super::builder::{Key, Scope, lane};
-use super::{Block, Builder, Exit, Failure, Lane, Loop, Op, Prim, Program, Source, Table, Ty, Var};
+use super::{Block, Builder, Exit, Failure, Lane, Loop, Op, Prim, Program, Table, Turns, Ty, Var};
 use crate::error::Result;
 use crate::types::{Column, Type};
 
@@ -249,21 +249,21 @@ impl Builder {
     /// that ends the loop once it is true.
     pub fn repeat(
         &mut self,
-        source: Source,
+        source: Turns,
         init: &[Var],
         stops: bool,
         body: impl FnOnce(&mut Self, &[Var], &[Var]) -> Result<Exit>,
     ) -> Result<Vec<Var>> {
         let items = match &source {
-            Source::Range { start, end } => {
+            Turns::Range { start, end } => {
                 let index = self.fresh(Ty::I64);
                 if let Some(((low, _), (_, high))) = self.range(*start).zip(self.range(*end)) {
                     self.assume_range(index, low, high - 1);
                 }
                 vec![index]
             }
-            Source::Rows(probe) => vec![self.fresh(Ty::Row(probe.table))],
-            Source::RowsOrMiss(probe) => {
+            Turns::Rows(probe) => vec![self.fresh(Ty::Row(probe.table))],
+            Turns::RowsOrMiss(probe) => {
                 vec![self.fresh(Ty::Bool), self.fresh(Ty::Row(probe.table))]
             }
         };
@@ -283,7 +283,7 @@ impl Builder {
         init: &[Var],
         body: impl FnOnce(&mut Self, Var, Lane, &[Var]) -> Result<Vec<Var>>,
     ) -> Result<Vec<Var>> {
-        let source = Source::Range { start: self.literal(0_i64), end: self.length(list) };
+        let source = Turns::Range { start: self.literal(0_i64), end: self.length(list) };
         self.repeat(source, init, false, |b, items, state| {
             let element = b.element(list, items[0]);
             body(b, items[0], element, state).map(Exit::Yield)

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::Arena;
 
-use crate::ir::Ty;
+use super::Ty;
 use crate::value::Value;
 
 /// A function of `specgen_runtime::__v1`: the interpreter calls it, and the emitter names it.
@@ -105,17 +105,17 @@ impl fmt::Debug for Kernel {
 /// Type arguments in `<>` are spelt out in emitted code; leave out those that Rust infers.
 macro_rules! kernel {
     ($($path:ident)::+ $(<$($generic:ty),+>)? (arena $(, $param:ty)*) -> $result:ty) => {
-        $crate::functions::kernel!(@ [$($path)+] [$($($generic),+)?] (true, false) arena [arena] [$($param),*] $result)
+        $crate::ir::kernel!(@ [$($path)+] [$($($generic),+)?] (true, false) arena [arena] [$($param),*] $result)
     };
     ($($path:ident)::+ (work $(, $param:ty)*) -> $result:ty) => {
-        $crate::functions::kernel!(@ [$($path)+] [] (true, true) arena [specgen_runtime::__v1::Work(arena)] [$($param),*] $result)
+        $crate::ir::kernel!(@ [$($path)+] [] (true, true) arena [specgen_runtime::__v1::Work(arena)] [$($param),*] $result)
     };
     ($($path:ident)::+ $(<$($generic:ty),+>)? ($($param:ty),*) -> $result:ty) => {
-        $crate::functions::kernel!(@ [$($path)+] [$($($generic),+)?] (false, false) arena [] [$($param),*] $result)
+        $crate::ir::kernel!(@ [$($path)+] [$($($generic),+)?] (false, false) arena [] [$($param),*] $result)
     };
     (@ [$($path:ident)+] [$($generic:ty),*] ($takes:literal, $counts:literal) $arena:ident [$($pass:expr)?] [$($param:ty),*] $result:ty) => {{
-        use $crate::functions::kernel::{Kernel, Registered, Signature};
-        use $crate::functions::native::{Native, Outcome};
+        use $crate::ir::kernel::{Kernel, Registered, Signature};
+        use $crate::ir::native::{Native, Outcome};
         static KERNEL: Kernel = Kernel {
             path: &[$(stringify!($path)),+],
             describe: || Signature {
@@ -152,7 +152,7 @@ pub(crate) use kernel;
 /// ```
 macro_rules! with_int {
     ($int:expr, $alias:ident => $body:expr) => {
-        $crate::functions::with_int!(@ $int, $alias, $body,
+        $crate::ir::with_int!(@ $int, $alias, $body,
             I8 i8, I16 i16, I32 i32, I64 i64, I128 i128, U8 u8, U16 u16, U32 u32, U64 u64, U128 u128)
     };
     (@ $int:expr, $alias:ident, $body:expr, $($variant:ident $ty:ty),+) => {

@@ -5,7 +5,10 @@
 
 mod builder;
 mod control;
+pub(crate) mod kernel;
 mod logic;
+mod model;
+pub(crate) mod native;
 mod parse;
 mod prim;
 mod print;
@@ -18,13 +21,15 @@ use std::sync::Arc;
 use specgen_runtime::TrapKind;
 
 pub use builder::{Builder, Lane, Zone};
+pub use kernel::Kernel;
+pub(crate) use kernel::{kernel, with_int};
+pub use model::Model;
+pub use native::{AnyList, Native};
 pub use prim::{Cmp, Prim};
 pub use prune::prune_body;
 pub use table::{Access, Series, Table};
 pub use verify::{Law, Verified, Violation};
 
-use crate::functions::Kernel;
-use crate::model::Model;
 use crate::types::{Column, Int, Type};
 use crate::value::Value;
 
@@ -244,7 +249,7 @@ pub struct Probe {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Loop {
-    pub source: Source,
+    pub source: Turns,
     /// Defined anew for each turn.
     pub items: Vec<Var>,
     /// Each is defined for the body: first as `init`, then as what the last turn yielded.
@@ -256,7 +261,7 @@ pub struct Loop {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Source {
+pub enum Turns {
     /// One `i64` item, from `start` up to but without `end`.
     Range { start: Var, end: Var },
     /// The matches in an [`Access::Many`] table, in order. The item is the row.
@@ -291,8 +296,8 @@ impl Op {
             Self::Store { valid, value, .. } => valid.iter().chain([value]).copied().collect(),
             Self::For(repeat) => {
                 let source = match &repeat.source {
-                    Source::Range { start, end } => vec![*start, *end],
-                    Source::Rows(probe) | Source::RowsOrMiss(probe) => probe.operands(),
+                    Turns::Range { start, end } => vec![*start, *end],
+                    Turns::Rows(probe) | Turns::RowsOrMiss(probe) => probe.operands(),
                 };
                 [source, repeat.init.clone()].concat()
             }

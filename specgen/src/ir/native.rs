@@ -3,7 +3,7 @@
 use specgen_runtime::__v1::{Cause, Full, Limit};
 use specgen_runtime::{Arena, Interval, List, Str};
 
-use crate::ir::Ty;
+use super::Ty;
 use crate::types::{Int, Type};
 use crate::value::Value;
 

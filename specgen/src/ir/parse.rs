@@ -7,12 +7,10 @@ use specgen_runtime::{Interval, TrapKind};
 
 use super::print::{self, is_word_char};
 use super::{
-    Access, Block, Cmp, Exit, Failure, Inst, Loop, Op, Prim, Probe, Program, Series, Site, Source,
-    Table, TableId, Ty, Var, VarInfo,
+    Access, Block, Cmp, Exit, Failure, Inst, Kernel, Loop, Model, Op, Prim, Probe, Program, Series,
+    Site, Table, TableId, Turns, Ty, Var, VarInfo,
 };
 use crate::error::{Error, Result};
-use crate::functions::Kernel;
-use crate::model::Model;
 use crate::types::{Column, Int, Type};
 use crate::value::Value;
 
@@ -327,9 +325,9 @@ impl<'a> Parser<'a> {
     fn repeat(&mut self) -> Result<Loop> {
         let items = self.list("in", Self::def)?;
         let source = match self.take(is_word_char) {
-            "range" => self.exactly().map(|[start, end]| Source::Range { start, end })?,
-            "rows" => Source::Rows(self.probe()?),
-            "rows_or_miss" => Source::RowsOrMiss(self.probe()?),
+            "range" => self.exactly().map(|[start, end]| Turns::Range { start, end })?,
+            "rows" => Turns::Rows(self.probe()?),
+            "rows_or_miss" => Turns::RowsOrMiss(self.probe()?),
             _ => return Err(self.expected("a source")),
         };
         let (state, init) = match self.eat("state") {

@@ -6,9 +6,9 @@ use std::fmt::{self, Display, Formatter};
 use serde_json::Value as Json;
 
 use super::{
-    Access, Block, Exit, Inst, Op, Prim, Probe, Program, Series, Site, Source, Table, Ty, Var,
+    Access, Block, Exit, Inst, Kernel, Op, Prim, Probe, Program, Series, Site, Table, Turns, Ty,
+    Var,
 };
-use crate::functions::Kernel;
 use crate::types::{Column, Type};
 use crate::value::Value;
 
@@ -169,9 +169,9 @@ impl Printer<'_> {
             }
             Op::For(repeat) => {
                 let source = match &repeat.source {
-                    Source::Range { start, end } => format!("range{}", self.args(&[*start, *end])),
-                    Source::Rows(probe) => format!("rows {}", self.probe(probe)),
-                    Source::RowsOrMiss(probe) => format!("rows_or_miss {}", self.probe(probe)),
+                    Turns::Range { start, end } => format!("range{}", self.args(&[*start, *end])),
+                    Turns::Rows(probe) => format!("rows {}", self.probe(probe)),
+                    Turns::RowsOrMiss(probe) => format!("rows_or_miss {}", self.probe(probe)),
                 };
                 write!(f, "for {} in {source} ", self.defs(&repeat.items))?;
                 if !repeat.state.is_empty() {

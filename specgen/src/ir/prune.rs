@@ -1,6 +1,6 @@
 //! Drops instructions whose results nothing reads. One that can raise a SQL error stays.
 
-use super::{Block, Exit, Op, Prim, Program, Source, TableId, Ty};
+use super::{Block, Exit, Op, Prim, Program, TableId, Turns, Ty};
 
 pub(super) fn prune(program: &mut Program) {
     prune_block(&mut program.body, &mut vec![false; program.vars.len()], false);
@@ -53,7 +53,7 @@ fn each_table(block: &mut Block, visit: &mut dyn FnMut(&mut TableId, Option<&mut
                 each_table(otherwise, visit);
             }
             Op::For(repeat) => {
-                if let Source::Rows(probe) | Source::RowsOrMiss(probe) = &mut repeat.source {
+                if let Turns::Rows(probe) | Turns::RowsOrMiss(probe) = &mut repeat.source {
                     visit(&mut probe.table, None);
                 }
                 each_table(&mut repeat.body, visit);

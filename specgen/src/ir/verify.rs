@@ -5,7 +5,7 @@ mod ops;
 
 use std::fmt;
 
-use super::{Block, Exit, Inst, Loop, Op, Program, Source, Ty, Var};
+use super::{Block, Exit, Inst, Loop, Op, Program, Turns, Ty, Var};
 use crate::error::{Error, Result};
 
 /// A program that has passed the verifier: all that the backends accept.
@@ -222,12 +222,12 @@ impl Verifier<'_> {
     fn repeat(&mut self, repeat: &Loop, args: &[Ty], results: &[Ty], place: Place) -> Checked {
         let (source, init) = args.split_at(args.len() - repeat.init.len());
         let items = match &repeat.source {
-            Source::Range { .. } => {
+            Turns::Range { .. } => {
                 same_types(source, &[Ty::I64, Ty::I64], "the bounds")?;
                 vec![Ty::I64]
             }
-            Source::Rows(probe) => vec![self.probe(probe, source, true)?],
-            Source::RowsOrMiss(probe) => vec![Ty::Bool, self.probe(probe, source, true)?],
+            Turns::Rows(probe) => vec![self.probe(probe, source, true)?],
+            Turns::RowsOrMiss(probe) => vec![Ty::Bool, self.probe(probe, source, true)?],
         };
         same_types(&self.types(&repeat.items)?, &items, "the items")?;
         no_buffer(init)?;

@@ -21,41 +21,11 @@ pub use runs::{Guide, Runs};
 pub use store::{Field, Role, Store};
 
 use crate::ir::{Access, Table};
+pub use crate::options::{Force, IndexKind as Kind};
 use crate::options::{Layout, Options};
 
 /// About what a core's own caches hold.
 const CACHED_BYTES: usize = 1 << 20;
-
-/// A kind of index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Match,
-    Dense,
-    QuickHash,
-    PerfectHash,
-    FilteredHash,
-    /// A perfect hash that compares the key's columns, not its packed words.
-    DigestHash,
-    Sorted,
-    Phf,
-}
-
-impl Kind {
-    pub const ALL: [Self; 8] = {
-        use Kind::*;
-        [Match, Dense, QuickHash, PerfectHash, FilteredHash, DigestHash, Sorted, Phf]
-    };
-}
-
-/// For tests: overrides the choice wherever the keys allow it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Force {
-    pub index: Option<Kind>,
-    /// Whether rows are bytes, and not readable source.
-    pub packed: Option<bool>,
-    /// Whether even a short query is cut into functions, and its small tables are prefetched.
-    pub is_long: bool,
-}
 
 /// A table, laid out.
 pub struct Arranged<'a> {

@@ -9,8 +9,8 @@ use super::Field;
 use super::key::canonical;
 use super::pack::bits;
 use super::store::pointed_at;
-use crate::emit::literal;
 use crate::ir::Ty;
+use crate::literal;
 use crate::types::Int;
 use crate::value::Value;
 
@@ -56,7 +56,7 @@ impl PhfHash for Key<'_> {
                 (_, Value::Text(text)) => text.phf_hash(state),
                 (_, Value::Blob(bytes)) => bytes.phf_hash(state),
                 (Ty::Int(int), _) => {
-                    crate::functions::with_int!(int, T => (bits(value) as T).phf_hash(state));
+                    crate::ir::with_int!(int, T => (bits(value) as T).phf_hash(state));
                 }
                 _ => (bits(value) != 0).phf_hash(state),
             }

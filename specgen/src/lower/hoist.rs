@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::functions::{self, Kernel};
-use crate::ir::{Block, Exit, Inst, Loop, Op, Prim, Program, Source, Ty, Var, VarInfo};
+use crate::ir::{Block, Exit, Inst, Loop, Op, Prim, Program, Turns, Ty, Var, VarInfo};
 
 pub(super) fn hoist(program: &mut Program) {
     in_block(&mut program.body, &mut program.vars);
@@ -15,7 +15,7 @@ fn in_block(block: &mut Block, vars: &mut Vec<VarInfo>) {
     for mut inst in std::mem::take(&mut block.insts) {
         inst.op.blocks_mut().into_iter().for_each(|block| in_block(block, vars));
         if let Op::For(repeat) = &mut inst.op
-            && matches!(repeat.source, Source::Range { .. })
+            && matches!(repeat.source, Turns::Range { .. })
         {
             block.insts.extend(out_of(repeat, vars));
         }

@@ -10,7 +10,7 @@ use super::steps::{Opened, UNREAD, successor};
 use super::{Lowerer, servable};
 use crate::error::Result;
 use crate::functions::{AnyList, kernel};
-use crate::ir::{Builder, Cmp, Exit, Lane, Source, Var};
+use crate::ir::{Builder, Cmp, Exit, Lane, Turns, Var};
 use crate::plan::{Binder, ExprId, Rows, SortKey, Step};
 use crate::types::Type;
 
@@ -126,7 +126,7 @@ impl<'a> Lowerer<'a> {
             self.bind_lanes(binder, lanes);
             Ok(Var::TRUE)
         };
-        Ok(Opened::Loop(Source::Range { start, end }, Box::new(enter)))
+        Ok(Opened::Loop(Turns::Range { start, end }, Box::new(enter)))
     }
 }
 
@@ -138,7 +138,7 @@ pub(super) fn fold_run(
     init: &[Var],
     step: impl FnOnce(&mut Builder, Var, &[Var]) -> Result<Vec<Var>>,
 ) -> Result<Vec<Var>> {
-    b.repeat(Source::Range { start, end }, init, false, |b, items, state| {
+    b.repeat(Turns::Range { start, end }, init, false, |b, items, state| {
         let position = b.element(positions, items[0]).value;
         step(b, position, state).map(Exit::Yield)
     })

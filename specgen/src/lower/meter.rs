@@ -10,7 +10,7 @@ use specgen_runtime::__v1::Limit;
 
 use crate::error::Result;
 use crate::functions::{Cost, Kernel, kernel};
-use crate::ir::{Block, Builder, Exit, Inst, Loop, Op, Prim, Program, Site, Source, Ty, Var};
+use crate::ir::{Block, Builder, Exit, Inst, Loop, Op, Prim, Program, Site, Turns, Ty, Var};
 
 /// The steps of a look-up, of a model's score, of a value that is kept, and of an output, most
 /// of which is the time for new pages of memory.
@@ -130,7 +130,7 @@ impl Meter {
             }
             Op::Find(probe) => (COMPARE, probe.keys.clone()),
             Op::For(repeat)
-                if let Source::Rows(probe) | Source::RowsOrMiss(probe) = &repeat.source =>
+                if let Turns::Rows(probe) | Turns::RowsOrMiss(probe) = &repeat.source =>
             {
                 (COMPARE, probe.keys.clone())
             }
@@ -165,8 +165,8 @@ impl Meter {
         let site = Site { column: b.name(repeat.items[0]), operation: "a loop".into() };
         let each = 1 + half_steps(b, &repeat.body) / 2;
         let bounds = match repeat.source {
-            Source::Range { start, end } => Some([start, end]),
-            Source::Rows(_) | Source::RowsOrMiss(_) => None,
+            Turns::Range { start, end } => Some([start, end]),
+            Turns::Rows(_) | Turns::RowsOrMiss(_) => None,
         };
         let is_fixed = bounds.iter().flatten().all(|&bound| self.is_fixed(b, bound));
         if is_fixed {
@@ -200,7 +200,7 @@ fn half_steps(b: &Builder, block: &Block) -> u64 {
     let steps = block.insts.iter().map(|Inst { op, .. }| match op {
         Op::Call { kernel, .. } => 2 * kernel.cost().call,
         Op::Find(_) => 2 * FIND_STEPS,
-        Op::For(repeat) if !matches!(repeat.source, Source::Range { .. }) => 2 * FIND_STEPS,
+        Op::For(repeat) if !matches!(repeat.source, Turns::Range { .. }) => 2 * FIND_STEPS,
         Op::Model { .. } => 2 * MODEL_STEPS,
         Op::Store { .. } => 2 * OUTPUT_STEPS,
         Op::Prim(Prim::Push | Prim::Buffer, _) => 2 * KEEP_STEPS,
@@ -238,7 +238,7 @@ fn weigh(b: &mut Builder, value: Var, cost: Cost, repeats: Repeats) -> Result<()
             spend(b, [zero, length], cost.element, free(repeats, 0).max(short));
             if cost.byte > 0 && Ty::of(&element).has_size() && b.value_of(value).is_none() {
                 // Many elements may be one large value, so none is free as a row's would be.
-                let source = Source::Range { start: zero, end: length };
+                let source = Turns::Range { start: zero, end: length };
                 b.repeat(source, &[], false, |b, index, _| {
                     let element = b.element(value, index[0]).value;
                     weigh(b, element, cost, Repeats::ByRequest).map(|()| Exit::Yield(Vec::new()))

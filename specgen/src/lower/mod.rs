@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::front::Prepared;
 use crate::functions::{self, Arg};
 use crate::ir::{Builder, Exit, Lane, Op, Program, Site, Table, TableId, Var};
-use crate::plan::{Binder, ExprId, Exprs, Plan};
+use crate::plan::{Binder, ExprId, Exprs, Plan, Trial};
 use crate::types::{Column, Type};
 use crate::value::Value;
 
@@ -118,13 +118,6 @@ pub fn lower(plan: &Plan, prepared: &Prepared, outputs: Vec<Column>) -> Result<P
     hoist::hoist(&mut program);
     meter::meter(&mut program)?;
     Ok(program)
-}
-
-/// What lowering an expression on its own shows.
-pub struct Trial {
-    /// Its value, if that is a constant and no error comes before it.
-    pub value: Option<Value>,
-    pub can_fail: bool,
 }
 
 /// Lowers an expression with unknown values for its columns. An error is its refusal.

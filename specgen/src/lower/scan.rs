@@ -4,7 +4,7 @@ use super::expr::and_then;
 use super::steps::{Opened, more_than_one_row};
 use super::{Binding, Columns, Lowerer};
 use crate::error::Result;
-use crate::ir::{Builder, Exit, Lane, Op, Probe, Series, Source, Ty, Var};
+use crate::ir::{Builder, Exit, Lane, Op, Probe, Series, Turns, Ty, Var};
 use crate::plan::{Binder, ExprId, Index, Matches, Scan, Take};
 use crate::types::{Int, Type};
 use crate::value::Value;
@@ -132,7 +132,7 @@ impl<'a> Lowerer<'a> {
         }
         let is_only = scan.take == Take::Only;
         let taken =
-            b.repeat(Source::Rows(probe), &[Var::FALSE, miss], !is_only, |b, items, state| {
+            b.repeat(Turns::Rows(probe), &[Var::FALSE, miss], !is_only, |b, items, state| {
                 let passes = self.passes(b, scan, items[0])?;
                 if is_only {
                     let is_second = b.and(state[0], passes);
@@ -151,7 +151,7 @@ impl<'a> Lowerer<'a> {
     ) -> Result<Opened<'s>> {
         if scan.take == Take::Each {
             let enter = move |b: &mut Builder, items: &[Var]| self.passes(b, scan, items[0]);
-            return Ok(Opened::Loop(Source::Rows(probe), Box::new(enter)));
+            return Ok(Opened::Loop(Turns::Rows(probe), Box::new(enter)));
         }
         if !scan.conditions.is_empty() {
             probe.enabled = self.one_match(b, scan, probe.clone())?.0;
@@ -166,6 +166,6 @@ impl<'a> Lowerer<'a> {
             self.bind(scan.binder, is_match, Columns::Row(row));
             Ok(passes[0])
         };
-        Ok(Opened::Loop(Source::RowsOrMiss(probe), Box::new(enter)))
+        Ok(Opened::Loop(Turns::RowsOrMiss(probe), Box::new(enter)))
     }
 }

@@ -4,7 +4,7 @@ use specgen_runtime::TrapKind;
 
 use super::{Columns, Lowerer};
 use crate::error::Result;
-use crate::ir::{Builder, Cmp, Exit, Lane, Prim, Source, Ty, Var};
+use crate::ir::{Builder, Cmp, Exit, Lane, Prim, Turns, Ty, Var};
 use crate::plan::{Binder, ExprId, Rows, Step, Take, repeater};
 
 /// Binds a step's columns to a loop's items, and says whether the turn gives a row.
@@ -16,7 +16,7 @@ pub(super) type Sink<'s> = &'s dyn Fn(&mut Builder, &[Var]) -> Result<Vec<Var>>;
 /// How the steps after a step are reached.
 pub(super) enum Opened<'s> {
     If(Var),
-    Loop(Source, Enter<'s>),
+    Loop(Turns, Enter<'s>),
 }
 
 /// Stands for a column that nothing reads.
@@ -33,7 +33,7 @@ pub(super) fn each<'s>(
     end: Var,
     enter: impl Fn(&mut Builder, Var) -> Result<()> + 's,
 ) -> Opened<'s> {
-    let source = Source::Range { start: b.literal(0_i64), end };
+    let source = Turns::Range { start: b.literal(0_i64), end };
     Opened::Loop(source, Box::new(move |b, items| enter(b, items[0]).map(|()| Var::TRUE)))
 }
 
@@ -125,7 +125,7 @@ impl<'a> Lowerer<'a> {
                     self.bind_lanes(*binder, vec![items[0].into()]);
                     Ok(Var::TRUE)
                 };
-                Ok(Opened::Loop(Source::Range { start, end: successor(b, last) }, Box::new(enter)))
+                Ok(Opened::Loop(Turns::Range { start, end: successor(b, last) }, Box::new(enter)))
             }
             Step::Union { binder, branches } => {
                 let branches =

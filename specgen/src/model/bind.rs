@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::arguments::{ABSENT, Arguments, FIRST_FEATURE, MODEL, OPTIONS, is_given};
-use super::{Models, Predictor, Real};
+use super::{Models, Predictor};
 use crate::db::{Db, Rows};
 use crate::error::{Error, Result};
 use crate::functions::Arg;
@@ -17,6 +17,7 @@ use crate::ir::{Builder, Exit, Op};
 use crate::sql::{Ident, Quoted};
 use crate::types::{Column, Type};
 use crate::value::Value;
+use crate::weights::Real;
 
 /// The macros, in the order of `is_raw`. Each calls the function with `__` before its name.
 pub(super) const MACROS: [&str; 2] = ["predict", "predict_raw"];

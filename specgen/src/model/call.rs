@@ -8,12 +8,13 @@ use super::embedded::number;
 use super::graph::NULL_TEXT;
 use super::predictor::{Library, Predictor, Variant};
 use super::steps::{Inputs, Vector};
-use super::{Models, Real, bind};
+use super::{Models, bind};
 use crate::error::{Error, Result};
 use crate::functions::{Arg, Call, cast, kernel};
 use crate::ir::{Builder, Cmp, Lane, Ty, Var};
 use crate::types::Type;
 use crate::value::Value;
+use crate::weights::Real;
 
 /// The IR for a call of a model, or `None` if the call is of another function.
 pub fn lower(b: &mut Builder, models: &Models, call: &Call<'_>) -> Option<Result<Lane>> {

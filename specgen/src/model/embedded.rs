@@ -6,11 +6,11 @@ use std::sync::Arc;
 use specgen_runtime::List;
 
 use super::steps::Vector;
-use super::{Model, Real};
 use crate::error::Result;
 use crate::functions::{Arg, cast, kernel};
-use crate::ir::{Builder, Cmp, Lane, Ty, Var};
+use crate::ir::{Builder, Cmp, Lane, Model, Ty, Var};
 use crate::types::Type;
+use crate::weights::Real;
 
 /// A model of the query's own. Its name is its identity.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use specgen_runtime::Arena;
 
-use super::forest::Forest;
 use super::steps::{Binary, Unary};
-use super::{Dense, Kind, Layer, Model, Network, Real, number};
 use crate::error::{Error, Result};
-use crate::functions::Kernel;
+use crate::ir::{Kernel, Model};
 use crate::value::Value;
+use crate::weights::forest::Forest;
+use crate::weights::{Dense, Kind, Layer, Network, Real, number};
 
 /// The most features, outputs or units.
 pub const MOST_WIDTH: usize = 1 << 20;

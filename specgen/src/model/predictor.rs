@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::categories::Encoding;
 use super::graph::Scorer;
 use super::names::Names;
-use super::{Model, Real};
 use crate::error::{Error, Result};
+use crate::ir::Model;
 use crate::types::Type;
 use crate::value::Value;
+use crate::weights::Real;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Library {

@@ -6,11 +6,11 @@ use specgen_runtime::__v1::Full;
 use specgen_runtime::{List, TrapKind};
 
 use super::graph::{Scorer, Step, Tensor, needed};
-use super::{Model, Real};
 use crate::functions::{Kernel, kernel};
-use crate::ir::{Builder, Lane, Ty, Var};
+use crate::ir::{Builder, Lane, Model, Ty, Var};
 use crate::types::Type;
 use crate::value::Value;
+use crate::weights::Real;
 
 /// The kernel of `model::vector` for a precision, which `T` stands for in the parameters.
 macro_rules! step {

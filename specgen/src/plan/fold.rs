@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use super::{ExprId, Op, Planner};
 use crate::error::{Error, Result, Span};
 use crate::ir::Cmp;
-use crate::lower;
 use crate::types::{Int, Type};
 use crate::value::Value;
 
@@ -77,7 +76,7 @@ impl Planner<'_> {
 
     pub fn can_fail(&self, id: ExprId) -> bool {
         !matches!(self.exprs[id].op, Op::Column(..) | Op::Constant(_))
-            && lower::trial(&self.exprs, self.prepared, id).map_or(true, |trial| trial.can_fail)
+            && self.trial(id).map_or(true, |trial| trial.can_fail)
     }
 
     /// One that raises an error stays as it is, to raise it only if a request gets there.
@@ -86,7 +85,7 @@ impl Planner<'_> {
             return folded;
         }
         let ty = self.exprs[id].ty.clone();
-        let value = match lower::trial(&self.exprs, self.prepared, id) {
+        let value = match self.trial(id) {
             Ok(trial) if trial.value.is_some() => trial.value,
             trial if ty.unsupported().is_none() => self.ask_duckdb(id, trial.is_ok()),
             _ => None,

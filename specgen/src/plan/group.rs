@@ -3,7 +3,7 @@
 use super::nest::lone_scan;
 use super::sql::{clause, column_name};
 use super::step::binders;
-use super::{Aggregate, Condition, ExprId, Op, Planner, Rows, Scan, Source, Step};
+use super::{Aggregate, Condition, ExprId, Op, Planner, Rows, Scan, StaticRows, Step};
 use crate::ir::Cmp;
 use crate::types::Type;
 use crate::value::Value;
@@ -108,7 +108,8 @@ impl Planner<'_> {
         let mut columns: Vec<ExprId> = columns.collect();
         let names = by.iter().map(|&key| self.name_of(&scan, key));
         let names = names.chain(aggregates.iter().map(|a| a.name.to_string())).collect();
-        let source = Source { name: format!("{}_groups", scan.source.name), columns: names, sql };
+        let source =
+            StaticRows { name: format!("{}_groups", scan.source.name), columns: names, sql };
         let mut steps =
             vec![Step::Scan(Box::new(Scan { binder, source, conditions: Vec::new(), ..scan }))];
         for ((key, join), stored) in probes.iter().zip(joins).zip(columns.drain(..probes.len())) {

@@ -240,7 +240,7 @@ impl<'o, 'a> Walk<'o, 'a> {
             return Slack::Any;
         }
         let terms = self.values(&groups.steps, vec![aggregate.args[0]]).unwrap_or_default();
-        let terms = terms.iter().filter_map(|row| crate::model::number(&row[0]));
+        let terms = terms.iter().filter_map(|row| crate::weights::number(&row[0]));
         self.magnitude = self.magnitude.max(terms.map(f64::abs).sum());
         Slack::Rounding
     }

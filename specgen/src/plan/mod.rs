@@ -28,7 +28,7 @@ pub use expr::{Binder, Expr, ExprId, Exprs, FOUND, Op, ROW_ID};
 pub use leeway::{Leeway, Slack};
 pub use outline::{Grouping, Outline};
 pub use step::{
-    Aggregate, Condition, Index, Key, Matches, Origin, Rows, Scan, SortKey, Source, Step, Take,
+    Aggregate, Condition, Index, Key, Matches, Origin, Rows, Scan, SortKey, StaticRows, Step, Take,
     repeater,
 };
 pub use store::Tables;
@@ -38,6 +38,7 @@ use crate::db::Db;
 use crate::error::{Result, Span};
 use crate::front::Prepared;
 use crate::options::{Options, Shape};
+use crate::value::Value;
 
 pub struct Plan {
     pub exprs: Exprs,
@@ -55,7 +56,18 @@ pub struct Plan {
     pub outline: Outline,
 }
 
+/// What lowering an expression on its own shows.
+pub struct Trial {
+    /// Its value, if that is a constant and no error comes before it.
+    pub value: Option<Value>,
+    pub can_fail: bool,
+}
+
+/// Tries an expression with unknown values for its columns. An error is its refusal.
+pub type Try = fn(&Exprs, &Prepared, ExprId) -> Result<Trial>;
+
 struct Planner<'a> {
+    trial: Try,
     db: &'a Db,
     prepared: &'a Prepared,
     options: &'a Options,
@@ -70,9 +82,13 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(db: &'a Db, prepared: &'a Prepared, options: &'a Options) -> Self {
+    fn new(db: &'a Db, prepared: &'a Prepared, options: &'a Options, trial: Try) -> Self {
         let (exprs, last_binder, folded, aliases, notes, outline) = Default::default();
-        Self { db, prepared, options, exprs, last_binder, folded, aliases, notes, outline }
+        Self { trial, db, prepared, options, exprs, last_binder, folded, aliases, notes, outline }
+    }
+
+    fn trial(&self, id: ExprId) -> Result<Trial> {
+        (self.trial)(&self.exprs, self.prepared, id)
     }
 
     fn binder(&mut self) -> Binder {
@@ -101,13 +117,13 @@ impl<'a> Planner<'a> {
     }
 }
 
-pub fn plan(db: &Db, prepared: &Prepared, options: &Options) -> Result<Plan> {
-    let mut planner = Planner::new(db, prepared, options);
+pub fn plan(db: &Db, prepared: &Prepared, options: &Options, trial: Try) -> Result<Plan> {
+    let mut planner = Planner::new(db, prepared, options, trial);
     let mut query = decode::query(&mut planner, &prepared.plan)?;
     // The signature must not tell whether each static part could be run.
     if let Some(twin) = &prepared.twin {
         let options = Options { shape: Some(Shape::Many), ..options.clone() };
-        let twin = decode::query(&mut Planner::new(db, prepared, &options), twin)?;
+        let twin = decode::query(&mut Planner::new(db, prepared, &options, trial), twin)?;
         query.shape = twin.shape;
         query.nullable.iter_mut().zip(twin.nullable).for_each(|(own, twin)| *own |= twin);
     }

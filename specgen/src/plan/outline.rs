@@ -46,9 +46,15 @@ pub struct Lookup {
 impl Outline {
     /// A plan that gives `rows`, which are made of this query's steps. It borrows the expressions,
     /// which [`Outline::take_back`] returns.
-    pub fn plan(&mut self, db: &Db, prepared: &Prepared, rows: Rows) -> Result<Plan> {
+    pub fn plan(
+        &mut self,
+        db: &Db,
+        prepared: &Prepared,
+        trial: super::Try,
+        rows: Rows,
+    ) -> Result<Plan> {
         let options = &Options { widen: true, no_rewrites: true, ..Options::default() };
-        let mut planner = Planner::new(db, prepared, options);
+        let mut planner = Planner::new(db, prepared, options, trial);
         (planner.exprs, planner.last_binder) = (std::mem::take(&mut self.exprs), self.last_binder);
         let nullable = vec![true; rows.columns.len()];
         planner.finish(super::decode::Query {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::access::Reader;
 use super::index::Bound;
 use super::sql::{clause, column_name};
-use super::{Binder, Condition, ExprId, Key, Op, Planner, Scan, SortKey, Source, Step, Take};
+use super::{Binder, Condition, ExprId, Key, Op, Planner, Scan, SortKey, StaticRows, Step, Take};
 use crate::ir::Cmp;
 use crate::types::Type;
 
@@ -44,7 +44,7 @@ impl Planner<'_> {
             column_name(position),
             index.sql,
         );
-        let source = Source { name: scan.source.name.clone(), columns, sql };
+        let source = StaticRows { name: scan.source.name.clone(), columns, sql };
         let sorted = Scan::new(scan.binder, source, scan.span.clone());
         let mut steps = Vec::new();
         let [first, last] = [false, true].map(|is_last| {
@@ -87,7 +87,7 @@ impl Planner<'_> {
         let order = [self.moved(order, binder), position];
         let order = order.map(|key| SortKey { is_descending: is_last, ..SortKey::ascending(key) });
         let name = format!("{}_{}", sorted.source.name, if is_last { "last" } else { "first" });
-        let source = Source { name, ..sorted.source.clone() };
+        let source = StaticRows { name, ..sorted.source.clone() };
         Scan {
             binder,
             source,

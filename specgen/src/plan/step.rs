@@ -82,7 +82,7 @@ pub enum Take {
 
 /// Rows that DuckDB can give at build time.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct StaticRows {
     pub name: String,
     /// What to call each column.
     pub columns: Vec<String>,
@@ -94,7 +94,7 @@ pub struct Source {
 #[derive(Clone, Debug)]
 pub struct Scan {
     pub binder: Binder,
-    pub source: Source,
+    pub source: StaticRows,
     pub take: Take,
     /// Once there is an index, only what the index leaves open.
     pub conditions: Vec<Condition>,
@@ -214,7 +214,7 @@ impl Index {
 
 impl Scan {
     /// All the rows of a static table.
-    pub fn new(binder: Binder, source: Source, span: Option<Span>) -> Self {
+    pub fn new(binder: Binder, source: StaticRows, span: Option<Span>) -> Self {
         let (conditions, order, asof) = Default::default();
         let (take, origin) = (Take::Each, Origin::Static);
         Self { binder, source, take, conditions, order, span, index: None, origin, asof }

@@ -6,7 +6,6 @@ use super::index::without_span;
 use super::{Binder, ExprId, FOUND, Index, Key, Matches, Op, Planner, Scan, Take};
 use crate::error::{Error, Result};
 use crate::ir::{Access, Series, Table, Ty};
-use crate::lower;
 use crate::types::{Column, Type};
 use crate::value::Value;
 
@@ -143,7 +142,7 @@ impl Planner<'_> {
         self.exprs.is_of(id, scan.binder)
             && expr.ty.unsupported().is_none()
             && self.exprs.sql(id).is_some()
-            && (is_quicker || lower::trial(&self.exprs, self.prepared, id).is_err())
+            && (is_quicker || self.trial(id).is_err())
     }
 
     /// `None` if it raises an error there.

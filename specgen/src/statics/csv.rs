@@ -8,7 +8,7 @@ use super::exact::failure;
 use super::files::Format;
 use super::forms::survey;
 use super::header::{self, Row};
-use super::reading::{Field, Reading, Source, Wanted};
+use super::reading::{Field, Reading, Stored, Wanted};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::sql::{Ident, Quoted};
@@ -72,7 +72,7 @@ pub fn read(db: &Db, data: &Data, wanted: &Wanted) -> Result<Reading> {
     }
     let surveyed = fields.iter_mut().filter(|field| wanted.needs_survey(&field.name));
     surveyed.zip(tallies).for_each(|(field, tally)| field.tally = Some(tally));
-    let source = Source::Cells { from, separator: first.separator, head: first.head.clone() };
+    let source = Stored::Cells { from, separator: first.separator, head: first.head.clone() };
     Ok(Reading { source, fields })
 }
 

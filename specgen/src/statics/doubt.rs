@@ -6,7 +6,7 @@ use super::data::Data;
 use super::files::{self, Format};
 use super::header;
 use super::meaning::Harm;
-use super::reading::{Reading, Source};
+use super::reading::{Reading, Stored};
 use crate::error::{Error, Result};
 use crate::sql::{Ident, Quoted};
 use crate::types::Type;
@@ -62,7 +62,7 @@ impl Data {
     /// Refuses a file whose first row may be data, unless the query shows it to be the header by
     /// naming a column. In a `list`, where only the values count, plain words are in doubt too.
     pub fn check_header(&self, is_list: bool) -> Result<()> {
-        let Some(Source::Cells { head, .. }) = self.whole.get().map(|reading| &reading.source)
+        let Some(Stored::Cells { head, .. }) = self.whole.get().map(|reading| &reading.source)
         else {
             return Ok(());
         };
@@ -99,7 +99,7 @@ impl Data {
     pub(super) fn doubt_in(&self, reading: &Reading) -> Option<String> {
         let path = self.path.display();
         let head = match (&reading.source, &reading.fields[..]) {
-            (Source::Cells { head, .. }, _) => head,
+            (Stored::Cells { head, .. }, _) => head,
             (_, [only]) if self.format == Format::Json && only.name == "json" => {
                 return Some(format!(
                     "{path} must hold an array of objects, or an object on each line"

@@ -8,12 +8,14 @@ use super::data::Data;
 use super::files::{self, Format};
 use super::uses::Uses;
 use crate::error::{Error, Result};
-use crate::front::limits;
 use crate::options::Options;
 use crate::sql::Ident;
 
+/// The bytes of one static's files, or of the training rows'.
+const STATIC_BYTES: u64 = 4 << 30;
+
 /// A table, or a file of them.
-pub struct Source {
+pub struct Static {
     pub name: String,
     pub content: Content,
 }
@@ -30,13 +32,13 @@ pub enum Content {
 
 /// Everything that the options name, apart from the models.
 pub struct Sources {
-    pub statics: Vec<Source>,
+    pub statics: Vec<Static>,
     pub fit: Option<Data>,
     /// The folders that hold a table in each file.
     pub folders: Vec<PathBuf>,
 }
 
-impl Source {
+impl Static {
     pub fn path(&self) -> &Path {
         match &self.content {
             Content::Table { data, .. } => &data.path,
@@ -68,7 +70,7 @@ impl Sources {
         let fit = sources.fit.iter().map(|data| (data.path.as_path(), data.files.clone()));
         for (path, files) in sources.statics.iter().map(|s| (s.path(), s.files())).chain(fit) {
             let sizes = files.iter().filter_map(|file| fs::metadata(file).ok());
-            limits::check_static(path, sizes.map(|metadata| metadata.len()).sum())?;
+            check_size(path, sizes.map(|metadata| metadata.len()).sum())?;
         }
         Ok(sources)
     }
@@ -127,7 +129,7 @@ impl Sources {
             let path = path.display();
             return Err(Error::usage(format!("{path} names its own tables, so `{name}=` cannot")));
         }
-        self.statics.push(Source { name: stem, content });
+        self.statics.push(Static { name: stem, content });
         Ok(())
     }
 
@@ -147,7 +149,7 @@ impl Sources {
             None => {}
         }
         let content = Content::Table { data: Data::find(path)?, is_found };
-        self.statics.push(Source { name, content });
+        self.statics.push(Static { name, content });
         Ok(())
     }
 }
@@ -163,4 +165,13 @@ pub fn split_name<'a>(base: &Path, written: &'a Path) -> (Option<&'a str>, PathB
         }
         _ => (None, whole),
     }
+}
+
+fn check_size(path: &Path, bytes: u64) -> Result<()> {
+    if bytes <= STATIC_BYTES {
+        return Ok(());
+    }
+    let (path, limit) = (path.display(), STATIC_BYTES >> 30);
+    Err(Error::refused(format!("{path} is larger than the limit of {limit} GiB"))
+        .help("keep only the rows and columns that the query needs"))
 }

@@ -7,7 +7,7 @@ use super::exact::{as_text, map_leaves};
 use super::files::listed;
 use super::forms::survey;
 use super::meaning::{Doubt, Harm, is_time};
-use super::reading::{Field, Reading, Source, Wanted};
+use super::reading::{Field, Reading, Stored, Wanted};
 use crate::db::Db;
 use crate::error::Result;
 use crate::sql::{Ident, Quoted};
@@ -38,7 +38,7 @@ pub fn read(db: &Db, data: &Data, wanted: &Wanted) -> Result<Reading> {
             Ok(columns) if columns[0].name != "json" => (records, found) = (array, columns),
             _ => {
                 let fields = vec![Field::new("json".to_owned(), found[0].ty.clone())];
-                return Ok(Reading { source: Source::Table(detecting(&records)), fields });
+                return Ok(Reading { source: Stored::Table(detecting(&records)), fields });
             }
         }
     }
@@ -62,7 +62,7 @@ pub fn read(db: &Db, data: &Data, wanted: &Wanted) -> Result<Reading> {
         let tallies = survey(db, &records.reader(&columns), &values)?;
         surveyed.iter_mut().zip(tallies).for_each(|(field, tally)| field.tally = Some(tally));
     }
-    Ok(Reading { source: Source::Json(records), fields })
+    Ok(Reading { source: Stored::Json(records), fields })
 }
 
 /// What the record `json` has under a key.

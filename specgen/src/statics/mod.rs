@@ -17,14 +17,13 @@ mod reading;
 mod tidy;
 mod uses;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use self::data::Data;
 pub use self::doubt::blame;
 pub use self::exact::{match_names, select_found};
 pub use self::files::{Format, entries, unreadable};
-pub use self::find::{Content, Source, Sources, split_name};
+pub use self::find::{Content, Sources, Static, split_name};
 pub use self::uses::Uses;
 use crate::db::Db;
 use crate::error::Result;
@@ -42,12 +41,12 @@ impl Sources {
         self.statics.iter().any(|source| !matches!(source.content, Content::Table { .. }))
     }
 
-    /// Loads the statics, and from then on lets DuckDB open only the named files and `rows`.
+    /// Loads the statics but the scripts, and from then on lets DuckDB open only the named files and `rows`.
     /// A file that lies in a folder is skipped unless `is_used` accepts its table's name.
     pub fn load(&self, db: &Db, rows: Option<&Data>, is_used: impl Fn(&str) -> bool) -> Result<()> {
-        let mut allowed: Vec<PathBuf> = self.statics.iter().flat_map(Source::files).collect();
+        let mut allowed: Vec<PathBuf> = self.statics.iter().flat_map(Static::files).collect();
         allowed.extend(self.fit.iter().chain(rows).flat_map(|data| data.files.clone()));
-        for Source { name, content } in &self.statics {
+        for Static { name, content } in &self.statics {
             let Content::Table { data, is_found } = content else { continue };
             if !is_found || is_used(name) || data.uses.named.contains(&name.to_lowercase()) {
                 load_table(db, name, data)?;
@@ -61,11 +60,7 @@ impl Sources {
                 copy_database(db, path).map_err(|error| blame(path, &error))?;
             }
         }
-        confine(db, &allowed)?;
-        self.statics.iter().try_for_each(|source| match &source.content {
-            Content::Script(path) => run_script(db, path),
-            _ => Ok(()),
-        })
+        confine(db, &allowed)
     }
 }
 
@@ -96,11 +91,4 @@ pub fn allow(db: &Db, files: &[PathBuf]) -> Result<()> {
         db.execute(&format!("SET allowed_paths = current_setting('allowed_paths') || [{paths}]"))?;
     }
     Ok(())
-}
-
-fn run_script(db: &Db, path: &Path) -> Result<()> {
-    let script = fs::read_to_string(path).map_err(|cause| unreadable(path, cause))?;
-    let script = script.trim_start_matches('\u{feff}');
-    let origin = path.display().to_string();
-    crate::front::script::run(db, script).map_err(|error| error.in_source(script, Some(&origin)))
 }

@@ -8,7 +8,7 @@ use super::data::Data;
 use super::exact::{map_leaves, match_names, select_found};
 use super::files::listed;
 use super::note;
-use super::reading::{Field, Reading, Source};
+use super::reading::{Field, Reading, Stored};
 use crate::db::Db;
 use crate::error::Result;
 use crate::types::{Column, Type};
@@ -51,5 +51,5 @@ pub fn read(db: &Db, data: &Data) -> Result<Reading> {
     let from = format!("({})", note::typed(db, &data.files[0], format!("FROM {from}"))?);
     let fields =
         describe(&from)?.into_iter().map(|column| Field::new(column.name, column.ty)).collect();
-    Ok(Reading { source: Source::Table(from), fields })
+    Ok(Reading { source: Stored::Table(from), fields })
 }

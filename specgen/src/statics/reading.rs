@@ -55,7 +55,7 @@ impl Field {
     }
 }
 
-pub enum Source {
+pub enum Stored {
     /// What FROM names to get the fields, as they are stored.
     Table(String),
     /// The same for a CSV file, whose header and first rows are kept.
@@ -68,14 +68,14 @@ pub enum Source {
 }
 
 pub struct Reading {
-    pub source: Source,
+    pub source: Stored,
     pub fields: Vec<Field>,
 }
 
 impl Reading {
     fn habits(&self) -> Habits {
         let separator = match self.source {
-            Source::Cells { separator, .. } => separator,
+            Stored::Cells { separator, .. } => separator,
             _ => ',',
         };
         Habits::new(separator, self.fields.iter().filter_map(|field| field.tally.as_ref()))
@@ -89,7 +89,7 @@ impl Reading {
 
     /// Gives each column of text the type that its values have.
     pub fn infer(&mut self, uses: &Uses) {
-        let (habits, is_json) = (self.habits(), matches!(self.source, Source::Json(_)));
+        let (habits, is_json) = (self.habits(), matches!(self.source, Stored::Json(_)));
         for field in &mut self.fields {
             let Some(tally) = &field.tally else { continue };
             // SQL that takes a column apart itself was written for its text.
@@ -123,9 +123,9 @@ impl Reading {
             };
             let mut sql = format!("file.{}", Ident(&field.name));
             let ty = match &self.source {
-                Source::Table(_) => field.stored.clone(),
-                Source::Cells { .. } => Type::Varchar,
-                Source::Json(_) => Records::stored_as(field, &column.ty),
+                Stored::Table(_) => field.stored.clone(),
+                Stored::Cells { .. } => Type::Varchar,
+                Stored::Json(_) => Records::stored_as(field, &column.ty),
             };
             let mut fits = false;
             if let (Some(tally), Type::Varchar) = (&field.tally, &ty) {
@@ -138,8 +138,8 @@ impl Reading {
             values.push(Some(Given { sql, ty, fits }));
         }
         let from = match &self.source {
-            Source::Table(from) | Source::Cells { from, .. } => from.clone(),
-            Source::Json(records) => records.reader(&read),
+            Stored::Table(from) | Stored::Cells { from, .. } => from.clone(),
+            Stored::Json(records) => records.reader(&read),
         };
         Ok((from, values))
     }

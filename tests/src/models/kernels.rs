@@ -1,8 +1,8 @@
 //! Every kernel, on every instruction set of this machine, against the plain evaluation.
 
-use specgen::model::forest::Forest;
-use specgen::model::layout::{self, Laid, Single};
-use specgen::model::{Dense, Network, Real};
+use specgen::weights::forest::Forest;
+use specgen::weights::layout::{self, Laid, Single};
+use specgen::weights::{Dense, Network, Real};
 use specgen_runtime::__v1::model::{self as runtime, Level};
 use specgen_runtime::{Arena, List};
 

@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use fastrand::Rng;
 use specgen::functions::Arg;
 use specgen::ir::Builder;
-use specgen::model::{self, Arguments, Kind, Predictor};
+use specgen::model::{self, Arguments, Predictor};
 use specgen::types::Type;
 use specgen::value::Value;
+use specgen::weights::Kind;
 use specgen::{Error, ErrorKind, Result};
 
 use super::kernels::{check_dense, check_forest, check_network};

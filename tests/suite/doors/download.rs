@@ -26,7 +26,7 @@ fn pinned() -> (Vec<u8>, Platform) {
     let mut library = vec![0; 100_000];
     fastrand::Rng::with_seed(1).fill(&mut library);
     let mut platform = Platform::of("x86_64-unknown-linux-gnu").unwrap();
-    platform.hash = specgen::cache::hex(Sha256::new_with_prefix(&library)).leak();
+    platform.hash = specgen::digest::hex(Sha256::new_with_prefix(&library)).leak();
     (library, platform)
 }
 

@@ -4,7 +4,7 @@ use specgen::backend::{Unit, run_many};
 use specgen::check::{self, Sampler};
 use specgen::emit::Job;
 use specgen::ir::{
-    Access, Builder, Cmp, Exit, Lane, Op, Prim, Probe, Series, Source, Table, TableId, Ty, Var,
+    Access, Builder, Cmp, Exit, Lane, Op, Prim, Probe, Series, Table, TableId, Turns, Ty, Var,
     Verified,
 };
 use specgen::layout::{Arranged, Force, Kind};
@@ -155,11 +155,8 @@ fn probe(b: &mut Builder, table: &Table, probe: Probe) -> Vec<(Type, Lane)> {
         return loads.chain([(Type::Boolean, found[0].into())]).collect();
     }
     let (zero, radix) = (b.literal(0_i64), b.literal(101_i64));
-    let source = if probe.table.0.is_multiple_of(2) {
-        Source::Rows(probe)
-    } else {
-        Source::RowsOrMiss(probe)
-    };
+    let source =
+        if probe.table.0.is_multiple_of(2) { Turns::Rows(probe) } else { Turns::RowsOrMiss(probe) };
     let digits = b.repeat(source, &[zero], false, |b, items, state| {
         let id = b.load(items[items.len() - 1], 0, &Type::BIGINT, false).value;
         let shifted = b.arithmetic(Prim::Mul, &[state[0], radix]);

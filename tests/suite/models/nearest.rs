@@ -1,7 +1,7 @@
 //! The nearest rows of a static table.
 
 use fastrand::Rng;
-use specgen::model::{Measure, Nearest, layout};
+use specgen::weights::{Measure, Nearest, layout};
 use specgen_runtime::__v1::model::{self as runtime, Level};
 use specgen_runtime::Arena;
 

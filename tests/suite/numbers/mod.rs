@@ -4,7 +4,7 @@
 
 use fastrand::Rng;
 use specgen::db::Db;
-use specgen::functions::Native;
+use specgen::ir::Native;
 use specgen::types::{Column, Type};
 use specgen::value::Value;
 use specgen_runtime::__v1::{aggregate, maths, number};

@@ -13,7 +13,7 @@ use crate::value::Value;
 
 type Next = Box<dyn FnMut() -> Option<Result<Vec<Vec<Value>>>> + Send>;
 
-struct Source {
+struct Registered {
     columns: Vec<(CString, LogicalType)>,
     types: Vec<Type>,
     feed: Mutex<Feed>,
@@ -51,7 +51,7 @@ pub(in crate::db) fn register_source(
     let columns: Vec<_> = names.into_iter().zip(prototype.types()).collect();
     let types = columns.iter().map(|(_, ty)| ty.decode()).collect();
     let feed = Mutex::new(Feed { next, rows: Vec::new(), given: 0 });
-    let source = Box::new(Source { columns, types, feed });
+    let source = Box::new(Registered { columns, types, feed });
     // SAFETY: the function owns the source until it calls `free`, and hands it to the callbacks.
     let state = unsafe {
         let function = Owned(duckdb_create_table_function(), duckdb_destroy_table_function);
@@ -68,13 +68,13 @@ pub(in crate::db) fn register_source(
 
 unsafe extern "C" fn free(source: *mut c_void) {
     // SAFETY: DuckDB calls this once, with the box that it was given.
-    drop(unsafe { Box::from_raw(source.cast::<Source>()) });
+    drop(unsafe { Box::from_raw(source.cast::<Registered>()) });
 }
 
 unsafe extern "C" fn bind(info: BindInfo) {
     // SAFETY: the extra info is the source, and DuckDB copies the names and the types.
     unsafe {
-        let source = &*duckdb_bind_get_extra_info(info).cast::<Source>();
+        let source = &*duckdb_bind_get_extra_info(info).cast::<Registered>();
         for (name, ty) in &source.columns {
             duckdb_bind_add_result_column(info, name.as_ptr(), ty.raw());
         }
@@ -89,7 +89,7 @@ unsafe extern "C" fn init(info: InitInfo) {
 unsafe extern "C" fn scan(info: CallInfo, chunk: ChunkPtr) {
     // SAFETY: the extra info is the source, and the chunk is empty and has the bound types.
     unsafe {
-        let source = &*duckdb_function_get_extra_info(info).cast::<Source>();
+        let source = &*duckdb_function_get_extra_info(info).cast::<Registered>();
         let filled = catch_unwind(AssertUnwindSafe(|| {
             let mut feed = source.feed.lock().map_err(Error::internal)?;
             vector::fill(chunk, &source.types, feed.take(duckdb_vector_size() as usize)?)

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{ANY, LIST};
 use crate::functions::{Arg, Call, Rules, cast, unsupported};
-use crate::ir::{Builder, Cmp, Exit, Lane, Source, Var};
+use crate::ir::{Builder, Cmp, Exit, Lane, Turns, Var};
 use crate::types::Type;
 
 pub(super) fn register(rules: &mut Rules) {
@@ -72,7 +72,7 @@ fn reduce(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
         }
     };
     let first = cast(b, &first, call.result, false)?;
-    let (source, init) = (Source::Range { start, end }, [first.valid, first.value]);
+    let (source, init) = (Turns::Range { start, end }, [first.valid, first.value]);
     let last = b.repeat(source, &init, false, |b, index, state| {
         let (so_far, item) =
             (Lane { valid: state[0], value: state[1] }, b.element(list.value, index[0]));

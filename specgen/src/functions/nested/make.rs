@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{ANY, BIGINT, INTERVAL, LIST, TIMESTAMP, TIMESTAMPTZ};
 use crate::functions::{AnyList, Arg, Call, Pattern, Rules, cast, kernel};
-use crate::ir::{Builder, Cmp, Exit, Lane, Source, Var};
+use crate::ir::{Builder, Cmp, Exit, Lane, Turns, Var};
 use crate::types::{Int, Type};
 
 /// Lists that are written out are joined at build time, up to this length.
@@ -125,7 +125,7 @@ fn zip(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     });
     let row = element_type(call.result);
     let (buffer, start) = (b.buffer(row, end), b.literal(0_i64));
-    b.repeat(Source::Range { start, end }, &[], false, |b, index, _| {
+    b.repeat(Turns::Range { start, end }, &[], false, |b, index, _| {
         let fields: Vec<Lane> = lists.iter().map(|&list| b.element(list, index[0])).collect();
         let row = b.pack(row, &fields);
         b.append(buffer, row.into());

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{ANY, LIST, STRUCT};
 use crate::functions::{AnyList, Arg, Call, Pattern, Rules, apply, kernel, unsupported};
-use crate::ir::{Builder, Cmp, Exit, Lane, Source, Ty, Var};
+use crate::ir::{Builder, Cmp, Exit, Lane, Turns, Ty, Var};
 use crate::types::{Int, Type};
 
 /// A list that is written out is searched without a loop, up to this length.
@@ -89,7 +89,7 @@ fn find(b: &mut Builder, call: &Call<'_>, wanted: &Arg) -> Result<Lane> {
     }
     let (start, end) = (b.literal(0_i64), b.length(within.value));
     let found =
-        b.repeat(Source::Range { start, end }, &[Var::FALSE, start], true, |b, index, _| {
+        b.repeat(Turns::Range { start, end }, &[Var::FALSE, start], true, |b, index, _| {
             let item = b.element(within.value, index[0]);
             Ok(Exit::Yield(vec![is_same(b, item, wanted), index[0].plus(b, 1_i64)]))
         })?;

@@ -4,9 +4,8 @@
 use specgen_runtime::Arena;
 
 use crate::error::Result;
-use crate::functions::Kernel;
 use crate::functions::operand::Operand;
-use crate::ir::{Builder, Lane, Prim, Ty, Var};
+use crate::ir::{Builder, Kernel, Lane, Prim, Ty, Var};
 use crate::types::{Int, Type};
 use crate::value::Value;
 

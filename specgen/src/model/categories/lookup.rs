@@ -6,9 +6,9 @@ use super::{Categories, Category, Cut, is_text};
 use crate::error::{Error, Result};
 use crate::functions::{Arg, Kernel, apply, cast, kernel};
 use crate::ir::{Builder, Cmp, Lane, Var};
-use crate::model::Real;
 use crate::types::{Int, Type};
 use crate::value::Value;
+use crate::weights::Real;
 
 /// From here on, a DOUBLE does not tell integers apart.
 const EXACT: u128 = 1 << 53;

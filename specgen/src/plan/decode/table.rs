@@ -9,7 +9,7 @@ use crate::db::json_type;
 use crate::error::Result;
 use crate::options::Shape;
 use crate::plan::sql::column_name;
-use crate::plan::{Binder, ExprId, Op, Origin, ROW_ID, Rows, Scan, Source, Step};
+use crate::plan::{Binder, ExprId, Op, Origin, ROW_ID, Rows, Scan, StaticRows, Step};
 use crate::sql::Ident;
 use crate::types::Type;
 
@@ -66,7 +66,7 @@ impl<'a> Decoder<'_, 'a> {
             Some(frozen) if frozen.is_fitted => Origin::Fitted,
             _ => Origin::Static,
         };
-        let scan = Scan { origin, ..Scan::new(binder, Source { name, columns, sql }, span) };
+        let scan = Scan { origin, ..Scan::new(binder, StaticRows { name, columns, sql }, span) };
         Ok(Relation { steps: vec![Step::Scan(Box::new(scan))], shape: Shape::Filter, ..row })
     }
 

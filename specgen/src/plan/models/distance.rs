@@ -1,9 +1,9 @@
 //! Reads a sort key as a distance between the request and a table's row.
 
 use super::{Finder, exact};
-use crate::model::{Measure, Real, number};
 use crate::plan::{Binder, ExprId};
 use crate::value::Value;
+use crate::weights::{Measure, Real, number};
 
 /// A weight outside this range could push a term out of the range of FLOAT.
 const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;

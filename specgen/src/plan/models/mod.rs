@@ -10,9 +10,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::sql::clause;
 use super::{ExprId, Op, Planner, Rows, Scan, Step};
-use crate::model::{Embedded, Kind, Model, Own};
+use crate::ir::Model;
+use crate::model::{Embedded, Own};
 use crate::types::Type;
 use crate::value::Value;
+use crate::weights::Kind;
 
 struct Finder<'f, 'a> {
     planner: &'f mut Planner<'a>,

@@ -6,12 +6,13 @@
 use super::Finder;
 use super::distance::Distance;
 use crate::ir::Cmp;
-use crate::model::{Embedded, Kind, Nearest, number};
+use crate::model::Embedded;
 use crate::plan::nest::lone_scan;
 use crate::plan::sql::column_name;
-use crate::plan::{Aggregate, ExprId, Op, Scan, Source, Step};
+use crate::plan::{Aggregate, ExprId, Op, Scan, StaticRows, Step};
 use crate::types::Type;
 use crate::value::Value;
+use crate::weights::{Kind, Nearest, number};
 
 /// The kernel pays if the table has so many rows for each that is wanted.
 const ROWS_FOR_EACH: usize = 4;
@@ -74,7 +75,7 @@ impl Finder<'_, '_> {
         let sql =
             format!("SELECT *, row_number() OVER () AS {} FROM ({table})", column_name(width));
         let columns = [&scan.source.columns[..], &["position".into()]].concat();
-        let source = Source { sql, columns, ..scan.source.clone() };
+        let source = StaticRows { sql, columns, ..scan.source.clone() };
         let found = [
             Step::Unnest { binder, lists: vec![candidates] },
             Step::Scan(Box::new(Scan::new(scan.binder, source, scan.span))),

@@ -7,12 +7,13 @@
 use specgen_runtime::__v1::order::SqlOrd;
 
 use super::Finder;
-use crate::model::{Dense, Embedded, Kind, Real, number};
+use crate::model::Embedded;
 use crate::plan::nest::lone_scan;
 use crate::plan::step::binders;
 use crate::plan::{Aggregate, Binder, Condition, ExprId, Op, Rows, Step};
 use crate::types::Type;
 use crate::value::Value;
+use crate::weights::{Dense, Kind, Real, number};
 
 /// A matrix with fewer cells, or with more than so many for each row of its table, gains nothing.
 const FEWEST_CELLS: usize = 8;

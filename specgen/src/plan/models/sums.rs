@@ -2,10 +2,11 @@
 
 use super::trees::{Reading, Term};
 use super::{Finder, exact};
-use crate::model::forest::Forest;
-use crate::model::{Embedded, Kind, Real, number};
+use crate::model::Embedded;
 use crate::plan::{ExprId, Op};
 use crate::value::Value;
+use crate::weights::forest::Forest;
+use crate::weights::{Kind, Real, number};
 
 /// Fewer splits are quicker as plain code, and so are a few trees unless they are large.
 pub(super) const FEWEST_SPLITS: usize = 32;

@@ -9,11 +9,11 @@ use indexmap::IndexSet;
 
 use super::Finder;
 use crate::error::{Error, Result};
-use crate::model::forest::{Forest, Part, Test};
-use crate::model::number;
 use crate::plan::{ExprId, Op};
 use crate::types::{Int, Type};
 use crate::value::Value;
+use crate::weights::forest::{Forest, Part, Test};
+use crate::weights::number;
 
 /// Beyond these, expressions are shared too often to unfold, or a CASE is a list and no tree.
 const MOST_STEPS: usize = 1 << 22;

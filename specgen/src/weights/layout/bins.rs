@@ -3,8 +3,8 @@
 use specgen_runtime::__v1::model::FAN;
 
 use super::Section;
-use crate::model::Real;
-use crate::model::forest::Forest;
+use crate::weights::Real;
+use crate::weights::forest::Forest;
 
 pub(super) struct Bins {
     /// For each feature, in ascending order.

@@ -3,7 +3,7 @@
 use specgen_runtime::__v1::model::{Activation, LINE};
 
 use super::{Laid, Section, join};
-use crate::model::{Dense, Layer, Network};
+use crate::weights::{Dense, Layer, Network};
 
 /// With fewer inputs, finding the zeros costs more than their products.
 const SKIPPING_INPUTS: usize = 128;

@@ -4,7 +4,7 @@ use specgen_runtime::__v1::model::{LINE, MOST_LEAVES, MOST_PAGES, PAGE};
 
 use super::bins::Bins;
 use super::{Section, Sorted};
-use crate::model::forest::{Forest, Part, Test};
+use crate::weights::forest::{Forest, Part, Test};
 
 /// The pages of each feature.
 fn pages(forest: &Forest, bins: &Bins) -> impl Iterator<Item = usize> {

@@ -3,7 +3,7 @@
 use specgen_runtime::__v1::model::{BLOCK, MAGNITUDES, PRODUCTS, SQUARES};
 
 use super::{Laid, Section, join};
-use crate::model::{Measure, Nearest, Real};
+use crate::weights::{Measure, Nearest, Real};
 
 /// Within these lengths, the squares and products of a cosine stay normal numbers in `f32`.
 const LENGTHS: std::ops::RangeInclusive<f64> = 1e-8..=1e8;

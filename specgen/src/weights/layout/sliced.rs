@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use specgen_runtime::__v1::model::{LINE, PARTS, ROWS, TEAM};
 
 use super::{Section, Sorted};
-use crate::model::forest::{Node, Tree};
+use crate::weights::forest::{Node, Tree};
 
 /// Each set takes a line of the caller's arena.
 const MOST_SETS: usize = 1 << 16;

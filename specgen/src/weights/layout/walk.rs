@@ -3,8 +3,8 @@
 use specgen_runtime::__v1::model::{LEAF, NAN_IS_ABOVE};
 
 use super::{Section, Sorted};
-use crate::model::Real;
-use crate::model::forest::Test;
+use crate::weights::Real;
+use crate::weights::forest::Test;
 
 const NODE: usize = 20;
 

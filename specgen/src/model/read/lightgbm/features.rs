@@ -6,9 +6,9 @@ use serde_json::Value as Json;
 use super::Fields;
 use crate::error::{Error, Result};
 use crate::model::categories::{Categories, Category, Encoding, Seen};
-use crate::model::forest::Forest;
 use crate::model::names::Names;
 use crate::model::read::strict_json;
+use crate::weights::forest::Forest;
 
 /// What LightGBM calls the columns of an array, before their numbers.
 const PREFIX: &str = "Column_";

@@ -8,11 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::{category_points, item, unknown};
 use crate::error::{Error, Result};
-use crate::model::forest::{Forest, Part, Test};
+use crate::model::Predictor;
 use crate::model::graph::{Graph, Tensor, check_width};
 use crate::model::predictor::{Library, Rounds};
 use crate::model::steps::{Binary, Unary};
-use crate::model::{Predictor, Real};
+use crate::weights::Real;
+use crate::weights::forest::{Forest, Part, Test};
 
 /// LightGBM reads a value of no greater magnitude as zero.
 const ZERO: f64 = 1e-35_f32 as f64;

@@ -3,8 +3,8 @@
 use super::proto::{BOOL, DOUBLE, FLOAT, INT32, INT64, STRING};
 use super::unknown;
 use crate::error::{Error, Result};
-use crate::model::Real;
 use crate::model::graph::{Tensor, check_width};
+use crate::weights::Real;
 
 const MOST_RANK: usize = 8;
 

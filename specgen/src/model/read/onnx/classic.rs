@@ -5,9 +5,9 @@ use super::encoders::category;
 use super::proto::{Node, exactly};
 use super::{Reader, unknown};
 use crate::error::{Error, Result};
-use crate::model::Real;
 use crate::model::graph::Tensor;
 use crate::model::steps::{Binary, Unary};
+use crate::weights::Real;
 
 impl Reader<'_> {
     pub(super) fn classic(&mut self, node: &Node) -> Result<Array> {

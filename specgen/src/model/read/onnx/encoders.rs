@@ -4,9 +4,9 @@ use super::array::{Array, Element, size};
 use super::proto::{Node, exactly};
 use super::{Reader, unknown};
 use crate::error::{Error, Result};
-use crate::model::Real;
 use crate::model::graph::{NULL_TEXT, Tensor};
 use crate::model::steps::Binary;
+use crate::weights::Real;
 
 /// The lists that can hold an attribute's items: the end of the name, and what the items are.
 const LISTS: [(&str, Element, Real); 3] = [

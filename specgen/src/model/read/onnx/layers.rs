@@ -4,9 +4,9 @@ use super::array::{Array, Element};
 use super::proto::Node;
 use super::{Reader, has_input, unknown};
 use crate::error::{Error, Result};
-use crate::model::Real;
 use crate::model::graph::Tensor;
 use crate::model::steps::{Binary, Unary};
+use crate::weights::Real;
 
 impl Reader<'_> {
     /// `None` for any other operator.

@@ -20,11 +20,12 @@ use self::array::{Array, Element, size};
 use self::proto::{Constant, DOUBLE, FLOAT, INT64, Node, Port, exactly};
 use super::{natural, text, unknown};
 use crate::error::{Error, Result};
+use crate::model::Predictor;
 use crate::model::graph::Graph;
 use crate::model::names::Names;
 use crate::model::predictor::Library;
 use crate::model::steps::Unary;
-use crate::model::{Predictor, Real};
+use crate::weights::Real;
 
 const ML: &str = "ai.onnx.ml";
 

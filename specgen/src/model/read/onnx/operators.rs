@@ -4,8 +4,8 @@ use super::array::{Array, Element, common};
 use super::proto::{BOOL, Node};
 use super::{Reader, has_input, unknown};
 use crate::error::{Error, Result};
-use crate::model::Real;
 use crate::model::steps::{Binary, Unary};
+use crate::weights::Real;
 
 impl Reader<'_> {
     pub(super) fn operator(&mut self, node: &Node) -> Result<Array> {

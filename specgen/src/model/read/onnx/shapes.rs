@@ -4,8 +4,8 @@ use super::array::{Array, Element, size, within};
 use super::proto::Node;
 use super::{Reader, natural};
 use crate::error::{Error, Result};
-use crate::model::Real;
 use crate::model::steps::Binary;
+use crate::weights::Real;
 
 impl Reader<'_> {
     /// `None` for any other operator.

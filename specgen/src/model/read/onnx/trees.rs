@@ -8,10 +8,10 @@ use super::classic::classes;
 use super::proto::Node;
 use super::{Reader, natural, unknown};
 use crate::error::{Error, Result};
-use crate::model::forest::{Forest, Part, Test};
 use crate::model::graph::{Tensor, check_width};
 use crate::model::read::item;
 use crate::model::steps::Binary;
+use crate::weights::forest::{Forest, Part, Test};
 
 /// A node's tree, and its number in that tree.
 type Id = (i64, i64);

@@ -8,11 +8,12 @@ use serde::Deserialize;
 use self::trees::Trees;
 use super::{strict_json, ubjson, unknown};
 use crate::error::{Error, Result};
+use crate::model::Predictor;
 use crate::model::graph::{Graph, Tensor, check_width};
 use crate::model::names::Names;
 use crate::model::predictor::{Library, Rounds};
 use crate::model::steps::{Binary, Unary};
-use crate::model::{Predictor, Real};
+use crate::weights::Real;
 
 #[derive(Deserialize)]
 struct File {

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use super::categories::Cats;
 use super::count;
 use crate::error::{Error, Result};
-use crate::model::Real;
-use crate::model::forest::{Forest, Part, Test};
 use crate::model::read::{category_points, item, natural};
+use crate::weights::Real;
+use crate::weights::forest::{Forest, Part, Test};
 
 /// No code from here on is in a set, since `f32` no longer tells them apart.
 const CATEGORIES: usize = 1 << 24;
