@@ -30,8 +30,6 @@ pub struct Oracle<'a> {
     statement: Option<Statement<'a>>,
     /// DuckDB fails, or crashes, if a prepared ASOF JOIN is run again.
     is_reusable: bool,
-    /// Whether it may run a static window, which must then be added up as the frozen one was.
-    has_windows: bool,
     slacks: Vec<Slack>,
     /// When to stop asking. DuckDB binds the query again for each question, which no interrupt ends.
     pub deadline: Option<Instant>,
@@ -54,27 +52,18 @@ impl<'a> Oracle<'a> {
             columns.fill(Slack::Any);
         }
         // The plan lacks the parts that were frozen.
-        let whole = (!prepared.frozen.is_empty()).then(|| db.plan(&prepared.reference).ok());
-        let may_have = |operator| {
-            whole.as_ref().is_some_and(|it| it.as_ref().is_none_or(|plan| has(plan, operator)))
-        };
-        let is_reusable = !has(&prepared.plan, ASOF) && !may_have(ASOF);
-        let has_windows = may_have("LOGICAL_WINDOW");
+        let is_reusable = !has_asof(&prepared.plan)
+            && (prepared.frozen.is_empty()
+                || db.plan(&prepared.reference).is_ok_and(|plan| !has_asof(&plan)));
         Self {
             db,
             prepared,
             compiled,
             statement: None,
             is_reusable,
-            has_windows,
             slacks: columns,
             deadline: None,
         }
-    }
-
-    /// Whether SQL may allow more than one answer, as it does for a sum or among ties.
-    pub fn is_order_open(&self) -> bool {
-        self.slacks.iter().any(|&slack| slack > Slack::None)
     }
 
     /// The result's columns, as DuckDB types them.
@@ -97,7 +86,8 @@ impl<'a> Oracle<'a> {
             _ => Ok(()),
         };
         in_time()?;
-        let has_windows = self.has_windows;
+        // Static parts are run again here, and must be run as they were when they were frozen.
+        let has_parts = self.prepared.frozen.iter().any(|part| !part.is_fitted);
         let mut run = || {
             let statement = self.statement()?;
             in_time()?;
@@ -106,7 +96,7 @@ impl<'a> Oracle<'a> {
                 statement.run()?.collect()
             })
         };
-        db.as_user(|| if has_windows { db.with_fast_windows(run) } else { run() })
+        db.as_user(|| if has_parts { db.with_fast_windows(run) } else { run() })
     }
 
     /// DuckDB's answer to some requests together. Our own error is one that no value caused.
@@ -169,10 +159,10 @@ fn is_tagged(requests: &[Vec<Value>], answers: &[&[Vec<Value>]]) -> bool {
     })
 }
 
-fn has(plan: &Json, name: &str) -> bool {
+fn has_asof(plan: &Json) -> bool {
     let mut operators = vec![plan];
     while let Some(operator) = operators.pop() {
-        if operator["type"] == name {
+        if operator["type"] == ASOF {
             return true;
         }
         operators.extend(operator["children"].as_array().into_iter().flatten());

@@ -17,6 +17,16 @@ use crate::run::{Backend, Built, Job, Session, caught, is_unanswered, run};
 /// DuckDB takes hours over some calls on extreme values.
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
+/// Operators whose result can depend on an order of rows that SQL leaves open.
+const ORDER_DEPENDENT: [&str; 6] = [
+    "LOGICAL_AGGREGATE_AND_GROUP_BY",
+    "LOGICAL_ASOF_JOIN",
+    "LOGICAL_DISTINCT",
+    "LOGICAL_LIMIT",
+    "LOGICAL_TOP_N",
+    "LOGICAL_WINDOW",
+];
+
 pub enum Outcome {
     /// DuckDB does not accept the query either.
     Invalid,
@@ -66,11 +76,11 @@ impl<'a> Judge<'a> {
             if args.properties {
                 check::examples(db, &built.prepared, &built.compiled)?;
             }
-            Ok((outcome, Oracle::new(db, &built.prepared, &built.compiled).is_order_open()))
+            Ok(outcome)
         });
-        let outcome = outcome.and_then(|(outcome, is_order_open)| {
+        let outcome = outcome.and_then(|outcome| {
             if args.properties {
-                caught(|| self.properties(trial, &built, is_order_open))?;
+                caught(|| self.properties(trial, &built))?;
             }
             Ok(outcome)
         });
@@ -90,7 +100,7 @@ impl<'a> Judge<'a> {
         (trial, why)
     }
 
-    fn properties(&mut self, trial: &Trial, built: &Built, is_order_open: bool) -> Result<()> {
+    fn properties(&mut self, trial: &Trial, built: &Built) -> Result<()> {
         let program = &built.compiled.program;
         if Program::parse(&program.to_string(), &[])? != **program {
             return Err(Error::internal("the IR's text does not round-trip"));
@@ -98,6 +108,8 @@ impl<'a> Judge<'a> {
         let mut shuffled = trial.clone();
         let mut rng = fastrand::Rng::with_seed(0);
         shuffled.statics.iter_mut().for_each(|table| rng.shuffle(&mut table.rows));
+        let plan = built.prepared.plan.to_string();
+        let is_order_open = ORDER_DEPENDENT.iter().any(|operator| plan.contains(operator));
         let is_comparable = !trial.statics.is_empty() && !is_order_open;
         let variants =
             [("without rewrites", trial, true), ("with shuffled statics", &shuffled, false)];

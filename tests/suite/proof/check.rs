@@ -117,6 +117,18 @@ fn another_choice_among_ties_or_another_order_of_a_sum_is_no_fault() {
 }
 
 #[test]
+fn a_static_part_whose_answer_is_open_is_checked_as_it_was_frozen() {
+    for part in [
+        "SELECT DISTINCT ON (v % 2) v % 2 AS m, n AS y FROM s ORDER BY v % 2, v // 100",
+        "SELECT v % 2 AS m, avg(1 / (n + 3) ORDER BY -v) AS y FROM s GROUP BY 1",
+        "SELECT v - 498 AS m, sum(1 / (n + 3)) OVER (ORDER BY v ROWS 300 PRECEDING) AS y FROM s",
+    ] {
+        let sql = format!("SELECT y FROM __THIS__ JOIN ({part}) ON m = abs(a) % 2");
+        assert!(!miscompiled(&sql, &sql).unwrap().is_empty());
+    }
+}
+
+#[test]
 fn only_the_floats_that_the_maths_library_gives_may_differ_by_platform() {
     let (_, built) = build(
         "SELECT a, x * 3, ln(x), ln(x)::INT, [exp(e) FOR e IN l], sin(x)::FLOAT * 2, sqrt(x) FROM __THIS__",
