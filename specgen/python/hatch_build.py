@@ -20,7 +20,7 @@ MANIFEST = (WORKSPACE / "Cargo.toml").read_text(encoding="utf-8")
 VERSION = re.findall(r'^version = "(.+)"', MANIFEST, re.MULTILINE)[0]
 
 SOURCES = ["Cargo.lock", "LICENSE-APACHE", "LICENSE-MIT", "runtime/Cargo.toml", "runtime/src"]
-SOURCES += ["specgen/Cargo.toml", "specgen/build.rs", "specgen/build", "specgen/src"]
+SOURCES += ["specgen/Cargo.toml", "specgen/build.rs", "specgen/crates", "specgen/src"]
 LIBRARIES = ["libduckdb.so", "libduckdb.dylib", "duckdb.dll"]
 
 
@@ -59,6 +59,6 @@ class Hook(BuildHookInterface):  # type: ignore[type-arg]
         """The workspace's, with only the members that are packed."""
         self.drafts = tempfile.TemporaryDirectory()
         path = Path(self.drafts.name, "Cargo.toml")
-        members = 'members = ["runtime", "specgen"]'
+        members = 'members = ["runtime", "specgen", "specgen/crates/*"]'
         path.write_text(re.sub(r"members = \[[^]]*\]", members, MANIFEST), encoding="utf-8")
         return path

@@ -2,21 +2,22 @@
 
 use indicatif::HumanBytes;
 
-use crate::compile::Compiled;
-use crate::emit::probe_of;
-use crate::error::Result;
-use crate::front::{Frozen, Prepared};
-use crate::ir::{Access, Op, Program, Series, Table};
-use crate::layout::Arranged;
-use crate::options::{Options, Shape};
-use crate::types::Column;
+use specgen_duck::compile::Compiled;
+use specgen_duck::front::{Frozen, Prepared};
+use specgen_emit::probe_of;
+use specgen_ir::error::Result;
+use specgen_ir::options::{Options, Shape};
+use specgen_ir::types::Column;
+use specgen_ir::{Access, Op, Program, Series, Table};
+use specgen_pack::layout::Arranged;
+use specgen_pack::models::Laid;
 
 pub fn explain(prepared: &Prepared, compiled: &Compiled, options: &Options) -> Result<String> {
     let program: &Program = &compiled.program;
     let shape = match compiled.shape {
         Shape::Map => "map: each request gives one row",
         Shape::Filter => "filter: each request gives one row or none",
-        Shape::Many => "many: each request gives any number of rows",
+        _ => "many: each request gives any number of rows",
     };
     let mut lines =
         vec![format!("shape        {shape}"), format!("fingerprint  {}", prepared.fingerprint)];
@@ -41,7 +42,7 @@ pub fn explain(prepared: &Prepared, compiled: &Compiled, options: &Options) -> R
     let (tables, bytes): (Vec<String>, Vec<usize>) =
         tables.map(|(table, probes)| describe(table, probes, options)).unzip();
     section(&format!("tables, {} in all", size(bytes.iter().sum())), tables);
-    section("models", program.models.iter().map(ToString::to_string).collect());
+    section("models", program.models.iter().map(|it| Laid::new(&it.kind).to_string()).collect());
     section("notes", compiled.notes.clone());
     Ok(lines.join("\n") + "\n")
 }

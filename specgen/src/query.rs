@@ -4,13 +4,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::cache;
 use crate::cache::Generated;
-use crate::compile::{Compiled, compile, on_big_stack};
-use crate::db::Db;
-use crate::error::{Error, Result};
-use crate::front::{self, Prepared, limits};
-use crate::options::{Layout, Options, Shape};
-use crate::{cache, check, emit, files, statics};
+use specgen_duck::check;
+use specgen_duck::compile::{Compiled, compile, on_big_stack};
+use specgen_duck::db::Db;
+use specgen_duck::files;
+use specgen_duck::front::{self, Prepared, limits};
+use specgen_duck::statics;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::options::{Layout, Options, Shape};
 
 /// A query and its options, to be compiled to Rust.
 ///
@@ -201,7 +204,7 @@ impl Query {
         let mut generated = cache::source(&text, &self.options, || {
             self.open(&text, |Session { db, prepared, compiled, options }| {
                 let examples = check::examples(db, prepared, compiled)?;
-                let source = emit::emit(prepared, compiled, options, &examples)?.source;
+                let source = crate::emit(prepared, compiled, options, &examples)?.source;
                 Ok(Generated { source, read: prepared.read.clone() })
             })
         })?;

@@ -6,12 +6,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::slice::from_ref;
 
-use specgen::check::{Answer, show_answer};
-use specgen::db::{Db, trap_kind};
-use specgen::options::Options;
-use specgen::types::Column;
-use specgen::value::Value;
 use specgen::{Error, ErrorKind, Result};
+use specgen_duck::check::{Answer, show_answer};
+use specgen_duck::db::{Db, trap_kind};
+use specgen_ir::options::Options;
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
 
 use crate::run::{Backend, Built, Job, Session, is_unanswered, run};
 

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use specgen::check::Answer;
-use specgen::db::{Db, literal};
-use specgen::options::Options;
-use specgen::sql::Ident;
-use specgen::types::Column;
-use specgen::value::Value;
 use specgen::{Error, ErrorKind, Result};
+use specgen_duck::check::Answer;
+use specgen_duck::db::Db;
+use specgen_ir::options::Options;
+use specgen_ir::sql::Ident;
+use specgen_ir::sql::literal;
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
 
 use crate::report::Causes;
 use crate::run::{Backend, Built, CRATE_SIZE, Job, Session, run};

@@ -20,6 +20,6 @@ pub fn path(relative: &str) -> PathBuf {
 }
 
 /// A column's type as a client of DuckDB sees it, which for a bare `NULL` is INTEGER.
-fn type_name(column: &specgen::types::Column) -> String {
+fn type_name(column: &specgen_ir::types::Column) -> String {
     column.ty.to_string().replace("\"NULL\"", "INTEGER")
 }

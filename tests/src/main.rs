@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use specgen::{Result, functions};
+use specgen::Result;
+use specgen_sql::functions;
 use specgen_tests::run::{Backend, Session};
 use specgen_tests::{cases, conformance, generate, hostile, mutate, table};
 
@@ -83,7 +84,7 @@ fn run(command: &Command) -> Result<bool> {
 
 fn main() -> ExitCode {
     let command = Command::parse();
-    match specgen::compile::on_big_stack(|| run(&command)) {
+    match specgen_duck::compile::on_big_stack(|| run(&command)) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {

@@ -1,12 +1,12 @@
 //! Random programs of the IR, in shapes that no query is lowered to.
 
-use specgen::check::Sampler;
-use specgen::ir::{
+use specgen_duck::check::Sampler;
+use specgen_ir::types::{Column, Int, Type};
+use specgen_ir::value::Value;
+use specgen_ir::{
     Access, Block, Cmp, Exit, Failure, Inst, Kernel, Loop, Op, Prim, Probe, Program, Series, Site,
     Table, TableId, Turns, Ty, Var, VarInfo,
 };
-use specgen::types::{Column, Int, Type};
-use specgen::value::Value;
 use specgen_runtime::TrapKind;
 
 const NUMBERS: [Type; 6] = [

@@ -3,15 +3,15 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use specgen::backend::{self, Unit};
-use specgen::check::{self, Answer};
-use specgen::compile::{self, Compiled};
-use specgen::db::Db;
-use specgen::emit::{self, Emitted};
-use specgen::front::{self, Prepared};
-use specgen::ir::Verified;
-use specgen::options::Options;
-use specgen::value::Value;
 use specgen::{Error, Result};
+use specgen_duck::check::{self, Answer};
+use specgen_duck::compile::{self, Compiled};
+use specgen_duck::db::Db;
+use specgen_duck::front::{self, Prepared};
+use specgen_emit::{self, Emitted};
+use specgen_ir::Verified;
+use specgen_ir::options::Options;
+use specgen_ir::value::Value;
 
 /// The most queries in one crate, which bounds rustc's memory.
 pub const CRATE_SIZE: usize = 500;
@@ -67,7 +67,7 @@ impl Built {
 
     /// The query's Rust source, with no generated test.
     pub fn emit(&self) -> Result<Emitted> {
-        emit::emit(&self.prepared, &self.compiled, &self.options, &[])
+        specgen::emit(&self.prepared, &self.compiled, &self.options, &[])
     }
 
     /// The query with its requests, ready for a backend.

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use specgen::Result;
-use specgen::functions::{CAST, Pattern, Rule, rules};
-use specgen::options::Options;
-use specgen::types::Type;
-use specgen::value::Value;
+use specgen_ir::options::Options;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_sql::functions::{CAST, Pattern, Rule, rules};
 
 use crate::run::{Built, Session};
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use specgen::Result;
 use specgen::backend::cargo::{Package, Profile};
-use specgen::emit::{Emitted, RowStruct};
+use specgen_emit::{Emitted, RowStruct};
 
 /// The program, in which each query has its position.
 ///

@@ -17,8 +17,18 @@ fn text(path: &Path) -> String {
 fn each_module_uses_only_those_before_it() {
     let page = fs::read_to_string(path("../docs/architecture.md")).unwrap();
     let block = page.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    let order: Vec<&str> = block.lines().flat_map(|line| line.split_whitespace().skip(1)).collect();
-    for entry in fs::read_dir(path("../specgen/src")).unwrap() {
+    for (name, order) in block.lines().filter_map(|line| line.split_once(':')) {
+        let folder = if name == "specgen" { String::new() } else { format!("crates/{name}/") };
+        let order: Vec<&str> = order.split_whitespace().collect();
+        // The emitter's modules are the parts of one writer.
+        if !order.is_empty() {
+            check(&path(&format!("../specgen/{folder}src")), &order);
+        }
+    }
+}
+
+fn check(folder: &Path, order: &[&str]) {
+    for entry in fs::read_dir(folder).unwrap() {
         let file = entry.unwrap().path();
         let module = file.file_stem().unwrap().to_str().unwrap();
         if ["lib", "main"].contains(&module) {

@@ -6,9 +6,9 @@ use super::cargo::Profile;
 use super::driver::{Calls, SIZES, measure};
 use super::duckdb::Duckdb;
 use super::{Backend, Process, Row, Trapped, build, interpret};
-use crate::error::{Error, Result};
-use crate::interp::Interpreter;
 use crate::query::Session;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::interp::Interpreter;
 
 #[derive(Debug, serde::Serialize)]
 pub struct Timing {

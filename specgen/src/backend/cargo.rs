@@ -8,8 +8,8 @@ use std::process::{Command, Output};
 use specgen_runtime::__source;
 
 use crate::cache::{self, Cache};
-use crate::error::{Error, Result};
-use crate::files::{self, unwritable};
+use specgen_duck::files::{self, unwritable};
+use specgen_ir::error::{Error, Result};
 
 /// The platform that specgen runs on.
 const HOST: &str = env!("SPECGEN_TARGET");

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use super::Row;
 use super::cargo::{Package, Profile};
 use super::process::Process;
-use crate::check::Answer;
-use crate::compile::Compiled;
-use crate::emit::{self, Emitted};
-use crate::error::Result;
-use crate::front::Prepared;
-use crate::options::Options;
+use specgen_duck::check::Answer;
+use specgen_duck::compile::Compiled;
+use specgen_duck::front::Prepared;
+use specgen_emit::{self, Emitted};
+use specgen_ir::error::Result;
+use specgen_ir::options::Options;
 
 const DRIVER: &str = include_str!("driver.rs");
 
@@ -28,7 +28,7 @@ impl Unit {
     pub fn new(prepared: &Prepared, compiled: &Compiled, options: &Options) -> Result<Self> {
         // These only add items, which would need more crates.
         let options = Options { derive: Vec::new(), arrow: false, ..options.clone() };
-        emit::emit(prepared, compiled, &options, &[]).map(Self::from)
+        crate::emit(prepared, compiled, &options, &[]).map(Self::from)
     }
 }
 

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::slice::from_ref;
 
 use super::{Outcome, Row, Trapped, interpret};
-use crate::check::Oracle;
-use crate::error::{Class, Result};
-use crate::interp::Interpreter;
-use crate::ir::{Failure, Site};
 use crate::query::Session;
+use specgen_duck::check::Oracle;
+use specgen_ir::error::{Class, Result};
+use specgen_ir::interp::Interpreter;
+use specgen_ir::{Failure, Site};
 
 pub struct Duckdb<'a> {
     oracle: Oracle<'a>,

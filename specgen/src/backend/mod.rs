@@ -19,11 +19,11 @@ pub use self::compiled::{Unit, run_many};
 pub use self::process::Process;
 pub use self::sink::Sink;
 pub use self::stream::{Requests, run};
-use crate::error::Result;
-use crate::interp::Interpreter;
-use crate::ir::Failure;
 use crate::query::Session;
-use crate::value::Value;
+use specgen_ir::Failure;
+use specgen_ir::error::Result;
+use specgen_ir::interp::Interpreter;
+use specgen_ir::value::Value;
 
 pub type Row = Vec<Value>;
 

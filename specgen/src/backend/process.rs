@@ -8,10 +8,10 @@ use specgen_runtime::{Arena, Bytes, Interval, Str, TrapKind};
 
 use super::driver::{self, Wire, call, put_len, tag, take_len};
 use super::{Outcome, Row, Trapped};
-use crate::check::{Answer, same_answer};
-use crate::error::{Error, Result};
-use crate::ir::{Failure, Site};
-use crate::value::Value;
+use specgen_duck::check::{Answer, same_answer};
+use specgen_ir::error::{Error, Result};
+use specgen_ir::value::Value;
+use specgen_ir::{Failure, Site};
 
 pub struct Process {
     child: Child,

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::channel;
 
 use super::{Outcome, Row, Trapped};
-use crate::db::Db;
-use crate::error::{Error, Result};
-use crate::files::{Scratch, replace, unwritable};
-use crate::sql::{Ident, Quoted};
-use crate::types::Column;
+use specgen_duck::db::Db;
+use specgen_duck::files::{Scratch, replace, unwritable};
+use specgen_ir::error::{Error, Result};
+use specgen_ir::sql::{Ident, Quoted};
+use specgen_ir::types::Column;
 
 pub enum Sink {
     /// CSV on the standard output.

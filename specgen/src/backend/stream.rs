@@ -10,13 +10,14 @@ use std::thread;
 
 use super::duckdb::Duckdb;
 use super::{Backend, Outcome, Process, Row, Sink, Trapped, cores, interpret, program};
-use crate::compile::on_big_stack;
-use crate::db::{Chunk, Db, Rows};
-use crate::error::Result;
-use crate::interp::Interpreter;
-use crate::ir::Op;
 use crate::query::Session;
-use crate::{front, statics};
+use specgen_duck::compile::on_big_stack;
+use specgen_duck::db::{Chunk, Db, Rows};
+use specgen_duck::front;
+use specgen_duck::statics;
+use specgen_ir::Op;
+use specgen_ir::error::Result;
+use specgen_ir::interp::Interpreter;
 
 /// The rows of `--rows`, or else of the static table that `this` names.
 pub struct Requests {

@@ -15,9 +15,9 @@ use sha2::{Digest, Sha256};
 pub use sources::{Generated, source};
 use specgen_runtime::__source::files as runtime_files;
 
-use crate::digest::hex;
-use crate::error::{Error, Result};
-use crate::files::LOCK;
+use specgen_duck::digest::hex;
+use specgen_duck::files::LOCK;
+use specgen_ir::error::{Error, Result};
 
 /// The variable that moves the cache.
 const LOCATION: &str = "SPECGEN_CACHE_DIR";
@@ -91,7 +91,7 @@ impl Cache {
 
     /// A failure only costs a later miss.
     pub fn write(&self, key: &str, contents: &str) {
-        if crate::files::update(&self.0.join(key), contents.as_bytes()).is_ok() {
+        if specgen_duck::files::update(&self.0.join(key), contents.as_bytes()).is_ok() {
             self.trim(MAX_BYTES, MAX_ENTRIES);
         }
     }

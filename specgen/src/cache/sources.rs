@@ -7,9 +7,9 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::{Cache, RUNTIME, children, key};
-use crate::error::Result;
-use crate::options::Options;
-use crate::statics::Sources;
+use specgen_duck::statics::Sources;
+use specgen_ir::error::Result;
+use specgen_ir::options::Options;
 
 /// The coarsest tick of a file system's clock. Within it a file can change and keep its times.
 const TICK: Duration = Duration::from_secs(2);
@@ -41,8 +41,10 @@ pub fn source(
     let place = std::path::absolute(options.base.join(".")).ok();
     let settings = format!("{options:?} {place:?} {:?}", sources.paths());
     let compiler = [env!("SPECGEN_SOURCE_HASH"), env!("SPECGEN_TARGET"), &RUNTIME];
-    let key =
-        key("source", &[&compiler.join(" "), &crate::db::library_version()?, &settings, text]);
+    let key = key(
+        "source",
+        &[&compiler.join(" "), &specgen_duck::db::library_version()?, &settings, text],
+    );
     if let Some(found) = load(&cache, &key) {
         return Ok(found);
     }
@@ -89,7 +91,7 @@ fn state(cache: &Cache, path: &Path) -> Option<String> {
     let key = key("hash", &[&format!("{stamp:?}")]);
     let is_settled = changed.elapsed().is_ok_and(|age| age > TICK);
     cache.read(&key).or_else(|| {
-        let hash = crate::digest::hash_file(path).ok()?;
+        let hash = specgen_duck::digest::hash_file(path).ok()?;
         if is_settled {
             cache.write(&key, &hash);
         }

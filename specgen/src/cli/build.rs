@@ -7,8 +7,8 @@ use indicatif::ProgressBar;
 use super::arguments::QueryArgs;
 use super::output::Inputs;
 use super::{Status, print};
-use crate::error::Result;
 use crate::host::{self, Target};
+use specgen_ir::error::Result;
 
 pub fn build(
     query: QueryArgs,

@@ -6,13 +6,14 @@ use std::path::Path;
 use indicatif::{HumanCount, ProgressBar};
 
 use super::{Status, print};
+use crate::Query;
 use crate::backend::{self, Process, Requests, Row};
-use crate::check::{self, Answer, Expected, Finding, Oracle, Verdict};
-use crate::error::{Error, Result};
-use crate::ir::Verified;
 use crate::query::Session;
-use crate::statics::Data;
-use crate::{Query, evidence};
+use specgen_duck::check::{self, Answer, Expected, Finding, Oracle, Verdict};
+use specgen_duck::evidence;
+use specgen_duck::statics::Data;
+use specgen_ir::Verified;
+use specgen_ir::error::{Error, Result};
 
 /// How many requests are made up when none are given.
 const GENERATED: usize = 1000;

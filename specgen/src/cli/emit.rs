@@ -11,8 +11,9 @@ use super::arguments::QueryArgs;
 use super::output::Inputs;
 use super::{Status, print};
 use crate::cache::Generated;
-use crate::error::Result;
-use crate::{files, statics};
+use specgen_duck::files;
+use specgen_duck::statics;
+use specgen_ir::error::Result;
 
 /// A packed table is a very long line, or a great many, which nobody reads.
 const WIDEST_LINE: usize = 400;

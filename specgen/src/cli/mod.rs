@@ -15,9 +15,9 @@ use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::arguments::{Cli, Command};
-use crate::error::{Error, ErrorKind, Result};
 use crate::explain;
 use crate::query::{Session, without_panic};
+use specgen_ir::error::{Error, ErrorKind, Result};
 
 /// How a command ended, if not in an error.
 enum Status {
@@ -29,7 +29,7 @@ enum Status {
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     #[cfg(unix)]
-    crate::files::Scratch::remove_on_signal();
+    specgen_duck::files::Scratch::remove_on_signal();
     // A panic is reported once, as an error, unless its backtrace was asked for.
     if std::env::var_os("RUST_BACKTRACE").is_none_or(|wanted| wanted == "0") {
         std::panic::set_hook(Box::new(|_| {}));
@@ -40,7 +40,7 @@ pub fn main() -> ExitCode {
         Err(error) => match error.kind() {
             ErrorKind::Usage => (2, error.to_string()),
             ErrorKind::Refused => (3, error.to_string()),
-            ErrorKind::Io | ErrorKind::Internal => (4, error.to_string()),
+            _ => (4, error.to_string()),
         },
     };
     let _ = writeln!(io::stderr(), "error: {message}");

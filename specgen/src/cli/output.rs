@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use same_file::is_same_file;
 
-use crate::error::{Error, Result};
-use crate::options::Options;
-use crate::statics::{Data, Sources};
+use specgen_duck::statics::{Data, Sources};
+use specgen_ir::error::{Error, Result};
+use specgen_ir::options::Options;
 
 /// How the names of the files that `specgen build` writes or removes end.
 const PRODUCTS: [&str; 9] = ["a", "dll", "dylib", "h", "lib", "pyd", "pyi", "so", "whl"];

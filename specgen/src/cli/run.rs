@@ -9,10 +9,11 @@ use indicatif::{HumanCount, ProgressBar};
 use super::arguments::QueryArgs;
 use super::output::Inputs;
 use super::{Status, print};
+use crate::Query;
 use crate::backend::{self, Backend, Requests, Sink, Timing};
-use crate::error::{Error, Result};
 use crate::query::Session;
-use crate::{Query, check, evidence};
+use specgen_duck::{check, evidence};
+use specgen_ir::error::{Error, Result};
 
 pub fn run(
     query: QueryArgs,

@@ -7,12 +7,13 @@ use std::fs;
 use std::path::Path;
 
 use crate::backend::cargo::{Package, Profile};
-use crate::emit::{self, Emitted};
-use crate::error::{Error, Result};
-use crate::files::{self, unwritable};
-use crate::options::Options;
 use crate::query::Session;
-use crate::{check, statics};
+use specgen_duck::check;
+use specgen_duck::files::{self, unwritable};
+use specgen_duck::statics;
+use specgen_emit::{self, Emitted};
+use specgen_ir::error::{Error, Result};
+use specgen_ir::options::Options;
 
 /// What `specgen build` writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -55,7 +56,7 @@ pub fn build(session: &Session, target: Target, name: &str, folder: &Path) -> Re
     check::examples(db, prepared, compiled)?;
     // A shell has no use for derives, and describes the columns itself.
     let options = Options { derive: Vec::new(), arrow: false, ..options.clone() };
-    let shell = Shell { session, name, emitted: emit::emit(prepared, compiled, &options, &[])? };
+    let shell = Shell { session, name, emitted: crate::emit(prepared, compiled, &options, &[])? };
     let products = match target {
         Target::C => c::build(&shell)?,
         Target::Python | Target::Pandas => python::build(&shell, target == Target::Pandas, folder)?,

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::process::{Command, Stdio};
 
 use specgen::Query;
-use specgen::db::Db;
+use specgen_duck::db::Db;
 
 use crate::app::App;
 use crate::by_hand::Setup;

@@ -1,8 +1,8 @@
 //! How the build grows with a static's rows, and with a query's length.
 
 use specgen::Query;
-use specgen::db::Db;
-use specgen::sql::Quoted;
+use specgen_duck::db::Db;
+use specgen_ir::sql::Quoted;
 
 use crate::app::{App, Build, KEEPS_QUERY, dependency};
 use crate::by_hand::Setup;

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use cpu_time::ProcessTime;
 use specgen::backend::driver::SIZES;
 use specgen::backend::{Process, Row};
-use specgen::db::Db;
-use specgen::sql::Quoted;
-use specgen::value::Value;
-use specgen::{Query, Session, check, emit, statics};
+use specgen::{Query, Session};
+use specgen_duck::check;
+use specgen_duck::db::Db;
+use specgen_duck::statics;
+use specgen_ir::sql::Quoted;
+use specgen_ir::value::Value;
 
 use crate::app::App;
 use crate::by_hand::Setup;
@@ -100,7 +102,7 @@ impl Workload {
     /// Times the compiled query, and the hand-written one if there is one, in one program.
     pub fn race(&self) -> Setup<Race> {
         let (emitted, requests) = self.query()?.session(|session| {
-            let emitted = emit::emit(session.prepared, session.compiled, session.options, &[])?;
+            let emitted = specgen::emit(session.prepared, session.compiled, session.options, &[])?;
             Ok((emitted, self.requests(session)?))
         })?;
         let app = App::new(&self.name, BY_HAND_NEEDS)?;
@@ -145,7 +147,7 @@ impl Workload {
 pub fn generate(query: &Query) -> Setup<(String, f64)> {
     let start = ProcessTime::now();
     let emitted = query.session(|Session { db, prepared, compiled, options }| {
-        emit::emit(prepared, compiled, options, &check::examples(db, prepared, compiled)?)
+        specgen::emit(prepared, compiled, options, &check::examples(db, prepared, compiled)?)
     })?;
     Ok((emitted.source, start.elapsed().as_secs_f64()))
 }

@@ -1,8 +1,8 @@
 //! Every workload: its speed beside its peers', its build time and its size.
 
 use cpu_time::ProcessTime;
-use specgen::sql::Ident;
 use specgen::{Result, Session};
+use specgen_ir::sql::Ident;
 
 use crate::app::{App, KEEPS_QUERY};
 use crate::by_hand::Setup;

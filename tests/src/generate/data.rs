@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use specgen::check::{Sampler, show};
-use specgen::db::literal;
-use specgen::types::{Column, Int, Type};
-use specgen::value::Value;
+use specgen_duck::check::{Sampler, show};
+use specgen_ir::sql::literal;
+use specgen_ir::types::{Column, Int, Type};
+use specgen_ir::value::Value;
 use specgen_runtime::__v1::order::SqlOrd;
 
 use super::tree::Node;

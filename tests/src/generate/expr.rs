@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use specgen::db::Db;
-use specgen::functions::{CAST, Pattern, Rule};
-use specgen::types::Type;
-use specgen::value::Value;
+use specgen_duck::db::Db;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_sql::functions::{CAST, Pattern, Rule};
 
 use super::data::Data;
 use super::tree::Node;

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use specgen::check::{self, Answer, Oracle, Verdict, describe, same_answer};
-use specgen::db::Db;
-use specgen::ir::Program;
-use specgen::layout::Force;
-use specgen::options::Options;
-use specgen::value::Value;
 use specgen::{Error, ErrorKind, Layout, Result};
+use specgen_duck::check::{self, Answer, Oracle, Verdict, describe, same_answer};
+use specgen_duck::db::Db;
+use specgen_ir::Program;
+use specgen_ir::options::Options;
+use specgen_ir::value::Value;
+use specgen_pack::layout::Force;
 
 use super::Args;
 use super::trial::Trial;

@@ -9,10 +9,10 @@ mod trial;
 
 use std::fmt;
 
-use specgen::check::Sampler;
-use specgen::db::Db;
-use specgen::functions::{self, CAST, Rule};
 use specgen::{Error, Result};
+use specgen_duck::check::Sampler;
+use specgen_duck::db::Db;
+use specgen_sql::functions::{self, CAST, Rule};
 
 use self::data::Data;
 use self::expr::{Binder, Generator};

@@ -1,6 +1,6 @@
 //! Whole queries: joins, subqueries, unnesting and grouping around the expressions.
 
-use specgen::types::Type;
+use specgen_ir::types::Type;
 
 use super::expr::{COMPARISONS, Generator};
 use super::tree::Node;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use specgen::types::Type;
+use specgen_ir::types::Type;
 
 /// A piece of SQL.
 #[derive(Clone, Debug, Default)]

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use specgen::Result;
-use specgen::db::{Db, literal};
-use specgen::options::Options;
-use specgen::types::Column;
-use specgen::value::Value;
+use specgen_duck::db::Db;
+use specgen_ir::options::Options;
+use specgen_ir::sql::literal;
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
 
 use super::tree::Node;
 use crate::run::Built;

@@ -7,13 +7,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use specgen::backend::cargo::Profile;
 use specgen::backend::{Process, Row};
-use specgen::emit::Emitted;
-use specgen::functions::{self, rules};
-use specgen::options::Options;
-use specgen::types::Type;
-use specgen::value::Value;
 use specgen::{Error, Result};
+use specgen_emit::Emitted;
+use specgen_ir::options::Options;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
 use specgen_runtime::TrapKind;
+use specgen_sql::functions::{self, rules};
 
 use self::queries::{Call, LOOPS, loop_inputs};
 use self::values::Named;

@@ -1,8 +1,8 @@
 //! A query for each way to call each row of the function table, and for each kind of loop.
 
-use specgen::db::Db;
-use specgen::functions::{CAST, Pattern, Rule};
-use specgen::types::{Int, Type};
+use specgen_duck::db::Db;
+use specgen_ir::types::{Int, Type};
+use specgen_sql::functions::{CAST, Pattern, Rule};
 
 use crate::table;
 

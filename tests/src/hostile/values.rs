@@ -1,7 +1,7 @@
 //! Arguments that are chosen to be slow.
 
-use specgen::types::{Int, Type};
-use specgen::value::Value;
+use specgen_ir::types::{Int, Type};
+use specgen_ir::value::Value;
 use specgen_runtime::Interval;
 
 /// An argument, and what to call it.

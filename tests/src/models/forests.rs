@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use specgen::Result;
-use specgen::weights::Real;
-use specgen::weights::forest::{Forest, Part, Test};
+use specgen_ir::weights::Real;
+use specgen_ir::weights::forest::{Forest, Part, Test};
 use specgen_runtime::__v1::model::ROWS;
 
 const SPECIAL: [f64; 7] = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, -0.0, f64::MAX, 5e-324];

@@ -1,8 +1,8 @@
 //! Every kernel, on every instruction set of this machine, against the plain evaluation.
 
-use specgen::weights::forest::Forest;
-use specgen::weights::layout::{self, Laid, Single};
-use specgen::weights::{Dense, Network, Real};
+use specgen_ir::weights::forest::Forest;
+use specgen_ir::weights::{Dense, Network, Real};
+use specgen_pack::models::{self as layout, Laid, Single};
 use specgen_runtime::__v1::model::{self as runtime, Level};
 use specgen_runtime::{Arena, List};
 

@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use fastrand::Rng;
-use specgen::functions::Arg;
-use specgen::ir::Builder;
-use specgen::model::{self, Arguments, Predictor};
-use specgen::types::Type;
-use specgen::value::Value;
-use specgen::weights::Kind;
 use specgen::{Error, ErrorKind, Result};
+use specgen_ir::Builder;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::weights::Kind;
+use specgen_sql::functions::Arg;
+use specgen_sql::model::{self, Arguments, Predictor};
 
 use super::kernels::{check_dense, check_forest, check_network};
 

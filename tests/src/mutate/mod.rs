@@ -11,9 +11,10 @@ use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use fastrand::Rng;
-use specgen::db::Db;
-use specgen::options::Options;
-use specgen::{Error, ErrorKind, Result, check};
+use specgen::{Error, ErrorKind, Result};
+use specgen_duck::check;
+use specgen_duck::db::Db;
+use specgen_ir::options::Options;
 
 use crate::run::{self, Backend, Built, Job};
 

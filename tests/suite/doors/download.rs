@@ -1,10 +1,10 @@
 //! The build script's download, from mirrors on the loopback interface and stand-ins for npm.
 
-#[path = "../../../specgen/build/fetch.rs"]
+#[path = "../../../specgen/crates/duck/build/fetch.rs"]
 mod fetch;
-#[path = "../../../specgen/build/place.rs"]
+#[path = "../../../specgen/crates/duck/build/place.rs"]
 mod place;
-#[path = "../../../specgen/build/platform.rs"]
+#[path = "../../../specgen/crates/duck/build/platform.rs"]
 mod platform;
 
 use std::io::{BufRead, BufReader, Write};
@@ -26,7 +26,7 @@ fn pinned() -> (Vec<u8>, Platform) {
     let mut library = vec![0; 100_000];
     fastrand::Rng::with_seed(1).fill(&mut library);
     let mut platform = Platform::of("x86_64-unknown-linux-gnu").unwrap();
-    platform.hash = specgen::digest::hex(Sha256::new_with_prefix(&library)).leak();
+    platform.hash = specgen_duck::digest::hex(Sha256::new_with_prefix(&library)).leak();
     (library, platform)
 }
 

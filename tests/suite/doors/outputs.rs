@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::process::Child;
 use std::time::{Duration, SystemTime};
 
-use specgen::db::Db;
-use specgen::sql::Quoted;
-use specgen::value::Value;
+use specgen_duck::db::Db;
+use specgen_ir::sql::Quoted;
+use specgen_ir::value::Value;
 
 use super::Project;
 

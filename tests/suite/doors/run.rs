@@ -3,8 +3,8 @@
 use std::process::Stdio;
 
 use specgen::backend::{Unit, run_many};
-use specgen::db::{Db, Rows};
-use specgen::sql::{Ident, Quoted};
+use specgen_duck::db::{Db, Rows};
+use specgen_ir::sql::{Ident, Quoted};
 
 use super::{Output, Project};
 

@@ -1,7 +1,7 @@
 //! Scripts and databases among the statics: what their macros may change, and what they may not.
 
-use specgen::db::Db;
-use specgen::sql::Quoted;
+use specgen_duck::db::Db;
+use specgen_ir::sql::Quoted;
 
 use super::Project;
 

@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::PathBuf;
 
+use specgen::Query;
 use specgen::backend::cargo::Profile;
 use specgen::backend::{Process, Row};
-use specgen::db::Db;
-use specgen::emit::{self, Emitted};
-use specgen::sql::Quoted;
-use specgen::{Query, check, statics};
+use specgen_duck::check;
+use specgen_duck::db::Db;
+use specgen_duck::statics;
+use specgen_emit::{self, Emitted};
+use specgen_ir::sql::Quoted;
 use specgen_tests::{path, wrapped};
 
 /// The expected answers, and those in the emitted tests, have glibc's bits.
@@ -36,7 +38,7 @@ fn workload(name: &str) -> Workload {
     let workload = query.rows(folder.join("requests.parquet")).session(|session| {
         let (db, prepared, compiled) = (session.db, session.prepared, session.compiled);
         let examples = check::examples(db, prepared, compiled)?;
-        let emitted = emit::emit(prepared, compiled, session.options, &examples)?;
+        let emitted = specgen::emit(prepared, compiled, session.options, &examples)?;
         let requests = statics::rows_sql(db, &folder.join("requests.parquet"), &prepared.inputs)?;
         Ok(Workload { emitted, requests: db.query(&requests)?.rows(), expected })
     });

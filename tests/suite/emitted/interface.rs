@@ -1,8 +1,8 @@
 //! Emitted code meets a runtime that it was not emitted for.
 
 use specgen::backend::cargo::{Package, Profile};
-use specgen::compile::on_big_stack;
-use specgen::options::Options;
+use specgen_duck::compile::on_big_stack;
+use specgen_ir::options::Options;
 use specgen_runtime::__v1::INTERFACE;
 use specgen_tests::run::{Built, Session};
 

@@ -1,16 +1,16 @@
 //! Every layout gives the interpreter's answer, for every type of key and of column.
 
 use specgen::backend::{Unit, run_many};
-use specgen::check::{self, Sampler};
-use specgen::emit::Job;
-use specgen::ir::{
+use specgen_duck::check::{self, Sampler};
+use specgen_emit::Job;
+use specgen_ir::options::{Options, Shape};
+use specgen_ir::types::{Column, Int, Type};
+use specgen_ir::value::Value;
+use specgen_ir::{
     Access, Builder, Cmp, Exit, Lane, Op, Prim, Probe, Series, Table, TableId, Turns, Ty, Var,
     Verified,
 };
-use specgen::layout::{Arranged, Force, Kind};
-use specgen::options::{Options, Shape};
-use specgen::types::{Column, Int, Type};
-use specgen::value::Value;
+use specgen_pack::layout::{Arranged, Force, Kind};
 use specgen_runtime::__v1::order::SqlOrd;
 
 const ROWS: usize = 60;

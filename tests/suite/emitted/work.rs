@@ -2,14 +2,14 @@
 
 use specgen::backend::cargo::Profile;
 use specgen::backend::{Process, Row};
-use specgen::check::{self, Answer, Oracle, Verdict};
-use specgen::compile::on_big_stack;
-use specgen::functions::Cost;
-use specgen::interp::Interpreter;
-use specgen::ir::Kernel;
-use specgen::options::Options;
-use specgen::value::Value;
+use specgen_duck::check::{self, Answer, Oracle, Verdict};
+use specgen_duck::compile::on_big_stack;
+use specgen_ir::Kernel;
+use specgen_ir::interp::Interpreter;
+use specgen_ir::options::Options;
+use specgen_ir::value::Value;
 use specgen_runtime::{Arena, TrapKind};
+use specgen_sql::functions::Cost;
 use specgen_tests::hostile::colliding;
 use specgen_tests::run::{Built, Session};
 use specgen_tests::wrapped;

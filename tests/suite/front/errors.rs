@@ -1,6 +1,6 @@
 //! What each mistake is told.
 
-use specgen::compile::on_big_stack;
+use specgen_duck::compile::on_big_stack;
 use specgen_tests::mutate;
 use specgen_tests::run::Backend;
 

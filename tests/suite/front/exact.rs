@@ -1,8 +1,8 @@
 //! No value is rounded or cut to fit its column, and no part to fit another.
 
-use specgen::db::Db;
-use specgen::sql::Quoted;
 use specgen::{ErrorKind, Result};
+use specgen_duck::db::Db;
+use specgen_ir::sql::Quoted;
 
 use super::{Built, Project};
 
@@ -119,7 +119,7 @@ fn a_static_past_the_limit_of_rows_is_refused() {
     let script = "CREATE TABLE t AS SELECT range AS k FROM range(20000001)";
     let project = Project::new().with_static("s.sql", script);
     let built = project.built("FROM __THIS__ JOIN t USING (k)");
-    let compile = || specgen::compile::compile(&built.db, &built.prepared, &project.options);
-    let error = specgen::compile::on_big_stack(compile).err().unwrap();
+    let compile = || specgen_duck::compile::compile(&built.db, &built.prepared, &project.options);
+    let error = specgen_duck::compile::on_big_stack(compile).err().unwrap();
     assert_eq!(error.message(), "`t` has more rows than the limit of 20000000");
 }

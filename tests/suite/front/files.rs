@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use specgen::db::Db;
-use specgen::sql::Quoted;
+use specgen_duck::db::Db;
+use specgen_ir::sql::Quoted;
 
 use super::Project;
 

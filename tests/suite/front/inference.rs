@@ -49,7 +49,7 @@ fn the_first_option_that_gives_columns_wins() {
     let mut project = Project::new().with_static("s.sql", "CREATE TABLE req (x SMALLINT NOT NULL)");
     project.write("train.csv", "x\n1.0\n");
     project.write("rows.csv", "x\n1\n");
-    let mut check = |expected: (&str, bool), change: fn(&mut specgen::options::Options)| {
+    let mut check = |expected: (&str, bool), change: fn(&mut specgen_ir::options::Options)| {
         change(&mut project.options);
         let input = project.built("SELECT x::FLOAT FROM __THIS__").prepared.inputs.remove(0);
         assert_eq!((&*input.ty.to_string(), input.nullable), expected);

@@ -15,14 +15,15 @@ mod zones;
 use std::fs;
 use std::path::PathBuf;
 
-use specgen::compile::{Compiled, compile, on_big_stack};
-use specgen::db::{Db, Rows};
-use specgen::front::{self, Prepared};
-use specgen::options::Options;
-use specgen::sql::Ident;
-use specgen::types::Column;
-use specgen::value::Value;
-use specgen::{Result, check};
+use specgen::Result;
+use specgen_duck::check;
+use specgen_duck::compile::{Compiled, compile, on_big_stack};
+use specgen_duck::db::{Db, Rows};
+use specgen_duck::front::{self, Prepared};
+use specgen_ir::options::Options;
+use specgen_ir::sql::Ident;
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
 use tempfile::TempDir;
 
 /// A folder of files, and options that start from it.

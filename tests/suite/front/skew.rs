@@ -1,8 +1,8 @@
 //! What real rows show to be wrongly served is refused, and the advice leads to training's answer.
 
-use specgen::compile::{compile, on_big_stack};
-use specgen::options::Options;
 use specgen::{Result, Shape};
+use specgen_duck::compile::{compile, on_big_stack};
+use specgen_ir::options::Options;
 
 use super::Project;
 

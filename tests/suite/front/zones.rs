@@ -1,12 +1,12 @@
 //! Training that ran in a zone other than UTC.
 
-use specgen::check::{self, Oracle};
-use specgen::compile::on_big_stack;
-use specgen::db::Db;
-use specgen::functions;
-use specgen::options::Options;
-use specgen::types::Type;
-use specgen::value::Value;
+use specgen_duck::check::{self, Oracle};
+use specgen_duck::compile::on_big_stack;
+use specgen_duck::db::Db;
+use specgen_ir::options::Options;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_sql::functions;
 use specgen_tests::run::{Backend, Built, run};
 
 /// Their clocks skip an hour, half an hour, midnight, and a whole day.

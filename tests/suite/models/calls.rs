@@ -1,8 +1,9 @@
 //! The forms of `predict`, and its place in a batch.
 
-use specgen::db::Db;
-use specgen::options::Options;
-use specgen::{ErrorKind, check};
+use specgen::ErrorKind;
+use specgen_duck::check;
+use specgen_duck::db::Db;
+use specgen_ir::options::Options;
 use specgen_tests::path;
 use specgen_tests::run::Built;
 

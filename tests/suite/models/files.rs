@@ -3,8 +3,9 @@
 use std::fs;
 
 use specgen::ErrorKind;
-use specgen::model::{Models, read};
-use specgen::options::Options;
+use specgen_duck::models::Models;
+use specgen_ir::options::Options;
+use specgen_sql::model::read;
 use specgen_tests::models::mutate;
 use specgen_tests::path;
 
@@ -54,9 +55,11 @@ fn a_folder_may_hold_other_files() {
         Models::load(&Options { base: folder.path().into(), models, ..Options::default() })
     };
     let models = load(&[".", "again=Price.txt"]).unwrap();
-    assert!(models.get("price").is_ok() && models.get("again").is_ok());
-    assert!(models.get("notes").err().unwrap().message().contains("not LightGBM text"));
-    assert!(models.get("train").err().unwrap().to_string().contains("are 'Price', 'again'"));
+    assert!(models.catalog.get("price").is_ok() && models.catalog.get("again").is_ok());
+    assert!(models.catalog.get("notes").err().unwrap().message().contains("not LightGBM text"));
+    assert!(
+        models.catalog.get("train").err().unwrap().to_string().contains("are 'Price', 'again'")
+    );
     let kind = |models: &[&str]| load(models).err().unwrap().kind();
     assert_eq!(kind(&["notes.txt"]), ErrorKind::Refused);
     assert_eq!(kind(&["Price.txt", "price=notes.txt"]), ErrorKind::Refused);

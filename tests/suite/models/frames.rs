@@ -1,9 +1,10 @@
 //! Models that were trained on data frames. Their libraries' answers are in `data/trained`.
 
-use specgen::db::Db;
-use specgen::model::read;
-use specgen::options::Options;
-use specgen::{ErrorKind, check};
+use specgen::ErrorKind;
+use specgen_duck::check;
+use specgen_duck::db::Db;
+use specgen_ir::options::Options;
+use specgen_sql::model::read;
 use specgen_tests::path;
 use specgen_tests::run::Built;
 

@@ -1,7 +1,7 @@
 //! The kernels against the plain evaluation.
 
 use fastrand::Rng;
-use specgen::weights::{Dense, Layer, Network, Real};
+use specgen_ir::weights::{Dense, Layer, Network, Real};
 use specgen_runtime::__v1::model::Activation;
 use specgen_tests::models::forests::{self, number};
 use specgen_tests::models::kernels::{check_dense, check_network};

@@ -8,10 +8,10 @@ mod nearest;
 mod products;
 mod trees;
 
-use specgen::check::{self, Answer, Oracle, same_answer};
-use specgen::compile::on_big_stack;
-use specgen::db::Db;
-use specgen::options::Options;
+use specgen_duck::check::{self, Answer, Oracle, same_answer};
+use specgen_duck::compile::on_big_stack;
+use specgen_duck::db::Db;
+use specgen_ir::options::Options;
 use specgen_tests::run::{Backend, Built, is_unanswered, run};
 
 /// Queries over one set of tables and requests.

@@ -1,7 +1,8 @@
 //! The nearest rows of a static table.
 
 use fastrand::Rng;
-use specgen::weights::{Measure, Nearest, layout};
+use specgen_ir::weights::{Measure, Nearest};
+use specgen_pack::models as layout;
 use specgen_runtime::__v1::model::{self as runtime, Level};
 use specgen_runtime::Arena;
 

@@ -3,10 +3,10 @@
 //! `SPECGEN_SWEEP` sets how many random values each is given.
 
 use fastrand::Rng;
-use specgen::db::Db;
-use specgen::ir::Native;
-use specgen::types::{Column, Type};
-use specgen::value::Value;
+use specgen_duck::db::Db;
+use specgen_ir::Native;
+use specgen_ir::types::{Column, Type};
+use specgen_ir::value::Value;
 use specgen_runtime::__v1::{aggregate, maths, number};
 use specgen_runtime::{Arena, Decimal};
 

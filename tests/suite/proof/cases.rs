@@ -1,8 +1,8 @@
 //! The case files, and the function table that they must cover.
 
-use specgen::compile::on_big_stack;
-use specgen::functions::pattern::{ANY_INT, BIGINT, DOUBLE, VARCHAR};
-use specgen::functions::{self, Rules};
+use specgen_duck::compile::on_big_stack;
+use specgen_sql::functions::pattern::{ANY_INT, BIGINT, DOUBLE, VARCHAR};
+use specgen_sql::functions::{self, Rules};
 use specgen_tests::run::Backend;
 use specgen_tests::{cases, path, table};
 

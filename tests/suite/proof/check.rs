@@ -1,10 +1,10 @@
 //! The check of a user's own query.
 
-use specgen::check::{self, Oracle, Slack, Verdict};
-use specgen::db::Db;
-use specgen::options::Options;
-use specgen::value::Value;
 use specgen::{ErrorKind, Result};
+use specgen_duck::check::{self, Oracle, Slack, Verdict};
+use specgen_duck::db::Db;
+use specgen_ir::options::Options;
+use specgen_ir::value::Value;
 use specgen_runtime::TrapKind;
 use specgen_tests::run::Built;
 
@@ -133,7 +133,7 @@ fn only_the_floats_that_the_maths_library_gives_may_differ_by_platform() {
     let (_, built) = build(
         "SELECT a, x * 3, ln(x), ln(x)::INT, [exp(e) FOR e IN l], sin(x)::FLOAT * 2, sqrt(x) FROM __THIS__",
     );
-    let tolerances = check::across_platforms(&built.compiled.program);
+    let tolerances = specgen_ir::tolerance::across_platforms(&built.compiled.program);
     assert_eq!(tolerances, [0.0, 0.0, 1e-9, 0.0, 1e-9, 1e-6, 0.0]);
 }
 

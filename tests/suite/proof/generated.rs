@@ -1,9 +1,9 @@
 //! A quick run of generated queries and programs. `prove generate` is the long one.
 
-use specgen::check::{self, same_answer};
-use specgen::compile::on_big_stack;
-use specgen::ir::Program;
-use specgen::options::Options;
+use specgen_duck::check::{self, same_answer};
+use specgen_duck::compile::on_big_stack;
+use specgen_ir::Program;
+use specgen_ir::options::Options;
 use specgen_tests::generate::{self, Args};
 use specgen_tests::programs;
 use specgen_tests::run::{Backend, Built, Session, run};

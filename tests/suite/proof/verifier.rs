@@ -1,6 +1,6 @@
 //! Programs that break each of the verifier's laws, beside sound twins.
 
-use specgen::ir::{Law, Program};
+use specgen_ir::{Law, Program};
 
 const HEAD: &str = r#"
 input "a": INTEGER?

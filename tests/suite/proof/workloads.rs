@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use specgen::check::{self, Answer, show};
-use specgen::compile::on_big_stack;
-use specgen::db::{Db, Rows};
-use specgen::options::Options;
-use specgen::sql::Quoted;
-use specgen::value::Value;
-use specgen::{Error, ErrorKind, Result, front};
+use specgen::{Error, ErrorKind, Result};
+use specgen_duck::check::{self, Answer, show};
+use specgen_duck::compile::on_big_stack;
+use specgen_duck::db::{Db, Rows};
+use specgen_duck::front;
+use specgen_ir::options::Options;
+use specgen_ir::sql::Quoted;
+use specgen_ir::value::Value;
 use specgen_tests::path;
 use specgen_tests::run::{Backend, Built, Job, is_unanswered, run};
 

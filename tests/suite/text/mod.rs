@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 use specgen::ErrorKind;
-use specgen::check::{self, Oracle};
-use specgen::compile::on_big_stack;
-use specgen::options::Options;
-use specgen::sql::Quoted;
-use specgen::value::Value;
+use specgen_duck::check::{self, Oracle};
+use specgen_duck::compile::on_big_stack;
+use specgen_ir::options::Options;
+use specgen_ir::sql::Quoted;
+use specgen_ir::value::Value;
 use specgen_tests::run::{Built, Session};
 
 fn rounds() -> u64 {

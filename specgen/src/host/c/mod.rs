@@ -6,8 +6,8 @@ mod types;
 
 use self::types::Structs;
 use super::{Glue, Product, Shell, shared_library};
-use crate::emit::Description;
-use crate::error::Result;
+use specgen_emit::Description;
+use specgen_ir::error::Result;
 
 pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
     let (name, session) = (shell.name, shell.session);

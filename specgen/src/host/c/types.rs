@@ -7,9 +7,9 @@ use std::fmt::Write;
 use specgen_runtime::{Interval, Str};
 
 use super::names;
-use crate::emit::Description;
-use crate::sql::Ident;
-use crate::types::{Column, Int, Type};
+use specgen_emit::Description;
+use specgen_ir::sql::Ident;
+use specgen_ir::types::{Column, Int, Type};
 
 /// The label of a STRUCT, before its number.
 const STRUCT: &str = "struct";
@@ -151,7 +151,7 @@ impl Structs {
         if let Some(known) = self.known.get(&key) {
             return known.clone();
         }
-        let names = crate::emit::field_names(fields.iter().map(|(name, _)| name.as_str()));
+        let names = specgen_emit::field_names(fields.iter().map(|(name, _)| name.as_str()));
         let columns = fields.iter().cloned().map(|(name, ty)| Column { name, ty, nullable: true });
         let members = self.members(&names.into_iter().zip(columns).collect::<Vec<_>>());
         let earlier = self.known.values().filter(|ty| ty.label.starts_with(STRUCT)).count();

@@ -11,10 +11,10 @@ use serde_json::Value as Json;
 
 pub(super) use self::wheel::remove_others as remove_other_wheels;
 use super::{Glue, Product, Shell, shared_library};
-use crate::emit::{Description, Record};
-use crate::error::Result;
 use crate::query::Session;
-use crate::statics::note;
+use specgen_duck::statics::note;
+use specgen_emit::{Description, Record};
+use specgen_ir::error::Result;
 
 /// Keywords, and the likely names of a query that the module's own imports or Python's built-in
 /// modules would take.

@@ -12,9 +12,9 @@ use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::platform;
-use crate::error::{Error, Result};
-use crate::files::unwritable;
 use crate::host::Product;
+use specgen_duck::files::unwritable;
+use specgen_ir::error::{Error, Result};
 
 /// The stable ABI that the runtime asks of PyO3.
 const ABI: &str = "cp310-abi3";
@@ -22,7 +22,7 @@ const ABI: &str = "cp310-abi3";
 /// Its version grows with each build, even one that goes back to earlier data, so that pip takes
 /// the last for the upgrade. It ends in a hash of the module.
 pub fn wheel(name: &str, (file, module): &Product, stubs: &[u8], folder: &Path) -> Result<Product> {
-    let hash = crate::digest::hex(Sha256::new_with_prefix(module));
+    let hash = specgen_duck::digest::hex(Sha256::new_with_prefix(module));
     // With a letter in front, the hash is never read as a number.
     let version = format!("1.{}+h{}", next_build(folder, name), &hash[..12]);
     let (project, tag) = (project(name), format!("{ABI}-{}", platform::tag(module)));

@@ -1,0 +1,85 @@
+//! DuckDB's errors as ours.
+
+use serde_json::Value as Json;
+use specgen_runtime::TrapKind;
+
+use specgen_ir::error::{Class, Error, Span};
+
+/// DuckDB may list a hundred overloads.
+const MOST_LINES: usize = 7;
+
+/// From the text of an error under `errors_as_json`.
+pub(super) fn from_text(text: &str) -> Error {
+    let details =
+        text.find('{').and_then(|start| serde_json::from_str::<Json>(&text[start..]).ok());
+    match details.filter(|details| details["exception_type"].is_string()) {
+        Some(details) => from_fields(&details, "exception_type", "exception_message"),
+        None => from_message(text),
+    }
+}
+
+/// From what the `json_serialize_*` functions give in place of a tree.
+pub(super) fn from_report(report: &Json) -> Error {
+    from_fields(report, "error_type", "error_message")
+}
+
+fn from_fields(details: &Json, class: &str, message: &str) -> Error {
+    let field = |name| details[name].as_str().unwrap_or_default();
+    from_message(&format!("{} Error: {}", class_name(field(class)), field(message)))
+        .at(location(field("location"), field("position")))
+}
+
+/// The first line is the message, and the others, such as candidates, are the help.
+fn from_message(text: &str) -> Error {
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    let error =
+        if first.starts_with("IO Error") { Error::io(first) } else { Error::refused(first) };
+    let error = error.of_class(first.split_once(" Error:").and_then(|(name, _)| class(name)));
+    let mut lines: Vec<&str> = rest.trim().lines().collect();
+    if lines.len() > MOST_LINES {
+        lines.splice(MOST_LINES - 1.., ["\t..."]);
+    }
+    if lines.is_empty() { error } else { error.help(lines.join("\n").replace(": : ", ": ")) }
+}
+
+/// The `json_serialize_*` functions give the class in lower case.
+fn class_name(class: &str) -> String {
+    const NAMES: [&str; 3] = ["IO", "Out of Range", "Invalid Input"];
+    match NAMES.into_iter().find(|name| name.eq_ignore_ascii_case(class)) {
+        Some(name) => name.to_owned(),
+        None => {
+            let mut letters = class.chars();
+            letters
+                .next()
+                .map(|first| first.to_ascii_uppercase())
+                .into_iter()
+                .chain(letters)
+                .collect()
+        }
+    }
+}
+
+fn location(location: &str, position: &str) -> Option<Span> {
+    let [start, length]: [usize; 2] =
+        serde_json::from_str(location).ok().or_else(|| Some([position.parse().ok()?, 0]))?;
+    Some(start..start.checked_add(length)?)
+}
+
+/// The class of an error that the values caused while a query ran, as opposed to its text.
+pub fn trap_kind(error: &Error) -> Option<TrapKind> {
+    if let Class::Trap(kind) = error.class()? { Some(kind) } else { None }
+}
+
+fn class(name: &str) -> Option<Class> {
+    Some(match &*name.to_ascii_lowercase() {
+        "binder" => Class::Binder,
+        "catalog" => Class::Catalog,
+        "internal" => Class::Internal,
+        "interrupt" => Class::Interrupt,
+        "permission" => Class::Permission,
+        "out of range" => Class::Trap(TrapKind::OutOfRange),
+        "conversion" => Class::Trap(TrapKind::Conversion),
+        "invalid input" => Class::Trap(TrapKind::InvalidInput),
+        _ => return None,
+    })
+}

@@ -1,0 +1,218 @@
+//! The operators that look at many rows at once. They may do so only within one request.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::{
+    Decoder, Relation, Term, across_requests, function_name, items, number, text, unknown,
+    unsupported,
+};
+use specgen_ir::Cmp;
+use specgen_ir::error::Result;
+use specgen_ir::options::Shape;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_sql::json::json_type;
+use specgen_sql::plan::Reader;
+use specgen_sql::plan::{Aggregate, Binder, ExprId, Grouping, Op, ROW_ID, Rows, Step, repeater};
+
+impl<'a> Decoder<'_, 'a> {
+    /// Refuses `clause` on the requests' rows, unless they are one request's own expanded rows
+    /// that one of `keys` keeps apart from those of the others.
+    fn stay_within_request(
+        &mut self,
+        input: &mut Relation,
+        keys: &[ExprId],
+        clause: &str,
+    ) -> Result<()> {
+        if !input.has_request {
+            return Ok(());
+        }
+        let exprs = &self.planner.exprs;
+        let span = keys.iter().find_map(|&key| exprs[key].span.clone());
+        let has_input =
+            keys.iter().any(|&key| matches!(exprs[key].op, Op::Column(Binder::REQUEST, _)));
+        let mut is_expanded =
+            input.shape == Shape::Many || self.planner.options.shape == Some(Shape::Many);
+        if has_input && !is_expanded {
+            self.planner.choose_access(&mut input.steps, Reader::InOrder)?;
+            is_expanded = repeater(&input.steps).is_some();
+        }
+        if !has_input || !is_expanded {
+            return Err(across_requests(clause).at(span).help(match clause {
+                "ORDER BY" => "rows come in request order; to sort one request's own rows, start with an input that no two requests share",
+                _ => "to aggregate one request's own rows, put among the keys an input that no two requests share",
+            }));
+        }
+        self.runs_alone = true;
+        Ok(())
+    }
+
+    pub(super) fn aggregate(&mut self, node: &'a Json) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        let keys = self.terms(items(node, "groups"), &input.columns)?;
+        let sets = items(node, "grouping_sets");
+        if sets.len() > 1 || !items(node, "grouping_functions").is_empty() {
+            return Err(unsupported("GROUPING SETS, ROLLUP or CUBE"));
+        }
+        let aggregates =
+            items(node, "expressions").iter().map(|call| self.call(call, &input.columns));
+        let aggregates: Vec<Aggregate> = aggregates.collect::<Result<_>>()?;
+        let ids: Vec<ExprId> = keys.iter().map(|key| key.id).collect();
+        let clause = if keys.is_empty() { "an aggregate" } else { "GROUP BY" };
+        let span = aggregates.iter().find_map(|aggregate| aggregate.span.clone());
+        self.stay_within_request(&mut input, &ids, clause)
+            .map_err(|error| error.at(span.clone()))?;
+        if input.has_request {
+            let inputs = ids.iter().filter_map(|&key| match self.planner.exprs[key].op {
+                Op::Column(Binder::REQUEST, at) if at != ROW_ID => Some(at),
+                _ => None,
+            });
+            let keys = Rows { steps: input.steps.clone(), columns: ids.clone() };
+            let grouping = Grouping { keys, inputs: inputs.collect(), span };
+            self.planner.outline.groupings.push(grouping);
+        }
+
+        // DuckDB's own keys for a subquery's outer row are no part of the text.
+        let is_outer = |key: &ExprId| self.outer.iter().flatten().any(|outer| outer.id == *key);
+        let shape =
+            if ids.iter().all(is_outer) && !input.has_request { Shape::Map } else { Shape::Many };
+        input.columns = keys;
+        let rows = self.planner.group(input.take_rows(), aggregates);
+        Ok(input.with(rows, shape))
+    }
+
+    fn call(&mut self, node: &Json, columns: &[Term]) -> Result<Aggregate> {
+        let is_plain = node.get("state_export").is_none_or(|export| export == "NONE");
+        let is_distinct = match text(node, "aggregate_type") {
+            kind @ ("DISTINCT" | "NON_DISTINCT") if is_plain => kind == "DISTINCT",
+            _ => return Err(unknown("an aggregate")),
+        };
+        Ok(Aggregate {
+            name: function_name(node).into(),
+            data: Arc::new(node["function_data"].clone()),
+            args: self.ids(items(node, "children"), columns)?,
+            ty: json_type(&node["return_type"]),
+            is_distinct,
+            filter: node
+                .get("filter")
+                .map(|test| self.term(test, columns))
+                .transpose()?
+                .map(|t| t.id),
+            order: self.order(items(&node["order_bys"], "orders"), columns)?,
+            span: self.span(node),
+        })
+    }
+
+    pub(super) fn distinct(&mut self, node: &'a Json) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        if input.has_request {
+            return Err(across_requests("DISTINCT"));
+        }
+        let keys = self.ids(items(node, "distinct_targets"), &input.columns)?;
+        let order = self.order(items(&node["order_by"], "orders"), &input.columns)?;
+        let Rows { steps, columns } = input.take_rows();
+        let others: Vec<ExprId> = columns.iter().copied().filter(|id| !keys.contains(id)).collect();
+        let first = |&id: &ExprId| {
+            let first = Aggregate::plain("first", vec![id], self.planner.exprs[id].ty.clone());
+            Aggregate { order: order.clone(), ..first }
+        };
+        let firsts = others.iter().map(first).collect();
+        let mut rows = self.planner.group(Rows { steps, columns: keys.clone() }, firsts);
+        let grouped = [keys, others].concat();
+        let find = |id| grouped.iter().position(|other| other == id).map(|at| rows.columns[at]);
+        rows.columns = columns.iter().filter_map(find).collect();
+        let shape = input.shape;
+        Ok(input.with(rows, shape))
+    }
+
+    pub(super) fn order_by(&mut self, node: &'a Json) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        let order = self.order(items(node, "orders"), &input.columns)?;
+        let first = self.term(&node["orders"][0]["expression"], &input.columns)?.id;
+        self.stay_within_request(&mut input, &[first], "ORDER BY")?;
+        input.columns = super::project(&input.columns, node, "projections")?;
+        let (mut rows, shape) = (input.take_rows(), input.shape);
+        if !self.planner.is_sorted(&rows, &order) {
+            rows = self.planner.sort(rows, order, 0, None);
+            rows.columns.pop();
+        }
+        Ok(input.with(rows, shape))
+    }
+
+    pub(super) fn limit(&mut self, node: &'a Json) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        if input.has_request {
+            return Err(across_requests("LIMIT"));
+        }
+        let bound = |field: &str| match text(&node[field], "type") {
+            "UNSET" => Ok(None),
+            "CONSTANT_VALUE" => {
+                Ok(Some(number(&node[field], "constant_integer")?.min(1 << 62) as i64))
+            }
+            _ => Err(unsupported("a LIMIT or OFFSET that is no constant number of rows")),
+        };
+        let (offset, limit) = (bound("offset_val")?.unwrap_or(0), bound("limit_val")?);
+        let mut rows = self.planner.sort(input.take_rows(), Vec::new(), offset, limit);
+        rows.columns.pop();
+        let shape = limited(input.shape, limit);
+        Ok(input.with(rows, shape))
+    }
+
+    /// `row_number()`, which is also how a correlated LIMIT comes: under a `filter` on it.
+    pub(super) fn window(&mut self, node: &'a Json, filter: Option<&Json>) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        let [call] = items(node, "expressions") else {
+            return Err(unsupported("more than one window function"));
+        };
+        let span = self.span(call);
+        // DuckDB numbers the outer rows of some subqueries, and we take those one at a time.
+        let is_index = matches!(text(call, "alias"), "delim_index" | "limit_rownum");
+        if is_index && span.is_none() && items(call, "partitions").is_empty() {
+            input.columns.push(self.planner.exprs.constant(&Type::BIGINT, Value::Int(1)).into());
+            return Ok(input);
+        }
+        if input.has_request {
+            return Err(across_requests("a window function").at(span));
+        }
+        let inner: Vec<Binder> = input.steps.iter().filter_map(Step::binder).collect();
+        let partitions = self.ids(items(call, "partitions"), &input.columns)?;
+        if text(call, "type") != "WINDOW_ROW_NUMBER"
+            || !items(call, "arg_orders").is_empty()
+            || !partitions.iter().all(|&key| self.planner.exprs.is_free_of(key, &inner))
+        {
+            return Err(unsupported("this window function").at(span));
+        }
+        let order = self.order(items(call, "orders"), &input.columns)?;
+        let limit =
+            filter.map(|filter| self.greatest_number(filter, &input)).transpose()?.flatten();
+        let rows = self.planner.sort(input.take_rows(), order, 0, limit);
+        let shape = limited(input.shape, limit);
+        Ok(input.with(rows, shape))
+    }
+
+    /// The greatest row number that a filter lets through.
+    fn greatest_number(&mut self, filter: &Json, input: &Relation) -> Result<Option<i64>> {
+        let binder = self.planner.binder();
+        let number = self.planner.exprs.column(binder, 0, &Type::BIGINT);
+        let columns = [&input.columns[..], &[number.into()]].concat();
+        let tests = self.ids(items(filter, "expressions"), &columns)?;
+        let exprs = &self.planner.exprs;
+        let bounds = tests.into_iter().flat_map(|test| exprs.conjuncts(test)).filter_map(|test| {
+            let (key, cmp) =
+                self.planner.comparison(test, binder).filter(|(key, _)| key.stored == number)?;
+            let bound = i64::try_from(exprs.value_of(key.probe)?.as_int()?).ok()?;
+            match cmp {
+                Cmp::Eq | Cmp::Ge => Some(bound.max(0)),
+                Cmp::Gt => Some(bound.max(1) - 1),
+                _ => None,
+            }
+        });
+        Ok(bounds.min())
+    }
+}
+
+fn limited(shape: Shape, limit: Option<i64>) -> Shape {
+    if limit.is_some_and(|limit| limit <= 1) { Shape::Filter } else { shape.max(Shape::Filter) }
+}

@@ -1,0 +1,279 @@
+//! Reads DuckDB's bound plan. The format is not stable, so whatever is not known here is refused.
+
+mod aggregate;
+mod call;
+mod expr;
+mod join;
+mod model;
+mod table;
+
+use std::collections::HashMap;
+
+use serde_json::Value as Json;
+
+use crate::db::Db;
+use crate::front::Prepared;
+use specgen_ir::error::{Error, Result, Span};
+use specgen_ir::options::Shape;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_sql::json::json_type;
+use specgen_sql::plan::{ExprId, Planner, Query, Rows, Step};
+
+/// A CTE is decoded again for each use, which can double the work at each level.
+const MAX_OPERATORS: usize = 100_000;
+
+/// An expression, and whether the query's text lets it be NULL. Folding must not change that.
+#[derive(Clone, Copy)]
+struct Term {
+    id: ExprId,
+    is_nullable: bool,
+}
+
+impl From<ExprId> for Term {
+    fn from(id: ExprId) -> Self {
+        Self { id, is_nullable: true }
+    }
+}
+
+/// What an operator gives.
+struct Relation {
+    steps: Vec<Step>,
+    columns: Vec<Term>,
+    /// As the text implies it, if no join matches twice.
+    shape: Shape,
+    has_request: bool,
+}
+
+impl Relation {
+    /// One row that does not come from the request.
+    fn row(columns: Vec<Term>) -> Self {
+        Self { steps: Vec::new(), columns, shape: Shape::Map, has_request: false }
+    }
+
+    fn take_rows(&mut self) -> Rows {
+        let columns = self.columns.iter().map(|term| term.id).collect();
+        Rows { steps: std::mem::take(&mut self.steps), columns }
+    }
+
+    /// The same kind of relation with other rows. A column may be NULL if it is new or could be before.
+    fn with(self, rows: Rows, shape: Shape) -> Self {
+        let nullable =
+            self.columns.iter().map(|term| term.is_nullable).chain(std::iter::repeat(true));
+        let columns = rows.columns.iter().zip(nullable);
+        let columns = columns.map(|(&id, is_nullable)| Term { id, is_nullable }).collect();
+        Self { steps: rows.steps, columns, shape, ..self }
+    }
+}
+
+struct Decoder<'d, 'a> {
+    planner: &'d mut Planner<'a>,
+    db: &'a Db,
+    prepared: &'a Prepared,
+    ctes: HashMap<u64, (&'a Json, Vec<Vec<Term>>)>,
+    /// The outer row's values, for each correlated subquery around the operator.
+    outer: Vec<Vec<Term>>,
+    /// The names of the columns in each list that is written out.
+    listed: HashMap<ExprId, Vec<Option<String>>>,
+    operators: usize,
+    runs_alone: bool,
+}
+
+pub fn query<'a>(
+    planner: &mut Planner<'a>,
+    db: &'a Db,
+    prepared: &'a Prepared,
+    plan: &'a Json,
+) -> Result<Query> {
+    let mut decoder = Decoder {
+        planner,
+        db,
+        prepared,
+        ctes: HashMap::new(),
+        outer: Vec::new(),
+        listed: HashMap::new(),
+        operators: 0,
+        runs_alone: false,
+    };
+    let mut root = decoder.relation(plan)?;
+    if !root.has_request {
+        return Err(Error::refused(format!("the query does not read `{}`", prepared.this))
+            .help("select from the request table, and join the static tables to it"));
+    }
+    // The outputs are computed as they are stored, under their own names.
+    if matches!(root.steps.last(), Some(Step::Compute(_))) {
+        root.steps.pop();
+    }
+    for (term, name) in root.columns.iter().zip(&prepared.names) {
+        decoder.planner.aliases.entry(term.id).or_insert_with(|| name.as_str().into());
+    }
+    let nullable = root.columns.iter().map(|term| term.is_nullable).collect();
+    Ok(Query {
+        rows: root.take_rows(),
+        nullable,
+        shape: root.shape,
+        runs_alone: decoder.runs_alone,
+    })
+}
+
+impl<'a> Decoder<'_, 'a> {
+    fn relation(&mut self, node: &'a Json) -> Result<Relation> {
+        self.operators += 1;
+        if self.operators > MAX_OPERATORS {
+            return Err(Error::refused(format!(
+                "the query has more than {MAX_OPERATORS} operators once its CTEs are written out"
+            )));
+        }
+        match text(node, "type").strip_prefix("LOGICAL_").unwrap_or_default() {
+            "PROJECTION" => self.projection(node),
+            "FILTER" => self.filter(node),
+            "GET" => self.get(node),
+            "UNNEST" => self.unnest(node),
+            "EXPRESSION_GET" => self.values(node),
+            "CROSS_PRODUCT" | "COMPARISON_JOIN" | "ANY_JOIN" | "DELIM_JOIN" | "ASOF_JOIN" => {
+                self.join(node)
+            }
+            "UNION" => self.union(node),
+            "EXCEPT" | "INTERSECT" => self.set_difference(node),
+            "AGGREGATE_AND_GROUP_BY" => self.aggregate(node),
+            "DISTINCT" => self.distinct(node),
+            "ORDER_BY" => self.order_by(node),
+            "LIMIT" => self.limit(node),
+            "WINDOW" => self.window(node, None),
+            "DUMMY_SCAN" => Ok(Relation::row(vec![self.null(&Type::INTEGER)])),
+            "DELIM_GET" => {
+                let outer = self.outer.last().ok_or_else(|| unknown("a correlation"))?;
+                Ok(Relation::row(outer.clone()))
+            }
+            "EMPTY_RESULT" => {
+                let columns =
+                    items(node, "return_types").iter().map(|ty| self.null(&json_type(ty)));
+                let row = Relation::row(columns.collect());
+                let steps = vec![Step::filter(self.planner.exprs.boolean(false))];
+                Ok(Relation { steps, shape: Shape::Filter, ..row })
+            }
+            "MATERIALIZED_CTE" => {
+                let definition = (child(node, 0)?, self.outer.clone());
+                self.ctes.insert(number(node, "table_index")? as u64, definition);
+                self.relation(child(node, 1)?)
+            }
+            "CTE_REF" => {
+                let definition = self.ctes.get(&(number(node, "cte_index")? as u64)).cloned();
+                let (definition, outer) = definition.ok_or_else(|| unknown("a CTE"))?;
+                let inner = std::mem::replace(&mut self.outer, outer);
+                let relation = self.relation(definition);
+                self.outer = inner;
+                relation
+            }
+            "RECURSIVE_CTE" => Err(unsupported("a recursive CTE")),
+            "POSITIONAL_JOIN" => Err(unsupported("POSITIONAL JOIN")),
+            "SAMPLE" => Err(unsupported("sampling")),
+            other => Err(unsupported(&format!("the operator {other}"))),
+        }
+    }
+
+    fn input(&mut self, node: &'a Json) -> Result<Relation> {
+        self.relation(child(node, 0)?)
+    }
+
+    fn null(&mut self, ty: &Type) -> Term {
+        self.planner.exprs.constant(ty, Value::Null).into()
+    }
+
+    fn projection(&mut self, node: &'a Json) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        let columns = self.terms(items(node, "expressions"), &input.columns)?;
+        let mut named = Vec::new();
+        for (term, json) in columns.iter().zip(items(node, "expressions")) {
+            if !self.planner.exprs[term.id].args.is_empty() {
+                let alias = json["alias"].as_str().unwrap_or("value");
+                if json["alias"].is_string() {
+                    self.planner.aliases.entry(term.id).or_insert_with(|| alias.into());
+                }
+                named.push((alias.into(), term.id));
+            }
+        }
+        input.steps.push(Step::Compute(named));
+        Ok(Relation { columns, ..input })
+    }
+
+    fn filter(&mut self, node: &'a Json) -> Result<Relation> {
+        let below = child(node, 0)?;
+        let mut input = match text(below, "type") {
+            "LOGICAL_WINDOW" => self.window(below, Some(node))?,
+            _ => self.relation(below)?,
+        };
+        for term in self.terms(items(node, "expressions"), &input.columns)? {
+            input.steps.extend(self.planner.exprs.conjuncts(term.id).into_iter().map(Step::filter));
+        }
+        let columns = project(&input.columns, node, "projection_map")?;
+        Ok(Relation { columns, shape: input.shape.max(Shape::Filter), ..input })
+    }
+
+    fn union(&mut self, node: &'a Json) -> Result<Relation> {
+        let branches = items(node, "children").iter().map(|branch| self.relation(branch));
+        let mut branches: Vec<Relation> = branches.collect::<Result<_>>()?;
+        let has_request = branches.iter().any(|branch| branch.has_request);
+        if branches.iter().any(|branch| branch.has_request != has_request) {
+            return Err(Error::refused("a branch of this UNION does not read the request")
+                .help("its rows would come once for a batch, whatever the batch holds"));
+        }
+        if node["setop_all"] != true {
+            return Err(unknown("a UNION that is not ALL"));
+        }
+        self.runs_alone |= has_request;
+        let rows = self.planner.union(branches.iter_mut().map(Relation::take_rows).collect());
+        Ok(Relation { has_request, ..Relation::row(Vec::new()) }.with(rows, Shape::Many))
+    }
+
+    fn span(&self, node: &Json) -> Option<Span> {
+        let position = number(node, "query_location").ok().filter(|&at| at < usize::MAX / 2)?;
+        self.prepared.locate(position, number(node, "query_location_length").unwrap_or(0))
+    }
+}
+
+fn text<'j>(node: &'j Json, field: &str) -> &'j str {
+    node[field].as_str().unwrap_or_default()
+}
+
+fn items<'j>(node: &'j Json, field: &str) -> &'j [Json] {
+    node[field].as_array().map_or(&[], Vec::as_slice)
+}
+
+fn number(node: &Json, field: &str) -> Result<usize> {
+    node[field].as_u64().map(|number| number as usize).ok_or_else(|| unknown(field))
+}
+
+fn child(node: &Json, at: usize) -> Result<&Json> {
+    items(node, "children").get(at).ok_or_else(|| unknown("a node with too few children"))
+}
+
+fn function_name(node: &Json) -> &str {
+    items(&node["qname"], "path").last().and_then(Json::as_str).unwrap_or_default()
+}
+
+/// The columns that a list of positions picks. An empty list picks all.
+fn project(columns: &[Term], node: &Json, field: &str) -> Result<Vec<Term>> {
+    let pick = |at: &Json| columns.get(at.as_u64()? as usize).copied();
+    match items(node, field) {
+        [] => Ok(columns.to_vec()),
+        positions => {
+            positions.iter().map(pick).collect::<Option<_>>().ok_or_else(|| unknown(field))
+        }
+    }
+}
+
+fn unknown(what: &str) -> Error {
+    Error::refused(format!("DuckDB planned this query with {what} in a form that is not supported"))
+}
+
+fn unsupported(what: &str) -> Error {
+    Error::refused(format!("{what} is not supported on rows that depend on the request"))
+}
+
+/// The refusal of a clause whose answer for one request depends on the others.
+fn across_requests(clause: &str) -> Error {
+    Error::refused(format!(
+        "{clause} works across requests, so its answer would depend on the batch"
+    ))
+}

@@ -1,0 +1,169 @@
+//! The operators that make rows: tables, VALUES and `unnest`.
+
+use serde_json::Value as Json;
+
+use super::{
+    Decoder, Relation, Term, child, function_name, items, number, text, unknown, unsupported,
+};
+use specgen_ir::error::Result;
+use specgen_ir::options::Shape;
+use specgen_ir::sql::Ident;
+use specgen_ir::types::Type;
+use specgen_sql::json::json_type;
+use specgen_sql::plan::column_name;
+use specgen_sql::plan::{Binder, ExprId, Op, Origin, ROW_ID, Rows, Scan, StaticRows, Step};
+
+/// The position of each column that a scan reads. Any beyond the table's own is its `rowid`.
+fn positions(node: &Json) -> Result<Vec<usize>> {
+    let width = items(node, "names").len();
+    let position = |column: &Json| match text(column, "index_type") {
+        "FULL_READ" => number(column, "index").map(|at| if at < width { at } else { ROW_ID }),
+        other => Err(unknown(other)),
+    };
+    items(node, "column_indexes").iter().map(position).collect()
+}
+
+fn type_at(node: &Json, position: usize) -> Type {
+    items(node, "returned_types").get(position).map_or(Type::BIGINT, json_type)
+}
+
+impl<'a> Decoder<'_, 'a> {
+    pub(super) fn get(&mut self, node: &'a Json) -> Result<Relation> {
+        if function_name(node) != "seq_scan" {
+            return self.table_function(node);
+        }
+        let prepared = self.prepared;
+        let path = ["catalog", "schema", "table"].map(|part| text(&node["function_data"], part));
+        let has_request = path[2] == prepared.this;
+        let binder = if has_request { Binder::REQUEST } else { self.planner.binder() };
+        let positions = positions(node)?;
+        let column = |&at: &usize| Term {
+            id: self.planner.exprs.column(binder, at, &type_at(node, at)),
+            is_nullable: !has_request || prepared.inputs.get(at).is_none_or(|input| input.nullable),
+        };
+        let row = Relation::row(positions.iter().map(column).collect());
+        if has_request {
+            return Ok(Relation { has_request, ..row });
+        }
+
+        let names =
+            items(node, "names").iter().map(|name| name.as_str().unwrap_or_default().to_owned());
+        let columns: Vec<String> = names.collect();
+        let selected = positions.iter().map(|&at| match columns.get(at) {
+            Some(name) => format!("{} AS {}", Ident(name), column_name(at)),
+            None => format!("rowid AS {}", column_name(at)),
+        });
+        let selected = selected.chain(["0 AS nothing".into()]).collect::<Vec<_>>().join(", ");
+        let sql = format!(
+            "SELECT {selected} FROM {}",
+            path.map(|part| Ident(part).to_string()).join(".")
+        );
+        let frozen = prepared.frozen.iter().find(|frozen| frozen.table == path[2]);
+        let name = frozen.map_or(path[2], |frozen| &frozen.label).into();
+        let span = frozen.map_or_else(|| prepared.mention(path[2]), |frozen| frozen.span.clone());
+        let origin = match frozen {
+            Some(frozen) if frozen.is_partitions => Origin::Partitions,
+            Some(frozen) if frozen.is_fitted => Origin::Fitted,
+            _ => Origin::Static,
+        };
+        let scan = Scan { origin, ..Scan::new(binder, StaticRows { name, columns, sql }, span) };
+        Ok(Relation { steps: vec![Step::Scan(Box::new(scan))], shape: Shape::Filter, ..row })
+    }
+
+    /// `unnest`, `range` or `generate_series` of an outer row's values.
+    fn table_function(&mut self, node: &'a Json) -> Result<Relation> {
+        let name = function_name(node);
+        let refusal = || unsupported(&format!("the table function `{name}`"));
+        let mut input = self.arguments_row(child(node, 0).map_err(|_| refusal())?)?;
+        let arity = items(node, "input_table_types").len();
+        let args: Vec<ExprId> = input.columns.iter().take(arity).map(|term| term.id).collect();
+        let element = type_at(node, 0);
+        let list = match (name, &args[..]) {
+            ("unnest", &[list]) if self.planner.exprs[list].ty.element() == Some(&element) => list,
+            ("range" | "generate_series", _) => {
+                let wanted = items(node, "arguments").iter().map(json_type);
+                let args = args.iter().zip(wanted).map(|(&arg, ty)| self.cast(arg, ty)).collect();
+                self.planner.call(name, args, Type::list(element.clone()))
+            }
+            _ => return Err(refusal()),
+        };
+        let binder = self.planner.binder();
+        let column = |at| Term::from(self.planner.exprs.column(binder, at, &type_at(node, at)));
+        let mut columns: Vec<Term> = positions(node)?.into_iter().map(column).collect();
+        if !items(node, "projected_input").is_empty() {
+            columns.extend(super::project(&input.columns, node, "projected_input")?);
+        }
+        input.steps.push(Step::Unnest { binder, lists: vec![list] });
+        Ok(Relation { columns, shape: Shape::Many, ..input })
+    }
+
+    fn cast(&mut self, id: ExprId, ty: Type) -> ExprId {
+        if self.planner.exprs[id].ty == ty {
+            return id;
+        }
+        self.planner.make(Op::Cast { is_try: false }, vec![id], ty, None)
+    }
+
+    /// DuckDB leaves the references below a table function unresolved. They are positions in the
+    /// outer row only if that is all there is.
+    fn arguments_row(&mut self, node: &'a Json) -> Result<Relation> {
+        let below = child(node, 0)?;
+        if text(node, "type") != "LOGICAL_PROJECTION" || text(below, "type") != "LOGICAL_DELIM_GET"
+        {
+            return Err(unknown("a table function's arguments"));
+        }
+        let mut expressions = node["expressions"].clone();
+        resolve(&mut expressions);
+        let outer = self.relation(below)?;
+        let expressions = expressions.as_array().map_or(&[][..], Vec::as_slice);
+        Ok(Relation::row(self.terms(expressions, &outer.columns)?))
+    }
+
+    pub(super) fn unnest(&mut self, node: &'a Json) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        let binder = self.planner.binder();
+        let (mut lists, mut elements) = (Vec::new(), Vec::new());
+        for (at, unnest) in items(node, "expressions").iter().enumerate() {
+            let ty = json_type(&unnest["return_type"]);
+            let list = self.term(&unnest["child"], &input.columns)?.id;
+            lists.push(match &self.planner.exprs[list].ty {
+                Type::Null => self.null(&Type::list(ty.clone())).id,
+                list_type if list_type.element() == Some(&ty) => list,
+                other => return Err(unsupported(&format!("`unnest({other})`"))),
+            });
+            elements.push(Term::from(self.planner.exprs.column(binder, at, &ty)));
+        }
+        input.columns.extend(elements);
+        input.steps.push(Step::Unnest { binder, lists });
+        Ok(Relation { shape: Shape::Many, ..input })
+    }
+
+    pub(super) fn values(&mut self, node: &'a Json) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        let row = |row: &Json| {
+            let columns = self.ids(row.as_array().map_or(&[], Vec::as_slice), &input.columns)?;
+            Ok(Rows { steps: Vec::new(), columns })
+        };
+        let rows: Vec<Rows> = items(node, "expressions").iter().map(row).collect::<Result<_>>()?;
+        let shape = match rows.len() {
+            0 => return Err(unknown("VALUES")),
+            1 => input.shape,
+            _ => Shape::Many,
+        };
+        let rows = self.planner.union(rows);
+        input.steps.extend(rows.steps);
+        Ok(Relation { columns: rows.columns.into_iter().map(Term::from).collect(), shape, ..input })
+    }
+}
+
+fn resolve(node: &mut Json) {
+    if node["expression_class"] == "BOUND_COLUMN_REF" {
+        node["index"] = node["binding"]["column_index"].take();
+        node["expression_class"] = "BOUND_REF".into();
+    }
+    match node {
+        Json::Array(items) => items.iter_mut().for_each(resolve),
+        Json::Object(fields) => fields.values_mut().for_each(resolve),
+        _ => {}
+    }
+}

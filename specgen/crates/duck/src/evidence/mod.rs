@@ -1,0 +1,149 @@
+//! What real rows say of a query: whether serving them one by one is what training did.
+
+mod groups;
+mod lookups;
+
+pub use self::lookups::misses;
+use crate::db::{Db, Rows};
+use crate::front::{self, Prepared};
+use specgen_ir::error::{Error, Result};
+use specgen_ir::interp::Interpreter;
+use specgen_ir::options::Options;
+use specgen_ir::sql::Ident;
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
+use specgen_ir::{Op, Verified};
+use specgen_sql::plan::{self, Outline};
+
+/// Refuses a query that the training rows, or the rows to be run, show to be wrongly served.
+pub fn check(db: &Db, prepared: &Prepared, options: &Options, outline: &mut Outline) -> Result<()> {
+    let mut inquiry = Inquiry { db, prepared, options, outline };
+    lookups::check(&mut inquiry)?;
+    groups::check(&mut inquiry)
+}
+
+/// A program that gives `rows`, which are made of the outline's steps.
+pub fn program(
+    db: &Db,
+    prepared: &Prepared,
+    outline: &mut Outline,
+    rows: plan::Rows,
+) -> Result<Verified> {
+    let setting = &prepared.setting();
+    let plan = outline.plan(db, setting, specgen_sql::lower::trial, rows)?;
+    let outputs = plan.rows.columns.iter().enumerate().map(|(at, &id)| Column {
+        name: format!("column {at}"),
+        ty: plan.exprs[id].ty.clone(),
+        nullable: true,
+    });
+    let program = specgen_sql::lower::lower(&plan, setting, outputs.collect());
+    outline.take_back(plan);
+    program?.verify()
+}
+
+struct Inquiry<'a> {
+    db: &'a Db,
+    prepared: &'a Prepared,
+    options: &'a Options,
+    outline: &'a mut Outline,
+}
+
+#[derive(Clone, Copy)]
+enum Witness {
+    Training,
+    /// `--rows`, or the static table that `this` names.
+    Requests,
+}
+
+/// The positions of the inputs that a program reads.
+fn inputs_read(program: &Verified) -> Vec<usize> {
+    let mut read = Vec::new();
+    program.body.walk(&mut |block| {
+        read.extend(block.insts.iter().filter_map(|inst| match inst.op {
+            Op::Input(column) => Some(column),
+            _ => None,
+        }));
+    });
+    read
+}
+
+impl Inquiry<'_> {
+    fn program(&mut self, rows: &plan::Rows) -> Result<Verified> {
+        program(self.db, self.prepared, self.outline, rows.clone())
+    }
+
+    fn name(&self, witness: Witness) -> String {
+        match (witness, &self.options.rows) {
+            (Witness::Training, _) => "the training rows".to_owned(),
+            (Witness::Requests, Some(path)) => path.display().to_string(),
+            (Witness::Requests, None) => format!("`{}`", self.prepared.this),
+        }
+    }
+
+    /// A query for some inputs, each called `c` and its position, if there are such rows.
+    fn select(&self, witness: Witness, inputs: &[usize]) -> Result<Option<String>> {
+        let Self { db, prepared, options, .. } = *self;
+        let (rows, name): (_, &dyn Fn(usize) -> String) = match witness {
+            Witness::Training => {
+                (prepared.training.as_ref().map(|it| format!("FROM {it}")), &|at| {
+                    Ident(&prepared.inputs[at].name).to_string()
+                })
+            }
+            Witness::Requests => (
+                front::rows_sql_where_read(db, prepared, options, |at| inputs.contains(&at))?,
+                &|at| format!("#{}", at + 1),
+            ),
+        };
+        let list: String = inputs.iter().map(|&at| format!("{} AS c{at}, ", name(at))).collect();
+        Ok(rows.map(|rows| format!("SELECT {list} 0 AS nothing FROM ({rows})")))
+    }
+
+    /// Calls `each` with the rows of a query from [`Inquiry::select`] as requests, until it gives
+    /// something. The other inputs are NULL.
+    fn search<T>(
+        &self,
+        witness: Witness,
+        (sql, inputs): (&str, &[usize]),
+        mut each: impl FnMut(&[Value]) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let unreadable = |error: Error| {
+            Error::refused(format!("cannot read {}: {}", self.name(witness), error.message()))
+        };
+        let mut statement = self.db.prepare(sql).map_err(unreadable)?;
+        let mut stream = statement.stream().map_err(unreadable)?;
+        let mut request = vec![Value::Null; self.prepared.inputs.len()];
+        while let Some(chunk) = stream.next_chunk().map_err(unreadable)? {
+            let mut rows = Rows::default();
+            chunk.append_to(&mut rows);
+            for row in 0..rows.len {
+                for (&at, column) in inputs.iter().zip(&rows.values) {
+                    request[at] = column[row].clone();
+                }
+                if let Some(found) = each(&request) {
+                    return Ok(Some(found));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The keys that requests have given.
+struct Keys<'a> {
+    interpreter: Interpreter<'a>,
+    seen: rustc_hash::FxHashSet<Vec<Value>>,
+}
+
+impl<'a> Keys<'a> {
+    fn new(program: &'a Verified) -> Self {
+        Self { interpreter: Interpreter::new(program), seen: Default::default() }
+    }
+
+    /// Whether a request gives a key that an earlier one gave.
+    fn is_shared(&mut self, request: &[Value]) -> bool {
+        let keys = self.interpreter.run(request).unwrap_or_default();
+        let is_shared = keys.iter().any(|key| self.seen.contains(key));
+        self.seen.extend(keys);
+        is_shared
+    }
+}

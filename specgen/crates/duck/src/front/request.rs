@@ -1,0 +1,147 @@
+//! The request table: where its columns come from, and its place in the database.
+
+use rustc_hash::FxHashSet;
+
+use super::ddl;
+use crate::db::Db;
+use crate::statics::{Data, Sources};
+use specgen_ir::error::{Error, Result};
+use specgen_ir::options::Options;
+use specgen_ir::sql::{Ident, Quoted};
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
+
+/// The request table's name in every query.
+pub const THIS: &str = "__THIS__";
+/// Where the rows of a static table go when it becomes the request table.
+pub const ROWS: &str = "__rows";
+/// The table of training rows.
+pub const TRAINING: &str = "__training";
+
+/// The columns of the static table or view called `this`, if there is one. It makes way for the
+/// request table, and its rows move to [`ROWS`].
+fn displace(db: &Db, this: &str) -> Result<Option<Vec<Column>>> {
+    let table = Ident(this).to_string();
+    let Ok(info) =
+        db.query(&format!("SELECT \"notnull\" FROM pragma_table_info({})", Quoted(&table)))
+    else {
+        return Ok(None);
+    };
+    let mut columns = db.describe(&format!("FROM {table}"))?;
+    for (column, not_null) in columns.iter_mut().zip(&info.values[0]) {
+        column.nullable = *not_null != Value::Bool(true);
+    }
+    db.as_user(|| db.execute(&format!("CREATE OR REPLACE TABLE {ROWS} AS FROM {table}")))?;
+    db.execute(&format!("DROP TABLE {table}"))
+        .or_else(|error| db.execute(&format!("DROP VIEW {table}")).map_err(|_| error))?;
+    Ok(Some(columns))
+}
+
+pub struct Request<'a> {
+    pub db: &'a Db,
+    pub name: &'a str,
+    /// None until they are inferred, if no option gives them.
+    pub columns: Vec<Column>,
+    /// Whether there is a table [`ROWS`].
+    pub has_rows: bool,
+    /// Whether there is a table [`TRAINING`].
+    pub has_training: bool,
+    /// Whether the statics beside it may hold views and macros.
+    pub has_definitions: bool,
+    /// Whether its columns are those of [`ROWS`], which may have collations.
+    is_like_rows: bool,
+}
+
+impl<'a> Request<'a> {
+    /// With the columns of the first option that gives them.
+    pub fn given(
+        db: &'a Db,
+        name: &'a str,
+        options: &Options,
+        sources: &Sources,
+        rows: Option<&Data>,
+    ) -> Result<Self> {
+        let displaced = displace(db, name)?;
+        let has_rows = displaced.is_some();
+        let columns = match (&options.input, displaced, sources.fit.as_ref().or(rows)) {
+            (Some(input), ..) => ddl::columns(db, input)?,
+            (None, Some(columns), _) => columns,
+            (None, None, Some(file)) => file.columns(db)?,
+            (None, None, None) => Vec::new(),
+        };
+        let is_like_rows = has_rows && options.input.is_none();
+        Ok(Self {
+            db,
+            name,
+            columns,
+            has_rows,
+            has_training: false,
+            has_definitions: sources.has_definitions(),
+            is_like_rows,
+        })
+    }
+
+    /// Loads the training rows. A column that requests lack, such as a label, is kept if the
+    /// query may name it.
+    pub fn load_training(
+        &mut self,
+        data: &Data,
+        is_undeclared: bool,
+        is_named: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let select = if is_undeclared && !self.has_rows {
+            data.select(self.db)?
+        } else {
+            let inputs: FxHashSet<String> =
+                self.columns.iter().map(|input| input.name.to_ascii_lowercase()).collect();
+            let is_input = |name: &str| inputs.contains(&name.to_ascii_lowercase());
+            let mut others = data.columns(self.db)?;
+            others.retain(|column| !is_input(&column.name) && is_named(&column.name));
+            let inputs =
+                self.columns.iter().map(|input| Column { nullable: true, ..input.clone() });
+            data.select_columns(self.db, &inputs.chain(others).collect::<Vec<_>>())?
+        };
+        let create = format!("CREATE OR REPLACE TABLE {TRAINING} AS {select}");
+        if self.db.query(&create).map_err(|error| data.blame(&error))?.values[0] == [Value::Int(0)]
+        {
+            return Err(Error::refused(format!("{} has no rows to fit on", data.path.display())));
+        }
+        self.has_training = true;
+        Ok(())
+    }
+
+    /// Creates the empty table.
+    pub fn create(&self) -> Result<()> {
+        let definition = if self.is_like_rows {
+            format!("AS FROM {ROWS} LIMIT 0")
+        } else {
+            let list =
+                self.columns.iter().map(|column| format!("{} {}", Ident(&column.name), column.ty));
+            format!("({})", list.collect::<Vec<_>>().join(", "))
+        };
+        self.define(&format!("CREATE TABLE {} {definition}", Ident(self.name)))
+    }
+
+    fn define(&self, sql: &str) -> Result<()> {
+        let name = Ident(self.name);
+        let synonym = format!("; CREATE VIEW IF NOT EXISTS {THIS} AS FROM {name}");
+        let synonym = if self.name.eq_ignore_ascii_case(THIS) { "" } else { &synonym };
+        self.db.execute(&format!("{sql}{synonym}")).map_err(|error| {
+            Error::refused(format!("cannot create the request table: {}", error.message()))
+        })
+    }
+
+    /// Does `work` while the table, which was created, is gone.
+    pub fn without<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.db.execute(&format!("DROP TABLE {}", Ident(self.name)))?;
+        let outcome = work();
+        self.create().and(outcome)
+    }
+
+    /// Does `work` while the name, which is free, stands for the training rows.
+    pub fn as_training<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.define(&format!("CREATE VIEW {} AS FROM {TRAINING}", Ident(self.name)))?;
+        let outcome = work();
+        self.db.execute(&format!("DROP VIEW {}", Ident(self.name))).and(outcome)
+    }
+}

@@ -1,0 +1,96 @@
+//! The functions and constants that an application calls.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::body::Body;
+use super::docs::{self, doc};
+use super::writer::{Writer, tokens};
+use super::{Context, ahead, literal, model, parts};
+use specgen_ir::error::Result;
+use specgen_ir::options::Shape;
+
+pub(super) fn constants(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
+    let columns = cx.program.outputs.iter().map(|column| tokens(&literal::text(&column.name)));
+    let fingerprint = cx.about.map_or("", |about| about.fingerprint);
+    source.item(quote! {
+        /// The SQL names of the output's columns.
+        pub const COLUMNS: &[&str] = &[#(#columns),*];
+        /// A SHA-256 of the query, its input columns, and the data and models that it was built from.
+        pub const FINGERPRINT: &str = #fingerprint;
+    })
+}
+
+pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
+    let (row_in, row_out) = (tokens(&cx.row_in.with("'a")), tokens(&cx.row_out.with("'a")));
+    let (gives, answer) = match cx.shape {
+        Shape::Map => ("its row", row_out.clone()),
+        Shape::Filter => ("its row, or `None` if the query drops it", quote!(Option<#row_out>)),
+        _ => ("its rows", quote!(&'a [#row_out])),
+    };
+    // Each of these takes a call of the query.
+    let one = |query: &TokenStream| match cx.shape {
+        Shape::Many => quote!(call::many(arena, |out| #query)),
+        _ => query.clone(),
+    };
+    let batch = |query: &TokenStream| match cx.shape {
+        Shape::Map => quote!(call::batch(rows, arena, #[inline(always)] |row| #query.map(Some))),
+        Shape::Filter => quote!(call::batch(rows, arena, #[inline(always)] |row| #query)),
+        _ => quote!(call::batch_many(rows, arena, |row, out| #query)),
+    };
+    let each = |query: &TokenStream| {
+        let one = one(query);
+        quote!(call::each(rows, arena, |row| #one))
+    };
+    let out = if cx.shape == Shape::Many { quote!(out) } else { TokenStream::new() };
+    let (batch_ahead, each_ahead) =
+        (model::in_batches(cx, &out, batch), model::in_batches(cx, &out, each));
+    let query = &quote!(query(row, arena, #out));
+    let (start, stepped) = ahead::around(cx, query);
+    let (one, batch, each) = (one(query), batch(&stepped), each(&stepped));
+    let errors = "# Errors\n\nA SQL run-time error, such as an overflow, or a limit of the arena that was reached.";
+    let query = cx.about.map(|about| docs::query(about, &cx.program.inputs)).unwrap_or_default();
+    let one_docs = doc(&format!("Answers one request with {gives}.\n\n{errors}\n{query}"));
+    source.item(quote! {
+        #one_docs
+        #[inline]
+        pub fn run_one<'a>(row: &#row_in, arena: &'a mut Arena) -> Result<#answer, Trap> {
+            let arena = call::begin(arena);
+            #one
+        }
+        /// Gives the rows of all the requests, in order, as SQL would.
+        ///
+        /// # Errors
+        ///
+        /// That of the first request for which [`run_one`] fails.
+        #[inline]
+        pub fn run<'a>(rows: &[#row_in], arena: &'a mut Arena) -> Result<&'a [#row_out], Trap> {
+            let arena = call::begin(arena);
+            #batch_ahead
+            #start
+            #batch
+        }
+        /// Gives what [`run_one`] would for each request, so that a bad one fails alone.
+        #[inline]
+        pub fn run_each<'a>(rows: &[#row_in], arena: &'a mut Arena) -> &'a [Result<#answer, Trap>] {
+            let arena = call::begin(arena);
+            #each_ahead
+            #start
+            #each
+        }
+    })?;
+    let (out, result) = match cx.shape {
+        Shape::Many => (quote!(out: &mut Buffer<'a, #row_out>), quote!(())),
+        _ => (TokenStream::new(), answer),
+    };
+    let inline = if parts::is_long(cx, &cx.program.body) { quote!(never) } else { quote!(always) };
+    let body = Body::write(cx, &cx.program.body, cx.shape);
+    let prefetch = ahead::function(cx);
+    let passes = model::passes(cx, &out, &result);
+    source.item(quote! {
+        #[inline(#inline)]
+        fn query<'a>(row: &#row_in, arena: &'a Arena, #out) -> Result<#result, Trap> { #body }
+        #prefetch
+        #passes
+    })
+}

@@ -1,0 +1,180 @@
+//! Describes a query's columns to the runtime's hosts, and writes `run_arrow` on top of that.
+
+use quote::quote;
+
+use super::rows::columns_of;
+use super::writer::Writer;
+use super::{Context, RowStruct, Types, literal};
+use specgen_ir::error::Result;
+use specgen_ir::options::Options;
+use specgen_ir::types::{Column, Type};
+use specgen_ir::{Op, Program};
+
+/// The rows as a host sees them.
+#[derive(Clone, Debug)]
+pub struct Description {
+    pub row_in: Record,
+    pub row_out: Record,
+    /// The structs of their STRUCT columns.
+    pub nested: Vec<Record>,
+    /// Whether requests mean what they do in a pandas frame.
+    pub is_pandas: bool,
+    /// The inputs whose durations are split as the training rows' were, each with the name of a
+    /// variant of the runtime's `Split`.
+    pub splits: Vec<(String, &'static str)>,
+}
+
+/// A generated struct.
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// Its type, with the lifetime `'a` if it has one.
+    pub ty: String,
+    /// The fields that a host fills or reads.
+    pub fields: Vec<(String, Column)>,
+}
+
+impl Record {
+    fn new(declared: &RowStruct, columns: &[Column]) -> Self {
+        let fields = declared.fields.iter().cloned().zip(columns.iter().cloned());
+        Self { ty: declared.with("'a"), fields: fields.collect() }
+    }
+}
+
+impl Description {
+    pub fn new(program: &Program) -> Self {
+        let types = Types::new(program);
+        let nested = types.structs.iter().take(types.exported);
+        let row = |name, columns| Record::new(&RowStruct::of(name, columns), columns);
+        Self {
+            row_in: row("RowIn", &program.inputs),
+            row_out: row("RowOut", &program.outputs),
+            nested: nested.map(|(fields, row)| Record::new(row, &columns_of(fields))).collect(),
+            is_pandas: false,
+            splits: Vec::new(),
+        }
+    }
+
+    /// For a host that goes by names. Columns that were not declared came from a file, whose
+    /// others, such as a label, a request need not have.
+    pub fn by_name(program: &Program, options: &Options) -> Self {
+        let mut is_needed = vec![options.input.is_some(); program.inputs.len()];
+        program.body.walk(&mut |block| {
+            for inst in &block.insts {
+                if let Op::Input(column) = inst.op {
+                    is_needed[column] = true;
+                }
+            }
+        });
+        let (mut description, mut is_needed) = (Self::new(program), is_needed.into_iter());
+        description.row_in.fields.retain(|_| is_needed.next() == Some(true));
+        description
+    }
+
+    /// The items of a module that sees the generated ones: the type `Hosted`, and a call of each
+    /// of the macros in `records` for each struct.
+    pub fn to_source(&self, records: &[&str]) -> String {
+        let mut source = Writer::default();
+        let (row_in, row_out) = (&self.row_in.ty, &self.row_out.ty);
+        source.line("use ::specgen_runtime::__v1::{Arena, Trap, host::{Column, Query, Type}};");
+        source.line("pub struct Hosted;");
+        source.nested("impl Query for Hosted {", "}", |source| {
+            source.line(&format!("type In<'a> = {row_in};\ntype Out<'a> = {row_out};"));
+            for (name, record) in [("INPUTS", &self.row_in), ("OUTPUTS", &self.row_out)] {
+                source.nested(&format!("const {name}: &'static [Column] = &["), "];", |source| {
+                    for (_, it) in &record.fields {
+                        let reading =
+                            if name == "INPUTS" { self.reading(it) } else { String::new() };
+                        source.line(&format!("{},", column(it, &reading)));
+                    }
+                });
+            }
+            source.line(RUN);
+        });
+        for path in records {
+            for record in [&self.row_in, &self.row_out].into_iter().chain(&self.nested) {
+                source.nested(&format!("{path}!(<'a> {} {{", record.ty), "});", |source| {
+                    let fields = record.fields.iter().enumerate();
+                    source.wrapped(fields.map(|(at, (name, _))| format!("{at}: {name}")));
+                });
+            }
+        }
+        source.finish()
+    }
+
+    /// The call that says how an input is read, unless that is the plain way.
+    fn reading(&self, input: &Column) -> String {
+        const HOST: &str = "::specgen_runtime::__v1::host";
+        let split = match self.splits.iter().find(|it| it.0.eq_ignore_ascii_case(&input.name)) {
+            Some((_, split)) => format!("Some({HOST}::Split::{split})"),
+            None if self.is_pandas => "None".to_owned(),
+            None => return String::new(),
+        };
+        format!(".read_as({HOST}::Reading {{ is_pandas: {}, split: {split} }})", self.is_pandas)
+    }
+}
+
+/// `run` is not inlined, so that the query is compiled once.
+const RUN: &str = "\
+#[inline(never)]
+fn run<'a>(rows: &[Self::In<'a>], arena: &'a mut Arena) -> Result<&'a [Self::Out<'a>], Trap> {
+    run(rows, arena)
+}
+fn count(row: &Self::In<'_>) -> usize {
+    Self::run(&[*row], &mut Arena::new()).map_or(0, <[_]>::len)
+}";
+
+fn column(Column { name, ty, nullable }: &Column, reading: &str) -> String {
+    let [name, sql] = [name, &ty.to_string()].map(|text| literal::text(text));
+    format!("Column::new({name}, {sql}, {}, {nullable}){reading}", describe(ty, reading))
+}
+
+fn describe(ty: &Type, reading: &str) -> String {
+    let variant = match ty {
+        Type::Null => "I32".to_owned(),
+        Type::Int(int) => format!("{int:?}"),
+        Type::Decimal { width, scale } => format!("Decimal({width}, {scale})"),
+        Type::Timestamp(unit) => format!("Timestamp({})", unit.digits()),
+        Type::Enum(labels) => {
+            let mut labels = labels.to_vec();
+            labels.sort();
+            format!("Enum(&{labels:?})")
+        }
+        Type::List(element) => format!("List(&{})", describe(element, reading)),
+        Type::Array(element, size) => format!("Array(&{}, {size})", describe(element, reading)),
+        Type::Struct(fields) => {
+            let columns: Vec<String> =
+                columns_of(fields).iter().map(|it| column(it, reading)).collect();
+            let is_tuple = fields.iter().all(|(name, _)| name.is_empty());
+            format!("{}(&[{}])", if is_tuple { "Tuple" } else { "Struct" }, columns.join(", "))
+        }
+        Type::Other(name) => unreachable!("{name} is refused on the request path"),
+        same_name => format!("{same_name:?}"),
+    };
+    format!("Type::{variant}")
+}
+
+pub(super) fn run_arrow(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
+    if !cx.options.arrow {
+        return Ok(());
+    }
+    source.item(quote! {
+        /// Gives what [`run`] does, from and to Arrow. Columns are matched by name.
+        ///
+        /// # Errors
+        ///
+        /// A missing column, a type or a value that does not convert, or a trap.
+        pub fn run_arrow(
+            batch: &::specgen_runtime::arrow::RecordBatch,
+            arena: &mut Arena,
+        ) -> Result<::specgen_runtime::arrow::RecordBatch, ::specgen_runtime::arrow::Error> {
+            ::specgen_runtime::__v1::arrow::run::<arrow::Hosted>(batch, arena)
+        }
+    })?;
+    source.gap();
+    source.nested("mod arrow {", "}", |source| {
+        source.line("use super::*;");
+        let description = Description::by_name(cx.program, cx.options);
+        source.line(&description.to_source(&["::specgen_runtime::__v1::arrow::record"]));
+    });
+    Ok(())
+}

@@ -1,0 +1,183 @@
+//! Medians and other quantiles.
+
+use serde_json::Value as Json;
+use specgen_runtime::__v1::number::decimal_to_float;
+use specgen_runtime::__v1::{Cause, Full};
+use specgen_runtime::{Interval, List};
+
+use super::holistic::{chosen, order_keys};
+use super::is_positive;
+use crate::functions::number::{checked, digits};
+use crate::functions::{AnyList, Arg, Call, Kernel, apply, cast, kernel};
+use crate::json::json_value;
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
+
+#[derive(Clone, Copy)]
+struct Quantile {
+    share: f64,
+    /// The numerator and the denominator, if it was written as a DECIMAL.
+    exact: Option<(i128, i128)>,
+}
+
+const HALF: Quantile = Quantile { share: 0.5, exact: None };
+
+fn read(json: &Json) -> Option<Quantile> {
+    let (ty, value) = json_value(json).ok()?;
+    match value {
+        Value::Double(share) => Some(Quantile { share, exact: None }),
+        Value::Int(unscaled) => {
+            let (_, scale) = digits(&ty);
+            let exact = Some((unscaled, 10_i128.pow(scale.into())));
+            Some(Quantile { share: decimal_to_float(unscaled, scale), exact })
+        }
+        _ => None,
+    }
+}
+
+/// The kernel that gives a value between two of the type, if there is one.
+fn interpolation(ty: &Type) -> Option<&'static Kernel> {
+    Some(match ty {
+        Type::Double => kernel!(aggregate::between(f64, f64, f64) -> f64),
+        Type::Float => kernel!(aggregate::between_floats(f32, f32, f64) -> f32),
+        Type::Decimal { width: ..=18, .. } => {
+            kernel!(aggregate::between_decimals(i64, i64, f64) -> i64)
+        }
+        Type::Decimal { .. } => kernel!(aggregate::between_wide_decimals(i128, i128, f64) -> i128),
+        Type::Time | Type::Timestamp(_) | Type::TimestampTz => {
+            kernel!(aggregate::between_ticks(i64, i64, f64) -> i64)
+        }
+        Type::Interval => {
+            kernel!(aggregate::between_intervals(Interval, Interval, f64) -> Interval)
+        }
+        _ => return None,
+    })
+}
+
+/// A list, and the positions of its values in order.
+struct Ranked<'a> {
+    list: Var,
+    ty: &'a Type,
+    order: Var,
+    count: Var,
+    is_descending: bool,
+}
+
+impl<'a> Ranked<'a> {
+    fn new(b: &mut Builder, list: Var, ty: &'a Type, is_descending: bool) -> Result<Self> {
+        let keys = order_keys(b, list, ty)?;
+        let ranked = kernel!(aggregate::ranked(arena, AnyList) -> Result<List<i64>, Full>);
+        let order = b.call(ranked, &[keys]).value;
+        Ok(Self { list, ty, order, count: b.length(order), is_descending })
+    }
+
+    fn last(&self, b: &mut Builder) -> Var {
+        let one = b.literal(1_i64);
+        b.arithmetic(Prim::Sub, &[self.count, one])
+    }
+
+    fn at(&self, b: &mut Builder, mut rank: Var) -> Result<Lane> {
+        if self.is_descending {
+            let last = self.last(b);
+            rank = b.arithmetic(Prim::Sub, &[last, rank]);
+        }
+        let at = b.element(self.order, rank).value;
+        chosen(b, self.list, self.ty, at)
+    }
+
+    fn discrete(&self, b: &mut Builder, quantile: Quantile) -> Result<Lane> {
+        let rank = if let Some((numerator, denominator)) = quantile.exact {
+            let args = [self.count, b.literal(numerator), b.literal(denominator)];
+            b.call(kernel!(aggregate::exact_rank(i64, i128, i128) -> Result<i64, Cause>), &args)
+        } else {
+            let args = [self.count, b.literal(quantile.share)];
+            b.call(kernel!(aggregate::discrete_rank(i64, f64) -> i64), &args)
+        };
+        self.at(b, rank.value)
+    }
+
+    /// The quantile as a `result`, or the discrete one if that type has no values between others.
+    fn continuous(&self, b: &mut Builder, quantile: Quantile, result: &Type) -> Result<Lane> {
+        let Some(between) = interpolation(result) else { return self.discrete(b, quantile) };
+        let last = self.last(b);
+        let factors = [b.convert(last, Ty::F64), b.literal(quantile.share)];
+        let rank = b.arithmetic(Prim::Mul, &factors);
+        let below = b.call(kernel!(aggregate::rank_below(f64) -> i64), &[rank]).value;
+        let above = b.call(kernel!(aggregate::rank_above(f64) -> i64), &[rank]).value;
+        let mut value = |rank| {
+            let value = Arg::new(self.ty, self.at(b, rank)?);
+            cast(b, &value, result, false).map(|lane| lane.value)
+        };
+        let (low, high) = (value(below)?, value(above)?);
+        let whole = b.convert(below, Ty::F64);
+        let share = b.arithmetic(Prim::Sub, &[rank, whole]);
+        let mixed = b.call(between, &[low, high, share]).value;
+        let is_whole = b.compare(Cmp::Eq, below, above);
+        Ok(b.select(is_whole, low, mixed).into())
+    }
+}
+
+/// `median` and the `quantile` functions, for elements of type `ty`.
+pub(super) fn quantiles(b: &mut Builder, call: &Call<'_>, ty: &Type) -> Result<Option<Lane>> {
+    let wanted = call.data["quantiles"].as_array().map(|all| all.iter().map(read));
+    let Some(wanted) = wanted.and_then(Iterator::collect::<Option<Vec<_>>>) else {
+        return Ok(None);
+    };
+    let depth = |ty: &Type| std::iter::successors(Some(ty), |ty| ty.element()).count();
+    let each = call.result.element().filter(|_| depth(call.result) > depth(ty));
+    let ranked = Ranked::new(b, call.args[0].value, ty, call.data["desc"] == true)?;
+    let has_values = is_positive(b, ranked.count);
+    let lane = b.when(has_values, call.result, |b| {
+        let values = wanted.iter().map(|&quantile| match call.name {
+            "quantile" | "quantile_disc" => ranked.discrete(b, quantile),
+            _ => ranked.continuous(b, quantile, each.unwrap_or(call.result)),
+        });
+        let values = values.collect::<Result<Vec<_>>>()?;
+        Ok(match (each, &values[..]) {
+            (None, &[value]) => value,
+            _ => b.pack(call.result, &values).into(),
+        })
+    });
+    lane.map(Some)
+}
+
+/// `mad`: the median of the distances from the median.
+pub(super) fn deviation(
+    b: &mut Builder,
+    list: Var,
+    ty: &Type,
+    result: &Type,
+) -> Result<Option<Lane>> {
+    let middle_type = if *ty == Type::Date { &Type::TIMESTAMP } else { ty };
+    if interpolation(middle_type).is_none() {
+        return Ok(None);
+    }
+    let ranked = Ranked::new(b, list, ty, false)?;
+    let has_values = is_positive(b, ranked.count);
+    let lane = b.when(has_values, result, |b| {
+        let middle = ranked.continuous(b, HALF, middle_type)?.value;
+        let distances = b.map(list, result, |b, _, item| {
+            b.when(item.valid, result, |b| {
+                let value = cast(b, &Arg::new(ty, item.value), middle_type, false)?.value;
+                distance(b, value, middle, result)
+            })
+        })?;
+        Ranked::new(b, distances, result, false)?.continuous(b, HALF, result)
+    });
+    lane.map(Some)
+}
+
+fn distance(b: &mut Builder, from: Var, to: Var, result: &Type) -> Result<Lane> {
+    let (ty, gap) = match b.ty(from) {
+        Ty::F32 | Ty::F64 => (result.clone(), b.arithmetic(Prim::Sub, &[from, to])),
+        Ty::Int(int) => (Type::Int(*int), checked(b, Prim::Sub, &[from, to])),
+        other => unreachable!("{other:?} has no `mad`"),
+    };
+    let size = apply(b, "abs", &[Arg::new(&ty, gap)], &ty)?;
+    Ok(match result {
+        Type::Interval => b.call(kernel!(aggregate::span(i64) -> Interval), &[size.value]),
+        _ => size,
+    })
+}

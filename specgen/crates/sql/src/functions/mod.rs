@@ -1,0 +1,141 @@
+//! The function table: each DuckDB overload that the request path serves, and the IR for it.
+//!
+//! A new function is one function of the runtime, one row in a family's `register`, and one case.
+
+mod cost;
+mod operand;
+pub mod pattern;
+mod rule;
+
+pub mod aggregate;
+mod generic;
+mod hash;
+mod nested;
+mod number;
+mod text;
+mod time;
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use serde_json::{Value as Json, json};
+
+pub use cost::Cost;
+pub use hash::digest_half;
+pub use pattern::Pattern;
+pub use rule::{Arg, CAST, Call, Lambda, Rule, Rules};
+pub(crate) use text::indexed;
+
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Type;
+pub use specgen_ir::{AnyList, Kernel, kernel, with_int};
+use specgen_ir::{Builder, Lane, Var};
+
+type Family = (&'static str, fn(&mut Rules));
+
+const FAMILIES: [Family; 6] = [
+    ("Numbers", number::register),
+    ("Text and bytes", text::register),
+    ("Dates and times", time::register),
+    ("Hashes", hash::register),
+    ("Lists and structs", nested::register),
+    ("Any type", generic::register),
+];
+
+static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+    let mut rules = Rules::default();
+    for (family, register) in FAMILIES {
+        rules.family = family;
+        register(&mut rules);
+    }
+    rules.all
+});
+
+static BY_NAME: LazyLock<HashMap<&str, Vec<usize>>> = LazyLock::new(|| {
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    for (index, rule) in RULES.iter().enumerate() {
+        rule.names.iter().for_each(|name| by_name.entry(*name).or_default().push(index));
+    }
+    by_name
+});
+
+thread_local! {
+    static REACHED: RefCell<BTreeSet<usize>> = const { RefCell::new(BTreeSet::new()) };
+}
+
+/// Every row of the table.
+pub fn rules() -> &'static [Rule] {
+    &RULES
+}
+
+/// The indexes of the rows that this thread has used since it last asked.
+pub fn take_reached() -> BTreeSet<usize> {
+    REACHED.take()
+}
+
+fn find(name: &str, types: &[&Type], result: &Type) -> Option<usize> {
+    BY_NAME.get(name)?.iter().copied().find(|&index| RULES[index].accepts(types, result))
+}
+
+/// Whether the overload gives NULL for any NULL argument.
+pub fn is_strict(name: &str, types: &[&Type], result: &Type) -> bool {
+    find(name, types, result).is_some_and(|index| RULES[index].is_strict)
+}
+
+/// Writes the IR for a call, or refuses it by name.
+pub fn lower(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
+    let types: Vec<&Type> = call.args.iter().map(|arg| &arg.ty).collect();
+    let Some(index) = find(call.name, &types, call.result) else {
+        return Err(unsupported(call));
+    };
+    REACHED.with_borrow_mut(|reached| reached.insert(index));
+    let rule = &RULES[index];
+    let flags = call.args.iter().map(|arg| arg.valid);
+    let valid = if rule.is_strict { b.all(flags) } else { Var::TRUE };
+    b.when(valid, call.result, |b| {
+        for (at, arg) in call.args.iter().enumerate() {
+            let is_known = b.value_of(arg.valid).is_some() && b.value_of(arg.value).is_some();
+            if !is_known && rule.param(at).is_some_and(|pattern| pattern.is_constant) {
+                return Err(call.needs_constant(at));
+            }
+        }
+        (rule.lower)(b, call)
+    })
+}
+
+/// Calls another function of the table. The arguments must have its overload's exact types.
+pub fn apply(b: &mut Builder, name: &str, args: &[Arg], result: &Type) -> Result<Lane> {
+    lower(b, &Call { name, args, result, data: &Json::Null, lambda: None })
+}
+
+/// `CAST(value AS to)`, or `TRY_CAST`.
+pub fn cast(b: &mut Builder, value: &Arg, to: &Type, is_try: bool) -> Result<Lane> {
+    if value.ty == *to {
+        return Ok(value.lane());
+    }
+    if value.ty == Type::Null {
+        return Ok(b.null(to));
+    }
+    let (args, data) = (std::slice::from_ref(value), &json!({ "try_cast": is_try }));
+    let call = Call { name: CAST, args, result: to, data, lambda: None };
+    if is_try { b.attempt(|b| lower(b, &call)) } else { lower(b, &call) }
+}
+
+/// The refusal of a call, for a rule that finds that it cannot serve it after all.
+pub fn unsupported(call: &Call<'_>) -> Error {
+    let types: Vec<String> = call.args.iter().map(|arg| arg.ty.to_string()).collect();
+    let types = types.join(", ");
+    let what = match call.name {
+        CAST => format!("a cast from {types} to {}", call.result),
+        name => format!("`{name}({types})`"),
+    };
+    let help = match (call.name, &*types, call.result) {
+        (CAST, "VARCHAR", Type::TimestampTz) => {
+            "text could name any zone; read an offset with `strptime` and `%z`, and cast text that has none to TIMESTAMP first"
+        }
+        _ => "constants and static tables may use all of DuckDB's functions",
+    };
+    Error::refused(format!("{what} is not supported on values that depend on the request"))
+        .help(help)
+}

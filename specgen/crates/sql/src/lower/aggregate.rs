@@ -1,0 +1,218 @@
+//! GROUP BY and aggregates, over rows that one request gives rise to.
+
+use super::lists::{buffer, fold_run, positions, run_starts, sorted};
+use super::steps::{Opened, UNREAD, each, successor};
+use super::{Lowerer, servable};
+use crate::functions::aggregate::{self, Fold};
+use crate::functions::{Arg, Call};
+use crate::plan::{Aggregate, Binder, ExprId, Rows, SortKey};
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Var};
+
+/// Gives the value of one of an aggregate's inputs for the current row.
+type Read<'r> = &'r dyn Fn(&mut Builder, ExprId) -> Result<Lane>;
+
+/// Takes the state before a row to the state after it.
+type Step<'s> = &'s dyn Fn(&mut Builder, &[Var], Read<'_>) -> Result<Vec<Var>>;
+
+/// How one aggregate gathers its rows.
+enum Gather {
+    /// In this many variables of the loop's state.
+    Running(Fold, usize),
+    /// In a buffer for each argument and sort key that is not a constant parameter.
+    Kept(Vec<Option<Var>>),
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn group<'s>(
+        &'s self,
+        b: &mut Builder,
+        binder: Binder,
+        keys: &'a Rows,
+        aggregates: &'a [Aggregate],
+    ) -> Result<Opened<'s>> {
+        let width = keys.columns.len();
+        let is_read = |at: usize| self.plan().live.contains(&(binder, width + at));
+        let aggregates: Vec<Option<&Aggregate>> = aggregates
+            .iter()
+            .enumerate()
+            .map(|(at, aggregate)| is_read(at).then_some(aggregate))
+            .collect();
+        if width == 0 {
+            let results = self.aggregate(b, &aggregates, |b, init, step| {
+                self.fold(b, &keys.steps, init, false, &|b, state| {
+                    step(b, state, &|b, id| self.value(b, id))
+                })
+            })?;
+            self.bind_lanes(binder, results);
+            return Ok(Opened::If(Var::TRUE));
+        }
+
+        let mut inputs = keys.columns.clone();
+        for input in aggregates.iter().flatten().flat_map(|aggregate| aggregate.inputs()) {
+            if !inputs.contains(&input) && self.exprs.value_of(input).is_none() {
+                inputs.push(input);
+            }
+        }
+        let rows = self.collect(b, &[(&keys.steps, inputs.iter().copied().map(Some).collect())])?;
+        b.site.column = "group".into();
+        let lists: Vec<Var> = rows.columns.iter().flatten().copied().collect();
+        let order = lists.iter().copied().zip(keys.columns.iter().copied().map(SortKey::ascending));
+        let positions = positions(b, rows.count);
+        let positions = sorted(b, positions, &order.collect::<Vec<_>>());
+        let starts = run_starts(b, positions, &lists[..width])?;
+        let groups = b.length(starts);
+        Ok(each(b, groups, move |b, group| {
+            let (start, next) = (b.element(starts, group).value, successor(b, group));
+            let next = b.element(starts, next);
+            let end = b.select(next.valid, next.value, rows.count);
+            let results = self.aggregate(b, &aggregates, |b, init, step| {
+                fold_run(b, positions, (start, end), init, |b, position, state| {
+                    step(b, state, &|b, id| match inputs.iter().position(|&input| input == id) {
+                        Some(at) => Ok(b.element(lists[at], position)),
+                        None => self.value(b, id),
+                    })
+                })
+            })?;
+            let first = b.element(positions, start).value;
+            let keys: Vec<Lane> = lists[..width].iter().map(|&key| b.element(key, first)).collect();
+            self.bind_lanes(binder, [keys, results].concat());
+            Ok(())
+        }))
+    }
+
+    /// The value of each aggregate over the rows that `feed` folds over.
+    fn aggregate(
+        &self,
+        b: &mut Builder,
+        aggregates: &[Option<&Aggregate>],
+        feed: impl FnOnce(&mut Builder, &[Var], Step<'_>) -> Result<Vec<Var>>,
+    ) -> Result<Vec<Lane>> {
+        let (mut init, mut gathers) = (Vec::new(), Vec::new());
+        for &aggregate in aggregates.iter().flatten() {
+            let gather =
+                self.gather(b, aggregate, &mut init).map_err(|e| e.at(aggregate.span.clone()))?;
+            gathers.push((aggregate, gather));
+        }
+        let state = feed(b, &init, &|b, state, read| {
+            let mut next = Vec::new();
+            for (aggregate, gather) in &gathers {
+                let inputs: Vec<Lane> =
+                    aggregate.inputs().map(|id| read(b, id)).collect::<Result<_>>()?;
+                let filter = aggregate.filter.and(inputs.last());
+                let enabled = filter.map_or(Var::TRUE, |test| b.and(test.valid, test.value));
+                b.site.operation = aggregate.name.clone();
+                match gather {
+                    Gather::Running(fold, size) => {
+                        let (own, args) =
+                            (&state[next.len()..][..*size], &inputs[..aggregate.args.len()]);
+                        next.extend(fold.step(b, own, args, enabled)?);
+                    }
+                    Gather::Kept(buffers) => {
+                        let keep = |b: &mut Builder| {
+                            let kept = buffers.iter().zip(&inputs);
+                            kept.for_each(|(buffer, &lane)| {
+                                buffer.iter().for_each(|&to| b.append(to, lane))
+                            });
+                            Ok(Vec::new())
+                        };
+                        b.branch(enabled, keep, |_| Ok(Vec::new()))?;
+                    }
+                }
+            }
+            Ok(next)
+        })?;
+        let (mut state, mut results) = (&state[..], Vec::new());
+        for (aggregate, gather) in &gathers {
+            (b.site.column, b.site.operation) = (aggregate.name.clone(), aggregate.name.clone());
+            let result = match gather {
+                Gather::Running(fold, size) => {
+                    fold.finish(b, state.split_off(..*size).unwrap_or_default())
+                }
+                Gather::Kept(buffers) => self.over_buffers(b, aggregate, buffers),
+            };
+            results.push(result.map_err(|error| error.at(aggregate.span.clone()))?);
+        }
+        let mut results = results.into_iter();
+        Ok(aggregates
+            .iter()
+            .map(|read| read.and_then(|_| results.next()).unwrap_or(UNREAD))
+            .collect())
+    }
+
+    fn gather(
+        &self,
+        b: &mut Builder,
+        aggregate: &Aggregate,
+        init: &mut Vec<Var>,
+    ) -> Result<Gather> {
+        let types: Vec<Type> = aggregate.args.iter().map(|&id| self.exprs[id].ty.clone()).collect();
+        types.iter().chain([&aggregate.ty]).try_for_each(servable)?;
+        b.site.column = aggregate.name.clone();
+        let is_plain = types.is_empty() || (!aggregate.is_distinct && aggregate.order.is_empty());
+        if let Some(fold) = aggregate::fold(&aggregate.name, &types, &aggregate.ty, &aggregate.data)
+            && is_plain
+        {
+            let state = fold.init(b);
+            init.extend(&state);
+            return Ok(Gather::Running(fold, state.len()));
+        }
+        let kept = aggregate.inputs().take(types.len() + aggregate.order.len()).enumerate();
+        let buffers = kept.map(|(at, id)| {
+            let is_parameter = at > 0 && self.exprs.value_of(id).is_some();
+            (!is_parameter).then(|| buffer(b, &self.exprs[id].ty)).transpose()
+        });
+        buffers.collect::<Result<_>>().map(Gather::Kept)
+    }
+
+    fn over_buffers(
+        &self,
+        b: &mut Builder,
+        aggregate: &Aggregate,
+        buffers: &[Option<Var>],
+    ) -> Result<Lane> {
+        let lists: Vec<Option<Var>> =
+            buffers.iter().map(|kept| kept.map(|kept| b.finish(kept))).collect();
+        let (values, keys) = lists.split_at(aggregate.args.len());
+        let keys =
+            keys.iter().zip(&aggregate.order).filter_map(|(list, key)| Some(((*list)?, *key)));
+        let keys: Vec<(Var, SortKey)> = keys.collect();
+        let mut chosen = None;
+        if let [Some(first), ..] = values
+            && (aggregate.is_distinct || !keys.is_empty())
+        {
+            let count = b.length(*first);
+            let mut all = positions(b, count);
+            if aggregate.is_distinct {
+                let values: Vec<Var> = values.iter().flatten().copied().collect();
+                all = first_of_each(b, all, &values, SortKey::ascending(aggregate.args[0]))?;
+            }
+            chosen = Some(sorted(b, all, &keys));
+        }
+        let mut args = Vec::new();
+        for (&id, list) in aggregate.args.iter().zip(values) {
+            let ty = &self.exprs[id].ty;
+            args.push(match (*list, chosen) {
+                (None, _) => Arg::new(ty, self.value(b, id)?),
+                (Some(list), None) => Arg::new(&Type::list(ty.clone()), list),
+                (Some(list), Some(chosen)) => {
+                    let list = b.map(chosen, ty, |b, _, at| Ok(b.element(list, at.value)))?;
+                    Arg::new(&Type::list(ty.clone()), list)
+                }
+            });
+        }
+        let Aggregate { name, data, ty: result, .. } = aggregate;
+        aggregate::over_lists(b, &Call { name, args: &args, result, data, lambda: None })
+    }
+}
+
+/// Those of `all` at which the values first appear together, in order.
+fn first_of_each(b: &mut Builder, all: Var, values: &[Var], ascending: SortKey) -> Result<Var> {
+    let by_value =
+        sorted(b, all, &values.iter().map(|&list| (list, ascending)).collect::<Vec<_>>());
+    let starts = run_starts(b, by_value, values)?;
+    let firsts =
+        b.map(starts, &Type::BIGINT, |b, _, start| Ok(b.element(by_value, start.value)))?;
+    Ok(sorted(b, firsts, &[(all, ascending)]))
+}

@@ -1,0 +1,163 @@
+//! A model as its file describes it: what it takes, and the ways in which it can be scored.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::categories::Encoding;
+use super::graph::Scorer;
+use super::names::Names;
+use specgen_ir::Model;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::weights::Real;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Library {
+    LightGbm,
+    XgBoost,
+    Onnx,
+}
+
+/// The boosting rounds in a file.
+#[derive(Clone, Copy)]
+pub struct Rounds {
+    pub count: usize,
+    /// How many of them early stopping found best, if the file tells.
+    pub best: Option<usize>,
+    /// Whether the API that saved the file stops at the best round unasked.
+    pub stops_at_best: bool,
+}
+
+/// What a call can change in a model's steps.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// `None` for all.
+    pub rounds: Option<usize>,
+    pub has_base_margin: bool,
+}
+
+type Build = Box<dyn Fn(&str, Variant) -> Result<Scorer> + Send + Sync>;
+
+/// A model that `predict` can call.
+pub struct Predictor {
+    pub name: String,
+    pub(super) library: Library,
+    pub features: usize,
+    pub names: Names,
+    pub(super) encoding: Encoding,
+    pub(super) rounds: Option<Rounds>,
+    /// The number that meant missing in training, if the file tells.
+    pub(super) missing: Option<f64>,
+    /// The steps of the default [`Variant`].
+    pub(super) whole: Arc<Scorer>,
+    build: Option<Build>,
+    /// Calls of one variant share its forest.
+    variants: Mutex<HashMap<Variant, Arc<Scorer>>>,
+}
+
+impl Predictor {
+    /// A model that has no variants.
+    pub(super) fn fixed(name: &str, library: Library, scorer: Scorer) -> Self {
+        Self {
+            name: name.to_owned(),
+            library,
+            features: scorer.features,
+            names: Names::default(),
+            encoding: Encoding::default(),
+            rounds: None,
+            missing: None,
+            whole: Arc::new(scorer),
+            build: None,
+            variants: Mutex::default(),
+        }
+    }
+
+    /// `build` gives the steps of a variant, under a name of its own.
+    pub(super) fn boosted(
+        name: &str,
+        library: Library,
+        build: impl Fn(&str, Variant) -> Result<Scorer> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let whole = build(name, Variant::default())?;
+        Ok(Self { build: Some(Box::new(build)), ..Self::fixed(name, library, whole) })
+    }
+
+    pub(super) fn scorer(&self, variant: Variant) -> Result<Arc<Scorer>> {
+        let Some(build) = self.build.as_ref().filter(|_| variant != Variant::default()) else {
+            return Ok(self.whole.clone());
+        };
+        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = variants.get(&variant) {
+            return Ok(known.clone());
+        }
+        let rounds = variant.rounds.map(|count| format!("/{count} rounds")).unwrap_or_default();
+        let margin = if variant.has_base_margin { "/base margin" } else { "" };
+        let scorer = Arc::new(build(&format!("{}{rounds}{margin}", self.name), variant)?);
+        variants.insert(variant, scorer.clone());
+        Ok(scorer)
+    }
+
+    /// DOUBLE for one output, and else DOUBLE[].
+    pub fn result(&self, is_raw: bool) -> Type {
+        if self.whole.output(is_raw).width == 1 { Type::Double } else { Real::F64.list() }
+    }
+
+    /// Its forests and layers.
+    pub fn models(&self) -> impl Iterator<Item = &Model> {
+        self.whole.models()
+    }
+
+    /// Refuses any other number of features than its own.
+    pub fn check_count(&self, count: usize) -> Result<()> {
+        let Self { name, features, .. } = self;
+        if count == *features {
+            return Ok(());
+        }
+        Err(Error::refused(format!("the model '{name}' takes {features} features, not {count}"))
+            .help(self.order_advice()))
+    }
+
+    /// How many rounds count for a call with this `rounds`; `None` for all.
+    pub(super) fn rounds_for(&self, asked: Option<&Value>) -> Result<Option<usize>> {
+        let (name, word) = (&self.name, asked.and_then(Value::as_text));
+        let Some(Rounds { count, best, stops_at_best }) = self.rounds else {
+            if asked.is_none() || word == Some("all") {
+                return Ok(None);
+            }
+            let message = format!("the model '{name}' has no rounds of trees to choose from");
+            return Err(Error::refused(message).help("leave `rounds` out"));
+        };
+        let chosen = match (asked, word, best) {
+            (None, _, Some(best)) if best < count && !stops_at_best => {
+                return Err(Error::refused(format!(
+                    "the model '{name}' was best after {best} of its {count} rounds, and a \
+                     booster's file does not tell how many of them training scored with"
+                ))
+                .help("add `rounds := 'all'` if it called `Booster.predict` with no range")
+                .help(
+                    "add `rounds := 'best'` if it gave the `iteration_range` up to \
+                     `best_iteration`, or called an XGBClassifier, XGBRegressor or XGBRanker",
+                ));
+            }
+            (None, ..) => best.unwrap_or(count),
+            (_, Some("all"), _) => count,
+            (_, Some("best"), Some(best)) => best,
+            (_, Some("best"), None) => {
+                let message = format!("the file of the model '{name}' records no best round");
+                return Err(Error::refused(message)
+                    .help(format!("leave `rounds` out for all {count}, or give their number")));
+            }
+            (Some(&Value::Int(number)), ..) if (1..=count as i128).contains(&number) => {
+                number as usize
+            }
+            _ => {
+                return Err(Error::refused(format!(
+                    "`rounds` must be 'best', 'all' or 1 to {count}, which is as many as the file \
+                     of the model '{name}' holds"
+                )));
+            }
+        };
+        Ok((chosen < count).then_some(chosen))
+    }
+}

@@ -1,0 +1,165 @@
+//! Scalar expressions, as a graph in which equal ones are one node.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use crate::model::Embedded;
+use specgen_ir::Cmp;
+use specgen_ir::error::Span;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ExprId(pub u32);
+
+/// Something that gives columns their values: the request, a step, or a lambda.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Binder(pub u32);
+
+impl Binder {
+    pub const REQUEST: Self = Self(0);
+}
+
+/// The column of a step that says whether it found a row.
+pub const FOUND: usize = usize::MAX;
+
+/// A table's `rowid`.
+pub const ROW_ID: usize = usize::MAX - 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Column(Binder, usize),
+    Constant(Value),
+    Cast {
+        is_try: bool,
+    },
+    Compare(Cmp),
+    /// `IS NOT DISTINCT FROM`.
+    Same,
+    And,
+    Or,
+    Not,
+    IsNull,
+    /// The needle, then the list.
+    In,
+    /// Pairs of WHEN and THEN, then the ELSE.
+    Case,
+    Coalesce,
+    Try,
+    /// `data` is what DuckDB decided when it bound the call.
+    Call {
+        name: Arc<str>,
+        data: Arc<Json>,
+    },
+    /// What stands for a model that the query spells out.
+    Embedded(Embedded),
+    /// Its argument is the body, and its type the body's. An unused parameter has no type.
+    Lambda {
+        binder: Binder,
+        params: Vec<Option<Type>>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub op: Op,
+    pub args: Vec<ExprId>,
+    pub ty: Type,
+    /// The binders whose columns it reads, in order.
+    pub reads: Vec<Binder>,
+    /// The number of nodes that its SQL would have.
+    pub size: usize,
+    /// Whether its value can come from a NULL that the query spells or implies, as a CASE does.
+    pub has_null_literal: bool,
+    /// Where the query first has it.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Default)]
+pub struct Exprs {
+    nodes: Vec<Expr>,
+    ids: HashMap<(Op, Vec<ExprId>, Type), ExprId>,
+}
+
+impl std::ops::Index<ExprId> for Exprs {
+    type Output = Expr;
+
+    fn index(&self, id: ExprId) -> &Expr {
+        &self.nodes[id.0 as usize]
+    }
+}
+
+impl Exprs {
+    /// The node as it is, with nothing folded.
+    pub fn intern(&mut self, op: Op, args: Vec<ExprId>, ty: Type, span: Option<Span>) -> ExprId {
+        *self.ids.entry((op, args, ty)).or_insert_with_key(|(op, args, ty)| {
+            let operands = || args.iter().map(|arg| &self.nodes[arg.0 as usize]);
+            let mut reads: Vec<Binder> = operands().flat_map(|arg| arg.reads.clone()).collect();
+            match op {
+                Op::Column(binder, _) => reads.push(*binder),
+                Op::Lambda { binder, .. } => reads.retain(|other| other != binder),
+                _ => {}
+            }
+            reads.sort();
+            reads.dedup();
+            let size = operands().fold(1, |size: usize, arg| size.saturating_add(arg.size));
+            let has_null_literal = match op {
+                Op::Constant(value) => *value == Value::Null,
+                Op::Case => args
+                    .chunks(2)
+                    .any(|arm| self.nodes[arm[arm.len() - 1].0 as usize].has_null_literal),
+                Op::Coalesce => operands().next_back().is_some_and(|arg| arg.has_null_literal),
+                Op::Same | Op::IsNull => false,
+                _ => operands().any(|arg| arg.has_null_literal),
+            };
+            let span = span.or_else(|| operands().find_map(|arg| arg.span.clone()));
+            let (op, args, ty) = (op.clone(), args.clone(), ty.clone());
+            self.nodes.push(Expr { op, args, ty, reads, size, has_null_literal, span });
+            ExprId(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    pub fn constant(&mut self, ty: &Type, value: Value) -> ExprId {
+        self.intern(Op::Constant(value), Vec::new(), ty.clone(), None)
+    }
+
+    pub fn boolean(&mut self, value: bool) -> ExprId {
+        self.constant(&Type::Boolean, Value::Bool(value))
+    }
+
+    pub fn column(&mut self, binder: Binder, index: usize, ty: &Type) -> ExprId {
+        self.intern(Op::Column(binder, index), Vec::new(), ty.clone(), None)
+    }
+
+    pub fn found(&mut self, binder: Binder) -> ExprId {
+        self.column(binder, FOUND, &Type::Boolean)
+    }
+
+    pub fn value_of(&self, id: ExprId) -> Option<&Value> {
+        if let Op::Constant(value) = &self[id].op { Some(value) } else { None }
+    }
+
+    /// Whether it reads `binder`, and no other.
+    pub fn is_of(&self, id: ExprId, binder: Binder) -> bool {
+        self[id].reads == [binder]
+    }
+
+    /// Whether it reads none of `binders`.
+    pub fn is_free_of(&self, id: ExprId, binders: &[Binder]) -> bool {
+        !self[id].reads.iter().any(|binder| binders.contains(binder))
+    }
+
+    /// The terms of nested ANDs, in order.
+    pub fn conjuncts(&self, id: ExprId) -> Vec<ExprId> {
+        match self[id].op {
+            // The bound keeps a shared term from being listed exponentially often.
+            Op::And if self[id].size < 1 << 20 => {
+                self[id].args.iter().flat_map(|&arg| self.conjuncts(arg)).collect()
+            }
+            Op::Constant(Value::Bool(true)) => Vec::new(),
+            _ => vec![id],
+        }
+    }
+}

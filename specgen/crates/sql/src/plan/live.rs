@@ -1,0 +1,118 @@
+//! Drops what no output needs, and finds what each table must hold.
+
+use std::collections::{HashMap, HashSet};
+
+use super::step::each_scan;
+use super::{Binder, ExprId, Op, Planner, Rows, Step, Tables, Take};
+use specgen_ir::error::Result;
+
+#[derive(Default)]
+struct Needs {
+    seen: HashSet<ExprId>,
+    columns: HashSet<(Binder, usize)>,
+    /// For each binder that something reads, the largest expressions that read it alone.
+    alone: HashMap<Binder, Vec<ExprId>>,
+    tables: Tables,
+}
+
+type Live = (HashSet<(Binder, usize)>, Tables);
+
+impl Planner<'_> {
+    pub fn keep_live(&mut self, rows: &mut Rows) -> Result<Live> {
+        let mut scans = HashSet::new();
+        each_scan(&mut rows.steps, &mut |scan| scans.extend([scan.binder]));
+        let mut walk = Walk { planner: self, scans, needs: Needs::default() };
+        rows.columns.iter().for_each(|&column| walk.need(column));
+        walk.steps(&mut rows.steps)?;
+        Ok((walk.needs.columns, walk.needs.tables))
+    }
+}
+
+struct Walk<'w, 'a> {
+    planner: &'w mut Planner<'a>,
+    scans: HashSet<Binder>,
+    needs: Needs,
+}
+
+impl Walk<'_, '_> {
+    fn need(&mut self, id: ExprId) {
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            let expr = &self.planner.exprs[id];
+            if !self.needs.seen.insert(id) {
+                continue;
+            }
+            match (&expr.op, &expr.reads[..]) {
+                (_, [binder]) if self.scans.contains(binder) => {
+                    self.needs.alone.entry(*binder).or_default().push(id);
+                }
+                (Op::Column(binder, index), _) => {
+                    self.needs.alone.entry(*binder).or_default();
+                    self.needs.columns.insert((*binder, *index));
+                }
+                _ => pending.extend(expr.args.iter().rev()),
+            }
+        }
+    }
+
+    /// Whatever reads a step comes after it, so one pass from the end is enough.
+    fn steps(&mut self, steps: &mut Vec<Step>) -> Result<()> {
+        for mut step in std::mem::take(steps).into_iter().rev() {
+            if !self.is_idle(&step) {
+                self.step(&mut step)?;
+                steps.push(step);
+            }
+        }
+        steps.reverse();
+        Ok(())
+    }
+
+    /// Whether it always gives one row, which nothing reads.
+    fn is_idle(&self, step: &Step) -> bool {
+        let can_object = match step {
+            Step::Scan(scan) => scan.take == Take::Only && scan.has_many(),
+            Step::Optional { take, .. } => *take == Take::Only,
+            _ => false,
+        };
+        step.binder().is_some_and(|binder| !self.needs.alone.contains_key(&binder))
+            && step.never_drops()
+            && step.repeater().is_none()
+            && !can_object
+    }
+
+    fn step(&mut self, step: &mut Step) -> Result<()> {
+        let binder = step.binder();
+        let mut needed: Vec<ExprId> = Vec::new();
+        let is_read =
+            |at: usize| binder.is_some_and(|binder| self.needs.columns.contains(&(binder, at)));
+        for rows in step.nested() {
+            let columns = rows.columns.iter().enumerate();
+            needed.extend(columns.filter(|&(at, _)| is_read(at)).map(|(_, column)| column));
+        }
+        match step {
+            Step::Compute(named) => named.retain(|(_, id)| self.needs.seen.contains(id)),
+            Step::Filter(condition) => needed.push(condition.test),
+            Step::Range { first, last, .. } => needed.extend([*first, *last]),
+            Step::Unnest { lists, .. } => needed.extend(&*lists),
+            Step::Sort { order, .. } => needed.extend(order.iter().map(|key| key.key)),
+            Step::Group { keys, aggregates, .. } => {
+                needed.extend(&keys.columns);
+                let aggregates = aggregates.iter().zip(keys.columns.len()..);
+                needed.extend(
+                    aggregates.filter(|&(_, at)| is_read(at)).flat_map(|(a, _)| a.inputs()),
+                );
+            }
+            Step::Scan(scan) => {
+                needed.extend(scan.conditions.iter().map(|condition| condition.test));
+                needed.extend(scan.probes());
+            }
+            Step::Union { .. } | Step::Optional { .. } => {}
+        }
+        needed.into_iter().for_each(|id| self.need(id));
+        if let Step::Scan(scan) = step {
+            let wanted = self.needs.alone.remove(&scan.binder).unwrap_or_default();
+            self.planner.store(scan, wanted, &mut self.needs.tables)?;
+        }
+        step.nested().iter_mut().try_for_each(|rows| self.steps(&mut rows.steps))
+    }
+}

@@ -1,0 +1,158 @@
+//! The relational IR: what one request goes through, decoded from DuckDB's plan and rewritten.
+//!
+//! The request is not a step. Its columns are simply in scope, as those of an outer query are in a
+//! correlated subquery, so joins and subqueries are the same few [`Step`]s.
+
+mod access;
+mod expr;
+mod facts;
+mod fold;
+mod group;
+mod index;
+mod leeway;
+mod live;
+mod merge;
+mod models;
+mod nest;
+mod outline;
+mod runs;
+mod sql;
+mod step;
+mod store;
+mod ties;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+pub use expr::{Binder, Expr, ExprId, Exprs, FOUND, Op, ROW_ID};
+pub use leeway::{Leeway, Slack};
+pub use outline::{Grouping, Outline};
+pub use step::{
+    Aggregate, Condition, Index, Key, Matches, Origin, Rows, Scan, SortKey, StaticRows, Step, Take,
+    repeater,
+};
+pub use store::Tables;
+
+use crate::model::Catalog;
+pub use access::Reader;
+pub use facts::{Facts, MOST_ROWS};
+use specgen_ir::Zone;
+use specgen_ir::error::{Result, Span};
+use specgen_ir::options::{Options, Shape};
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
+pub use sql::column_name;
+
+/// What a query's expressions are read in.
+#[derive(Clone, Default)]
+pub struct Setting {
+    pub inputs: Vec<Column>,
+    pub models: Catalog,
+    /// `None` stands for UTC.
+    pub zone: Option<Arc<Zone>>,
+}
+
+/// A query before any rewrite.
+pub struct Query {
+    pub rows: Rows,
+    pub nullable: Vec<bool>,
+    pub shape: Shape,
+    pub runs_alone: bool,
+}
+
+pub struct Plan {
+    pub exprs: Exprs,
+    pub rows: Rows,
+    /// For each column, whether the query's text lets it be NULL.
+    pub nullable: Vec<bool>,
+    /// The narrowest shape that the query's text allows.
+    pub shape: Shape,
+    pub runs_alone: bool,
+    pub tables: Tables,
+    /// The columns of steps that something reads.
+    pub live: HashSet<(Binder, usize)>,
+    pub notes: Vec<String>,
+    /// It has no expressions while the plan has them.
+    pub outline: Outline,
+}
+
+/// What lowering an expression on its own shows.
+pub struct Trial {
+    /// Its value, if that is a constant and no error comes before it.
+    pub value: Option<Value>,
+    pub can_fail: bool,
+}
+
+/// Tries an expression with unknown values for its columns. An error is its refusal.
+pub type Try = fn(&Exprs, &Setting, ExprId) -> Result<Trial>;
+
+pub struct Planner<'a> {
+    trial: Try,
+    facts: &'a dyn Facts,
+    setting: &'a Setting,
+    pub options: &'a Options,
+    pub exprs: Exprs,
+    last_binder: Binder,
+    /// What folding gave for each constant expression that it has seen.
+    folded: HashMap<ExprId, ExprId>,
+    /// The first name that the query gave each expression.
+    pub aliases: HashMap<ExprId, Arc<str>>,
+    notes: Vec<String>,
+    pub outline: Outline,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        facts: &'a dyn Facts,
+        setting: &'a Setting,
+        options: &'a Options,
+        trial: Try,
+    ) -> Self {
+        let (exprs, last_binder, folded, aliases, notes, outline) = Default::default();
+        Self { trial, facts, setting, options, exprs, last_binder, folded, aliases, notes, outline }
+    }
+
+    fn trial(&self, id: ExprId) -> Result<Trial> {
+        (self.trial)(&self.exprs, self.setting, id)
+    }
+
+    pub fn binder(&mut self) -> Binder {
+        self.last_binder.0 += 1;
+        self.last_binder
+    }
+
+    /// Rewrites a query, and fetches its tables.
+    pub fn finish(mut self, query: Query) -> Result<Plan> {
+        let Query { mut rows, nullable, shape, runs_alone } = query;
+        self.outline.rows = rows.clone();
+        let options = self.options;
+        if !options.no_rewrites {
+            self.find_models(&mut rows);
+        }
+        let allows_many = options.widen || options.shape.unwrap_or(shape) == Shape::Many;
+        let reader = if allows_many { Reader::InOrder } else { Reader::OneRow };
+        self.choose_access(&mut rows.steps, reader)?;
+        let (live, mut tables) = self.keep_live(&mut rows)?;
+        self.note_lookups(&rows.steps, &mut Vec::new(), &mut HashSet::new());
+        if !options.no_rewrites {
+            merge::merge(&self.exprs, &mut rows.steps, &mut tables);
+        }
+        let Self { exprs, notes, last_binder, outline, .. } = self;
+        let outline = Outline { last_binder, ..outline };
+        Ok(Plan { exprs, rows, nullable, shape, runs_alone, tables, live, notes, outline })
+    }
+}
+
+impl Plan {
+    /// Where the query's text has what a step does.
+    pub fn span_of(&self, step: &Step) -> Option<Span> {
+        let span = |id: ExprId| self.exprs[id].span.clone();
+        match step {
+            Step::Filter(condition) => span(condition.test),
+            Step::Scan(scan) => scan.span.clone(),
+            Step::Unnest { lists, .. } => lists.iter().copied().find_map(span),
+            Step::Group { aggregates, .. } => aggregates.iter().find_map(|call| call.span.clone()),
+            _ => None,
+        }
+    }
+}
