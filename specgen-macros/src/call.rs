@@ -10,7 +10,7 @@ use syn::{Error, Ident, LitBool, LitStr, Result, Token, bracketed, token};
 type Setter = fn(Query, String) -> Query;
 
 /// The keys that go to [`Query`], each with whether it takes many values.
-const OPTIONS: [(&str, bool, Setter); 11] = [
+const OPTIONS: [(&str, bool, Setter); 12] = [
     ("statics", true, Query::statics),
     ("models", true, Query::models),
     ("input", false, Query::input),
@@ -20,6 +20,7 @@ const OPTIONS: [(&str, bool, Setter); 11] = [
     ("time_zone", false, Query::time_zone),
     ("shape", false, Query::shape),
     ("layout", false, Query::layout),
+    ("data", false, Query::data),
     ("derive", true, Query::derive),
     ("fingerprint", false, Query::fingerprint),
 ];

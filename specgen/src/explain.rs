@@ -1,7 +1,6 @@
 //! Tells a person what was frozen, and where the bytes and the probes go.
 
 use indicatif::HumanBytes;
-
 use specgen_duck::compile::Compiled;
 use specgen_duck::front::{Frozen, Prepared};
 use specgen_emit::probe_of;

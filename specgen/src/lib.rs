@@ -7,7 +7,7 @@ pub use query::Query;
 #[doc(inline)]
 pub use specgen_ir::error::{Error, ErrorKind, Result};
 #[doc(inline)]
-pub use specgen_ir::options::{Layout, Shape};
+pub use specgen_ir::options::{Layout, Shape, Storage};
 #[doc(hidden)]
 pub use {cache::Generated, query::Session, source::emit};
 

@@ -4,8 +4,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::cache;
-use crate::cache::Generated;
 use specgen_duck::check;
 use specgen_duck::compile::{Compiled, compile, on_big_stack};
 use specgen_duck::db::Db;
@@ -13,7 +11,10 @@ use specgen_duck::files;
 use specgen_duck::front::{self, Prepared, limits};
 use specgen_duck::statics;
 use specgen_ir::error::{Error, Result};
-use specgen_ir::options::{Layout, Options, Shape};
+use specgen_ir::options::{Layout, Options, Shape, Storage};
+
+use crate::cache;
+use crate::cache::Generated;
 
 /// A query and its options, to be compiled to Rust.
 ///
@@ -122,6 +123,14 @@ impl Query {
     pub fn layout(mut self, layout: impl AsRef<str>) -> Self {
         let layout = self.choose("layout", layout, &[Layout::Auto, Layout::Phf]);
         self.options.layout = layout.unwrap_or_default();
+        self
+    }
+
+    /// Selects where the tables, the frozen statistics and the models are kept: a [`Storage`], or
+    /// `"embedded"` or `"pack"`.
+    pub fn data(mut self, data: impl AsRef<str>) -> Self {
+        let data = self.choose("data", data, &[Storage::Embedded, Storage::Pack]);
+        self.options.data = data.unwrap_or_default();
         self
     }
 

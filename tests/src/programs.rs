@@ -273,6 +273,7 @@ impl Maker {
         });
         let name = self.dice.pick(&NAMES[1..]).into();
         self.program.tables.push(Table {
+            home: specgen_ir::Home::Code,
             name,
             rows,
             keys: vec![keys],

@@ -2,13 +2,14 @@
 
 use std::hint::black_box;
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::interp::Interpreter;
+
 use super::cargo::Profile;
 use super::driver::{Calls, SIZES, measure};
 use super::duckdb::Duckdb;
 use super::{Backend, Process, Row, Trapped, build, interpret};
 use crate::query::Session;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::interp::Interpreter;
 
 #[derive(Debug, serde::Serialize)]
 pub struct Timing {

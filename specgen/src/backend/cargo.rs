@@ -5,11 +5,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use specgen_duck::files::{self, unwritable};
+use specgen_ir::error::{Error, Result};
 use specgen_runtime::__source;
 
 use crate::cache::{self, Cache};
-use specgen_duck::files::{self, unwritable};
-use specgen_ir::error::{Error, Result};
 
 /// The platform that specgen runs on.
 const HOST: &str = env!("SPECGEN_TARGET");

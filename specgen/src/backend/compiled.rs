@@ -3,15 +3,16 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use super::Row;
-use super::cargo::{Package, Profile};
-use super::process::Process;
 use specgen_duck::check::Answer;
 use specgen_duck::compile::Compiled;
 use specgen_duck::front::Prepared;
 use specgen_emit::{self, Emitted};
 use specgen_ir::error::Result;
 use specgen_ir::options::Options;
+
+use super::Row;
+use super::cargo::{Package, Profile};
+use super::process::Process;
 
 const DRIVER: &str = include_str!("driver.rs");
 

@@ -243,6 +243,7 @@ macro_rules! handler {
     ($query:ident) => {
         |kind, message, arena, out| {
             use std::hint::black_box;
+
             use $crate::driver::*;
             let inputs = specgen_runtime::Arena::with_limit(usize::MAX);
             let mut from: &[u8] = message;

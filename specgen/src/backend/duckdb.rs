@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::slice::from_ref;
 
-use super::{Outcome, Row, Trapped, interpret};
-use crate::query::Session;
 use specgen_duck::check::Oracle;
 use specgen_ir::error::{Class, Result};
 use specgen_ir::interp::Interpreter;
 use specgen_ir::{Failure, Site};
+
+use super::{Outcome, Row, Trapped, interpret};
+use crate::query::Session;
 
 pub struct Duckdb<'a> {
     oracle: Oracle<'a>,

@@ -13,6 +13,11 @@ mod toolchain;
 use std::fmt;
 use std::path::PathBuf;
 
+use specgen_ir::Failure;
+use specgen_ir::error::Result;
+use specgen_ir::interp::Interpreter;
+use specgen_ir::value::Value;
+
 pub use self::bench::{Timing, bench};
 use self::cargo::Profile;
 pub use self::compiled::{Unit, run_many};
@@ -20,10 +25,6 @@ pub use self::process::Process;
 pub use self::sink::Sink;
 pub use self::stream::{Requests, run};
 use crate::query::Session;
-use specgen_ir::Failure;
-use specgen_ir::error::Result;
-use specgen_ir::interp::Interpreter;
-use specgen_ir::value::Value;
 
 pub type Row = Vec<Value>;
 

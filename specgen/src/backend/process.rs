@@ -4,14 +4,14 @@ use std::io;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use specgen_runtime::{Arena, Bytes, Interval, Str, TrapKind};
-
-use super::driver::{self, Wire, call, put_len, tag, take_len};
-use super::{Outcome, Row, Trapped};
 use specgen_duck::check::{Answer, same_answer};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::value::Value;
 use specgen_ir::{Failure, Site};
+use specgen_runtime::{Arena, Bytes, Interval, Str, TrapKind};
+
+use super::driver::{self, Wire, call, put_len, tag, take_len};
+use super::{Outcome, Row, Trapped};
 
 pub struct Process {
     child: Child,

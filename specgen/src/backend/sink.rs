@@ -5,12 +5,13 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::channel;
 
-use super::{Outcome, Row, Trapped};
 use specgen_duck::db::Db;
 use specgen_duck::files::{Scratch, replace, unwritable};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::Column;
+
+use super::{Outcome, Row, Trapped};
 
 pub enum Sink {
     /// CSV on the standard output.

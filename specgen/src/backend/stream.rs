@@ -8,9 +8,6 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
 
-use super::duckdb::Duckdb;
-use super::{Backend, Outcome, Process, Row, Sink, Trapped, cores, interpret, program};
-use crate::query::Session;
 use specgen_duck::compile::on_big_stack;
 use specgen_duck::db::{Chunk, Db, Rows};
 use specgen_duck::front;
@@ -18,6 +15,10 @@ use specgen_duck::statics;
 use specgen_ir::Op;
 use specgen_ir::error::Result;
 use specgen_ir::interp::Interpreter;
+
+use super::duckdb::Duckdb;
+use super::{Backend, Outcome, Process, Row, Sink, Trapped, cores, interpret, program};
+use crate::query::Session;
 
 /// The rows of `--rows`, or else of the static table that `this` names.
 pub struct Requests {

@@ -13,11 +13,10 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 pub use sources::{Generated, source};
-use specgen_runtime::__source::files as runtime_files;
-
 use specgen_duck::digest::hex;
 use specgen_duck::files::LOCK;
 use specgen_ir::error::{Error, Result};
+use specgen_runtime::__source::files as runtime_files;
 
 /// The variable that moves the cache.
 const LOCATION: &str = "SPECGEN_CACHE_DIR";

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-
-use super::{Cache, RUNTIME, children, key};
 use specgen_duck::statics::Sources;
 use specgen_ir::error::Result;
 use specgen_ir::options::Options;
+
+use super::{Cache, RUNTIME, children, key};
 
 /// The coarsest tick of a file system's clock. Within it a file can change and keep its times.
 const TICK: Duration = Duration::from_secs(2);

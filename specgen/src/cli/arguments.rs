@@ -133,6 +133,9 @@ pub struct QueryArgs {
     /// How static tables are laid out
     #[arg(long, value_parser = ["auto", "phf"], default_value = "auto")]
     layout: String,
+    /// Where the tables, the frozen statistics and the models are kept
+    #[arg(long, value_parser = ["embedded", "pack"], default_value = "embedded")]
+    data: String,
     /// Also generate run_arrow
     #[arg(long)]
     arrow: bool,
@@ -141,7 +144,8 @@ pub struct QueryArgs {
 impl QueryArgs {
     /// For a command that exposes the generated signatures.
     pub fn query(self) -> Query {
-        let mut query = Query::file(self.file).layout(self.layout).arrow(self.arrow);
+        let mut query =
+            Query::file(self.file).layout(self.layout).data(self.data).arrow(self.arrow);
         query = self.statics.into_iter().fold(query, Query::statics);
         query = self.models.into_iter().fold(query, Query::models);
         query = self.input.into_iter().fold(query, Query::input);

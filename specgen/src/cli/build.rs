@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use indicatif::ProgressBar;
+use specgen_ir::error::Result;
 
 use super::arguments::QueryArgs;
 use super::output::Inputs;
 use super::{Status, print};
 use crate::host::{self, Target};
-use specgen_ir::error::Result;
 
 pub fn build(
     query: QueryArgs,

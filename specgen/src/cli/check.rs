@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use indicatif::{HumanCount, ProgressBar};
-
-use super::{Status, print};
-use crate::Query;
-use crate::backend::{self, Process, Requests, Row};
-use crate::query::Session;
 use specgen_duck::check::{self, Answer, Expected, Finding, Oracle, Verdict};
 use specgen_duck::evidence;
 use specgen_duck::statics::Data;
 use specgen_ir::Verified;
 use specgen_ir::error::{Error, Result};
+
+use super::{Status, print};
+use crate::Query;
+use crate::backend::{self, Process, Requests, Row};
+use crate::query::Session;
 
 /// How many requests are made up when none are given.
 const GENERATED: usize = 1000;

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 use similar::TextDiff;
+use specgen_duck::files;
+use specgen_duck::statics;
+use specgen_ir::error::Result;
 
 use super::arguments::QueryArgs;
 use super::output::Inputs;
 use super::{Status, print};
 use crate::cache::Generated;
-use specgen_duck::files;
-use specgen_duck::statics;
-use specgen_ir::error::Result;
 
 /// A packed table is a very long line, or a great many, which nobody reads.
 const WIDEST_LINE: usize = 400;

@@ -13,11 +13,11 @@ use std::time::Duration;
 
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use specgen_ir::error::{Error, ErrorKind, Result};
 
 use self::arguments::{Cli, Command};
 use crate::explain;
 use crate::query::{Session, without_panic};
-use specgen_ir::error::{Error, ErrorKind, Result};
 
 /// How a command ended, if not in an error.
 enum Status {

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use same_file::is_same_file;
-
 use specgen_duck::statics::{Data, Sources};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Options;

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use indicatif::{HumanCount, ProgressBar};
+use specgen_duck::{check, evidence};
+use specgen_ir::error::{Error, Result};
 
 use super::arguments::QueryArgs;
 use super::output::Inputs;
@@ -12,8 +14,6 @@ use super::{Status, print};
 use crate::Query;
 use crate::backend::{self, Backend, Requests, Sink, Timing};
 use crate::query::Session;
-use specgen_duck::{check, evidence};
-use specgen_ir::error::{Error, Result};
 
 pub fn run(
     query: QueryArgs,

@@ -6,14 +6,15 @@ mod python;
 use std::fs;
 use std::path::Path;
 
-use crate::backend::cargo::{Package, Profile};
-use crate::query::Session;
 use specgen_duck::check;
 use specgen_duck::files::{self, unwritable};
 use specgen_duck::statics;
 use specgen_emit::{self, Emitted};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Options;
+
+use crate::backend::cargo::{Package, Profile};
+use crate::query::Session;
 
 /// What `specgen build` writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -126,7 +126,17 @@ fn case(sampler: &mut Sampler, mut domains: Vec<Domain>, turn: usize, rows: usiz
     };
     let ids = series(Type::BIGINT, (1..=rows as i128).map(Value::Int).collect());
     let columns = vec![Series { miss: Value::Int(-1), ..ids }];
-    Case { table: Table { name: "table".into(), rows, keys, access, columns }, domains }
+    Case {
+        table: Table {
+            home: specgen_ir::Home::Code,
+            name: "table".into(),
+            rows,
+            keys,
+            access,
+            columns,
+        },
+        domains,
+    }
 }
 
 /// Gives a table a column of every type.

@@ -1,14 +1,15 @@
 //! From a bound plan to a verified program.
 
-use crate::db::Db;
-use crate::decode;
-use crate::front::{self, Prepared};
 use specgen_ir::Verified;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::options::{Options, Shape};
 use specgen_ir::types::Column;
 use specgen_sql::lower::trial;
 use specgen_sql::plan::{self, Matches, Outline, Plan, Planner, Setting, Step};
+
+use crate::db::Db;
+use crate::decode;
+use crate::front::{self, Prepared};
 
 /// DuckDB's trees are as deep as a sum is long. The pages are touched only if they are needed.
 const STACK_BYTES: usize = 256 << 20;
@@ -41,7 +42,7 @@ pub fn compile(db: &Db, prepared: &Prepared, options: &Options) -> Result<Compil
 }
 
 fn translate(db: &Db, prepared: &Prepared, options: &Options) -> Result<Compiled> {
-    let setting = prepared.setting();
+    let setting = prepared.setting(options.data);
     let plan = plan(db, prepared, &setting, options)?;
     let shape = shape(&plan, options)?;
     let outputs = outputs(db, &plan, prepared, options)?;

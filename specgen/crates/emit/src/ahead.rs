@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use specgen_ir::options::Shape;
+use specgen_ir::{Block, Exit, Inst, Op, Prim, Program, TableId, Var};
 
 use super::body::Body;
 use super::writer::tokens;
 use super::{Context, probe_of};
-use specgen_ir::options::Shape;
-use specgen_ir::{Block, Exit, Inst, Op, Prim, Program, TableId, Var};
 
 /// A key that takes more instructions than this costs more to compute again than it saves.
 const MOST_STEPS: usize = 16;

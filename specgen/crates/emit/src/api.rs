@@ -2,13 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use specgen_ir::error::Result;
+use specgen_ir::options::Shape;
 
 use super::body::Body;
 use super::docs::{self, doc};
 use super::writer::{Writer, tokens};
 use super::{Context, ahead, literal, model, parts};
-use specgen_ir::error::Result;
-use specgen_ir::options::Shape;
 
 pub(super) fn constants(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     let columns = cx.program.outputs.iter().map(|column| tokens(&literal::text(&column.name)));

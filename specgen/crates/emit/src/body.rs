@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use specgen_ir::options::Shape;
+use specgen_ir::{Block, Inst, Op, Probe, Site, Ty, Var};
 
 use super::names::Scope;
 use super::ops::{self, Expr};
 use super::writer::tokens;
 use super::{Context, locals, parts};
-use specgen_ir::options::Shape;
-use specgen_ir::{Block, Inst, Op, Probe, Site, Ty, Var};
 
 /// The names that the functions around a body use themselves.
 const RESERVED: &str = "row arena out output select batches slot fetch";

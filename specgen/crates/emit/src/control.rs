@@ -2,13 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use specgen_ir::options::Shape;
+use specgen_ir::{Block, Exit, Failure, Inst, Loop, Op, Turns, Var};
 use specgen_runtime::TrapKind;
 
 use super::body::{Body, Statement, site};
 use super::ops::{self, Expr};
 use super::writer::tokens;
-use specgen_ir::options::Shape;
-use specgen_ir::{Block, Exit, Failure, Inst, Loop, Op, Turns, Var};
 
 /// What a block's `Yield` becomes.
 #[derive(Clone, Copy)]

@@ -2,9 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use specgen_ir::types::Column;
 
 use crate::About;
-use specgen_ir::types::Column;
 
 /// Doc attributes for some lines.
 pub fn doc(text: &str) -> TokenStream {

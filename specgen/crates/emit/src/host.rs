@@ -1,14 +1,14 @@
 //! Describes a query's columns to the runtime's hosts, and writes `run_arrow` on top of that.
 
 use quote::quote;
-
-use super::rows::columns_of;
-use super::writer::Writer;
-use super::{Context, RowStruct, Types, literal};
 use specgen_ir::error::Result;
 use specgen_ir::options::Options;
 use specgen_ir::types::{Column, Type};
 use specgen_ir::{Op, Program};
+
+use super::rows::columns_of;
+use super::writer::Writer;
+use super::{Context, RowStruct, Types, literal};
 
 /// The rows as a host sees them.
 #[derive(Clone, Debug)]

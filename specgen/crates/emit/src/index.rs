@@ -2,14 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use specgen_ir::{Cmp, Ty};
+use specgen_pack::layout::{Hash, Index, Packing, Part, Role};
 
 use super::literal;
 use super::ops::{self, Expr};
 use super::store::{Numbers, label, number};
 use super::table::Module;
 use super::writer::{Writer, tokens};
-use specgen_ir::{Cmp, Ty};
-use specgen_pack::layout::{Hash, Index, Packing, Part, Role};
 
 /// How an index is searched.
 #[derive(Default)]

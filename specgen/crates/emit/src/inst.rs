@@ -2,14 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use specgen_ir::types::Type;
+use specgen_ir::{Kernel, Op, Prim, Site, Ty, Var};
+use specgen_pack::layout::Role;
 
 use super::body::{Body, Statement, site};
 use super::ops::{self, Expr};
 use super::writer::tokens;
 use super::{literal, model};
-use specgen_ir::types::Type;
-use specgen_ir::{Kernel, Op, Prim, Site, Ty, Var};
-use specgen_pack::layout::Role;
 
 impl Body<'_> {
     pub(super) fn instruction(&mut self, results: &[Var], op: &Op) -> Option<Statement> {

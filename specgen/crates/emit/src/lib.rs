@@ -25,15 +25,8 @@ mod writer;
 
 use std::collections::BTreeSet;
 
-use specgen_runtime::__v1::INTERFACE;
-
 pub use host::{Description, Record};
 pub use names::field_names;
-pub use types::Types;
-
-use self::names::Scope;
-use self::rows::{Declaration, Derives};
-use self::writer::Writer;
 use specgen_ir::Passes;
 use specgen_ir::error::Result;
 use specgen_ir::interp::Example;
@@ -41,6 +34,12 @@ use specgen_ir::options::{Options, Shape};
 use specgen_ir::{self as ir, Inst, Kernel, Op, Program, Var, Verified};
 use specgen_pack::layout::Arranged;
 use specgen_pack::models::Laid;
+use specgen_runtime::__v1::INTERFACE;
+pub use types::Types;
+
+use self::names::Scope;
+use self::rows::{Declaration, Derives};
+use self::writer::Writer;
 
 /// The private module.
 const MODULE: &str = "specgen_generated";

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 
 use indexmap::IndexSet;
-
-use super::types::Types;
-use super::writer::Writer;
 use specgen_ir::Ty;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
+
+use super::types::Types;
+use super::writer::Writer;
 
 /// A list of more elements gets a static.
 const MOST_INLINE: usize = 12;

@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
-use super::Types;
 use specgen_ir::Ty;
 pub use specgen_ir::literal::{scalar, text, tuple};
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
+
+use super::Types;
 
 /// The bytes of a long literal that go on one line.
 const LINE: usize = 64;

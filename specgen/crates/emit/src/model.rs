@@ -2,15 +2,15 @@
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
-
-use super::Context;
-use super::body::{Body, site};
-use super::writer::{Writer, tokens};
 use specgen_ir::Passes;
 use specgen_ir::Site;
 use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 use specgen_ir::weights::{Kind, Real};
+
+use super::Context;
+use super::body::{Body, site};
+use super::writer::{Writer, tokens};
 
 fn name(cx: &Context<'_>, model: usize) -> Ident {
     format_ident!("{}", cx.models[model].to_ascii_uppercase())

@@ -2,11 +2,11 @@
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use specgen_ir::types::Type;
+use specgen_ir::{Cmp, Prim, Ty};
 
 use super::types::wrapper;
 use super::writer::tokens;
-use specgen_ir::types::Type;
-use specgen_ir::{Cmp, Prim, Ty};
 
 /// How tightly an expression holds together.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

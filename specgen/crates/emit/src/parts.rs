@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use specgen_ir::{Block, Exit, Inst, Op, Prim, Program, Ty, Var};
 
 use super::Context;
 use super::body::{Body, Statement};
 use super::ops::{self, Expr};
 use super::writer::tokens;
-use specgen_ir::{Block, Exit, Inst, Op, Prim, Program, Ty, Var};
 
 /// A query of up to this weight is one function, so that the optimiser sees all of it.
 const WHOLE: usize = 800;

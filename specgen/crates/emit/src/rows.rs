@@ -2,14 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::{Column, Type};
 
 use super::RowStruct;
 use super::docs::{self, doc};
 use super::names::field_names;
 use super::types::{Fields, Types, borrows};
 use super::writer::{Writer, tokens};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::{Column, Type};
 
 /// What every owned struct derives.
 const ALWAYS: [&str; 4] = ["Clone", "Debug", "Default", "PartialEq"];

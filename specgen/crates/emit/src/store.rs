@@ -2,15 +2,15 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use specgen_ir::Ty;
+use specgen_ir::error::Result;
+use specgen_ir::value::Value;
+use specgen_pack::layout::{Cell, Field, Packed, Pool, Role, Span, Store, width_of};
 
 use super::literal;
 use super::names::{field_names, shouting};
 use super::types::Types;
 use super::writer::{Writer, tokens};
-use specgen_ir::Ty;
-use specgen_ir::error::Result;
-use specgen_ir::value::Value;
-use specgen_pack::layout::{Cell, Field, Packed, Pool, Role, Span, Store, width_of};
 
 /// Longer arrays of numbers are written as bytes.
 const READABLE_NUMBERS: usize = 4096;

@@ -2,6 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use specgen_ir::error::Result;
+use specgen_ir::{Access, Cmp, Series, Table, Ty};
+use specgen_pack::layout::{Arranged, Hash, Index, Role, Runs};
 
 use super::docs::{code, doc};
 use super::index::Search;
@@ -10,9 +13,6 @@ use super::ops;
 use super::store::{Named, Numbers, number};
 use super::types::Types;
 use super::writer::{Writer, tokens};
-use specgen_ir::error::Result;
-use specgen_ir::{Access, Cmp, Series, Table, Ty};
-use specgen_pack::layout::{Arranged, Hash, Index, Role, Runs};
 
 /// The names that the functions of a table's module use themselves.
 const RESERVED: &str = "at enabled entry fetch found key offset row run select start";

@@ -2,14 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-
-use super::writer::Writer;
-use super::{Context, RowStruct, literal};
 use specgen_ir::error::Result;
 use specgen_ir::interp::Example;
 use specgen_ir::tolerance::across_platforms;
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
+
+use super::writer::Writer;
+use super::{Context, RowStruct, literal};
 
 pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Writer) -> Result<()> {
     if examples.is_empty() {

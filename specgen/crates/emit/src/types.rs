@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use specgen_ir::types::{Type, Unit};
+use specgen_ir::{Program, Ty};
 
 use super::RowStruct;
 use super::names::{Scope, field_names};
-use specgen_ir::types::{Type, Unit};
-use specgen_ir::{Program, Ty};
 
 pub type Fields = Arc<[(String, Type)]>;
 

@@ -4,9 +4,9 @@
 //! can be far too long for tokens.
 
 use proc_macro2::TokenStream;
+use specgen_ir::error::{Error, Result};
 
 use super::literal;
-use specgen_ir::error::{Error, Result};
 
 const INDENT: &str = "    ";
 /// Data wraps before this column, counted from its indentation.

@@ -25,6 +25,17 @@ pub enum Layout {
     Phf,
 }
 
+/// Where a query's tables, frozen statistics and models are kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Storage {
+    /// In the emitted code.
+    #[default]
+    Embedded,
+    /// In a file that `specgen pack` writes, and that the program opens while it runs.
+    Pack,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The folder that relative paths start from.
@@ -51,6 +62,7 @@ pub struct Options {
     pub derive: Vec<String>,
     pub fingerprint: Option<String>,
     pub layout: Layout,
+    pub data: Storage,
     pub arrow: bool,
     pub force: Force,
     /// For tests: leaves out every rewrite that is only for speed.
@@ -105,6 +117,16 @@ impl AsRef<str> for Layout {
         match self {
             Self::Auto => "auto",
             Self::Phf => "phf",
+        }
+    }
+}
+
+/// Its name as an option.
+impl AsRef<str> for Storage {
+    fn as_ref(&self) -> &str {
+        match self {
+            Self::Embedded => "embedded",
+            Self::Pack => "pack",
         }
     }
 }

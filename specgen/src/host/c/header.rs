@@ -1,7 +1,8 @@
 //! The header's text.
 
-use super::types::{Member, Struct, Structs};
 use specgen_ir::options::Shape;
+
+use super::types::{Member, Struct, Structs};
 
 /// What every header has, so that each stands alone.
 const COMMON: &str = include_str!("common.h");

@@ -4,10 +4,11 @@ mod header;
 mod names;
 mod types;
 
-use self::types::Structs;
-use super::{Glue, Product, Shell, shared_library};
 use specgen_emit::Description;
 use specgen_ir::error::Result;
+
+use self::types::Structs;
+use super::{Glue, Product, Shell, shared_library};
 
 pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
     let (name, session) = (shell.name, shell.session);

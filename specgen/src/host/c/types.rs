@@ -4,12 +4,12 @@ use std::alloc::Layout;
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use specgen_runtime::{Interval, Str};
-
-use super::names;
 use specgen_emit::Description;
 use specgen_ir::sql::Ident;
 use specgen_ir::types::{Column, Int, Type};
+use specgen_runtime::{Interval, Str};
+
+use super::names;
 
 /// The label of a STRUCT, before its number.
 const STRUCT: &str = "struct";

@@ -8,13 +8,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
+use specgen_duck::statics::note;
+use specgen_emit::{Description, Record};
+use specgen_ir::error::Result;
 
 pub(super) use self::wheel::remove_others as remove_other_wheels;
 use super::{Glue, Product, Shell, shared_library};
 use crate::query::Session;
-use specgen_duck::statics::note;
-use specgen_emit::{Description, Record};
-use specgen_ir::error::Result;
 
 /// Keywords, and the likely names of a query that the module's own imports or Python's built-in
 /// modules would take.

@@ -8,13 +8,13 @@ use std::time::UNIX_EPOCH;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
+use specgen_duck::files::unwritable;
+use specgen_ir::error::{Error, Result};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::platform;
 use crate::host::Product;
-use specgen_duck::files::unwritable;
-use specgen_ir::error::{Error, Result};
 
 /// The stable ABI that the runtime asks of PyO3.
 const ABI: &str = "cp310-abi3";

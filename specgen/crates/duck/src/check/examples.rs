@@ -3,6 +3,11 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::interp;
+use specgen_ir::value::Value;
+use specgen_sql::plan::Leeway;
+
 use super::requests::ordinary_requests;
 use super::verdict::are_both_right;
 use super::{Answer, Example, Finding, Oracle, Verdict, describe, interpret_made_up};
@@ -10,10 +15,6 @@ use crate::compile::Compiled;
 use crate::db::Db;
 use crate::evidence;
 use crate::front::Prepared;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::interp;
-use specgen_ir::value::Value;
-use specgen_sql::plan::Leeway;
 
 const CANDIDATES: usize = 24;
 /// Each request scans the tables, so with one of this many rows there are only as many as are kept.

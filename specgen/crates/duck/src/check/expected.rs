@@ -3,18 +3,18 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
-
-use super::verdict::{DOUBLE_ROUNDING, is_near};
-use super::{Answer, show};
-use crate::compile::Compiled;
-use crate::db::{Db, Rows, Stream};
-use crate::statics::{Data, Format};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::Ident;
 use specgen_ir::tolerance::across_libraries;
 use specgen_ir::types::{Column, Type};
 use specgen_ir::value::Value;
 use specgen_sql::plan::Slack;
+
+use super::verdict::{DOUBLE_ROUNDING, is_near};
+use super::{Answer, show};
+use crate::compile::Compiled;
+use crate::db::{Db, Rows, Stream};
+use crate::statics::{Data, Format};
 
 /// A spreadsheet and R keep 15 digits of a number.
 const PRINTED: f64 = 5e-15;

@@ -8,6 +8,12 @@ mod sample;
 mod show;
 mod verdict;
 
+use specgen_ir::Verified;
+use specgen_ir::interp::Interpreter;
+pub use specgen_ir::interp::{Answer, Example};
+use specgen_ir::value::Value;
+pub use specgen_sql::plan::Slack;
+
 pub use self::examples::examples;
 pub use self::expected::Expected;
 pub use self::oracle::{Finding, Oracle};
@@ -15,11 +21,6 @@ pub use self::requests::requests;
 pub use self::sample::Sampler;
 pub use self::show::{describe, show, show_answer};
 pub use self::verdict::{Verdict, same_answer};
-use specgen_ir::Verified;
-use specgen_ir::interp::Interpreter;
-pub use specgen_ir::interp::{Answer, Example};
-use specgen_ir::value::Value;
-pub use specgen_sql::plan::Slack;
 
 /// The bytes and loop turns that a made-up request may take. Past them DuckDB is not asked.
 const MADE_UP_LIMIT: usize = 1 << 16;

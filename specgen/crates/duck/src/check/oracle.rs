@@ -5,17 +5,17 @@ use std::slice::from_ref;
 use std::time::Instant;
 
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
 use specgen_runtime::TrapKind;
+use specgen_sql::plan::{Leeway, Slack};
 
 use super::verdict::{same_rows, sorted};
 use super::{Answer, Verdict};
 use crate::compile::Compiled;
 use crate::db::{Db, Rows, Statement, trap_kind};
 use crate::front::Prepared;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Column;
-use specgen_ir::value::Value;
-use specgen_sql::plan::{Leeway, Slack};
 
 const ASOF: &str = "LOGICAL_ASOF_JOIN";
 

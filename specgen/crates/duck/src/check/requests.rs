@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Sampler;
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
 use specgen_ir::{Access, Block, Exit, Op, Prim, Probe, Program, Series, Turns, Var};
+
+use super::Sampler;
 
 /// A value that mixes more inputs than this says little about any of them.
 const MOST_SOURCES: usize = 3;

@@ -1,10 +1,9 @@
 //! Made-up values of any type.
 
 use fastrand::Rng;
-use specgen_runtime::Interval;
-
 use specgen_ir::types::{Int, Type, Unit};
 use specgen_ir::value::Value;
+use specgen_runtime::Interval;
 
 const DAY: i128 = 86_400_000_000;
 

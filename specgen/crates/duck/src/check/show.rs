@@ -1,12 +1,12 @@
 //! Values and differences as text.
 
-use specgen_runtime::{Date, Time, Timestamp};
-
-use super::Answer;
 use specgen_ir::Program;
 use specgen_ir::sql::fixed;
 use specgen_ir::types::{Column, Type, Unit};
 use specgen_ir::value::Value;
+use specgen_runtime::{Date, Time, Timestamp};
+
+use super::Answer;
 
 /// A value on one line. Values of one type look the same only if they are the same answer.
 pub fn show(ty: &Type, value: &Value) -> String {

@@ -1,11 +1,11 @@
 //! Whether two answers to one request agree.
 
+use specgen_ir::value::Value;
 use specgen_runtime::__v1::order::SqlOrd;
 use specgen_runtime::TrapKind;
+use specgen_sql::plan::{Leeway, Slack};
 
 use super::Answer;
-use specgen_ir::value::Value;
-use specgen_sql::plan::{Leeway, Slack};
 
 /// How far apart two sums of the same terms may be, relative to the larger and to 1.
 pub(super) const DOUBLE_ROUNDING: f64 = 1e-9;

@@ -1,9 +1,8 @@
 //! DuckDB's errors as ours.
 
 use serde_json::Value as Json;
-use specgen_runtime::TrapKind;
-
 use specgen_ir::error::{Class, Error, Span};
+use specgen_runtime::TrapKind;
 
 /// DuckDB may list a hundred overloads.
 const MOST_LINES: usize = 7;

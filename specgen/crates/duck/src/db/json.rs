@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
 
 use super::failure;
-use specgen_ir::error::{Error, Result};
 
 /// DuckDB's bare words for the numbers that JSON lacks, and the strings that stand for them.
 const NON_FINITE: [(&str, &str); 4] =

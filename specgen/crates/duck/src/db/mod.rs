@@ -16,13 +16,12 @@ pub use failure::trap_kind;
 pub use names::GUARDS;
 pub use raw::{Chunk, Statement, Stream, library_version};
 use serde_json::Value as Json;
-pub use zones::zone_table;
-
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::{Ident, Quoted, literal};
 use specgen_ir::types::{Column, Type};
 pub use specgen_ir::value::Rows;
 use specgen_ir::value::Value;
+pub use zones::zone_table;
 
 /// The release of DuckDB whose answers specgen gives.
 pub const VERSION: &str = "v2.0.0";

@@ -5,8 +5,9 @@
 
 use std::sync::{MutexGuard, PoisonError};
 
-use super::Db;
 use specgen_ir::error::Result;
+
+use super::Db;
 
 /// The database of the macros that [`Db::guard`] makes.
 pub const GUARDS: &str = "__guards";

@@ -1,8 +1,8 @@
+use specgen_ir::types::Type;
 use specgen_runtime::TrapKind;
 use specgen_sql::json::json_value;
 
 use super::*;
-use specgen_ir::types::Type;
 
 /// The least, the greatest and a NULL of each type that the request path can hold.
 fn extremes(db: &Db) -> Rows {

@@ -3,11 +3,6 @@
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-
-use super::{
-    Decoder, Relation, Term, across_requests, function_name, items, number, text, unknown,
-    unsupported,
-};
 use specgen_ir::Cmp;
 use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
@@ -16,6 +11,11 @@ use specgen_ir::value::Value;
 use specgen_sql::json::json_type;
 use specgen_sql::plan::Reader;
 use specgen_sql::plan::{Aggregate, Binder, ExprId, Grouping, Op, ROW_ID, Rows, Step, repeater};
+
+use super::{
+    Decoder, Relation, Term, across_requests, function_name, items, number, text, unknown,
+    unsupported,
+};
 
 impl<'a> Decoder<'_, 'a> {
     /// Refuses `clause` on the requests' rows, unless they are one request's own expanded rows

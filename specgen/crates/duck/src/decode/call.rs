@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-
-use super::{Decoder, function_name};
-use crate::db::zone_table;
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_sql::json::{json_type, json_value};
 use specgen_sql::plan::{ExprId, Op};
+
+use super::{Decoder, function_name};
+use crate::db::zone_table;
 
 impl Decoder<'_, '_> {
     /// A bound function's call, whose arguments are decoded.

@@ -3,14 +3,14 @@
 use std::cell::RefCell;
 
 use serde_json::Value as Json;
-
-use super::{Decoder, Term, function_name, items, number, text, unknown};
 use specgen_ir::Cmp;
 use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::types::Type;
 use specgen_sql::functions::CAST;
 use specgen_sql::json::{json_type, json_value};
 use specgen_sql::plan::{Binder, ExprId, Op, SortKey};
+
+use super::{Decoder, Term, function_name, items, number, text, unknown};
 
 /// On numbers, text and BOOLEAN, these never give NULL for arguments that are not. Whether a field
 /// is `Opt` follows from this list, so it is API: nothing may be added or removed.

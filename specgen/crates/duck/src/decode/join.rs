@@ -1,16 +1,16 @@
 //! Joins, which is also what DuckDB makes of subqueries.
 
 use serde_json::Value as Json;
-
-use super::expr::comparison;
-use super::{Decoder, Relation, Term, child, items, project, text, unknown, unsupported};
-use crate::front::ACROSS;
 use specgen_ir::Cmp;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_sql::plan::{Condition, ExprId, Op, Origin, Rows, SortKey, Step, Take};
+
+use super::expr::comparison;
+use super::{Decoder, Relation, Term, child, items, project, text, unknown, unsupported};
+use crate::front::ACROSS;
 
 /// One of a join's conditions.
 struct On {

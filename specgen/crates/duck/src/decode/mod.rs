@@ -10,15 +10,15 @@ mod table;
 use std::collections::HashMap;
 
 use serde_json::Value as Json;
-
-use crate::db::Db;
-use crate::front::Prepared;
 use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_sql::json::json_type;
 use specgen_sql::plan::{ExprId, Planner, Query, Rows, Step};
+
+use crate::db::Db;
+use crate::front::Prepared;
 
 /// A CTE is decoded again for each use, which can double the work at each level.
 const MAX_OPERATORS: usize = 100_000;

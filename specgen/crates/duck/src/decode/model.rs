@@ -1,13 +1,13 @@
 //! Calls of `predict`, whose features may have names that the plan's expressions lose.
 
 use serde_json::Value as Json;
-
-use super::{Decoder, function_name, items};
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_sql::model::{FIRST_FEATURE, MODEL, is_given, is_raw};
 use specgen_sql::plan::{ExprId, Op};
+
+use super::{Decoder, function_name, items};
 
 /// The name of the column that a bound expression is, under any casts.
 fn column_name(node: &Json) -> Option<&str> {

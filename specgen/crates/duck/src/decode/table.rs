@@ -1,10 +1,6 @@
 //! The operators that make rows: tables, VALUES and `unnest`.
 
 use serde_json::Value as Json;
-
-use super::{
-    Decoder, Relation, Term, child, function_name, items, number, text, unknown, unsupported,
-};
 use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 use specgen_ir::sql::Ident;
@@ -12,6 +8,10 @@ use specgen_ir::types::Type;
 use specgen_sql::json::json_type;
 use specgen_sql::plan::column_name;
 use specgen_sql::plan::{Binder, ExprId, Op, Origin, ROW_ID, Rows, Scan, StaticRows, Step};
+
+use super::{
+    Decoder, Relation, Term, child, function_name, items, number, text, unknown, unsupported,
+};
 
 /// The position of each column that a scan reads. Any beyond the table's own is its `rowid`.
 fn positions(node: &Json) -> Result<Vec<usize>> {

@@ -1,10 +1,11 @@
 //! A GROUP BY is served for each request alone, so no group may span several.
 
-use super::{Inquiry, Keys, Witness, inputs_read};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::literal;
 use specgen_ir::value::Value;
 use specgen_sql::plan::Grouping;
+
+use super::{Inquiry, Keys, Witness, inputs_read};
 
 pub(super) fn check(inquiry: &mut Inquiry) -> Result<()> {
     for grouping in std::mem::take(&mut inquiry.outline.groupings) {

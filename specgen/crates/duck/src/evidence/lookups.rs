@@ -2,14 +2,15 @@
 
 use std::fmt;
 
-use super::{Inquiry, Keys, Witness, inputs_read};
-use crate::db::Db;
-use crate::front::Prepared;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::interp::Interpreter;
 use specgen_ir::options::Options;
 use specgen_ir::value::Value;
 use specgen_sql::plan::Outline;
+
+use super::{Inquiry, Keys, Witness, inputs_read};
+use crate::db::Db;
+use crate::front::Prepared;
 
 /// Refuses a table whose key no two training rows share, as it belongs to one request.
 pub(super) fn check(inquiry: &mut Inquiry) -> Result<()> {

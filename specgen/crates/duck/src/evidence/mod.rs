@@ -3,17 +3,18 @@
 mod groups;
 mod lookups;
 
-pub use self::lookups::misses;
-use crate::db::{Db, Rows};
-use crate::front::{self, Prepared};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::interp::Interpreter;
-use specgen_ir::options::Options;
+use specgen_ir::options::{Options, Storage};
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
 use specgen_ir::{Op, Verified};
 use specgen_sql::plan::{self, Outline};
+
+pub use self::lookups::misses;
+use crate::db::{Db, Rows};
+use crate::front::{self, Prepared};
 
 /// Refuses a query that the training rows, or the rows to be run, show to be wrongly served.
 pub fn check(db: &Db, prepared: &Prepared, options: &Options, outline: &mut Outline) -> Result<()> {
@@ -29,7 +30,7 @@ pub fn program(
     outline: &mut Outline,
     rows: plan::Rows,
 ) -> Result<Verified> {
-    let setting = &prepared.setting();
+    let setting = &prepared.setting(Storage::Embedded);
     let plan = outline.plan(db, setting, specgen_sql::lower::trial, rows)?;
     let outputs = plan.rows.columns.iter().enumerate().map(|(at, &id)| Column {
         name: format!("column {at}"),

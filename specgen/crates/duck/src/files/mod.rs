@@ -6,8 +6,9 @@ use std::fmt::Display;
 use std::path::Path;
 use std::{fs, io};
 
-pub use self::scratch::{LOCK, Scratch};
 use specgen_ir::error::{Error, Result};
+
+pub use self::scratch::{LOCK, Scratch};
 
 pub fn unwritable(path: &Path, cause: impl Display) -> Error {
     Error::io(format!("cannot write {}: {cause}", path.display()))

@@ -1,10 +1,11 @@
 //! Rewords those of DuckDB's errors whose advice does not hold here.
 
+use specgen_ir::error::{Class, Error};
+use specgen_ir::sql::Ident;
+
 use super::catalog;
 use crate::db::Db;
 use crate::statics::{Data, Sources};
-use specgen_ir::error::{Class, Error};
-use specgen_ir::sql::Ident;
 
 /// The name among `known` that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> Option<&'a String> {

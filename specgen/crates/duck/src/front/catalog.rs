@@ -1,10 +1,10 @@
 //! What the parse tree cannot say about a name.
 
 use rustc_hash::FxHashSet;
+use specgen_ir::error::Result;
 
 use super::tokens;
 use crate::db::Db;
-use specgen_ir::error::Result;
 
 /// DuckDB's aggregates. Listing its functions takes longer than compiling most queries does.
 const AGGREGATES: &str = "\

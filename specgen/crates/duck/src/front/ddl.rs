@@ -1,12 +1,12 @@
 //! Column lists in DuckDB's DDL, as the `input` and `output` options give them.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::sql::Ident;
+use specgen_ir::types::Column;
 use sqlparser::tokenizer::Token;
 
 use super::tokens::{self, Lexeme};
 use crate::db::Db;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::sql::Ident;
-use specgen_ir::types::Column;
 
 const FORM: &str = "write names and types, as in `age INTEGER, seg VARCHAR NOT NULL`";
 

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
-
-use crate::digest::{hash_file, hex};
-use crate::statics::Sources;
 use specgen_ir::error::Result;
 use specgen_ir::options::Options;
 use specgen_ir::types::Column;
+
+use crate::digest::{hash_file, hex};
+use crate::statics::Sources;
 
 /// A hash of texts, each after its length, so that no two lists of them give the same bytes.
 #[derive(Default)]

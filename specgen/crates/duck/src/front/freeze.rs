@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
+use specgen_ir::error::{Class, Error, Result, Span};
+use specgen_ir::sql::Ident;
 
 use super::limits::{self, FROZEN_ROWS};
 use super::printed::Printed;
@@ -9,8 +11,6 @@ use super::scope::{Scopes, Target};
 use super::tree::{self, Edits, kind, text};
 use super::{Frozen, volatile};
 use crate::db::{Db, Rows};
-use specgen_ir::error::{Class, Error, Result, Span};
-use specgen_ir::sql::Ident;
 
 const STAGED: &str = "__frozen_";
 const FITTED: &str = "__fitted_";

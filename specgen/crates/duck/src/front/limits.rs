@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use specgen_ir::error::{Class, Error, Result};
+
 use super::tokens::{self, Lexeme};
 use crate::db::Db;
-use specgen_ir::error::{Class, Error, Result};
 
 /// The bytes of a query.
 pub const QUERY_BYTES: usize = 8 << 20;

@@ -29,6 +29,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
+use specgen_ir::Zone;
+use specgen_ir::error::{Error, Result, Span};
+use specgen_ir::options::{Options, Storage};
+use specgen_ir::sql::Ident;
+use specgen_ir::types::Column;
+use specgen_sql::plan::Setting;
 
 pub use self::ddl::columns;
 use self::printed::Origins;
@@ -42,12 +48,6 @@ pub use self::zone::{machine_zone, zone_in_doubt};
 use crate::db::Db;
 use crate::models::Models;
 use crate::statics::{Data, Sources};
-use specgen_ir::Zone;
-use specgen_ir::error::{Error, Result, Span};
-use specgen_ir::options::Options;
-use specgen_ir::sql::Ident;
-use specgen_ir::types::Column;
-use specgen_sql::plan::Setting;
 
 /// A query whose static parts have been run, and whose rest is bound.
 pub struct Prepared {
@@ -104,9 +104,9 @@ pub struct Frozen {
 }
 
 impl Prepared {
-    pub fn setting(&self) -> Setting {
+    pub fn setting(&self, data: Storage) -> Setting {
         let (inputs, models) = (self.inputs.clone(), self.models.catalog.clone());
-        Setting { inputs, models, zone: self.zone.clone() }
+        Setting { inputs, models, zone: self.zone.clone(), is_for_pack: data == Storage::Pack }
     }
 
     /// Where a `query_location` of the plan, with its length, is in the user's text.

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result, Span};
 
 use super::tree::{self, Edits, LOCATION, items};
 use crate::db::Db;
-use specgen_ir::error::{Error, Result, Span};
 
 /// The fields that tell only how something was written.
 const SPELLINGS: [&str; 2] = ["is_operator", "has_ignore_nulls"];

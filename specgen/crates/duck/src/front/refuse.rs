@@ -1,12 +1,12 @@
 //! Refuses the clauses that would make a request's answer depend on the others in its batch.
 
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result, Span};
 
 use super::fit::{self, Obstacle};
 use super::scope::{self, Flow, Scopes};
 use super::source::QueryText;
 use super::tree::{self, called, class, items, kind, text};
-use specgen_ir::error::{Error, Result, Span};
 
 /// What to do about a value that is computed across requests. The query does not say which it is.
 pub const ACROSS: [&str; 2] = [TOGETHER, STATISTIC];

@@ -5,10 +5,10 @@
 //! itself, whether by a view, a macro, a DEFAULT or a trigger, and only those that it evaluates.
 
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
 
 use super::tree::{items, text};
 use crate::db::Db;
-use specgen_ir::error::{Error, Result};
 
 /// The scalar functions, which take nothing. `random()` and `uuid()` are seeded.
 const SCALARS: [&str; 13] = [

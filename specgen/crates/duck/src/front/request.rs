@@ -1,15 +1,15 @@
 //! The request table: where its columns come from, and its place in the database.
 
 use rustc_hash::FxHashSet;
-
-use super::ddl;
-use crate::db::Db;
-use crate::statics::{Data, Sources};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Options;
 use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
+
+use super::ddl;
+use crate::db::Db;
+use crate::statics::{Data, Sources};
 
 /// The request table's name in every query.
 pub const THIS: &str = "__THIS__";

@@ -2,6 +2,9 @@
 
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::sql::Ident;
+use specgen_ir::types::Column;
 
 use super::catalog::Aggregates;
 use super::freeze::Freezer;
@@ -12,9 +15,6 @@ use super::source::QueryText;
 use super::stage::Stager;
 use super::{Frozen, fit, infer, refuse, tokens, tree, volatile};
 use crate::db::Db;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::sql::Ident;
-use specgen_ir::types::Column;
 
 /// Its spans, and those of its errors, are in DuckDB's positions for the user's text.
 pub struct Residual {

@@ -1,12 +1,13 @@
 //! The requests that the command line runs a query on.
 
-use super::Prepared;
-use crate::db::Db;
-use crate::statics;
 use specgen_ir::error::Result;
 use specgen_ir::options::Options;
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Column;
+
+use super::Prepared;
+use crate::db::Db;
+use crate::statics;
 
 /// A query for the request's rows, as the inputs: those of `--rows`, else those of the static that
 /// `this` named. It is `None` if there are neither.

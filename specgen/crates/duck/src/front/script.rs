@@ -1,5 +1,6 @@
 //! Runs a `.sql` file of statics.
 
+use specgen_ir::error::{Class, Error, Result};
 use sqlparser::tokenizer::Token;
 
 use super::advice::NAME_IT;
@@ -8,7 +9,6 @@ use super::tokens::{self, Lexeme};
 use super::{catalog, limits, repeatable};
 use crate::db::Db;
 use crate::statics::{Content, Sources, unreadable};
-use specgen_ir::error::{Class, Error, Result};
 
 /// The statements that could change what the query means, or reach outside the build.
 const REFUSED: &[&str] =

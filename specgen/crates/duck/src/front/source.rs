@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use serde_json::Value as Json;
+use specgen_ir::error::Span;
 use sqlparser::tokenizer::Token;
 
 use super::tokens::{self, Lexeme};
 use super::tree;
-use specgen_ir::error::Span;
 
 /// Outside quotes, DuckDB makes each of these one byte long before it parses.
 fn is_wide_space(c: char) -> bool {

@@ -2,13 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
 
 use super::catalog;
 use super::freeze::{self, Freezer};
 use super::scope::{Scopes, Target};
 use super::tree::{self, Edits, class, id, items, kind, text};
 use crate::db::Db;
-use specgen_ir::error::{Error, Result};
 
 /// How many parts that enclose each other are tried. Each try costs as much as all inside it.
 const MAX_TRIES: usize = 32;

@@ -1,9 +1,8 @@
 //! SQL text as tokens, for what the parse tree does not say.
 
+use specgen_ir::error::Span;
 use sqlparser::dialect::DuckDbDialect;
 use sqlparser::tokenizer::{Location, Token, Tokenizer};
-
-use specgen_ir::error::Span;
 
 /// A token that is no space or comment.
 pub struct Lexeme {

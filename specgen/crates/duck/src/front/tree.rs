@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
-
 use specgen_ir::error::Span;
 
 pub const LOCATION: &str = "query_location";

@@ -1,11 +1,11 @@
 //! Refuses a query whose answer would rest on a guess about a text file.
 
 use rustc_hash::FxHashSet;
+use specgen_ir::error::Result;
+use specgen_ir::options::Options;
 
 use super::request::Request;
 use crate::statics::{Data, Sources, Uses};
-use specgen_ir::error::Result;
-use specgen_ir::options::Options;
 
 /// The files that a query reads with the types that were found for them.
 pub struct Undeclared<'a> {

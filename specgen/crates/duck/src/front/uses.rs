@@ -4,13 +4,13 @@ use std::fs;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
+use specgen_ir::options::Options;
 use sqlparser::tokenizer::Token;
 
 use super::tokens::{self, Lexeme};
 use super::tree::{self, class, kind, text};
 use crate::db::Db;
 use crate::statics::{Content, Data, Format, Sources, Uses};
-use specgen_ir::options::Options;
 
 /// How the names of functions begin that rank their arguments, or compute with them.
 const RANKING: &[&str] = &[

@@ -2,6 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::sql::Ident;
+use specgen_ir::value::Value;
 
 use super::request::Request;
 use super::scope::{Scopes, Target};
@@ -10,9 +13,6 @@ use super::tokens::{self, Lexeme};
 use super::tree::{self, items, text};
 use super::{catalog, repeatable};
 use crate::db::{Db, GUARDS};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::sql::Ident;
-use specgen_ir::value::Value;
 
 const RANDOM: &[&str] = &["gen_random_uuid", "random", "setseed", "uuid", "uuidv4", "uuidv7"];
 

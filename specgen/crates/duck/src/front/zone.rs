@@ -3,15 +3,16 @@
 use std::env;
 use std::sync::Arc;
 
-use super::catalog;
-use crate::db::Db;
-use crate::db::zone_table;
-use crate::statics::{Content, Sources};
 use specgen_ir::Zone;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Options;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
+
+use super::catalog;
+use crate::db::Db;
+use crate::db::zone_table;
+use crate::statics::{Content, Sources};
 
 const UTC: [&str; 8] = ["", "UTC", "UCT", "GMT", "GMT0", "Zulu", "Universal", "Greenwich"];
 

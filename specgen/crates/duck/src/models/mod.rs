@@ -6,10 +6,11 @@ mod syntax;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::statics::{entries, split_name, unreadable};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Options;
 use specgen_sql::model::{Catalog, EXTENSIONS, read};
+
+use crate::statics::{entries, split_name, unreadable};
 
 /// The bytes of a model file.
 const MOST_BYTES: u64 = 1 << 30;

@@ -2,11 +2,11 @@
 //! that DuckDB runs at build time.
 
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
+use specgen_sql::model::{MACROS, OPTIONS};
 
 use super::Models;
 use crate::db::Db;
-use specgen_ir::error::{Error, Result};
-use specgen_sql::model::{MACROS, OPTIONS};
 
 impl Models {
     /// A query that does not parse is left for the binder to report.

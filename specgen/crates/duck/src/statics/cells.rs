@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{listed, pattern};
-use crate::db::Db;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::Quoted;
+
+use super::files::{listed, pattern};
+use crate::db::Db;
 
 /// How many rows are looked at to find the separator and the header.
 pub const HEAD: usize = 100;

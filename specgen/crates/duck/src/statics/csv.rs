@@ -2,6 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::sql::{Ident, Quoted};
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+
 use super::cells::{self, Dialect, HEAD, cell, is_filled};
 use super::data::Data;
 use super::exact::failure;
@@ -10,10 +15,6 @@ use super::forms::survey;
 use super::header::{self, Row};
 use super::reading::{Field, Reading, Stored, Wanted};
 use crate::db::Db;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::sql::{Ident, Quoted};
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 /// The separator of a file of one column, whose values may hold the others.

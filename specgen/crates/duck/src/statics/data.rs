@@ -4,6 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Column;
+
 use super::exact::{match_names, select_as};
 use super::files::{self, Format, unreadable};
 use super::meaning::Harm;
@@ -11,8 +14,6 @@ use super::reading::{Field, Reading, Wanted};
 use super::uses::Uses;
 use super::{blame, csv, json, parquet};
 use crate::db::Db;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Column;
 
 /// One table's rows: a file, or a folder of parts as Spark and Arrow write them.
 #[derive(Clone)]

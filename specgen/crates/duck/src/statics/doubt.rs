@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::sql::{Ident, Quoted};
+use specgen_ir::types::Type;
+
 use super::data::Data;
 use super::files::{self, Format};
 use super::header;
 use super::meaning::Harm;
 use super::reading::{Reading, Stored};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::sql::{Ident, Quoted};
-use specgen_ir::types::Type;
 
 /// How many bytes of a file's line an error shows.
 const MAX_SHOWN: usize = 300;

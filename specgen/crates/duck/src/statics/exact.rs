@@ -3,7 +3,6 @@
 use std::fmt::Display;
 
 use rustc_hash::FxHashMap;
-
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::{Column, Type, Unit};

@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::data::Data;
-use super::files::{self, Format};
-use super::uses::Uses;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Options;
 use specgen_ir::sql::Ident;
+
+use super::data::Data;
+use super::files::{self, Format};
+use super::uses::Uses;
 
 /// The bytes of one static's files, or of the training rows'.
 const STATIC_BYTES: u64 = 4 << 30;

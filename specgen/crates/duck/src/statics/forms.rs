@@ -1,9 +1,10 @@
 //! Has DuckDB count, in one pass, the forms in which each column's values are written.
 
-use super::exact::SHOWN;
-use crate::db::Db;
 use specgen_ir::error::Result;
 use specgen_ir::sql::Quoted;
+
+use super::exact::SHOWN;
+use crate::db::Db;
 
 /// What R, pandas, databases, spreadsheets and people write for no value, in lower case.
 pub const MISSING: &[&str] = &[

@@ -1,12 +1,12 @@
 //! Which of a CSV file's first rows is its header.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use specgen_ir::error::{Error, Result};
+use specgen_ir::sql::Quoted;
 
 use super::exact::SHOWN;
 use super::forms::MISSING;
 use super::uses::Uses;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::sql::Quoted;
 
 pub type Row = Vec<String>;
 

@@ -1,6 +1,9 @@
 //! Has DuckDB read JSON records. Their strings are then looked at as a CSV file's cells are.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use specgen_ir::error::Result;
+use specgen_ir::sql::{Ident, Quoted};
+use specgen_ir::types::Type;
 
 use super::data::Data;
 use super::exact::{as_text, map_leaves};
@@ -9,9 +12,6 @@ use super::forms::survey;
 use super::meaning::{Doubt, Harm, is_time};
 use super::reading::{Field, Reading, Stored, Wanted};
 use crate::db::Db;
-use specgen_ir::error::Result;
-use specgen_ir::sql::{Ident, Quoted};
-use specgen_ir::types::Type;
 
 pub struct Records {
     /// The files, and the options that all of DuckDB's readers of JSON take.

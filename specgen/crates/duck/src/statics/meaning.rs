@@ -1,10 +1,11 @@
 //! What a column of text means, given the forms of all its values.
 
-use super::forms::Form::{self, *};
-use super::forms::{self, Count, Tally};
 use specgen_ir::error::Error;
 use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::{Int, Type, Unit};
+
+use super::forms::Form::{self, *};
+use super::forms::{self, Count, Tally};
 
 pub const PLAIN_NUMBERS: [Form; 7] = [Integer, Huge, Vast, Decimal, ThreeDecimals, NaN, Infinity];
 pub const WRITTEN_NUMBERS: [Form; 7] =

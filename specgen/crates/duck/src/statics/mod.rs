@@ -19,6 +19,10 @@ mod uses;
 
 use std::path::{Path, PathBuf};
 
+use specgen_ir::error::Result;
+use specgen_ir::sql::{Ident, Quoted};
+use specgen_ir::types::Column;
+
 pub use self::data::Data;
 pub use self::doubt::blame;
 pub use self::exact::{match_names, select_found};
@@ -26,9 +30,6 @@ pub use self::files::{Format, entries, unreadable};
 pub use self::find::{Content, Sources, Static, split_name};
 pub use self::uses::Uses;
 use crate::db::Db;
-use specgen_ir::error::Result;
-use specgen_ir::sql::{Ident, Quoted};
-use specgen_ir::types::Column;
 
 /// A query for the rows of a data file: the given columns, matched by name, with their types.
 pub fn rows_sql(db: &Db, path: &Path, columns: &[Column]) -> Result<String> {

@@ -7,13 +7,13 @@
 use std::path::Path;
 
 use serde_json::Value as Json;
-
-use super::files::pattern;
-use crate::db::Db;
 use specgen_ir::error::Result;
 use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
+
+use super::files::pattern;
+use crate::db::Db;
 
 const KEY: &str = "specgen.types";
 

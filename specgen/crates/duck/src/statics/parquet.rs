@@ -3,6 +3,8 @@
 use std::slice;
 
 use rustc_hash::FxHashMap;
+use specgen_ir::error::Result;
+use specgen_ir::types::{Column, Type};
 
 use super::data::Data;
 use super::exact::{map_leaves, match_names, select_found};
@@ -10,8 +12,6 @@ use super::files::listed;
 use super::note;
 use super::reading::{Field, Reading, Stored};
 use crate::db::Db;
-use specgen_ir::error::Result;
-use specgen_ir::types::{Column, Type};
 
 pub fn read(db: &Db, data: &Data) -> Result<Reading> {
     let partitions = data.partitions();

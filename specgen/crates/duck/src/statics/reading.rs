@@ -1,15 +1,15 @@
 //! What was found in a data file: its columns, and how to get at their values.
 
 use rustc_hash::FxHashMap;
+use specgen_ir::error::Result;
+use specgen_ir::sql::Ident;
+use specgen_ir::types::{Column, Type};
 
 use super::exact::Given;
 use super::forms::Tally;
 use super::json::Records;
 use super::meaning::{Doubt, Habits, Harm};
 use super::uses::Uses;
-use specgen_ir::error::Result;
-use specgen_ir::sql::Ident;
-use specgen_ir::types::{Column, Type};
 
 /// The columns that a caller will ask for, if it is not all of them.
 pub struct Wanted<'a>(Option<FxHashMap<String, &'a Type>>);

@@ -1,12 +1,13 @@
 //! The SQL that turns what people wrote into the text that DuckDB's casts read.
 
+use specgen_ir::sql::Quoted;
+use specgen_ir::types::Type;
+
 use super::forms::Form::{Code, Missing, NaN, TrueOrFalse};
 use super::forms::{self, CURRENCY, GAP, MISSING, Tally};
 use super::meaning::{
     Doubt, Habits, PLAIN_DATES, PLAIN_NUMBERS, WRITTEN_DATES, WRITTEN_NUMBERS, is_number, is_time,
 };
-use specgen_ir::sql::Quoted;
-use specgen_ir::types::Type;
 
 impl Tally {
     /// `value` as the text that a cast to `ty` reads.

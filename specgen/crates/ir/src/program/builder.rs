@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use specgen_runtime::Arena;
 
-use super::{Cmp, Inst, Kernel, Model, Native, Op, Prim, Probe, Site, TableId, Ty, Var, VarInfo};
+use super::{
+    Cmp, Inst, Kernel, Model, Native, Op, Prim, Probe, Series, Site, TableId, Ty, Var, VarInfo,
+};
 use crate::types::{Int, Type};
 use crate::value::Value;
 
@@ -35,6 +37,7 @@ pub(super) enum Key {
     Call(*const Kernel, Vec<Var>),
     Load(TableId, usize, Var),
     Find(Probe),
+    Miss(TableId),
     Model(usize, Vec<Var>),
     /// A `bool` that is known to be true.
     Holds(Var),
@@ -67,6 +70,8 @@ pub struct Builder {
     pub site: Site,
     /// `None` stands for UTC.
     pub zone: Option<Arc<Zone>>,
+    /// In a program for a pack: a table with no rows, and the values that its miss row is to hold.
+    pub(super) slots: Option<(TableId, Vec<Series>)>,
 }
 
 /// The time zone that a program is written for.
@@ -92,6 +97,7 @@ impl Default for Builder {
             loops: 0,
             site: Site::default(),
             zone: None,
+            slots: None,
         };
         builder.literal(false);
         builder.literal(true);
@@ -226,7 +232,7 @@ impl Builder {
         self.scope().learnt.push((key, hidden));
     }
 
-    fn shared(&mut self, key: Key, op: Op, types: Vec<Ty>) -> Vec<Var> {
+    pub(super) fn shared(&mut self, key: Key, op: Op, types: Vec<Ty>) -> Vec<Var> {
         if let Some(results) = self.known.get(&key) {
             return results.clone();
         }

@@ -325,9 +325,12 @@ impl Builder {
         mut self,
         inputs: Vec<Column>,
         outputs: Vec<Column>,
-        tables: Vec<Table>,
+        mut tables: Vec<Table>,
         exit: Exit,
     ) -> Program {
+        if let Some((table, slots)) = self.slots.take() {
+            tables[table.0 as usize].columns = slots;
+        }
         let body = Block { insts: std::mem::take(&mut self.scope().insts), exit };
         let mut program =
             Program { inputs, outputs, tables, models: self.models, vars: self.vars, body };

@@ -14,12 +14,11 @@ mod passes;
 mod prim;
 mod print;
 mod prune;
+mod slots;
 mod table;
 mod verify;
 
 use std::sync::Arc;
-
-use specgen_runtime::TrapKind;
 
 pub use builder::{Builder, Lane, Zone};
 pub use kernel::Kernel;
@@ -27,7 +26,8 @@ pub use model::Model;
 pub use native::{AnyList, Native};
 pub use passes::Passes;
 pub use prim::{Cmp, Prim};
-pub use table::{Access, Series, Table};
+use specgen_runtime::TrapKind;
+pub use table::{Access, Home, Series, Table};
 pub use verify::{Law, Verified, Violation};
 
 use crate::types::{Column, Int, Type};

@@ -7,8 +7,8 @@ use specgen_runtime::{Interval, TrapKind};
 
 use super::print::{self, is_word_char};
 use super::{
-    Access, Block, Cmp, Exit, Failure, Inst, Kernel, Loop, Model, Op, Prim, Probe, Program, Series,
-    Site, Table, TableId, Turns, Ty, Var, VarInfo,
+    Access, Block, Cmp, Exit, Failure, Home, Inst, Kernel, Loop, Model, Op, Prim, Probe, Program,
+    Series, Site, Table, TableId, Turns, Ty, Var, VarInfo,
 };
 use crate::error::{Error, Result};
 use crate::types::{Column, Int, Type};
@@ -211,13 +211,17 @@ impl<'a> Parser<'a> {
         let (name, rows) = (self.string()?, self.after("rows")?.number()?);
         let plain = self.variant([Access::Unique, Access::Many]);
         let cmp = if self.eat("nearest") { self.variant(CMPS) } else { None };
+        let home = match self.eat("bound") {
+            true => Home::Bound(self.number()?),
+            false => self.variant([Home::Pack]).unwrap_or(Home::Code),
+        };
         let keys = self.after("{")?.each("key", Self::series)?;
         let access = match cmp {
             Some(cmp) => Access::Nearest { cmp, order: self.after("order")?.series()? },
             None => plain.ok_or_else(|| self.expected("an access"))?,
         };
         let columns = self.each("column", Self::series)?;
-        self.closed("}", Table { name, rows, keys, access, columns })
+        self.closed("}", Table { name, rows, keys, access, columns, home })
     }
 
     fn named_var(&mut self) -> Result<(String, Var)> {

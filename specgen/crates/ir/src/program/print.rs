@@ -6,8 +6,8 @@ use std::fmt::{self, Display, Formatter};
 use serde_json::Value as Json;
 
 use super::{
-    Access, Block, Exit, Inst, Kernel, Op, Prim, Probe, Program, Series, Site, Table, Turns, Ty,
-    Var,
+    Access, Block, Exit, Home, Inst, Kernel, Op, Prim, Probe, Program, Series, Site, Table, Turns,
+    Ty, Var,
 };
 use crate::types::{Column, Type};
 use crate::value::Value;
@@ -59,7 +59,12 @@ impl Printer<'_> {
             Access::Nearest { order, cmp } => (format!("nearest {}", word(cmp)), Some(order)),
             access => (word(access), None),
         };
-        writeln!(f, "table @{at} {} rows {} {access} {{", quoted(&table.name), table.rows)?;
+        let home = match table.home {
+            Home::Code => String::new(),
+            Home::Pack => " pack".to_owned(),
+            Home::Bound(number) => format!(" bound {number}"),
+        };
+        writeln!(f, "table @{at} {} rows {} {access}{home} {{", quoted(&table.name), table.rows)?;
         let mut line = |role: &str, series: &Series| {
             write!(f, "    {role} {}", column(&series.column))?;
             if !self.is_brief {

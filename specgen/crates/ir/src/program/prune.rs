@@ -1,6 +1,6 @@
 //! Drops instructions whose results nothing reads. One that can raise a SQL error stays.
 
-use super::{Block, Exit, Op, Prim, Program, TableId, Turns, Ty};
+use super::{Block, Exit, Home, Op, Prim, Program, Table, TableId, Turns, Ty};
 
 pub(super) fn prune(program: &mut Program) {
     prune_block(&mut program.body, &mut vec![false; program.vars.len()], false);
@@ -15,7 +15,8 @@ pub(super) fn prune_body(body: &mut Block, vars: usize) {
 /// Drops the tables and the columns that no instruction is left to read.
 fn prune_tables(program: &mut Program) {
     let mut used = vec![false; program.tables.len()];
-    let mut loaded: Vec<_> = program.tables.iter().map(|t| vec![false; t.columns.len()]).collect();
+    let pinned = |table: &Table| vec![matches!(table.home, Home::Bound(_)); table.columns.len()];
+    let mut loaded: Vec<_> = program.tables.iter().map(pinned).collect();
     each_table(&mut program.body, &mut |table, column| {
         used[table.0 as usize] = true;
         column.into_iter().for_each(|column| loaded[table.0 as usize][*column] = true);

@@ -14,6 +14,18 @@ pub struct Table {
     pub access: Access,
     /// What the program can load.
     pub columns: Vec<Series>,
+    pub home: Home,
+}
+
+/// Where a table's values are when the program runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Code,
+    /// In a pack, which takes them from here.
+    Pack,
+    /// In a pack, which takes them from the plan's table of this number. It has no rows here until
+    /// it is bound, and keeps all its columns, since they go by position.
+    Bound(usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]

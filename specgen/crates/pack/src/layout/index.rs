@@ -1,13 +1,13 @@
 //! Chooses and builds the index over distinct keys.
 
+use specgen_ir::Ty;
+use specgen_ir::types::Int;
 use specgen_runtime::__v1::order::SqlOrd;
 use specgen_runtime::__v1::table::Key;
 
 use super::key::{Packing, bounds};
 use super::pack::bits;
 use super::{Field, Force, Hash, Kind, Phf, Role, Store, hash, width_of};
-use specgen_ir::Ty;
-use specgen_ir::types::Int;
 
 /// Up to this many keys are compared one by one.
 const MATCHED: usize = 2;

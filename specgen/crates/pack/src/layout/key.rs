@@ -1,12 +1,12 @@
 //! Fits the packing of a key to the keys that a table has.
 
+use specgen_ir::Ty;
+use specgen_ir::value::Value;
 use specgen_runtime::__v1::order::normalize;
 use specgen_runtime::__v1::table::{KEY_WORDS, Key, float_bits};
 
 use super::Field;
 use super::pack::bits;
-use specgen_ir::Ty;
-use specgen_ir::value::Value;
 
 /// How one column goes into a [`Key`]: each is the method of that name.
 #[derive(Clone, Copy, Debug, PartialEq)]

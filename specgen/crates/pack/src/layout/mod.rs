@@ -18,11 +18,10 @@ pub use key::{Packing, Part};
 pub use pack::{Cell, Packed, Pool, Span};
 pub use phf::Phf;
 pub use runs::{Guide, Runs};
-pub use store::{Field, Role, Store};
-
 pub use specgen_ir::options::{Force, IndexKind as Kind};
 use specgen_ir::options::{Layout, Options};
 use specgen_ir::{Access, Table};
+pub use store::{Field, Role, Store};
 
 /// About what a core's own caches hold.
 const CACHED_BYTES: usize = 1 << 20;

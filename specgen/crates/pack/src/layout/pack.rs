@@ -2,11 +2,11 @@
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-
-use super::store::{Field, pointed_at};
 use specgen_ir::Ty;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
+
+use super::store::{Field, pointed_at};
 
 /// Once a pool has this many values, it takes no note of more, and they may repeat in it.
 const SHARED_VALUES: usize = 1 << 16;

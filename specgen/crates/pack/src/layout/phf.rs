@@ -4,15 +4,15 @@ use std::fmt;
 use std::hash::Hasher;
 
 use phf_shared::{FmtConst, PhfHash};
+use specgen_ir::Ty;
+use specgen_ir::literal;
+use specgen_ir::types::Int;
+use specgen_ir::value::Value;
 
 use super::Field;
 use super::key::canonical;
 use super::pack::bits;
 use super::store::pointed_at;
-use specgen_ir::Ty;
-use specgen_ir::literal;
-use specgen_ir::types::Int;
-use specgen_ir::value::Value;
 
 /// The longest tuple that phf hashes.
 const MOST_COLUMNS: usize = 12;

@@ -2,13 +2,13 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use specgen_ir::types::Int;
+use specgen_ir::value::Value;
+use specgen_ir::{Access, Cmp, Series, Table};
 use specgen_runtime::__v1::order::SqlOrd;
 
 use super::key::{bounds, canonical};
 use super::{Arranged, Field, Force, Role, Store, hash, index, width_of};
-use specgen_ir::types::Int;
-use specgen_ir::value::Value;
-use specgen_ir::{Access, Cmp, Series, Table};
 
 pub struct Runs<'a> {
     pub store: Store<'a>,

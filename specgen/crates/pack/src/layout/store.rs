@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::Force;
-use super::pack::Packed;
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
 use specgen_ir::{Series, Table, Ty};
+
+use super::Force;
+use super::pack::Packed;
 
 /// Past either of these, rows are bytes: rustc is slow on long literals, and nobody reads them.
 const READABLE_ROWS: usize = 4096;

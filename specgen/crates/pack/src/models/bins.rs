@@ -1,10 +1,10 @@
 //! Divides each feature into bins at the cuts of its tests.
 
+use specgen_ir::weights::Real;
+use specgen_ir::weights::forest::Forest;
 use specgen_runtime::__v1::model::FAN;
 
 use super::Section;
-use specgen_ir::weights::Real;
-use specgen_ir::weights::forest::Forest;
 
 pub(super) struct Bins {
     /// For each feature, in ascending order.

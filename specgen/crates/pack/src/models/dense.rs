@@ -1,9 +1,9 @@
 //! Weights, in panels of outputs that are worked out together.
 
+use specgen_ir::weights::{Dense, Layer, Network};
 use specgen_runtime::__v1::model::{Activation, LINE};
 
 use super::{Laid, Section, join};
-use specgen_ir::weights::{Dense, Layer, Network};
 
 /// With fewer inputs, finding the zeros costs more than their products.
 const SKIPPING_INPUTS: usize = 128;

@@ -1,10 +1,10 @@
 //! The nodes that score one request a level at a time.
 
+use specgen_ir::weights::forest::{Forest, Part, Test};
 use specgen_runtime::__v1::model::{LINE, MOST_LEAVES, MOST_PAGES, PAGE};
 
 use super::bins::Bins;
 use super::{Section, Sorted};
-use specgen_ir::weights::forest::{Forest, Part, Test};
 
 /// The pages of each feature.
 fn pages(forest: &Forest, bins: &Bins) -> impl Iterator<Item = usize> {

@@ -12,13 +12,13 @@ mod walk;
 
 use std::fmt;
 
+use specgen_ir::weights::forest::{Forest, Tree};
+use specgen_ir::weights::{Kind, Real};
 use specgen_runtime::__v1::model::{LINE, MOST_LEAVES, TEAM};
 
 use self::bins::Bins;
 pub use self::dense::{dense, network};
 pub use self::nearest::nearest;
-use specgen_ir::weights::forest::{Forest, Tree};
-use specgen_ir::weights::{Kind, Real};
 
 #[derive(Clone)]
 pub struct Laid {

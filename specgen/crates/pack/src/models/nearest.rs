@@ -1,9 +1,9 @@
 //! A table's points, in the blocks that are measured together.
 
+use specgen_ir::weights::{Measure, Nearest, Real};
 use specgen_runtime::__v1::model::{BLOCK, MAGNITUDES, PRODUCTS, SQUARES};
 
 use super::{Laid, Section, join};
-use specgen_ir::weights::{Measure, Nearest, Real};
 
 /// Within these lengths, the squares and products of a cosine stay normal numbers in `f32`.
 const LENGTHS: std::ops::RangeInclusive<f64> = 1e-8..=1e8;

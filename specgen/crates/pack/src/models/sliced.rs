@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
+use specgen_ir::weights::forest::{Node, Tree};
 use specgen_runtime::__v1::model::{LINE, PARTS, ROWS, TEAM};
 
 use super::{Section, Sorted};
-use specgen_ir::weights::forest::{Node, Tree};
 
 /// Each set takes a line of the caller's arena.
 const MOST_SETS: usize = 1 << 16;

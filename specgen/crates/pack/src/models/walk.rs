@@ -1,10 +1,10 @@
 //! The nodes that score one request by walking.
 
+use specgen_ir::weights::Real;
+use specgen_ir::weights::forest::Test;
 use specgen_runtime::__v1::model::{LEAF, NAN_IS_ABOVE};
 
 use super::{Section, Sorted};
-use specgen_ir::weights::Real;
-use specgen_ir::weights::forest::Test;
 
 const NODE: usize = 20;
 

@@ -19,18 +19,16 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-use serde_json::{Value as Json, json};
-
 pub use cost::Cost;
 pub use hash::digest_half;
 pub use pattern::Pattern;
 pub use rule::{Arg, CAST, Call, Lambda, Rule, Rules};
-pub(crate) use text::indexed;
-
+use serde_json::{Value as Json, json};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 pub use specgen_ir::{AnyList, Kernel, kernel, with_int};
 use specgen_ir::{Builder, Lane, Var};
+pub(crate) use text::indexed;
 
 type Family = (&'static str, fn(&mut Rules));
 

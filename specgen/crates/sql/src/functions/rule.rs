@@ -1,11 +1,11 @@
 //! One row of the function table.
 
 use serde_json::Value as Json;
-
-use super::{Kernel, Pattern};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 use specgen_ir::{Builder, Lane, Var};
+
+use super::{Kernel, Pattern};
 
 /// A lowered argument.
 #[derive(Clone, Debug)]

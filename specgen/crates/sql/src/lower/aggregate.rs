@@ -1,14 +1,15 @@
 //! GROUP BY and aggregates, over rows that one request gives rise to.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Var};
+
 use super::lists::{buffer, fold_run, positions, run_starts, sorted};
 use super::steps::{Opened, UNREAD, each, successor};
 use super::{Lowerer, servable};
 use crate::functions::aggregate::{self, Fold};
 use crate::functions::{Arg, Call};
 use crate::plan::{Aggregate, Binder, ExprId, Rows, SortKey};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Var};
 
 /// Gives the value of one of an aggregate's inputs for the current row.
 type Read<'r> = &'r dyn Fn(&mut Builder, ExprId) -> Result<Lane>;

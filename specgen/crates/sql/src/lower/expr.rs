@@ -1,13 +1,14 @@
 //! Expressions. What can raise an error is evaluated only where DuckDB evaluates it.
 
-use super::{Binding, Columns, Lowerer, servable};
-use crate::functions::{self, Arg, Call, Lambda};
-use crate::model;
-use crate::plan::{Binder, Expr, ExprId, FOUND, Op};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
+
+use super::{Binding, Columns, Lowerer, servable};
+use crate::functions::{self, Arg, Call, Lambda};
+use crate::model;
+use crate::plan::{Binder, Expr, ExprId, FOUND, Op};
 
 /// A CASE with more arms is written flat, so that no backend recurses as deep as it is long.
 const MAX_NESTED_ARMS: usize = 12;

@@ -3,8 +3,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::functions::{self, Kernel};
 use specgen_ir::{Block, Exit, Inst, Loop, Op, Prim, Program, Turns, Ty, Var, VarInfo};
+
+use crate::functions::{self, Kernel};
 
 pub(super) fn hoist(program: &mut Program) {
     in_block(&mut program.body, &mut program.vars);

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Cmp, Exit, Lane, Turns, Var};
 use specgen_runtime::__v1::Full;
 use specgen_runtime::List;
 
@@ -10,9 +13,6 @@ use super::steps::{Opened, UNREAD, successor};
 use super::{Lowerer, servable};
 use crate::functions::{AnyList, kernel};
 use crate::plan::{Binder, ExprId, Rows, SortKey, Step};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Exit, Lane, Turns, Var};
 
 /// A guess at how many rows a request expands to.
 const CAPACITY: i64 = 16;

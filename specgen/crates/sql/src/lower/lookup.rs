@@ -1,13 +1,13 @@
 //! Long lists of constants, in an IN or in a CASE, as static tables.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::{Column, Type};
+use specgen_ir::value::Value;
+use specgen_ir::{Access, Builder, Cmp, Home, Lane, Probe, Series, Table, Var};
 use specgen_runtime::__v1::order::SqlOrd;
 
 use super::Lowerer;
 use crate::plan::{ExprId, Op};
-use specgen_ir::error::Result;
-use specgen_ir::types::{Column, Type};
-use specgen_ir::value::Value;
-use specgen_ir::{Access, Builder, Cmp, Lane, Probe, Series, Table, Var};
 
 /// A CASE with this many constants to equal is a table, as is one with this many thresholds.
 const FEWEST_KEYS: usize = 4;
@@ -55,7 +55,7 @@ impl Lowerer<'_> {
             Cmp::Eq => (vec![key], Access::Unique),
             _ => (Vec::new(), Access::Nearest { order: key, cmp }),
         };
-        let table = self.add_table(Table { name, rows, keys, access, columns });
+        let table = self.add_table(Table { name, rows, keys, access, columns, home: Home::Code });
         b.find(Probe { table, enabled: sought.valid, keys: vec![sought.value] })
     }
 

@@ -6,11 +6,11 @@
 
 use std::collections::HashSet;
 
+use specgen_ir::error::Result;
+use specgen_ir::{Block, Builder, Exit, Inst, Loop, Op, Prim, Program, Site, Turns, Ty, Var};
 use specgen_runtime::__v1::Limit;
 
 use crate::functions::{Cost, Kernel, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::{Block, Builder, Exit, Inst, Loop, Op, Prim, Program, Site, Turns, Ty, Var};
 
 /// The steps of a look-up, of a model's score, of a value that is kept, and of an output, most
 /// of which is the time for new pages of memory.

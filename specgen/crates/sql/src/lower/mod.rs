@@ -12,15 +12,15 @@ mod steps;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::{Column, Type};
+use specgen_ir::value::Value;
+use specgen_ir::{Builder, Exit, Lane, Op, Program, Site, Table, TableId, Var};
 use specgen_runtime::TrapKind;
 
 use crate::functions::{self, Arg};
 use crate::plan::Setting;
 use crate::plan::{Binder, ExprId, Exprs, Plan, Trial};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::{Column, Type};
-use specgen_ir::value::Value;
-use specgen_ir::{Builder, Exit, Lane, Op, Program, Site, Table, TableId, Var};
 
 /// What gives a binder's columns their values, at the place that is being written.
 #[derive(Clone)]
@@ -62,6 +62,9 @@ impl<'a> Lowerer<'a> {
     fn builder(&self) -> Builder {
         let mut b = Builder::default();
         b.zone.clone_from(&self.setting.zone);
+        if self.setting.is_for_pack {
+            self.add_table(b.use_pack(TableId(0)));
+        }
         b
     }
 

@@ -1,13 +1,14 @@
 //! Look-ups in static tables, and loads from their rows.
 
-use super::expr::and_then;
-use super::steps::{Opened, more_than_one_row};
-use super::{Binding, Columns, Lowerer};
-use crate::plan::{Binder, ExprId, Index, Matches, Scan, Take};
 use specgen_ir::error::Result;
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
 use specgen_ir::{Builder, Exit, Lane, Op, Probe, Series, Turns, Ty, Var};
+
+use super::expr::and_then;
+use super::steps::{Opened, more_than_one_row};
+use super::{Binding, Columns, Lowerer};
+use crate::plan::{Binder, ExprId, Index, Matches, Scan, Take};
 
 /// The range of the narrowest type that holds an integer column. The exact range would change the
 /// emitted logic with every refit.

@@ -1,11 +1,11 @@
 //! Steps, fused: each is written inside the loop or the test of the one before it.
 
+use specgen_ir::error::Result;
+use specgen_ir::{Builder, Cmp, Exit, Lane, Prim, Turns, Ty, Var};
 use specgen_runtime::TrapKind;
 
 use super::{Columns, Lowerer};
 use crate::plan::{Binder, ExprId, Rows, Step, Take, repeater};
-use specgen_ir::error::Result;
-use specgen_ir::{Builder, Cmp, Exit, Lane, Prim, Turns, Ty, Var};
 
 /// Binds a step's columns to a loop's items, and says whether the turn gives a row.
 pub(super) type Enter<'s> = Box<dyn Fn(&mut Builder, &[Var]) -> Result<Var> + 's>;

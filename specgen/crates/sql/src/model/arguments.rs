@@ -1,11 +1,12 @@
 //! The arguments of a call, as the macros of [`bind`](super::bind) hand them on.
 
-use super::categories::{Numbers, is_number, is_text};
-use crate::functions::Arg;
 use specgen_ir::Builder;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
+
+use super::categories::{Numbers, is_number, is_text};
+use crate::functions::Arg;
 
 /// The arguments that go by name. The real function takes them after the result's type and the
 /// model's name, and before the features.

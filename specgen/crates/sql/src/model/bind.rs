@@ -1,13 +1,14 @@
 //! Answers the calls of `predict` that DuckDB itself makes, in static parts and as the oracle.
 
-use super::arguments::{Arguments, FIRST_FEATURE, MODEL, is_given};
-use super::{Catalog, Predictor};
-use crate::functions::Arg;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::interp::Interpreter;
 use specgen_ir::types::{Column, Type};
 use specgen_ir::value::{Rows, Value};
 use specgen_ir::{Builder, Exit, Op};
+
+use super::arguments::{Arguments, FIRST_FEATURE, MODEL, is_given};
+use super::{Catalog, Predictor};
+use crate::functions::Arg;
 
 /// The macros, in the order of `is_raw`. Each calls the function with `__` before its name.
 pub const MACROS: [&str; 2] = ["predict", "predict_raw"];

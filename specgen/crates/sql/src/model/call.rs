@@ -1,5 +1,10 @@
 //! Writes the IR for `predict` and `predict_raw`.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::weights::Real;
+use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 use specgen_runtime::{List, Str, TrapKind};
 
 use super::arguments::{Arguments, MODEL};
@@ -10,11 +15,6 @@ use super::predictor::{Library, Predictor, Variant};
 use super::steps::{Inputs, Vector};
 use super::{Catalog, bind};
 use crate::functions::{Arg, Call, cast, kernel};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
-use specgen_ir::weights::Real;
-use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 
 /// The IR for a call of a model, or `None` if the call is of another function.
 pub fn lower(b: &mut Builder, models: &Catalog, call: &Call<'_>) -> Option<Result<Lane>> {

@@ -3,14 +3,14 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use specgen_runtime::List;
-
-use super::steps::Vector;
-use crate::functions::{Arg, cast, kernel};
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::weights::Real;
 use specgen_ir::{Builder, Cmp, Lane, Model, Ty, Var};
+use specgen_runtime::List;
+
+use super::steps::Vector;
+use crate::functions::{Arg, cast, kernel};
 
 /// A model of the query's own. Its name is its identity.
 #[derive(Clone, Debug, PartialEq)]

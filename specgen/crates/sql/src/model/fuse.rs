@@ -1,9 +1,9 @@
 //! Folds the steps that follow a matrix into its layer.
 
+use specgen_ir::weights::Layer;
 use specgen_runtime::__v1::model::Activation;
 
 use super::steps::{Binary, Unary};
-use specgen_ir::weights::Layer;
 
 /// The layer with a step after it, if it can hold that.
 pub(super) fn then_unary(layer: &Layer, op: Unary) -> Option<Layer> {

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use specgen_runtime::Arena;
-
-use super::fuse::{then_binary, then_unary};
-use super::steps::{Binary, Unary};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::value::Value;
 use specgen_ir::weights::forest::Forest;
 use specgen_ir::weights::{Dense, Kind, Layer, Network, Real, number};
 use specgen_ir::{Kernel, Model};
+use specgen_runtime::Arena;
+
+use super::fuse::{then_binary, then_unary};
+use super::steps::{Binary, Unary};
 
 /// The most features, outputs or units.
 pub const MOST_WIDTH: usize = 1 << 20;

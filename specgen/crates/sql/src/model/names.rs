@@ -1,11 +1,11 @@
 //! Matches a call's columns and fields with the names of a model's features.
 
 use rustc_hash::FxHashMap;
-
-use super::predictor::{Library, Predictor};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Type;
+
+use super::predictor::{Library, Predictor};
 
 /// How many names a message lists.
 const MOST_SHOWN: usize = 12;

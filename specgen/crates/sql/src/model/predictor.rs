@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::categories::Encoding;
-use super::graph::Scorer;
-use super::names::Names;
 use specgen_ir::Model;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_ir::weights::Real;
+
+use super::categories::Encoding;
+use super::graph::Scorer;
+use super::names::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Library {

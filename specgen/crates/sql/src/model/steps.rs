@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::weights::Real;
+use specgen_ir::{Builder, Lane, Model, Ty, Var};
 use specgen_runtime::__v1::Full;
 use specgen_runtime::{List, TrapKind};
 
 use super::graph::{Scorer, Step, Tensor, needed};
 use crate::functions::{Kernel, kernel};
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
-use specgen_ir::weights::Real;
-use specgen_ir::{Builder, Lane, Model, Ty, Var};
 
 /// The kernel of `model::vector` for a precision, which `T` stands for in the parameters.
 macro_rules! step {

@@ -1,9 +1,10 @@
 //! Turns conditions into join keys, and orders the scans so that each has one.
 
-use super::step::binders;
-use super::{Aggregate, Binder, Condition, ExprId, Key, Op, Planner, Scan, Step, Take};
 use specgen_ir::Cmp;
 use specgen_ir::error::Result;
+
+use super::step::binders;
+use super::{Aggregate, Binder, Condition, ExprId, Key, Op, Planner, Scan, Step, Take};
 
 /// What is done with a pipeline's rows.
 #[derive(Clone, Copy, PartialEq, Eq)]

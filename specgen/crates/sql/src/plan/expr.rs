@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-
-use crate::model::Embedded;
 use specgen_ir::Cmp;
 use specgen_ir::error::Span;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
+
+use crate::model::Embedded;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ExprId(pub u32);

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::{ExprId, Op, Planner};
 use specgen_ir::Cmp;
 use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
+
+use super::{ExprId, Op, Planner};
 
 /// A value whose text is longer, such as a huge `range`, is left for run time if it can be.
 const LARGEST_CONSTANT: usize = 1 << 20;

@@ -1,12 +1,13 @@
 //! GROUP BY, done at build time where the request only chooses the group.
 
+use specgen_ir::Cmp;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+
 use super::nest::lone_scan;
 use super::sql::{clause, column_name};
 use super::step::binders;
 use super::{Aggregate, Condition, ExprId, Op, Planner, Rows, Scan, StaticRows, Step};
-use specgen_ir::Cmp;
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
 
 impl Planner<'_> {
     /// A row for each value of `keys.columns`: the keys, then the aggregates.

@@ -1,9 +1,10 @@
 //! Asks DuckDB what a scan's keys prove about its rows, and chooses how they are found.
 
-use super::sql::clause;
-use super::{Condition, ExprId, Index, Key, Matches, Op, Planner, Scan, Take};
 use specgen_ir::Cmp;
 use specgen_ir::error::{Error, Result};
+
+use super::sql::clause;
+use super::{Condition, ExprId, Index, Key, Matches, Op, Planner, Scan, Take};
 
 /// A condition that is `key.probe cmp key.stored`, for an inequality.
 #[derive(Clone, Copy)]

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use specgen_ir::value::Value;
 use specgen_runtime::__v1::order::SqlOrd;
 
 use super::{Aggregate, Binder, ExprId, Op, Origin, Outline, Rows, Step, Take};
-use specgen_ir::value::Value;
 
 /// The functions through which a small change stays small.
 const SMOOTH: &str = "+ - * / ** ^ abs sqrt cbrt exp ln log log2 log10 pow power greatest least \

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use specgen_ir::error::Result;
+
 use super::step::each_scan;
 use super::{Binder, ExprId, Op, Planner, Rows, Step, Tables, Take};
-use specgen_ir::error::Result;
 
 #[derive(Default)]
 struct Needs {

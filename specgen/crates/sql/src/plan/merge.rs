@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::store::Probed;
-use super::{Binder, Exprs, Matches, Scan, Step, Tables};
 use specgen_ir::types::{Column, Type};
 use specgen_ir::value::Value;
-use specgen_ir::{Access, Series, Table, Ty};
+use specgen_ir::{Access, Home, Series, Table, Ty};
+
+use super::store::Probed;
+use super::{Binder, Exprs, Matches, Scan, Step, Tables};
 
 /// Above this, a wider row misses the cache about as often as a second probe does.
 const MAX_ROWS: usize = 1 << 16;
@@ -123,6 +124,7 @@ impl Tables {
             keys: left.keys.iter().enumerate().map(key).collect(),
             access: Access::Unique,
             columns: Vec::new(),
+            home: Home::Code,
         };
         let (sources, keys) = ([a.table, b.table], a.keys.clone());
         self.tables.push(merged);

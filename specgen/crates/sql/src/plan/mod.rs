@@ -24,9 +24,17 @@ mod ties;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+pub use access::Reader;
 pub use expr::{Binder, Expr, ExprId, Exprs, FOUND, Op, ROW_ID};
+pub use facts::{Facts, MOST_ROWS};
 pub use leeway::{Leeway, Slack};
 pub use outline::{Grouping, Outline};
+use specgen_ir::Zone;
+use specgen_ir::error::{Result, Span};
+use specgen_ir::options::{Options, Shape};
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
+pub use sql::column_name;
 pub use step::{
     Aggregate, Condition, Index, Key, Matches, Origin, Rows, Scan, SortKey, StaticRows, Step, Take,
     repeater,
@@ -34,14 +42,6 @@ pub use step::{
 pub use store::Tables;
 
 use crate::model::Catalog;
-pub use access::Reader;
-pub use facts::{Facts, MOST_ROWS};
-use specgen_ir::Zone;
-use specgen_ir::error::{Result, Span};
-use specgen_ir::options::{Options, Shape};
-use specgen_ir::types::Column;
-use specgen_ir::value::Value;
-pub use sql::column_name;
 
 /// What a query's expressions are read in.
 #[derive(Clone, Default)]
@@ -50,6 +50,8 @@ pub struct Setting {
     pub models: Catalog,
     /// `None` stands for UTC.
     pub zone: Option<Arc<Zone>>,
+    /// Whether the program must be the same for any data.
+    pub is_for_pack: bool,
 }
 
 /// A query before any rewrite.

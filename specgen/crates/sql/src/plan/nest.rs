@@ -1,9 +1,10 @@
 //! Wraps a pipeline into one step: outer joins, subqueries, unions, sorts and limits.
 
-use super::step::binders;
-use super::{Binder, Condition, ExprId, Op, Planner, Rows, Scan, SortKey, Step, Take, repeater};
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
+
+use super::step::binders;
+use super::{Binder, Condition, ExprId, Op, Planner, Rows, Scan, SortKey, Step, Take, repeater};
 
 /// A pipeline that is one table with conditions, as one scan.
 pub(super) fn lone_scan(steps: &[Step]) -> Option<Scan> {

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Binder, Condition, ExprId, Exprs, Op, Origin, Plan, Planner, Rows, Scan, Step, Take};
-use super::{Facts, Setting};
 use specgen_ir::error::{Result, Span};
 use specgen_ir::options::{Options, Shape};
+
+use super::{Binder, Condition, ExprId, Exprs, Op, Origin, Plan, Planner, Rows, Scan, Step, Take};
+use super::{Facts, Setting};
 
 #[derive(Clone, Default)]
 pub struct Outline {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use specgen_ir::Cmp;
+use specgen_ir::types::Type;
+
 use super::access::Reader;
 use super::index::Bound;
 use super::sql::{clause, column_name};
 use super::{Binder, Condition, ExprId, Key, Op, Planner, Scan, SortKey, StaticRows, Step, Take};
-use specgen_ir::Cmp;
-use specgen_ir::types::Type;
 
 /// A key with fewer rows is scanned sooner than two searches end.
 const MIN_RUN: usize = 32;

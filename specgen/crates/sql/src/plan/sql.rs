@@ -1,8 +1,9 @@
 //! Expressions of one static table printed back as SQL, for DuckDB to evaluate at build time.
 
-use super::{Aggregate, ExprId, Exprs, FOUND, Op, ROW_ID, SortKey};
 use specgen_ir::sql::Ident;
 use specgen_ir::sql::literal;
+
+use super::{Aggregate, ExprId, Exprs, FOUND, Op, ROW_ID, SortKey};
 
 /// Printing unshares the graph, so a larger expression is left to the request path.
 const MAX_SIZE: usize = 2000;

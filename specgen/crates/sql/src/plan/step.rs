@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-
-use super::{Binder, ExprId, Op};
 use specgen_ir::Cmp;
 use specgen_ir::error::Span;
 use specgen_ir::types::Type;
+
+use super::{Binder, ExprId, Op};
 
 /// Each step runs once for each row that the steps before it give, and sees their columns.
 #[derive(Clone, Debug, Default)]

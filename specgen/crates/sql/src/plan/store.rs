@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::index::without_span;
-use super::{Binder, ExprId, FOUND, Index, Key, Matches, Op, Planner, Scan, Take};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Column, Type};
 use specgen_ir::value::Value;
-use specgen_ir::{Access, Series, Table, Ty};
+use specgen_ir::{Access, Home, Series, Table, Ty};
+
+use super::index::without_span;
+use super::{Binder, ExprId, FOUND, Index, Key, Matches, Op, Planner, Scan, Take};
 
 /// In a larger table, more columns would cost more in cache misses than they save in arithmetic.
 const MAX_ROWS_TO_PRECOMPUTE: usize = 1 << 16;
@@ -87,6 +88,7 @@ impl Planner<'_> {
             keys: keys.into_iter().flat_map(without_nulls).collect(),
             access,
             columns: columns.into_iter().map(|(id, miss)| series(id, miss)).collect(),
+            home: Home::Code,
         });
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! Refuses an ASOF JOIN that could take either of two rows. DuckDB's choice between them depends on
 //! its sort and its optimizer, so training's cannot be known.
 
-use super::{ExprId, Index, Planner, Scan};
 use specgen_ir::error::{Error, Result};
+
+use super::{ExprId, Index, Planner, Scan};
 
 impl Planner<'_> {
     /// `read` is what the query takes from the scan's row.

@@ -4,13 +4,14 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
+
 use super::api::*;
 use super::types::LogicalType;
 use super::{Connection, Owned, Statement, c_string, vector};
 use crate::db::Rows;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Column;
-use specgen_ir::value::Value;
 
 type Body = Arc<dyn Fn(&Rows) -> Result<Vec<Value>> + Send + Sync>;
 

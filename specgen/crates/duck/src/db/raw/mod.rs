@@ -22,13 +22,13 @@ use std::sync::Arc;
 use api::*;
 pub(super) use function::register_function;
 pub(super) use source::register_source;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Column;
+use specgen_ir::value::Value;
 use types::LogicalType;
 
 use super::{Rows, failure};
 use crate::files::Scratch;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Column;
-use specgen_ir::value::Value;
 
 /// A handle of DuckDB's, with the function that frees it.
 struct Owned<T>(T, unsafe extern "C" fn(*mut T));

@@ -6,7 +6,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use sha2::{Digest, Sha256};
-
 use specgen_ir::error::{Error, Result};
 
 /// For x86-64 Linux and Windows it is compiled for the level v3. The others need nothing special.

@@ -4,12 +4,13 @@ use std::ffi::{CString, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
-use super::api::*;
-use super::types::LogicalType;
-use super::{Connection, Owned, Statement, c_string, vector};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Column, Type};
 use specgen_ir::value::Value;
+
+use super::api::*;
+use super::types::LogicalType;
+use super::{Connection, Owned, Statement, c_string, vector};
 
 type Next = Box<dyn FnMut() -> Option<Result<Vec<Vec<Value>>>> + Send>;
 

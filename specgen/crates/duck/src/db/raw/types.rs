@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::api::*;
-use super::{Owned, taken};
 use specgen_ir::sql::Ident;
 use specgen_ir::types::{Int, Type, Unit};
+
+use super::api::*;
+use super::{Owned, taken};
 
 const SIMPLE: [(TypeId, Type); 24] = [
     (id::SQLNULL, Type::Null),

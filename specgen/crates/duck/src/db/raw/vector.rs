@@ -6,12 +6,12 @@
 use std::collections::HashMap;
 use std::slice;
 
-use specgen_runtime::Interval;
-
-use super::api::*;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
+use specgen_runtime::Interval;
+
+use super::api::*;
 
 /// DuckDB flips a UUID's top bit, so that UUIDs sort as signed numbers.
 const UUID_FLIP: u128 = 1 << 127;

@@ -1,12 +1,12 @@
 //! Spells out `COLUMNS(...)`, since each column that it stands for has statistics of its own.
 
 use serde_json::Value as Json;
+use specgen_ir::error::Result;
 
 use crate::db::Db;
 use crate::front::printed::Printed;
 use crate::front::scope::{Flow, Scopes};
 use crate::front::tree::{self, Edits, class, id, items, kind, text, with};
-use specgen_ir::error::Result;
 
 /// The names of the columns that `item` gives in the select list of `query`.
 pub fn names<'a>(db: &Db, scopes: &Scopes<'a>, query: &'a Json, item: Json) -> Result<Vec<String>> {

@@ -5,11 +5,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
+use specgen_ir::error::Result;
+use specgen_ir::sql::Quoted;
 
 use super::{Fitter, columns};
 use crate::front::tree::{self, class, id, items, kind, text, with};
-use specgen_ir::error::Result;
-use specgen_ir::sql::Quoted;
 
 /// A table with a row for each partition.
 pub struct Partitions<'a> {

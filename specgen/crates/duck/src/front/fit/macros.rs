@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
+use specgen_ir::error::{Result, Span};
 
 use crate::db::Db;
 use crate::front::scope::Scopes;
 use crate::front::tree::{self, LOCATION, called, class, items, text};
-use specgen_ir::error::{Result, Span};
 
 struct Macro {
     parameters: Vec<String>,

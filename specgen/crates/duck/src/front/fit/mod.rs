@@ -10,14 +10,14 @@ mod window;
 
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Column;
 
 pub use self::window::{Obstacle, obstacle, windows};
 use super::freeze::{self, Freezer};
 use super::request::Request;
 use super::scope::{self, Flow, Scopes};
 use super::tree::{self, Edits, class, id, items, kind};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Column;
 
 /// The query with lookups in place of its statistics, if it has any.
 pub fn fit(freezer: &mut Freezer, scopes: &Scopes, request: &Request) -> Result<Option<Json>> {

@@ -3,14 +3,14 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
+use specgen_ir::error::Result;
+use specgen_ir::sql::Ident;
 
 use super::lookup::{Partitions, possible_aliases};
 use super::{Fitter, failed};
 use crate::front::freeze::Part;
 use crate::front::scope;
 use crate::front::tree::{self, Edits, called, class, id, items, kind, text, with};
-use specgen_ir::error::Result;
-use specgen_ir::sql::Ident;
 
 pub fn windows(query: &Json) -> impl Iterator<Item = &Json> {
     tree::own_expressions(query).filter(|node| class(node) == "WINDOW")

@@ -1,11 +1,11 @@
 //! What the query says of each input's type, and the verdict.
 
 use indexmap::IndexMap;
-
-use crate::front::advice;
 use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::sql::Ident;
 use specgen_ir::types::{Column, Type};
+
+use crate::front::advice;
 
 /// A reason to give an input a type. The earlier ones overrule the later.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,6 +4,8 @@ mod evidence;
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
+use specgen_ir::error::{Result, Span};
+use specgen_ir::types::{Column, Type};
 
 use self::evidence::{Clue, Inputs};
 use super::freeze::exposed_name;
@@ -12,8 +14,6 @@ use super::scope::{self, Scopes, Target};
 use super::tree::{self, Edits, called, class, items, kind, text};
 use super::volatile::CLOCK_WORDS;
 use crate::db::Db;
-use specgen_ir::error::{Result, Span};
-use specgen_ir::types::{Column, Type};
 
 /// Where a value comes from, as far as that says something of an input's type.
 #[derive(Clone)]

@@ -1,5 +1,8 @@
 //! The aggregates that need all their rows at once.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Var};
 use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::{List, Str};
 
@@ -7,9 +10,6 @@ use super::is_positive;
 use super::quantile::{deviation, quantiles};
 use crate::functions::generic::{is_ordered, order_key, without_negative_zero};
 use crate::functions::{AnyList, Call, kernel};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Var};
 
 /// `None` if the aggregate is not served. `types` are those of the arguments' elements.
 pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<Option<Lane>> {

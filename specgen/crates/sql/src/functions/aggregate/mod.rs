@@ -7,12 +7,12 @@ mod quantile;
 mod sums;
 
 use serde_json::Value as Json;
-
-use super::{Call, unsupported};
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
+
+use super::{Call, unsupported};
 
 /// Gives the next state. Its first variable is the count of the rows before this one.
 type Step = dyn Fn(&mut Builder, Var, &[Var], &[Lane]) -> Result<Vec<Var>>;

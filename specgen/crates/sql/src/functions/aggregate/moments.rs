@@ -1,12 +1,12 @@
 //! Variance, correlation, regression and the higher moments.
 
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Prim, Ty, Var};
 use specgen_runtime::__v1::Cause;
 
 use super::Fold;
 use crate::functions::kernel;
 use crate::functions::operand::Operand;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Prim, Ty, Var};
 
 /// Gives the result from the count, as a DOUBLE, and the state.
 type Finish = fn(&mut Builder, Var, &[Var]) -> Lane;

@@ -1,9 +1,10 @@
 //! The folds that keep one row's value.
 
-use super::{Fold, is_positive};
-use crate::functions::generic::{is_ordered, order_key, precedes, without_negative_zero};
 use specgen_ir::types::Type;
 use specgen_ir::{Builder, Lane, Ty, Var};
+
+use super::{Fold, is_positive};
+use crate::functions::generic::{is_ordered, order_key, precedes, without_negative_zero};
 
 /// Which row is kept.
 #[derive(Clone, Copy)]

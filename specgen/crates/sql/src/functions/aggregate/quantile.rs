@@ -1,6 +1,10 @@
 //! Medians and other quantiles.
 
 use serde_json::Value as Json;
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 use specgen_runtime::__v1::number::decimal_to_float;
 use specgen_runtime::__v1::{Cause, Full};
 use specgen_runtime::{Interval, List};
@@ -10,10 +14,6 @@ use super::is_positive;
 use crate::functions::number::{checked, digits};
 use crate::functions::{AnyList, Arg, Call, Kernel, apply, cast, kernel};
 use crate::json::json_value;
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
-use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 
 #[derive(Clone, Copy)]
 struct Quantile {

@@ -1,5 +1,8 @@
 //! Counts, sums, means and other folds by one operator.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Lane, Prim, Ty, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::number::huge_to_double;
 use specgen_runtime::Interval;
@@ -7,9 +10,6 @@ use specgen_runtime::Interval;
 use super::{Fold, is_positive};
 use crate::functions::number::{I128, checked, digits};
 use crate::functions::{Arg, apply, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::{Int, Type};
-use specgen_ir::{Builder, Lane, Prim, Ty, Var};
 
 pub(super) fn fold(name: &str, args: &[Type], result: &Type) -> Option<Fold> {
     let ty = Ty::of(result);

@@ -1,13 +1,13 @@
 //! ENUMs, which are held as their labels.
 
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::{Builder, Ty, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::{List, Str};
 
 use crate::functions::pattern::{ENUM, VARCHAR};
 use crate::functions::{Arg, Pattern, Rules, cast, kernel};
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
-use specgen_ir::{Builder, Ty, Var};
 
 const TEXT_OR_ENUM: Pattern =
     Pattern::new("VARCHAR or ENUM", |ty| (VARCHAR.accepts)(ty) || (ENUM.accepts)(ty));

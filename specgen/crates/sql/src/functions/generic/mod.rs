@@ -3,13 +3,12 @@
 mod enums;
 mod order;
 
-use specgen_runtime::TrapKind;
-
 pub(super) use order::{is_ordered, order_key, precedes, without_negative_zero};
+use specgen_ir::{Lane, Var};
+use specgen_runtime::TrapKind;
 
 use super::Rules;
 use super::pattern::{ANY, VARCHAR};
-use specgen_ir::{Lane, Var};
 
 pub(super) fn register(rules: &mut Rules) {
     enums::register(rules);

@@ -1,12 +1,12 @@
 //! `least` and `greatest`, and how values of any type are ranked.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 use specgen_runtime::Interval;
 
 use crate::functions::pattern::ANY;
 use crate::functions::{Call, Rules, kernel, unsupported};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 
 pub(super) fn register(rules: &mut Rules) {
     for (name, is_greatest) in [("least", false), ("greatest", true)] {

@@ -2,6 +2,9 @@
 
 mod halves;
 
+use specgen_ir::error::Result;
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 use specgen_runtime::__v1::Full;
 use specgen_runtime::Interval;
 
@@ -9,9 +12,6 @@ pub use self::halves::digest_half;
 use super::pattern::ANY;
 use super::text::{TEXT_OR_BLOB, bytes_of};
 use super::{Arg, Rules, apply, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::{Int, Type};
-use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 
 const OF_NULL: u64 = 0xbf58_476d_1ce4_e5b9;
 const OF_EMPTY_STRUCT: u64 = 0x9e37_79b9_7f4a_7c15;

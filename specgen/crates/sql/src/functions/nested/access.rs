@@ -1,5 +1,8 @@
 //! Lengths, elements and slices of lists.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Cmp, Lane, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::TrapKind;
 
@@ -7,9 +10,6 @@ use super::{SEQUENCE, element_type};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{BIGINT, LIST};
 use crate::functions::{AnyList, Arg, Call, Pattern, Rules, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Lane, Var};
 
 const POSITIONS: &[&str] = &["1", "2", "3", "0", "-1", "-2", "9", "-9"];
 const POSITION: Pattern = BIGINT.such_as(POSITIONS);

@@ -1,5 +1,8 @@
 //! Casts among lists, arrays and structs. Under `TRY_CAST` an item that fails becomes NULL alone.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Cmp, Lane, Var};
 use specgen_runtime::TrapKind;
 
 use super::access::length;
@@ -8,9 +11,6 @@ use super::{SEQUENCE, element_type, field_types, fields, known_elements};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::STRUCT;
 use crate::functions::{Arg, Call, Rules, cast, unsupported};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Lane, Var};
 
 pub(super) fn register(rules: &mut Rules) {
     rules.cast(SEQUENCE, SEQUENCE, |b, call| sequence(b, call, &call.args[0]));

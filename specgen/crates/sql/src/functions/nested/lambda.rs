@@ -1,5 +1,8 @@
 //! The functions that take a lambda.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Cmp, Exit, Lane, Turns, Var};
 use specgen_runtime::TrapKind;
 
 use super::access::filtered;
@@ -7,9 +10,6 @@ use super::element_type;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{ANY, LIST};
 use crate::functions::{Arg, Call, Rules, cast, unsupported};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Exit, Lane, Turns, Var};
 
 pub(super) fn register(rules: &mut Rules) {
     rules.rule(

@@ -1,5 +1,8 @@
 //! Making lists: from elements, from other lists, and from bounds.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Cmp, Exit, Lane, Turns, Var};
 use specgen_runtime::__v1::{Cause, Full, Limit};
 use specgen_runtime::{Interval, List};
 
@@ -7,9 +10,6 @@ use super::{SEQUENCE, element_type, known_elements, or_empty};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{ANY, BIGINT, INTERVAL, LIST, TIMESTAMP, TIMESTAMPTZ};
 use crate::functions::{AnyList, Arg, Call, Pattern, Rules, cast, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::{Int, Type};
-use specgen_ir::{Builder, Cmp, Exit, Lane, Turns, Var};
 
 /// Lists that are written out are joined at build time, up to this length.
 const MOST_SPLICED: usize = 256;

@@ -10,9 +10,10 @@ mod structs;
 mod text;
 mod vector;
 
-use super::{Arg, Pattern, Rules};
 use specgen_ir::types::Type;
 use specgen_ir::{Builder, Lane, Ty, Var};
+
+use super::{Arg, Pattern, Rules};
 
 const SEQUENCE: Pattern = Pattern::new("list or array", |ty| ty.element().is_some());
 

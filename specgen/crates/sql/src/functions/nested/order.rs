@@ -1,6 +1,9 @@
 //! Sorting lists, and aggregates of their elements.
 
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Var};
 use specgen_runtime::__v1::Full;
 use specgen_runtime::List;
 
@@ -9,9 +12,6 @@ use super::element_type;
 use crate::functions::generic::order_key;
 use crate::functions::pattern::{ANY, LIST, VARCHAR};
 use crate::functions::{AnyList, Call, Pattern, Rules, aggregate, kernel, unsupported};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Var};
 
 /// DuckDB's sort keeps equal elements in order only up to this length.
 const MOST_STABLE: i128 = 23;

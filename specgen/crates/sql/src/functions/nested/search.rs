@@ -1,5 +1,8 @@
 //! Finding values in lists and tuples, and lists as sets.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Cmp, Exit, Lane, Turns, Ty, Var};
 use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::List;
 
@@ -7,9 +10,6 @@ use super::{element_type, fields, known_elements, or_empty};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{ANY, LIST, STRUCT};
 use crate::functions::{AnyList, Arg, Call, Pattern, Rules, apply, kernel, unsupported};
-use specgen_ir::error::Result;
-use specgen_ir::types::{Int, Type};
-use specgen_ir::{Builder, Cmp, Exit, Lane, Turns, Ty, Var};
 
 /// A list that is written out is searched without a loop, up to this length.
 const MOST_UNROLLED: usize = 8;

@@ -1,10 +1,11 @@
 //! Taking structs apart, and making them from others.
 
+use specgen_ir::error::Result;
+use specgen_ir::{Builder, Lane};
+
 use super::{field_types, fields};
 use crate::functions::pattern::{ANY, BIGINT, STRUCT, VARCHAR};
 use crate::functions::{Arg, Call, Rules, unsupported};
-use specgen_ir::error::Result;
-use specgen_ir::{Builder, Lane};
 
 pub(super) fn register(rules: &mut Rules) {
     let names = "struct_extract array_extract";

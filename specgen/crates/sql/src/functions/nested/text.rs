@@ -1,5 +1,8 @@
 //! Casts of lists, arrays and structs to and from text.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Var};
 use specgen_runtime::__v1::{Cause, Full};
 use specgen_runtime::{List, Str};
 
@@ -7,9 +10,6 @@ use super::cast::{each, is_tuple, sequence};
 use super::{SEQUENCE, field_types, fields};
 use crate::functions::pattern::{STRUCT, VARCHAR};
 use crate::functions::{Arg, Call, Rules, apply, cast, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Var};
 
 pub(super) fn register(rules: &mut Rules) {
     rules.cast(SEQUENCE, VARCHAR, |b, call| {

@@ -1,13 +1,13 @@
 //! Distances between vectors.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Prim, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::List;
 
 use crate::functions::operand::Operand;
 use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Prim, Var};
 
 /// What makes a function of a kernel's result.
 type Finish = fn(&mut Builder, Var) -> Var;

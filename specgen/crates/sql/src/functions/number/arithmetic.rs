@@ -1,14 +1,14 @@
 //! The arithmetic and bitwise operators.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 use specgen_runtime::__v1::Cause;
 
 use super::{I128, NUMBER, SIGNED, digits, has_width, int_of, magnitude, power_of_ten};
 use super::{with_float, with_unscaled};
 use crate::functions::pattern::{ANY_FLOAT, ANY_INT, DECIMAL, INTEGER};
 use crate::functions::{Call, Rules, kernel, with_int};
-use specgen_ir::error::Result;
-use specgen_ir::types::{Int, Type};
-use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 
 const SUMS: [(&str, Prim); 3] =
     [("+ add", Prim::Add), ("- subtract", Prim::Sub), ("* multiply", Prim::Mul)];

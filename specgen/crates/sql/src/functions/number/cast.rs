@@ -1,13 +1,13 @@
 //! Casts among BOOLEAN, the numbers and text.
 
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Cmp, Prim, Ty, Var};
 use specgen_runtime::__v1::{Cause, Full};
 
 use super::{I128, NUMBER, digits, has_width, int_of, magnitude, power_of_ten};
 use super::{with_float, with_unscaled};
 use crate::functions::pattern::{ANY_FLOAT, ANY_INT, BOOLEAN, DECIMAL, VARCHAR};
 use crate::functions::{Arg, Pattern, Rules, kernel, with_int};
-use specgen_ir::types::{Int, Type};
-use specgen_ir::{Builder, Cmp, Prim, Ty, Var};
 
 const NUMERAL: Pattern = VARCHAR.such_as(&[
     "'0'",

@@ -2,13 +2,13 @@
 
 use std::f64::consts::PI;
 
+use specgen_ir::Prim;
+use specgen_ir::types::{Int, Type};
 use specgen_runtime::__v1::Cause;
 
 use super::{tabulate, with_float, with_unscaled};
 use crate::functions::pattern::{ANY_FLOAT, DOUBLE, INTEGER};
 use crate::functions::{Pattern, Rules, kernel};
-use specgen_ir::Prim;
-use specgen_ir::types::{Int, Type};
 
 const REAL: Pattern = DOUBLE.such_as(&["0.3", "-0.75", "1", "2", "2.5", "10", "171.5", "1e-9"]);
 

@@ -7,10 +7,10 @@ mod round;
 mod tabulate;
 
 pub(super) use arithmetic::checked;
-
-use super::{Arg, Pattern, Rules};
 use specgen_ir::types::{Int, Type};
 use specgen_ir::{Builder, Ty, Var};
+
+use super::{Arg, Pattern, Rules};
 
 pub(super) fn register(rules: &mut Rules) {
     arithmetic::register(rules);

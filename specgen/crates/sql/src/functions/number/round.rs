@@ -1,14 +1,14 @@
 //! Rounding to a whole number, or at a decimal place.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Int;
+use specgen_ir::{Builder, Lane, Prim, Var};
 use specgen_runtime::__v1::Cause;
 
 use super::cast::scale_up;
 use super::{SIGNED, digits, int_of, power_of_ten, with_float, with_type, with_unscaled};
 use crate::functions::pattern::{ANY_FLOAT, ANY_INT, DECIMAL, INTEGER};
 use crate::functions::{Call, Pattern, Rules, kernel, with_int};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Int;
-use specgen_ir::{Builder, Lane, Prim, Var};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {

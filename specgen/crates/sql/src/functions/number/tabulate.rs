@@ -1,13 +1,13 @@
 //! A function of the maths library whose argument follows from one small integer, such as
 //! `sin(2 * pi() * hour / 24)`, as a list of its values.
 
-use specgen_runtime::Arena;
-
-use crate::functions::operand::Operand;
 use specgen_ir::error::Result;
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
 use specgen_ir::{Builder, Kernel, Lane, Prim, Ty, Var};
+use specgen_runtime::Arena;
+
+use crate::functions::operand::Operand;
 
 /// The most values of an integer whose range is known: the days of a year.
 const LONGEST: i128 = 367;

@@ -1,12 +1,12 @@
 //! Bytes as text and back, and UUIDs.
 
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Ty, Var};
 use specgen_runtime::__v1::{Cause, Full};
 
 use super::format::digits;
 use crate::functions::pattern::{BIGINT, BLOB, INTEGER, UUID, VARCHAR};
 use crate::functions::{Kernel, Pattern, Rules, kernel};
-use specgen_ir::types::{Int, Type};
-use specgen_ir::{Builder, Ty, Var};
 
 pub(crate) const TEXT_OR_BLOB: Pattern =
     Pattern::new("VARCHAR or BLOB", |ty| matches!(ty, Type::Varchar | Type::Blob));

@@ -1,13 +1,13 @@
 //! Joining text, and changing its case.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Ty, Var};
 use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::{List, Str};
 
 use crate::functions::pattern::{BLOB, VARCHAR};
 use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Ty, Var};
 
 /// The kernels that join two to five parts.
 type Joins = [&'static Kernel; 4];

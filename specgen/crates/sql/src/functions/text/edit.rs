@@ -1,5 +1,7 @@
 //! The functions that build new text from old.
 
+use specgen_ir::error::Result;
+use specgen_ir::{Builder, Lane, Var};
 use specgen_runtime::__v1::{Cause, Full, Limit};
 use specgen_runtime::{List, Str};
 
@@ -7,8 +9,6 @@ use super::search::NEEDLE;
 use super::slice::POSITION;
 use crate::functions::pattern::{BIGINT, BLOB, INTEGER, VARCHAR};
 use crate::functions::{Call, Kernel, Rules, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::{Builder, Lane, Var};
 
 static SPLIT: &Kernel = kernel!(text::split(arena, &str, &str) -> Result<List<Str>, Full>);
 

@@ -1,13 +1,13 @@
 //! File paths.
 
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Ty, Var};
 use specgen_runtime::__v1::{Cause, Full};
 use specgen_runtime::{List, Str};
 
 use super::concat::or_empty;
 use crate::functions::pattern::{BOOLEAN, VARCHAR};
 use crate::functions::{Arg, Call, Kernel, Pattern, Rules, kernel};
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Ty, Var};
 
 const PATH: Pattern = VARCHAR.such_as(&["'/a/b.csv'", "'a\\b/c.d.e'", "'../a/'", "'s3://a/b'"]);
 const SEPARATOR: Pattern = VARCHAR.such_as(&["'system'", "'both_slash'", "'backslash'"]);

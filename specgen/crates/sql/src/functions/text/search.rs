@@ -1,12 +1,12 @@
 //! Finding text in text, patterns with wildcards, and distances.
 
+use specgen_ir::{Builder, Cmp, Var};
 use specgen_runtime::__v1::{Cause, Full, Limit};
 
 use super::concat::lower;
 use super::slice::{count, strlen};
 use crate::functions::pattern::{DOUBLE, VARCHAR};
 use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
-use specgen_ir::{Builder, Cmp, Var};
 
 pub(super) const NEEDLE: Pattern = VARCHAR.such_as(&["'a'", "'ab'", "' '", "'é'", "'-'", "''"]);
 const LIKE: Pattern = VARCHAR.such_as(&[

@@ -1,13 +1,13 @@
 //! Lengths, and the functions whose result is a part of their argument.
 
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Cmp, Lane, Prim, Var};
 use specgen_runtime::__v1::Full;
 use specgen_runtime::__v1::text::SHORT_SET;
 use specgen_runtime::TrapKind;
 
 use crate::functions::pattern::{BIGINT, BLOB, VARCHAR};
 use crate::functions::{Kernel, Pattern, Rules, kernel};
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Lane, Prim, Var};
 
 /// The greatest offset or length that DuckDB's `substring` takes.
 const LONGEST: i64 = u32::MAX as i64;

@@ -1,5 +1,8 @@
 //! The arithmetic operators on dates, times and intervals.
 
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::{Builder, Ty, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::Interval;
 
@@ -10,9 +13,6 @@ use crate::functions::pattern::{
     BIGINT, DATE, DOUBLE, INTEGER, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ,
 };
 use crate::functions::{Arg, Kernel, Pattern, Rules, kernel};
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
-use specgen_ir::{Builder, Ty, Var};
 
 const PLUS: &str = "+ add";
 const MINUS: &str = "- subtract";

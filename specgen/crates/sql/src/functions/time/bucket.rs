@@ -1,5 +1,8 @@
 //! `time_bucket`. DuckDB puts a TIMESTAMPTZ in its bucket at UTC, whatever the zone.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Cmp, Lane, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::DAY;
 use specgen_runtime::Interval;
@@ -9,9 +12,6 @@ use super::calls::{self, Temporal};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ};
 use crate::functions::{Arg, Call, Pattern, Rules, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Lane, Var};
 
 /// The days of 2000-01-01, where buckets of months start unless told otherwise.
 const FIRST_MONTH: i32 = 10_957;

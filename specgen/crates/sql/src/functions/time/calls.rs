@@ -2,14 +2,14 @@
 //!
 //! Each is declared once, so that the builder sees equal calls as equal.
 
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Cmp, Ty, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::DAY;
 use specgen_runtime::{Interval, TrapKind};
 
 use crate::functions::operand::Operand;
 use crate::functions::{Arg, kernel};
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Ty, Var};
 
 /// The first Monday that a DATE can hold.
 const FIRST_MONDAY: i32 = -2_147_483_642;

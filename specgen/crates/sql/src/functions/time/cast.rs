@@ -1,5 +1,8 @@
 //! Casts among the temporal types, and to and from text.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::{Type, Unit};
+use specgen_ir::{Builder, Lane, Var};
 use specgen_runtime::__v1::{Cause, Full};
 use specgen_runtime::Interval;
 
@@ -7,9 +10,6 @@ use super::calls::Temporal;
 use super::local;
 use crate::functions::pattern::{DATE, INTERVAL, TIME, TIMESTAMPTZ, VARCHAR};
 use crate::functions::{Arg, Call, Kernel, Pattern, Rules, kernel, unsupported};
-use specgen_ir::error::Result;
-use specgen_ir::types::{Type, Unit};
-use specgen_ir::{Builder, Lane, Var};
 
 const ANY_UNIT: Pattern = Pattern::new("timestamp", |ty| matches!(ty, Type::Timestamp(_)));
 const ANY_TIMESTAMP: Pattern = Pattern::new("timestamp or TIMESTAMPTZ", |ty| {

@@ -1,5 +1,8 @@
 //! `date_diff`, which counts the boundaries crossed, `date_sub`, which counts whole units, and `age`.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::{DAY, HOUR, MILLISECOND, Part, SECOND};
 use specgen_runtime::Interval;
@@ -11,9 +14,6 @@ use super::unit::{CLOCK_UNIT, CONSTANT_UNIT, UNIT, by_part, known_part, micros_i
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{DATE, TIME, TIMESTAMP, TIMESTAMPTZ};
 use crate::functions::{Arg, Call, Rules, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Var};
 
 /// From a finite start to a finite end; `None` if their type has no such unit.
 type Difference = fn(&mut Builder, &Arg, &Arg, Part) -> Option<Var>;

@@ -1,12 +1,12 @@
 //! What a TIMESTAMPTZ needs in a zone other than UTC. At UTC, each of these writes nothing.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::List;
 
 use crate::functions::{Arg, Call, Kernel, kernel};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Var};
 
 pub(super) type Table<'a> = List<'a, i64>;
 

@@ -1,5 +1,7 @@
 //! Dates, times and intervals from numbers.
 
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Ty, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::{HOUR, MILLISECOND, MINUTE, SECOND};
 use specgen_runtime::Interval;
@@ -9,8 +11,6 @@ use super::local;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{BIGINT, DOUBLE, INTEGER};
 use crate::functions::{Kernel, Pattern, Rules, kernel};
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Ty, Var};
 
 const YEAR: Pattern = BIGINT.such_as(&["2024", "1969", "1", "0", "-44"]);
 const MONTH: Pattern = BIGINT.such_as(&["1", "2", "12"]);

@@ -15,8 +15,9 @@ mod truncate;
 mod unit;
 pub(super) mod zone;
 
-use super::{Pattern, Rules};
 use specgen_ir::types::{Type, Unit};
+
+use super::{Pattern, Rules};
 
 const NANOS: Pattern = Pattern::new("TIMESTAMP_NS", |ty| *ty == Type::Timestamp(Unit::Nano));
 

@@ -1,5 +1,8 @@
 //! `date_part`, and the functions that are named after a part.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::{Type, Unit};
+use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::{DAY, HOUR, MILLISECOND, MINUTE, Part, SECOND};
 use specgen_runtime::Interval;
@@ -10,9 +13,6 @@ use super::{NANOS, local};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ};
 use crate::functions::{Arg, Call, Pattern, Rules, kernel, unsupported};
-use specgen_ir::error::Result;
-use specgen_ir::types::{Type, Unit};
-use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 
 const DATED: &[Pattern] = &[DATE, TIMESTAMP, TIMESTAMPTZ];
 const WITH_MONTHS: &[Pattern] = &[DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL];

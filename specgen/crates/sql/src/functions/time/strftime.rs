@@ -1,5 +1,8 @@
 //! `strftime`. A short format of fixed width is assembled in registers.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::{Type, Unit};
+use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 use specgen_runtime::__v1::Full;
 use specgen_runtime::__v1::time::{DAY, MILLISECOND, SECOND};
 
@@ -10,9 +13,6 @@ use super::local;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{DATE, TIMESTAMP, TIMESTAMPTZ, VARCHAR};
 use crate::functions::{Arg, Call, Pattern, Rules, kernel};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::{Type, Unit};
-use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 
 const FORMAT: Pattern = VARCHAR.constant(&[
     "'%Y-%m'",

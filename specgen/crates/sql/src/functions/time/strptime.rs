@@ -1,5 +1,9 @@
 //! `strptime` and `try_strptime`.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::{Type, Unit};
+use specgen_ir::value::Value;
+use specgen_ir::{Builder, Lane};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::anchor;
 use specgen_runtime::TrapKind;
@@ -7,10 +11,6 @@ use specgen_runtime::TrapKind;
 use super::format::{self, Piece};
 use crate::functions::pattern::VARCHAR;
 use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::{Type, Unit};
-use specgen_ir::value::Value;
-use specgen_ir::{Builder, Lane};
 
 const TEXT: Pattern = VARCHAR.such_as(&["'2024-02-29'", "'3/12/69 1:05 pm'", "'2021 52 7 +0530'"]);
 const FORMAT: Pattern = VARCHAR.constant(&["'%Y-%m-%d'", "'%d/%m/%y %I:%M %p'", "'%G %V %u %z'"]);

@@ -1,5 +1,8 @@
 //! `date_trunc`.
 
+use specgen_ir::error::Result;
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Lane, Var};
 use specgen_runtime::__v1::time::{DAY, MINUTE, Part, SECOND};
 use specgen_runtime::Interval;
 
@@ -9,9 +12,6 @@ use super::unit::{self, CONSTANT_UNIT, UNIT, by_part, micros_in, months_in};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{DATE, INTERVAL, TIMESTAMP, TIMESTAMPTZ};
 use crate::functions::{Arg, Call, Rules, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Var};
 
 pub(super) fn register(rules: &mut Rules) {
     for params in [[UNIT, DATE], [UNIT, TIMESTAMP], [CONSTANT_UNIT, TIMESTAMPTZ]] {

@@ -1,5 +1,7 @@
 //! The argument that names a part of a date.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::{Builder, Cmp, Lane, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::__v1::time::{DAY, HOUR, MILLISECOND, MINUTE, Part, SECOND};
 use specgen_runtime::TrapKind;
@@ -7,8 +9,6 @@ use specgen_runtime::TrapKind;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::VARCHAR;
 use crate::functions::{Call, Pattern, kernel};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::{Builder, Cmp, Lane, Var};
 
 const CLOCK_UNITS: &[&str] = &["'hour'", "'minute'", "'second'", "'ms'", "'us'"];
 const UNITS: &[&str] = &[

@@ -1,15 +1,15 @@
 //! `AT TIME ZONE` with a constant zone. The offsets are DuckDB's own.
 
 use serde_json::{Value as Json, json};
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::{Builder, Lane};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::List;
 
 use crate::functions::pattern::{TIMESTAMP, TIMESTAMPTZ, VARCHAR};
 use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
-use specgen_ir::{Builder, Lane};
 
 const ZONE: Pattern =
     VARCHAR.constant(&["'UTC'", "'America/New_York'", "'Australia/Lord_Howe'", "'Asia/Tokyo'"]);

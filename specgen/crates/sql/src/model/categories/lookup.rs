@@ -1,14 +1,14 @@
 //! Writes the IR that finds a category's code.
 
-use specgen_runtime::{List, Str};
-
-use super::{Categories, Category, Cut, is_text};
-use crate::functions::{Arg, Kernel, apply, cast, kernel};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
 use specgen_ir::weights::Real;
 use specgen_ir::{Builder, Cmp, Lane, Var};
+use specgen_runtime::{List, Str};
+
+use super::{Categories, Category, Cut, is_text};
+use crate::functions::{Arg, Kernel, apply, cast, kernel};
 
 /// From here on, a DOUBLE does not tell integers apart.
 const EXACT: u128 = 1 << 53;

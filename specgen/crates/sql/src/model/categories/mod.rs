@@ -3,10 +3,11 @@
 mod lookup;
 mod owners;
 
-pub use self::owners::Seen;
-use super::predictor::{Library, Predictor};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
+
+pub use self::owners::Seen;
+use super::predictor::{Library, Predictor};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Category {

@@ -5,9 +5,10 @@
 //! categorical. So every assignment in order is weighed by how well it fits the values that
 //! training saw and the call's types. A feature's candidates come from all that fit best.
 
-use super::{Categories, is_text};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
+
+use super::{Categories, is_text};
 
 /// The most pairs of a list and a feature that are weighed.
 const MOST_PAIRS: usize = 1 << 24;

@@ -8,8 +8,9 @@ mod xgboost;
 
 use std::borrow::Cow;
 
-use super::Predictor;
 use specgen_ir::error::{Error, Result};
+
+use super::Predictor;
 
 /// What the models in a folder end with.
 pub const EXTENSIONS: [&str; 7] = ["txt", "lgb", "model", "json", "ubj", "bst", "onnx"];

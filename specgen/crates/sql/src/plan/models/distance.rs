@@ -1,9 +1,10 @@
 //! Reads a sort key as a distance between the request and a table's row.
 
-use super::{Finder, exact};
-use crate::plan::{Binder, ExprId};
 use specgen_ir::value::Value;
 use specgen_ir::weights::{Measure, Real, number};
+
+use super::{Finder, exact};
+use crate::plan::{Binder, ExprId};
 
 /// A weight outside this range could push a term out of the range of FLOAT.
 const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;

@@ -8,13 +8,14 @@ mod trees;
 
 use std::collections::{HashMap, HashSet};
 
-use super::sql::clause;
-use super::{ExprId, Op, Planner, Rows, Scan, Step};
-use crate::model::{Embedded, Own};
 use specgen_ir::Model;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_ir::weights::Kind;
+
+use super::sql::clause;
+use super::{ExprId, Op, Planner, Rows, Scan, Step};
+use crate::model::{Embedded, Own};
 
 struct Finder<'f, 'a> {
     planner: &'f mut Planner<'a>,

@@ -3,16 +3,17 @@
 //! A kernel narrows the table to a few candidates. They are then ordered by the query's own
 //! expression, so ties, NULLs and rounding are SQL's.
 
+use specgen_ir::Cmp;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::weights::{Kind, Nearest, number};
+
 use super::Finder;
 use super::distance::Distance;
 use crate::model::Embedded;
 use crate::plan::nest::lone_scan;
 use crate::plan::sql::column_name;
 use crate::plan::{Aggregate, ExprId, Op, Scan, StaticRows, Step};
-use specgen_ir::Cmp;
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
-use specgen_ir::weights::{Kind, Nearest, number};
 
 /// The kernel pays if the table has so many rows for each that is wanted.
 const ROWS_FOR_EACH: usize = 4;

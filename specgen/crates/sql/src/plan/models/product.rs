@@ -4,6 +4,9 @@
 //! in order. Then every group has rows, and a missing cell adds nothing, as a zero does. Any other
 //! request takes the general join, which adds in the same order.
 
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_ir::weights::{Dense, Kind, Real, number};
 use specgen_runtime::__v1::order::SqlOrd;
 
 use super::Finder;
@@ -11,9 +14,6 @@ use crate::model::Embedded;
 use crate::plan::nest::lone_scan;
 use crate::plan::step::binders;
 use crate::plan::{Aggregate, Binder, Condition, ExprId, Op, Rows, Step};
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
-use specgen_ir::weights::{Dense, Kind, Real, number};
 
 /// A matrix with fewer cells, or with more than so many for each row of its table, gains nothing.
 const FEWEST_CELLS: usize = 8;

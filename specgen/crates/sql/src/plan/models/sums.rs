@@ -1,12 +1,13 @@
 //! A sum of CASE expressions, as a forest that adds in SQL's order.
 
+use specgen_ir::value::Value;
+use specgen_ir::weights::forest::Forest;
+use specgen_ir::weights::{Kind, Real, number};
+
 use super::trees::{Reading, Term};
 use super::{Finder, exact};
 use crate::model::Embedded;
 use crate::plan::{ExprId, Op};
-use specgen_ir::value::Value;
-use specgen_ir::weights::forest::Forest;
-use specgen_ir::weights::{Kind, Real, number};
 
 /// Fewer splits are quicker as plain code, and so are a few trees unless they are large.
 pub(super) const FEWEST_SPLITS: usize = 32;

@@ -6,14 +6,14 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
-
-use super::Finder;
-use crate::plan::{ExprId, Op};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
 use specgen_ir::weights::forest::{Forest, Part, Test};
 use specgen_ir::weights::number;
+
+use super::Finder;
+use crate::plan::{ExprId, Op};
 
 /// Beyond these, expressions are shared too often to unfold, or a CASE is a list and no tree.
 const MOST_STEPS: usize = 1 << 22;

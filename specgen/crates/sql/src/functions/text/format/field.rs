@@ -1,5 +1,8 @@
 //! The IR for one field of a format string.
 
+use specgen_ir::error::Error;
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Cmp, Prim, Ty, Var};
 use specgen_runtime::__v1::{Cause, Full, Limit};
 use specgen_runtime::TrapKind;
 
@@ -9,9 +12,6 @@ use super::super::slice::strlen;
 use super::digits;
 use super::template::{Align, Count, Field, Invalid};
 use crate::functions::{Arg, cast, kernel};
-use specgen_ir::error::Error;
-use specgen_ir::types::{Int, Type};
-use specgen_ir::{Builder, Cmp, Prim, Ty, Var};
 
 pub(super) enum Problem {
     Invalid(Invalid),

@@ -3,6 +3,9 @@
 mod field;
 mod template;
 
+use specgen_ir::error::Result;
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Lane, Ty, Var};
 use specgen_runtime::__v1::{Cause, Full};
 use specgen_runtime::TrapKind;
 
@@ -11,9 +14,6 @@ use self::template::Piece;
 use super::concat::concat;
 use crate::functions::pattern::{BIGINT, DOUBLE, VARCHAR};
 use crate::functions::{Call, Pattern, Rules, kernel};
-use specgen_ir::error::Result;
-use specgen_ir::types::{Int, Type};
-use specgen_ir::{Builder, Lane, Ty, Var};
 
 /// The types that DuckDB casts the arguments to.
 const PRINTABLE: Pattern = Pattern::new("any", |ty| match ty {

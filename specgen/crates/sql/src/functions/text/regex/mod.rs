@@ -5,6 +5,9 @@ mod scan;
 mod syntax;
 mod threads;
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::types::Type;
+use specgen_ir::{Builder, Cmp, Lane, Var};
 use specgen_runtime::__v1::Limit;
 use specgen_runtime::{List, Str, TrapKind};
 
@@ -14,9 +17,6 @@ use super::concat::or_empty;
 use super::edit::split_with;
 use crate::functions::pattern::{INTEGER, VARCHAR};
 use crate::functions::{Call, Pattern, Rules, kernel};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Lane, Var};
 
 const REGEX: Pattern = VARCHAR.constant(&[
     r"'(\d+)'",

@@ -1,10 +1,11 @@
 //! Patterns that match without ever going back, as straight code with no table.
 
+use specgen_ir::{Builder, Cmp, Lane, Var};
+
 use super::super::search::CONTAINS;
 use super::super::slice::strlen;
 use super::syntax::{Look, Node, Set, span};
 use crate::functions::kernel;
-use specgen_ir::{Builder, Cmp, Lane, Var};
 
 /// Past these, a table is quicker.
 const MOST_STEPS: usize = 12;

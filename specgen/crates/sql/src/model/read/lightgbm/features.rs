@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::forest::Forest;
 
 use super::Fields;
 use crate::model::categories::{Categories, Category, Encoding, Seen};
 use crate::model::names::Names;
 use crate::model::read::strict_json;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::forest::Forest;
 
 /// What LightGBM calls the columns of an array, before their numbers.
 const PREFIX: &str = "Column_";

@@ -5,15 +5,15 @@ mod features;
 use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
+use specgen_ir::weights::forest::{Forest, Part, Test};
 
 use super::{category_points, item, unknown};
 use crate::model::Predictor;
 use crate::model::graph::{Graph, Tensor, check_width};
 use crate::model::predictor::{Library, Rounds};
 use crate::model::steps::{Binary, Unary};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
-use specgen_ir::weights::forest::{Forest, Part, Test};
 
 /// LightGBM reads a value of no greater magnitude as zero.
 const ZERO: f64 = 1e-35_f32 as f64;

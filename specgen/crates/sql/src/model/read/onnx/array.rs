@@ -1,10 +1,11 @@
 //! The values of a graph, and the arithmetic of their shapes.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
+
 use super::proto::{BOOL, DOUBLE, FLOAT, INT32, INT64, STRING};
 use super::unknown;
 use crate::model::graph::{Tensor, check_width};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
 
 const MOST_RANK: usize = 8;
 

@@ -1,13 +1,14 @@
 //! The operators of `ai.onnx.ml`. Where its text leaves room, ONNX Runtime is followed.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
+
 use super::array::{Array, Element};
 use super::encoders::category;
 use super::proto::{Node, exactly};
 use super::{Reader, unknown};
 use crate::model::graph::Tensor;
 use crate::model::steps::{Binary, Unary};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
 
 impl Reader<'_> {
     pub(super) fn classic(&mut self, node: &Node) -> Result<Array> {

@@ -1,12 +1,13 @@
 //! The operators of `ai.onnx.ml` that replace categories.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
+
 use super::array::{Array, Element, size};
 use super::proto::{Node, exactly};
 use super::{Reader, unknown};
 use crate::model::graph::{NULL_TEXT, Tensor};
 use crate::model::steps::Binary;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
 
 /// The lists that can hold an attribute's items: the end of the name, and what the items are.
 const LISTS: [(&str, Element, Real); 3] = [

@@ -1,12 +1,13 @@
 //! The operators of ONNX's main domain that combine many elements into each result.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
+
 use super::array::{Array, Element};
 use super::proto::Node;
 use super::{Reader, has_input, unknown};
 use crate::model::graph::Tensor;
 use crate::model::steps::{Binary, Unary};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
 
 impl Reader<'_> {
     /// `None` for any other operator.

@@ -15,6 +15,8 @@ mod trees;
 use std::collections::{HashMap, HashSet};
 
 use prost::Message;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
 
 use self::array::{Array, Element, size};
 use self::proto::{Constant, DOUBLE, FLOAT, INT64, Node, Port, exactly};
@@ -24,8 +26,6 @@ use crate::model::graph::Graph;
 use crate::model::names::Names;
 use crate::model::predictor::Library;
 use crate::model::steps::Unary;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
 
 const ML: &str = "ai.onnx.ml";
 

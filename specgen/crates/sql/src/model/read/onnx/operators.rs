@@ -1,11 +1,12 @@
 //! The operators of ONNX's main domain that work element by element.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
+
 use super::array::{Array, Element, common};
 use super::proto::{BOOL, Node};
 use super::{Reader, has_input, unknown};
 use crate::model::steps::{Binary, Unary};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
 
 impl Reader<'_> {
     pub(super) fn operator(&mut self, node: &Node) -> Result<Array> {

@@ -1,9 +1,9 @@
 //! The parts of ONNX's messages that are read, under the numbers of its schema.
 
 use prost::Message;
+use specgen_ir::error::{Error, Result};
 
 use super::super::{natural, unknown};
-use specgen_ir::error::{Error, Result};
 
 /// The types of a tensor's elements.
 pub const FLOAT: i32 = 1;

@@ -1,11 +1,12 @@
 //! The operators that move elements, and change none.
 
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
+
 use super::array::{Array, Element, size, within};
 use super::proto::Node;
 use super::{Reader, natural};
 use crate::model::steps::Binary;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
 
 impl Reader<'_> {
     /// `None` for any other operator.

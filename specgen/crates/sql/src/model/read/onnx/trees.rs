@@ -2,6 +2,8 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::forest::{Forest, Part, Test};
 
 use super::array::Array;
 use super::classic::classes;
@@ -10,8 +12,6 @@ use super::{Reader, natural, unknown};
 use crate::model::graph::{Tensor, check_width};
 use crate::model::read::item;
 use crate::model::steps::Binary;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::forest::{Forest, Part, Test};
 
 /// A node's tree, and its number in that tree.
 type Id = (i64, i64);

@@ -1,10 +1,10 @@
 //! The categories that XGBoost saves since 3.1.
 
 use serde::Deserialize;
+use specgen_ir::error::{Error, Result};
 
 use crate::model::categories::{Categories, Category, Cut, Encoding};
 use crate::model::read::unknown;
-use specgen_ir::error::{Error, Result};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -4,6 +4,8 @@ mod categories;
 mod trees;
 
 use serde::Deserialize;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
 
 use self::trees::Trees;
 use super::{strict_json, ubjson, unknown};
@@ -12,8 +14,6 @@ use crate::model::graph::{Graph, Tensor, check_width};
 use crate::model::names::Names;
 use crate::model::predictor::{Library, Rounds};
 use crate::model::steps::{Binary, Unary};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
 
 #[derive(Deserialize)]
 struct File {

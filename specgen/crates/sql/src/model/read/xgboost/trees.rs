@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use specgen_ir::error::{Error, Result};
+use specgen_ir::weights::Real;
+use specgen_ir::weights::forest::{Forest, Part, Test};
 
 use super::categories::Cats;
 use super::count;
 use crate::model::read::{category_points, item, natural};
-use specgen_ir::error::{Error, Result};
-use specgen_ir::weights::Real;
-use specgen_ir::weights::forest::{Forest, Part, Test};
 
 /// No code from here on is in a set, since `f32` no longer tells them apart.
 const CATEGORIES: usize = 1 << 24;
