@@ -38,12 +38,7 @@ impl<'a, I> Parts<'a, I> {
 /// The features of up to [`ROWS`] requests, and the scores of those before them.
 pub struct Batch<'a, T, const LEAVES: usize> {
     forest: &'a Forest<'a, T, LEAVES>,
-    level: Level,
-    arena: &'a Arena,
-    columns: &'a mut [Column],
-    sets: &'a mut [Line],
-    bounds: &'a mut [Line],
-    slots: Slots<'a, T>,
+    room: Room<'a, T>,
 }
 
 impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
@@ -55,8 +50,48 @@ impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
 
     /// An empty batch, unless the forest's shape or the arena's limit rules that out.
     pub fn batch_on<'a>(&'a self, level: Level, arena: &'a Arena) -> Option<Batch<'a, T, LEAVES>> {
-        let values = self.bins.features().len() * size_of::<Column>() / LINE;
-        let lines = values + TEAM * LEAVES + self.sliced.sets()?;
+        Some(Batch { forest: self, room: Room::new(self, level, arena)? })
+    }
+}
+
+impl<'a, T: Real, const LEAVES: usize> Batch<'a, T, LEAVES> {
+    /// Sets the features of a slot that has none.
+    #[inline]
+    pub fn put(&mut self, slot: usize, features: &[f64]) {
+        self.room.put(slot, features);
+    }
+
+    /// Scores the first `rows` slots, and empties them for the next part.
+    pub fn score(&mut self, rows: usize) {
+        self.room.score(self.forest, rows);
+    }
+
+    /// The outputs of a slot.
+    #[inline]
+    pub fn get(&self, slot: usize) -> Result<List<'a, T>, Full> {
+        self.room.get(slot)
+    }
+}
+
+/// All of a batch but its forest, so that its type is the same for trees of every size.
+pub(super) struct Room<'a, T> {
+    level: Level,
+    arena: &'a Arena,
+    columns: &'a mut [Column],
+    sets: &'a mut [Line],
+    bounds: &'a mut [Line],
+    slots: Slots<'a, T>,
+}
+
+impl<'a, T: Real> Room<'a, T> {
+    #[inline]
+    pub fn new<const LEAVES: usize>(
+        forest: &Forest<'_, T, LEAVES>,
+        level: Level,
+        arena: &'a Arena,
+    ) -> Option<Self> {
+        let values = forest.bins.features().len() * size_of::<Column>() / LINE;
+        let lines = values + TEAM * LEAVES + forest.sliced.sets()?;
         if !fits(arena, lines * LINE) {
             return None;
         }
@@ -65,14 +100,11 @@ impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
         let (values, rest) = bytes[padding..].as_chunks_mut().0.split_at_mut(values);
         let (columns, (bounds, sets)) =
             (values.as_chunks_mut().0, rest.split_at_mut(TEAM * LEAVES));
-        let slots = Slots::new(self.leaves.outputs());
-        Some(Batch { forest: self, level, arena, columns, sets, bounds, slots })
+        let slots = Slots::new(forest.leaves.outputs());
+        Some(Self { level, arena, columns, sets, bounds, slots })
     }
-}
 
-impl<'a, T: Real, const LEAVES: usize> Batch<'a, T, LEAVES> {
-    /// Sets the features of a slot that has none.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, slot: usize, features: &[f64]) {
         self.slots.fill(slot);
         for (column, x) in self.columns[..features.len()].iter_mut().zip(features) {
@@ -80,17 +112,17 @@ impl<'a, T: Real, const LEAVES: usize> Batch<'a, T, LEAVES> {
         }
     }
 
-    /// Scores the first `rows` slots, and empties them for the next part.
-    pub fn score(&mut self, rows: usize) {
-        let Self { forest, level, arena, columns, sets, bounds, slots } = self;
+    /// `forest` is the one that this room was made for.
+    #[inline]
+    pub fn score<const LEAVES: usize>(&mut self, forest: &Forest<'_, T, LEAVES>, rows: usize) {
+        let Self { level, arena, columns, sets, bounds, slots } = self;
         let rows = rows.min(ROWS);
         slots.score(arena, rows, |scores| {
             level.run(Score { forest, columns, sets, bounds, rows, scores })
         });
     }
 
-    /// The outputs of a slot.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, slot: usize) -> Result<List<'a, T>, Full> {
         self.slots.get(slot)
     }
@@ -142,6 +174,9 @@ impl<'a, T: Real> Slots<'a, T> {
     /// Only a full arena keeps the first pass from a request that the second gets to.
     #[inline(always)]
     pub fn get(&self, slot: usize) -> Result<List<'a, T>, Full> {
+        if slot >= ROWS {
+            return Err(Full);
+        }
         let (outputs, (byte, bit)) = (self.outputs, place(slot));
         let scores = self.scores.get(slot * outputs..(slot + 1) * outputs);
         scores.filter(|_| self.scored[byte] & bit != 0).map(List::new).ok_or(Full)

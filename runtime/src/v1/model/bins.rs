@@ -2,6 +2,7 @@
 //! cuts below it. Every test is then a set of bins.
 
 use super::Real;
+use super::check::{Checked, ensure};
 use super::data::{Sections, U32, index};
 use super::simd::Isa;
 use crate::__v1::call::select;
@@ -25,6 +26,24 @@ impl<'a> Bins<'a> {
         Self { features: sections.tuples(), nodes: sections.records() }
     }
 
+    /// No two features share a node, which keeps their bins in proportion to the bytes.
+    pub fn check(&self) -> Checked {
+        let mut nodes = self.nodes;
+        for feature in self.features.iter().rev() {
+            let [root, depth, first, bins] = feature.map(index);
+            let (before, own) =
+                nodes.split_at_checked(root).ok_or("the features' cuts are out of order")?;
+            Feature { nodes: own, depth, first, bins }.check()?;
+            nodes = before;
+        }
+        Ok(())
+    }
+
+    /// The number of a feature's bins, if there is such a feature.
+    pub fn count(&self, feature: usize) -> Option<usize> {
+        self.features.get(feature).map(|&[.., bins]| index(bins))
+    }
+
     #[inline(always)]
     pub fn features(&self) -> impl ExactSizeIterator<Item = Feature<'a>> {
         self.features.iter().map(|feature| {
@@ -42,6 +61,25 @@ pub(super) struct Feature<'a> {
 }
 
 impl Feature<'_> {
+    /// Follows the first and the last node that a search can reach in each level. However the
+    /// pivots are ordered, no instruction set counts past the last that a number can be above.
+    fn check(&self) -> Checked {
+        const ASTRAY: &str = "a search leads outside a feature's cuts";
+        ensure(self.depth > 0, ASTRAY)?;
+        let (mut low, mut high) = (0, 0);
+        for _ in 0..self.depth {
+            let level = self.nodes.get(low..=high).ok_or(ASTRAY)?;
+            for (node, pivots) in (low..).zip(level) {
+                let last = (0..FAN).rposition(|at| f64::read(pivots, at) < f64::INFINITY);
+                high = high.max(node * FAN + 1 + last.map_or(0, |last| last + 1));
+            }
+            low = low * FAN + 1;
+        }
+        ensure(self.first == low - 1 && high - self.first < self.bins, ASTRAY)?;
+        let cuts = self.nodes.len() * FAN - self.first;
+        ensure(self.bins - 2 <= cuts, "a feature has more bins than cuts")
+    }
+
     #[inline(always)]
     pub fn find(&self, isa: impl Isa, x: f64) -> usize {
         let mut node = self.child(isa, 0, x);

@@ -1,6 +1,8 @@
 //! A model's bytes: a line that holds the length of each section, then the sections, each from
 //! the start of a line. All numbers are little-endian.
 
+use super::check::{Checked, ensure};
+
 /// The bytes of a cache line, and of the widest vector.
 pub const LINE: usize = 64;
 
@@ -21,6 +23,20 @@ impl<'a> Sections<'a> {
     pub const fn new(bytes: &'a [u8]) -> Self {
         let (lengths, rest) = bytes.split_at(LINE);
         Self { lengths: lengths.as_chunks().0, rest }
+    }
+
+    /// The same, if the bytes are just so many sections.
+    pub fn checked(bytes: &'a [u8], count: usize) -> Checked<Self> {
+        const SHORT: &str = "the model is cut short";
+        ensure(bytes.len() >= LINE, SHORT)?;
+        let sections = Self::new(bytes);
+        let mut left = sections.rest.len();
+        for &length in &sections.lengths[..count] {
+            let padded = index(length).checked_next_multiple_of(LINE);
+            left = padded.and_then(|padded| left.checked_sub(padded)).ok_or(SHORT)?;
+        }
+        ensure(left == 0, "the model has bytes after its end")?;
+        Ok(sections)
     }
 
     pub const fn bytes(&mut self) -> &'a [u8] {

@@ -3,7 +3,8 @@
 use core::marker::PhantomData;
 
 use super::Real;
-use super::data::Sections;
+use super::check::{Checked, Shape, ensure, product};
+use super::data::{Sections, index};
 use super::simd::{Isa, Level, Work};
 use crate::__v1::{Arena, Full, List};
 
@@ -23,7 +24,7 @@ impl<'a, T: Real, S: Real, const PANEL: usize> Dense<'a, T, S, PANEL> {
     pub const fn new(bytes: &'a [u8]) -> Self {
         let mut sections = Sections::new(bytes);
         let [inputs, outputs] = sections.tuples()[0];
-        let (inputs, outputs) = (super::data::index(inputs), super::data::index(outputs));
+        let (inputs, outputs) = (index(inputs), index(outputs));
         Self { panels: sections.bytes(), inputs, outputs, sums: PhantomData }
     }
 
@@ -45,6 +46,17 @@ impl<'a, T: Real, S: Real, const PANEL: usize> Dense<'a, T, S, PANEL> {
         level.run(Multiply { dense: self, x, sums });
         Ok(List::new(&sums[..self.outputs]))
     }
+}
+
+/// Checks the bytes of a layer, with `panel` as `PANEL`.
+pub(super) fn check<T>(bytes: &[u8], panel: usize, shape: Shape) -> Checked {
+    let mut sections = Sections::checked(bytes, 2)?;
+    let [inputs, outputs] = sections.tuples().first().ok_or("the layer has no shape")?.map(index);
+    shape.has_no_start()?;
+    shape.has_inputs(inputs)?;
+    shape.has_outputs(outputs)?;
+    let size = product([outputs.div_ceil(panel), panel, inputs.saturating_add(1), size_of::<T>()]);
+    ensure(sections.bytes().len() == size, "the weights do not match the layer")
 }
 
 struct Multiply<'a, T, S, const PANEL: usize> {

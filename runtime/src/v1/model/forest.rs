@@ -4,12 +4,13 @@ use core::marker::PhantomData;
 
 use super::Real;
 use super::bins::Bins;
+use super::check::{Checked, Shape};
 use super::data::Sections;
 use super::levels::Levels;
 use super::masks::Masks;
 use super::simd::{Isa, Level, Work};
 use super::sliced::Sliced;
-use super::tally::{Leaves, Tally};
+use super::tally::{Leaves, TEAM, Tally};
 use super::walk::Walk;
 use crate::__v1::{Arena, Full, List};
 
@@ -60,13 +61,7 @@ impl<'a, T: Real, const LEAVES: usize> Forest<'a, T, LEAVES> {
         arena: &'r Arena,
         features: &[f64],
     ) -> Result<List<'r, T>, Full> {
-        let sums = arena.filled(self.leaves.outputs(), T::ZERO)?;
-        if self.leaves.takes_start {
-            let start = features.iter().rev();
-            sums.iter_mut().rev().zip(start).for_each(|(sum, &start)| *sum = T::narrow(start));
-        } else {
-            self.leaves.begin(sums);
-        }
+        let sums = self.begin(arena, features)?;
         if !self.levels.is_absent() {
             level.run(ByLevels { forest: self, features, sums });
         } else if self.masks.is_absent() {
@@ -77,6 +72,54 @@ impl<'a, T: Real, const LEAVES: usize> Forest<'a, T, LEAVES> {
         }
         Ok(List::new(sums))
     }
+
+    /// The same for a forest that is known to be walked.
+    #[inline]
+    pub(super) fn walked<'r>(
+        &self,
+        arena: &'r Arena,
+        features: &[f64],
+    ) -> Result<List<'r, T>, Full> {
+        let sums = self.begin(arena, features)?;
+        self.walk.score(features, &mut Tally::new(&self.leaves, sums));
+        Ok(List::new(sums))
+    }
+
+    /// The outputs before the first tree.
+    #[inline(always)]
+    fn begin<'r>(&self, arena: &'r Arena, features: &[f64]) -> Result<&'r mut [T], Full> {
+        let sums = arena.filled(self.leaves.outputs(), T::ZERO)?;
+        if self.leaves.takes_start {
+            let start = features.iter().rev();
+            sums.iter_mut().rev().zip(start).for_each(|(sum, &start)| *sum = T::narrow(start));
+        } else {
+            self.leaves.begin(sums);
+        }
+        Ok(sums)
+    }
+}
+
+/// The sections that [`Forest::new`] takes.
+const SECTIONS: usize = 15;
+
+/// Checks each kernel that would run on these bytes, with `room` as `LEAVES`.
+pub(super) fn check<T: Real>(bytes: &[u8], room: usize, shape: Shape) -> Checked {
+    Sections::checked(bytes, SECTIONS)?;
+    let Forest { leaves, bins, levels, masks, walk, sliced, .. } = Forest::<T, 0>::new(bytes);
+    let all_leaves = leaves.check::<T>(room, shape)?;
+    let trees = leaves.teams() * TEAM;
+    bins.check()?;
+    if !levels.is_absent() || !masks.is_absent() || sliced.sets().is_some() {
+        shape.has_inputs(bins.features().len())?;
+    }
+    if !levels.is_absent() {
+        levels.check(trees, room)?;
+    } else if masks.is_absent() {
+        walk.check(trees, all_leaves, shape.inputs)?;
+    } else {
+        masks.check(trees, room, &bins)?;
+    }
+    sliced.check(trees, room, &bins)
 }
 
 struct ByLevels<'a, T, const LEAVES: usize> {

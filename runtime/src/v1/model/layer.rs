@@ -2,6 +2,7 @@
 
 use super::Real;
 use super::activation::Activation;
+use super::check::{Checked, ensure, product};
 use super::data::{LINE, Line};
 use super::simd::{Isa, Level, Work};
 
@@ -22,6 +23,17 @@ pub(super) struct Layer<'a> {
 }
 
 impl Layer<'_> {
+    /// Gives the bytes of `panels` that are this layer's.
+    pub fn check<T>(&self) -> Checked<usize> {
+        let Self { panels, inputs, outputs, panel, .. } = *self;
+        let row = product([panel, size_of::<T>()]);
+        ensure([LINE, 2 * LINE, 4 * LINE].contains(&row), "no kernel has panels of that size")?;
+        ensure(outputs > 0, "a layer has no outputs")?;
+        let size = product([outputs.div_ceil(panel), inputs.saturating_add(1), row]);
+        ensure(size <= panels.len(), "the weights do not match the layers")?;
+        Ok(size)
+    }
+
     /// The outputs, filled up to whole panels.
     #[inline(always)]
     pub fn width(&self) -> usize {

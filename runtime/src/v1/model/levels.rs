@@ -5,6 +5,7 @@
 
 use super::Real;
 use super::bins::Bins;
+use super::check::{Checked, ensure, product};
 use super::data::{Aligned, LINE, Line, Sections};
 use super::simd::Isa;
 use super::tally::Tally;
@@ -29,6 +30,12 @@ pub(super) struct Levels<'a> {
 impl<'a> Levels<'a> {
     pub const fn new(sections: &mut Sections<'a>) -> Self {
         Self { nodes: sections.tuples() }
+    }
+
+    /// Any byte is a place in the table, so only the number of nodes matters.
+    pub fn check(&self, trees: usize, room: usize) -> Checked {
+        let fits = room > 0 && self.nodes.len() == product([trees.div_ceil(LINE), room - 1]);
+        ensure(fits, "the levels do not match the trees")
     }
 
     #[inline(always)]

@@ -5,6 +5,8 @@
 //! lowest is the leaf reached. A line holds the masks of many trees, and equal lines are shared.
 
 use super::Real;
+use super::bins::Bins;
+use super::check::{Checked, ensure, product};
 use super::data::{Aligned, LINE, Line, Sections, U32, index, short};
 use super::simd::Isa;
 use super::tally::Tally;
@@ -27,6 +29,36 @@ impl<'a> Masks<'a> {
     pub const fn new(sections: &mut Sections<'a>) -> Self {
         let (groups, features) = (sections.tuples(), sections.tuples());
         Self { groups, features, choices: sections.records(), lines: sections.records() }
+    }
+
+    pub fn check(&self, trees: usize, room: usize, bins: &Bins<'_>) -> Checked {
+        let fits = (8..=128).contains(&room)
+            && self.groups.len() == trees.div_ceil(GROUP * LINE * 8 / room);
+        ensure(fits, "the masks do not match the trees")?;
+        // A tree's last leaf is on no split's left side, so its bit is always there to be found.
+        let mut masks = self.lines.as_flattened().chunks_exact(room / 8);
+        ensure(masks.all(|mask| mask[room / 8 - 1] >= 0x80), "a mask leaves a tree no leaf")?;
+
+        const ASTRAY: &str = "a bin's masks are not there";
+        // Groups share no features and no choices, which bounds a request's work, and this loop's.
+        let (mut next, mut unused) = (0, self.choices.len());
+        for group in self.groups {
+            let [start, end, first_line] = group.map(index);
+            let features = self.features.get(start..end).filter(|_| start == next);
+            let lines = self.lines.len().checked_sub(first_line).ok_or(ASTRAY)?;
+            for feature in features.ok_or("the groups of masks are out of order")? {
+                let [feature, first, step] = feature.map(index);
+                let bins = bins.count(feature).ok_or("a tree tests a feature that is not there")?;
+                unused = unused.checked_sub(bins).ok_or(ASTRAY)?;
+                for bin in 0..bins {
+                    let choice = self.choices.get(first.saturating_add(product([step, bin])));
+                    let choice = choice.ok_or(ASTRAY)?.as_chunks().0;
+                    ensure(choice.iter().all(|&line| short(line) < lines), ASTRAY)?;
+                }
+            }
+            next = end;
+        }
+        Ok(())
     }
 
     #[inline(always)]

@@ -4,12 +4,16 @@
 //! The query then sorts those by its own expression, so the answer does not depend on this measure.
 
 use super::Real;
+use super::check::{Checked, ensure, product};
 use super::data::{LINE, Sections};
 use super::simd::{Isa, Level, Work};
 use crate::__v1::{Arena, Buffer, Full, List};
 
 /// The rows that are measured together.
 pub const BLOCK: usize = 64;
+
+/// The greatest k. Each row that is met may move so many of the best so far.
+pub const MOST_NEAREST: usize = 1024;
 
 /// The sum of squared differences.
 pub const SQUARES: usize = 0;
@@ -90,6 +94,19 @@ impl<'a, const MEASURE: usize> Nearest<'a, MEASURE> {
         }
         found.finish().map(List::new)
     }
+}
+
+/// Checks the bytes of a table under any measure.
+pub(super) fn check(bytes: &[u8]) -> Checked {
+    Sections::checked(bytes, 3)?;
+    let Nearest { facts, axes, points } = Nearest::<SQUARES>::new(bytes);
+    ensure(facts.len() == 6 * size_of::<f64>(), "the facts about the points are not there")?;
+    ensure(!axes.is_empty(), "the points have no dimensions")?;
+    let [k, rows] = [0, 1].map(|at| f64::read(facts, at));
+    let is_count = |number: f64| number == (number as usize) as f64;
+    let fits = points.len() == product([(rows as usize).div_ceil(BLOCK), axes.len()]);
+    ensure(is_count(rows) && fits, "the points do not match the rows")?;
+    ensure(is_count(k) && k <= MOST_NEAREST as f64, "too many nearest rows are asked for")
 }
 
 struct Best<'a> {

@@ -7,6 +7,7 @@ use core::marker::PhantomData;
 
 use super::activation::Activation;
 use super::batch::{Slots, fits};
+use super::check::{Checked, Shape, ensure};
 use super::data::{Sections, U32, index};
 use super::layer::Layer;
 use super::simd::Level;
@@ -111,6 +112,26 @@ impl<'a, T: Real> Network<'a, T> {
     }
 }
 
+/// Checks that each layer takes the outputs of the one before, and has weights of its own.
+pub(super) fn check<T: Real>(bytes: &[u8], shape: Shape) -> Checked {
+    const ASTRAY: &str = "the weights do not match the layers";
+    Sections::checked(bytes, 2)?;
+    let network = Network::<T>::new(bytes);
+    let &[_, inputs, ..] = network.layers.first().ok_or("the network has no layers")?;
+    shape.has_no_start()?;
+    shape.has_inputs(index(inputs))?;
+    let (mut width, mut used) = (shape.inputs, 0);
+    for (at, &[start, .., activation, _]) in network.layers.iter().enumerate() {
+        ensure(index(start) == used, ASTRAY)?;
+        ensure(index(activation) < Activation::ALL.len(), "a layer has an unknown activation")?;
+        let layer = network.layer(at);
+        ensure(layer.inputs == width, "a layer does not fit the one before")?;
+        (width, used) = (layer.outputs, used + layer.check::<T>()?);
+    }
+    ensure(used == network.weights.len(), ASTRAY)?;
+    shape.has_outputs(width)
+}
+
 /// The inputs of up to [`ROWS`] requests, and the scores of those before them.
 pub struct NetworkBatch<'a, T> {
     network: &'a Network<'a, T>,
@@ -125,15 +146,17 @@ impl<'a, T: Real> NetworkBatch<'a, T> {
     /// Sets the inputs of a slot that has none.
     #[inline]
     pub fn put(&mut self, slot: usize, x: &'a [T]) {
-        self.slots.fill(slot);
-        self.inputs[slot] = x;
+        if let Some(input) = self.inputs.get_mut(slot) {
+            *input = x;
+            self.slots.fill(slot);
+        }
     }
 
     /// Scores the first `rows` slots, and empties them for the next part.
     #[inline]
     pub fn score(&mut self, rows: usize) {
         let Self { network, level, arena, inputs, tiles, slots } = self;
-        let outputs = slots.outputs;
+        let (outputs, rows) = (slots.outputs, rows.min(inputs.len()));
         slots.score(arena, rows, |scores| {
             for (inputs, scores) in
                 inputs[..rows].chunks(TILE).zip(scores.chunks_mut(TILE * outputs))

@@ -4,7 +4,8 @@
 //! A split is the boundary between two leaves, and the rows to the right of it follow from the
 //! rows to the right of the two boundaries around it, in one bitwise operation.
 
-use super::bins::Feature;
+use super::bins::{Bins, Feature};
+use super::check::{Checked, ensure, product};
 use super::data::{Aligned, LINE, Line, Sections, U32, index, short};
 use super::simd::{Isa, RowBytes, Work};
 use super::tally::TEAM;
@@ -41,6 +42,19 @@ pub(super) struct Sliced<'a> {
 impl<'a> Sliced<'a> {
     pub const fn new(sections: &mut Sections<'a>) -> Self {
         Self { plan: sections.tuples(), derived: sections.tuples(), splits: sections.tuples() }
+    }
+
+    /// Boundaries wrap around within their team's lines, so only the sets can be out of reach.
+    pub fn check(&self, trees: usize, room: usize, bins: &Bins<'_>) -> Checked {
+        let Some(sets) = self.sets() else { return Ok(()) };
+        let fits = room > 0 && self.splits.len() == product([trees, room - 1]);
+        ensure(fits, "the splits for a batch do not match the trees")?;
+        let empty: usize = bins.features().map(|feature| feature.bins).sum();
+        let is_modest = (empty + 1..=empty + 1 + self.derived.len()).contains(&sets);
+        ensure(is_modest, "the sets for a batch do not match the bins")?;
+        let tested = self.splits.iter().map(|[set, ..]| set);
+        let mut all = self.derived.as_flattened().iter().chain(tested);
+        ensure(all.all(|&set| short(set) < sets), "a batch uses a set that is not there")
     }
 
     #[inline]

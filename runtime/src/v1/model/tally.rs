@@ -1,6 +1,7 @@
 //! Adds the leaves that one request reached, in the order of the trees.
 
 use super::Real;
+use super::check::{Checked, Shape, ensure, product};
 use super::data::{Sections, U32, index};
 
 /// The trees that are added in one step. Each output's are filled up to a multiple of this.
@@ -22,8 +23,24 @@ pub(super) struct Leaves<'a> {
 impl<'a> Leaves<'a> {
     pub const fn new<T>(sections: &mut Sections<'a>) -> Self {
         let (start, ends) = (sections.bytes(), sections.records());
-        let width = start.len() / size_of::<T>() / ends.len();
+        let width = if ends.is_empty() { 0 } else { start.len() / size_of::<T>() / ends.len() };
         Self { start, takes_start: false, ends, values: sections.bytes(), width }
+    }
+
+    /// Gives the number of leaves. Each tree has `room` for them, or with 0, at least one.
+    pub fn check<T>(&self, room: usize, shape: Shape) -> Checked<usize> {
+        shape.has_outputs(self.outputs())?;
+        let has_start = !shape.takes_start || shape.inputs >= shape.outputs;
+        ensure(has_start, "the inputs are too few to hold the start values")?;
+        let is_whole = self.start.len() == self.outputs() * size_of::<T>()
+            && (self.width == 1 || self.ends.len() == 1);
+        ensure(is_whole, "the start values do not match the outputs")?;
+        ensure(self.ends.is_sorted_by_key(|&end| index(end)), "the trees are out of order")?;
+        let leaves = self.values.len() / (self.width * size_of::<T>());
+        let needed = product([self.teams(), TEAM, room.max(1)]);
+        let fits = leaves == needed || (room == 0 && leaves > needed);
+        ensure(fits, "the leaves do not match the trees")?;
+        Ok(leaves)
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 //! trees of any size.
 
 use super::Real;
+use super::check::{Checked, ensure};
 use super::data::{Sections, U32, index};
 use super::tally::Tally;
 use crate::__v1::call::select;
@@ -24,6 +25,41 @@ pub(super) struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub const fn new(sections: &mut Sections<'a>) -> Self {
         Self { roots: sections.tuples(), nodes: sections.tuples() }
+    }
+
+    /// A tree's nodes come after those of the tree before, and each after its children. So every
+    /// walk ends, and a request meets no node twice.
+    pub fn check(&self, trees: usize, leaves: usize, features: usize) -> Checked {
+        const ASTRAY: &str = "a tree's nodes do not form a tree";
+        ensure(self.roots.len() == trees.div_ceil(LANES), "the roots do not match the trees")?;
+        let leaf = |link: usize| link.checked_sub(LEAF as usize);
+        let has_leaf =
+            |leaf: usize| ensure(leaf < leaves, "a tree ends at a leaf that is not there");
+        let has_feature = |node: &[U32; 5]| {
+            let feature = index(node[2]) & !NAN_IS_ABOVE as usize;
+            ensure(feature < features, "a tree tests a feature that is not there")
+        };
+        let mut first = 1;
+        for root in self.roots.as_flattened().iter().map(|&root| index(root)) {
+            if let Some(leaf) = leaf(root) {
+                has_leaf(leaf)?;
+                continue;
+            }
+            let nodes = self.nodes.get(first..=root).filter(|nodes| !nodes.is_empty());
+            for (at, node) in (first..).zip(nodes.ok_or(ASTRAY)?) {
+                has_feature(node)?;
+                for child in [node[3], node[4]].map(index) {
+                    match leaf(child) {
+                        Some(leaf) => has_leaf(leaf)?,
+                        None => ensure((first..at).contains(&child), ASTRAY)?,
+                    }
+                }
+            }
+            // A tree that has reached its leaf reads this node while it waits for the others.
+            has_feature(&self.nodes[0])?;
+            first = root + 1;
+        }
+        Ok(())
     }
 
     #[inline]
