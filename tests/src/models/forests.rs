@@ -11,7 +11,7 @@ use specgen_runtime::__v1::model::ROWS;
 const SPECIAL: [f64; 7] = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, -0.0, f64::MAX, 5e-324];
 
 /// The most leaves in a tree, for each layout.
-const LEAVES: [usize; 8] = [1, 8, 13, 32, 64, 100, 256, 700];
+pub(super) const LEAVES: [usize; 8] = [1, 8, 13, 32, 64, 100, 256, 700];
 
 /// A number of any sign and of many sizes, so that the order of a sum shows.
 pub fn number(rng: &mut Rng, real: Real) -> f64 {
@@ -19,7 +19,7 @@ pub fn number(rng: &mut Rng, real: Real) -> f64 {
 }
 
 /// One of `spread` whole numbers, or now and then a special value.
-fn point(rng: &mut Rng, spread: i32) -> f64 {
+pub(super) fn point(rng: &mut Rng, spread: i32) -> f64 {
     if rng.u8(..16) == 0 { rng.choice(SPECIAL).unwrap() } else { rng.i32(-2..spread).into() }
 }
 
@@ -44,7 +44,13 @@ fn random_test(rng: &mut Rng, features: usize, spread: i32, is_plain: bool) -> T
 }
 
 /// A plain forest has plain tests, and trees no deeper than their leaves need.
-fn random_forest(rng: &mut Rng, real: Real, leaves: usize, spread: i32, is_plain: bool) -> Forest {
+pub(super) fn random_forest(
+    rng: &mut Rng,
+    real: Real,
+    leaves: usize,
+    spread: i32,
+    is_plain: bool,
+) -> Forest {
     let (features, outputs) =
         (rng.choice([1, 3, 20, 100]).unwrap(), rng.choice([1, 1, 3]).unwrap());
     let start = (0..outputs).map(|_| number(rng, real)).collect();

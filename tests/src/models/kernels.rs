@@ -17,6 +17,8 @@ macro_rules! instantiate {
     };
 }
 
+pub(super) use instantiate;
+
 #[track_caller]
 fn assert_same<T: runtime::Real>(ours: List<'_, T>, plain: &[f64], what: &str) {
     let bits = |x: f64| if x.is_nan() { u64::MAX } else { x.to_bits() };

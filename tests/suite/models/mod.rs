@@ -4,6 +4,7 @@ mod calls;
 mod files;
 mod frames;
 mod kernels;
+mod loaded;
 mod nearest;
 mod products;
 mod trees;
