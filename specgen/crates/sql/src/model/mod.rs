@@ -17,6 +17,7 @@ mod names;
 mod predictor;
 mod read;
 mod steps;
+mod structure;
 
 pub use self::arguments::{ABSENT, Arguments, FIRST_FEATURE, MODEL, OPTIONS, is_given};
 pub use self::bind::{MACROS, is_raw};

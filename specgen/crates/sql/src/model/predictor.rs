@@ -44,6 +44,8 @@ type Build = Box<dyn Fn(&str, Variant) -> Result<Scorer> + Send + Sync>;
 pub struct Predictor {
     pub name: String,
     pub(super) library: Library,
+    /// In words, the kind of booster and its link function. A graph has only its steps.
+    pub(super) family: Option<String>,
     pub features: usize,
     pub names: Names,
     pub(super) encoding: Encoding,
@@ -63,6 +65,7 @@ impl Predictor {
         Self {
             name: name.to_owned(),
             library,
+            family: None,
             features: scorer.features,
             names: Names::default(),
             encoding: Encoding::default(),

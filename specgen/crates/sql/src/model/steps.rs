@@ -35,6 +35,12 @@ macro_rules! operations {
         }
 
         impl $kind {
+            pub(super) fn word(self) -> &'static str {
+                match self {
+                    $(Self::$variant => stringify!($name)),+
+                }
+            }
+
             pub(super) fn kernel(self, real: Real) -> &'static Kernel {
                 match self {
                     $(Self::$variant => step!(real, $name $params)),+

@@ -77,47 +77,82 @@ pub fn read(name: &str, text: &str) -> Result<Predictor> {
     let names = features::names(&header, features)?;
     let encoding = features::encoding(&header, tail, &forest)?;
     let (count, is_mean) = (trees / outputs, header.text("average_output").is_ok());
-    let objective = header.text("objective").unwrap_or("custom").to_owned();
+    let link = Link::of(header.text("objective").unwrap_or("custom"))?;
     let mut predictor = Predictor::boosted(name, Library::LightGbm, move |name, variant| {
         let (mut graph, rounds) = (Graph::new(name, features)?, variant.rounds.unwrap_or(count));
         let x = graph.features(Real::F64)?;
         let margin = graph.forest(forest.first(rounds * outputs), x)?;
         let mean =
             if is_mean { graph.by(Binary::Divide, margin, &[rounds as f64])? } else { margin };
-        let prediction = link(&mut graph, &objective, mean)?;
+        let prediction = link.apply(&mut graph, mean)?;
         Ok(graph.finish(prediction, margin))
     })?;
     // LightGBM saves the rounds up to the best, and scores a file with all that it holds.
     predictor.rounds = Some(Rounds { count, best: Some(count), stops_at_best: true });
     (predictor.names, predictor.encoding) = (names, encoding);
+    predictor.family = Some(link.word().to_owned());
     Ok(predictor)
 }
 
-fn link(graph: &mut Graph, objective: &str, x: Tensor) -> Result<Tensor> {
-    let mut words = objective.split(' ');
-    match words.next().unwrap_or_default() {
-        "regression" | "regression_l1" | "huber" | "fair" | "quantile" | "mape" => {
-            if !words.any(|word| word == "sqrt") {
-                return Ok(x);
+/// From the margin to the prediction.
+#[derive(Clone, Copy)]
+enum Link {
+    Identity,
+    Square,
+    Exp,
+    Softmax,
+    Softplus,
+    /// With its slope.
+    Logistic(f64),
+}
+
+impl Link {
+    fn of(objective: &str) -> Result<Self> {
+        let mut words = objective.split(' ');
+        Ok(match words.next().unwrap_or_default() {
+            "regression" | "regression_l1" | "huber" | "fair" | "quantile" | "mape" => {
+                if words.any(|word| word == "sqrt") { Self::Square } else { Self::Identity }
             }
-            let magnitude = graph.unary(Unary::Abs, x)?;
-            graph.binary(Binary::Multiply, x, magnitude)
+            "lambdarank" | "rank_xendcg" | "custom" => Self::Identity,
+            "poisson" | "gamma" | "tweedie" => Self::Exp,
+            "multiclass" => Self::Softmax,
+            "cross_entropy" => Self::Logistic(1.0),
+            "cross_entropy_lambda" => Self::Softplus,
+            "binary" | "multiclassova" => {
+                let slope = words.find_map(|word| word.strip_prefix("sigmoid:")?.parse().ok());
+                let slope = slope.filter(|&slope: &f64| slope > 0.0);
+                Self::Logistic(slope.ok_or_else(|| unknown("objective", objective))?)
+            }
+            other => return Err(unknown("objective", other)),
+        })
+    }
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::Identity => "identity",
+            Self::Square => "signed square",
+            Self::Exp => "exponential",
+            Self::Softmax => "softmax",
+            Self::Softplus => "softplus",
+            Self::Logistic(_) => "logistic",
         }
-        "lambdarank" | "rank_xendcg" | "custom" => Ok(x),
-        "poisson" | "gamma" | "tweedie" => graph.unary(Unary::Exp, x),
-        "multiclass" => graph.unary(Unary::Softmax, x),
-        "cross_entropy" => graph.unary(Unary::Logistic, x),
-        "cross_entropy_lambda" => graph.unary(Unary::Softplus, x),
-        "binary" | "multiclassova" => {
-            let slope = words.find_map(|word| word.strip_prefix("sigmoid:")?.parse().ok());
-            let x = match slope.filter(|&slope: &f64| slope > 0.0) {
-                Some(1.0) => x,
-                Some(slope) => graph.by(Binary::Multiply, x, &[slope])?,
-                None => return Err(unknown("objective", objective)),
-            };
-            graph.unary(Unary::Logistic, x)
+    }
+
+    fn apply(self, graph: &mut Graph, x: Tensor) -> Result<Tensor> {
+        match self {
+            Self::Identity => Ok(x),
+            Self::Square => {
+                let magnitude = graph.unary(Unary::Abs, x)?;
+                graph.binary(Binary::Multiply, x, magnitude)
+            }
+            Self::Exp => graph.unary(Unary::Exp, x),
+            Self::Softmax => graph.unary(Unary::Softmax, x),
+            Self::Softplus => graph.unary(Unary::Softplus, x),
+            Self::Logistic(slope) => {
+                let x = if slope == 1.0 { x } else { graph.by(Binary::Multiply, x, &[slope])? };
+                graph.unary(Unary::Logistic, x)
+            }
         }
-        other => Err(unknown("objective", other)),
     }
 }
 

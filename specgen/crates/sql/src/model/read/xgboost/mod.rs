@@ -123,6 +123,18 @@ impl Link {
         })
     }
 
+    fn word(self) -> &'static str {
+        match self {
+            Self::Identity => "identity",
+            Self::Logistic => "logistic",
+            Self::Exp => "exponential",
+            Self::Step => "step",
+            Self::Softmax => "softmax",
+            Self::Argmax => "argmax",
+            Self::Sorted => "sorted",
+        }
+    }
+
     /// `base_score` is saved as a prediction.
     fn margin(self, base_score: f32) -> f32 {
         match self {
@@ -162,7 +174,8 @@ fn read(name: &str, File { learner, version }: File) -> Result<Predictor> {
         ("dart", Some(inner)) => (&inner.model, &booster.weight_drop),
         ("gblinear", _) => {
             let weights = booster.model.weights.iter().map(|&weight| weight.into()).collect();
-            return described(linear(name, features, weights, start, link)?, learner);
+            let family = format!("linear, {}", link.word());
+            return described(linear(name, features, weights, start, link)?, family, learner);
         }
         (other, _) => return Err(unknown("booster", other)),
     };
@@ -187,7 +200,7 @@ fn read(name: &str, File { learner, version }: File) -> Result<Predictor> {
         Ok(graph.finish(prediction, margin))
     })?;
     (predictor.rounds, predictor.encoding) = (Some(rounds), model.cats.encoding(features)?);
-    described(predictor, learner)
+    described(predictor, link.word().to_owned(), learner)
 }
 
 /// `gblinear` keeps no earlier round's weights, so its best iteration changes nothing.
@@ -221,7 +234,8 @@ fn linear(
 }
 
 /// Adds the features' names, and the estimator's marker of missing values.
-fn described(mut predictor: Predictor, learner: Learner) -> Result<Predictor> {
+fn described(mut predictor: Predictor, family: String, learner: Learner) -> Result<Predictor> {
+    predictor.family = Some(family);
     predictor.names = match learner.feature_names.len() {
         0 => Names::Numbered("f"),
         count if count == predictor.features => Names::Given(learner.feature_names),
