@@ -37,7 +37,7 @@ use self::call::Call;
 /// | `models` | A path, or an array of them: a model file, `NAME=PATH` or a folder. |
 /// | `input`, `output` | Columns in DuckDB's DDL. |
 /// | `this` | Another name for the request table. |
-/// | `fit` | A file of training rows. |
+/// | `fit` | A file of training rows, or the `.fitted` file that `specgen fit` made of them. |
 /// | `shape` | `map`, `filter` or `many`. |
 /// | `layout` | `auto` or `phf`. |
 /// | `derive` | More derives for the owned rows, such as `[serde::Serialize]`. |

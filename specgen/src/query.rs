@@ -95,7 +95,8 @@ impl Query {
         self
     }
 
-    /// Names a file of training rows, from which aggregates over the request table are frozen.
+    /// Names a file of training rows, from which aggregates over the request table are frozen, or
+    /// a `.fitted` file, in which `specgen fit` has kept what it froze.
     pub fn fit(mut self, path: impl AsRef<Path>) -> Self {
         self.options.fit = Some(path.as_ref().to_owned());
         self

@@ -45,6 +45,14 @@ pub enum Command {
         #[arg(long)]
         ir: bool,
     },
+    /// Write what --fit freezes to a file, which --fit then takes in place of the training rows
+    Fit {
+        #[command(flatten)]
+        query: QueryArgs,
+        /// The file to write, which ends in .fitted
+        #[arg(short, long, value_name = "FILE")]
+        out: PathBuf,
+    },
     /// Run the query over a file of rows
     Run {
         #[command(flatten)]
@@ -109,7 +117,7 @@ pub struct QueryArgs {
     /// Another name for __THIS__; a static table of that name supplies the columns and the rows
     #[arg(long, value_name = "TABLE")]
     this: Option<String>,
-    /// Training rows, from which aggregates over the request table are frozen
+    /// Training rows, from which aggregates over the request table are frozen, or a .fitted file
     #[arg(long, value_name = "FILE")]
     fit: Option<PathBuf>,
     /// The requests; they also supply the columns if nothing else does

@@ -4,6 +4,7 @@ mod arguments;
 mod build;
 mod check;
 mod emit;
+mod fit;
 mod output;
 mod run;
 
@@ -59,6 +60,9 @@ fn execute(command: Command) -> Result<Status> {
                 })?;
             progress.finish_and_clear();
             print(&report)
+        }
+        Command::Fit { query, out } => {
+            fit::fit(&query.file.clone(), query.widened(), &out, |_| Ok(Status::Success))
         }
         Command::Run { query, out, backend } => run::run(query, out.as_deref(), backend, progress),
         Command::Check { query, expect } => {

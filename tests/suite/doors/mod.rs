@@ -4,6 +4,7 @@
 mod cache;
 mod download;
 mod emit;
+mod fitted;
 #[cfg(unix)]
 mod manual;
 #[cfg(unix)]

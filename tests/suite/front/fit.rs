@@ -1,6 +1,8 @@
 //! Statistics are frozen from the training rows.
 
 use specgen::Shape;
+use specgen_duck::front::fitted::{self, Pruning};
+use specgen_duck::statics;
 
 use super::Project;
 
@@ -20,10 +22,14 @@ fn project() -> Project {
     })
 }
 
-/// Each training row, served alone, must get what the query gives it among all of them.
+/// Each training row, served alone, must get what the query gives it among all of them. So must
+/// it from the file of what was frozen.
 #[track_caller]
 fn check(cases: &[(&str, &str)]) {
-    let project = project();
+    let from_file = project();
+    let file = from_file.folder.path().join("q.fitted");
+    let from_file = from_file.with(|options| options.fit = Some(file.clone()));
+    let project = project().with(|options| options.also_read = statics::with_logs(&file));
     for (frozen, sql) in cases {
         let built = project.built(sql);
         assert_eq!(built.frozen(), *frozen, "{sql}\n{}", built.prepared.residual);
@@ -33,6 +39,13 @@ fn check(cases: &[(&str, &str)]) {
         assert_eq!(built.prepared.names, names(sql));
         assert_eq!(names(&built.prepared.reference), names(sql));
         assert_eq!(built.served(), built.answer(sql), "{sql}");
+
+        fitted::write(&built.db, &built.prepared, &project.options, Pruning::Needed, &file)
+            .unwrap();
+        let again = from_file.built(sql);
+        assert_eq!(again.served(), built.answer(sql), "{sql}");
+        assert_eq!((again.frozen(), again.prepared.names), (built.frozen(), built.prepared.names));
+        std::fs::remove_file(&file).unwrap();
     }
 }
 

@@ -5,16 +5,13 @@ mod stubs;
 mod wheel;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde_json::Value as Json;
-use specgen_duck::statics::note;
 use specgen_emit::{Description, Record};
 use specgen_ir::error::Result;
 
 pub(super) use self::wheel::remove_others as remove_other_wheels;
 use super::{Glue, Product, Shell, shared_library};
-use crate::query::Session;
 
 /// Keywords, and the likely names of a query that the module's own imports or Python's built-in
 /// modules would take.
@@ -32,7 +29,7 @@ pub(super) fn build(shell: &Shell, is_pandas: bool, folder: &Path) -> Result<Vec
     let mut description = Description::by_name(&compiled.program, shell.session.options);
     rename_repeats(&mut description.row_out);
     description.is_pandas = is_pandas;
-    description.splits = splits(shell.session)?;
+    description.splits = shell.session.prepared.splits.clone();
     let records =
         ["::specgen_runtime::__v1::arrow::record", "::specgen_runtime::__shell::python::record"];
     let items = format!(
@@ -51,22 +48,6 @@ pub(super) fn build(shell: &Shell, is_pandas: bool, folder: &Path) -> Result<Vec
     let stubs = stubs::stubs(&description, compiled.shape).into_bytes();
     let wheel = wheel::wheel(name, &module, &stubs, folder)?;
     Ok(vec![module, (format!("{name}.pyi"), stubs), wheel])
-}
-
-/// How the training rows' durations became intervals, if the Python package wrote them.
-fn splits(Session { db, options, .. }: &Session) -> Result<Vec<(String, &'static str)>> {
-    fn split(entry: &Json) -> Option<&'static str> {
-        match entry {
-            Json::Object(fields) => fields.values().find_map(split),
-            _ => ["Months", "Days", "Hours"].into_iter().find(|split| entry == split),
-        }
-    }
-    let file = options.fit.as_ref().map(|path| options.base.join(path));
-    let is_parquet =
-        |file: &PathBuf| file.is_file() && file.extension() == Some("parquet".as_ref());
-    let note = file.filter(is_parquet).map(|file| note::read(db, &file)).transpose()?;
-    let entries = note.iter().filter_map(Json::as_object).flatten();
-    Ok(entries.filter_map(|(name, entry)| Some((name.clone(), split(entry)?))).collect())
 }
 
 /// A dict or a frame holds a name once, so a later column gets `_1`, `_2` and so on.

@@ -178,6 +178,21 @@ impl Db {
         result.and_then(|value| restored.map(|()| value))
     }
 
+    /// Runs `work` with only the named rewrites of DuckDB's optimizer, on every connection.
+    pub fn with_rewrites<T>(&self, names: &[&str], work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let all = self.query("SELECT name FROM duckdb_optimizers()")?;
+        let others = all.values[0].iter().filter_map(Value::as_text);
+        let others: Vec<_> = others.filter(|name| !names.contains(name)).collect();
+        self.execute(&format!(
+            "SET disabled_optimizers = {}; SET debug_disable_optimizer = false",
+            Quoted(&others.join(",")),
+        ))?;
+        let result = self.with_fast_windows(work);
+        let restored =
+            self.execute("SET debug_disable_optimizer = true; RESET disabled_optimizers");
+        result.and_then(|value| restored.map(|()| value))
+    }
+
     /// Runs `work`, and from `limit` on interrupts whatever it runs here. That error's class
     /// is `Interrupt`.
     pub fn within<T>(&self, limit: Duration, work: impl FnOnce() -> T) -> T {

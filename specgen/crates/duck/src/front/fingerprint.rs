@@ -1,7 +1,9 @@
 //! `FINGERPRINT`. Its bytes are promised never to change; `docs/files.md` spells them out.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use specgen_ir::error::Result;
 use specgen_ir::options::Options;
@@ -38,33 +40,70 @@ fn content(path: &Path, files: &[PathBuf]) -> Result<String> {
     Ok(hex(fields.0))
 }
 
-pub fn fingerprint(
-    text: &str,
-    inputs: &[Column],
-    options: &Options,
-    sources: &Sources,
-    models: &[(String, PathBuf)],
-) -> Result<String> {
+/// In the order of their names.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Fit,
+    Model,
+    Static,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Fit => "fit",
+            Self::Model => "model",
+            Self::Static => "static",
+        }
+    }
+}
+
+/// A file that the fingerprint covers.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Hashed {
+    pub kind: Kind,
+    pub name: String,
+    pub hash: String,
+}
+
+impl fmt::Display for Hashed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} `{}`", self.kind.name(), self.name)
+    }
+}
+
+pub fn files(sources: &Sources, models: &[(String, PathBuf)]) -> Result<Vec<Hashed>> {
+    let mut files = Vec::new();
+    let mut add = |kind, name: &str, hash| files.push(Hashed { kind, name: name.to_owned(), hash });
+    for source in &sources.statics {
+        add(Kind::Static, &source.name, content(source.path(), &source.files())?);
+    }
+    if let Some(data) = &sources.fit {
+        add(Kind::Fit, "", content(&data.path, &data.files)?);
+    }
+    for (name, path) in models {
+        add(Kind::Model, name, hash_file(path)?);
+    }
+    Ok(files)
+}
+
+/// A query's text without what an editor or git may change.
+pub fn plain(text: &str) -> String {
+    text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n")
+}
+
+pub fn fingerprint(text: &str, inputs: &[Column], options: &Options, files: &[Hashed]) -> String {
     let mut fields = Fields::default();
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    fields.add(&["query", &text.replace("\r\n", "\n")]);
+    fields.add(&["query", &plain(text)]);
     for Column { name, ty, nullable } in inputs {
         fields.add(&["input", name, &ty.to_string(), if *nullable { "NULL" } else { "NOT NULL" }]);
     }
     if let Some(zone) = &options.time_zone {
         fields.add(&["time_zone", zone]);
     }
-    let mut files = Vec::new();
-    for source in &sources.statics {
-        files.push(("static", source.name.as_str(), content(source.path(), &source.files())?));
-    }
-    if let Some(data) = &sources.fit {
-        files.push(("fit", "", content(&data.path, &data.files)?));
-    }
-    for (name, path) in models {
-        files.push(("model", name, hash_file(path)?));
-    }
+    let mut files = files.to_vec();
     files.sort();
-    files.iter().for_each(|(kind, name, hash)| fields.add(&[kind, name, hash]));
-    Ok(hex(fields.0))
+    files.iter().for_each(|Hashed { kind, name, hash }| fields.add(&[kind.name(), name, hash]));
+    hex(fields.0)
 }

@@ -82,7 +82,7 @@ impl<'a> Freezer<'a> {
             printed.run(|_| volatile::check_plan(&plan)).map_err(|error| error.at(span.clone()))?;
         }
         let is_fitted = self.is_fitting || select.contains(FITTED);
-        let table = format!("{}{}", if is_fitted { FITTED } else { STAGED }, self.frozen.len() + 1);
+        let table = self.new_name(if is_fitted { FITTED } else { STAGED });
         let create =
             format!("CREATE OR REPLACE TABLE {table} AS FROM ({select}) LIMIT {}", FROZEN_ROWS + 1);
         let outcome = self.run(&create);
@@ -97,9 +97,10 @@ impl<'a> Freezer<'a> {
         }
         self.check_asof_ties(&query, (&before, &after), &table)
             .map_err(|error| error.at(span.clone()))?;
-        self.tables.insert(select, table.clone());
+        self.tables.insert(select.clone(), table.clone());
         self.frozen.push(Frozen {
             table: table.clone(),
+            sql: select,
             label,
             span,
             rows,
@@ -107,6 +108,12 @@ impl<'a> Freezer<'a> {
             is_partitions: false,
         });
         Ok(Ok(table))
+    }
+
+    /// The tables of a fitted file may have any numbers.
+    fn new_name(&self, start: &str) -> String {
+        let mut names = (self.frozen.len() + 1..).map(|number| format!("{start}{number}"));
+        names.find(|name| self.frozen.iter().all(|part| part.table != *name)).expect("one is free")
     }
 
     /// The outer error is that it took too long.

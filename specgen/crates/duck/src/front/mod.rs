@@ -5,6 +5,7 @@ mod catalog;
 mod ddl;
 mod fingerprint;
 mod fit;
+pub mod fitted;
 mod freeze;
 mod infer;
 pub mod limits;
@@ -37,6 +38,8 @@ use specgen_ir::types::Column;
 use specgen_sql::plan::Setting;
 
 pub use self::ddl::columns;
+use self::fingerprint::Hashed;
+use self::fitted::{Fitted, Fitting};
 use self::printed::Origins;
 pub use self::refuse::ACROSS;
 use self::request::Request;
@@ -47,6 +50,7 @@ use self::undeclared::Undeclared;
 pub use self::zone::{machine_zone, zone_in_doubt};
 use crate::db::Db;
 use crate::models::Models;
+use crate::statics::note::{self, Splits};
 use crate::statics::{Data, Sources};
 
 /// A query whose static parts have been run, and whose rest is bound.
@@ -80,6 +84,11 @@ pub struct Prepared {
     pub models: Models,
     /// `None` stands for UTC.
     pub zone: Option<Arc<Zone>>,
+    /// How the training rows' durations became intervals, if the Python package wrote them.
+    pub splits: Splits,
+    /// What the fingerprint covers.
+    files: Vec<Hashed>,
+    fitting: Option<Fitting>,
     /// The file of `--rows`.
     requests: Option<Data>,
     source: QueryText,
@@ -90,9 +99,12 @@ pub struct Prepared {
 }
 
 /// A part of the query that was replaced by its table.
+#[derive(Clone)]
 pub struct Frozen {
     /// The table's name in the database.
     pub table: String,
+    /// The query that gave it, unless it came from a fitted file.
+    sql: String,
     /// What to call it in docs and in emitted names, such as a CTE's name.
     pub label: String,
     pub span: Option<Span>,
@@ -154,22 +166,36 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     crate::statics::allow(db, &options.also_read)?;
     sources.load(db, rows.as_ref(), |name| is_named(name) || name.eq_ignore_ascii_case(this))?;
     script::run_all(db, &sources)?;
-    let mut request = Request::given(db, this, options, &sources, rows.as_ref())?;
+    let mut hashed = fingerprint::files(&sources, models.files())?;
+    let stored = sources.fitted.as_ref().map(|path| Fitted::open(db, path)).transpose()?;
+    let inputs = stored.as_ref().map(|stored| &stored.inputs[..]);
+    let mut request = Request::given(db, this, options, &sources, rows.as_ref(), inputs)?;
+    let mut splits = Splits::new();
+    if let Some(stored) = &stored {
+        stored.check_query(text, this, options)?;
+        stored.check_inputs(&request.columns)?;
+        stored.check_files(db, &hashed, sources.has_definitions())?;
+        hashed.push(stored.training());
+        splits = stored.splits();
+    }
     if let Some(data) = &sources.fit {
         request.load_training(data, options.input.is_none(), is_named)?;
+        splits = note::splits(db, data, &request.columns)?;
     }
     let files = Undeclared::new(&sources, rows.as_ref(), &request, options, &uses);
     files.check_columns(|name| uses.named.contains(name))?;
     let outputs = options.output.as_deref().map(|output| columns(db, output)).transpose()?;
     let (source, is_inferred) = (QueryText::new(text), request.columns.is_empty());
-    let Residual { sql, plan, twin, origins, reference, names, mut frozen, failures } = models
-        .check_calls(db, text)
-        .and_then(|()| db.as_user(|| Residual::new(&source, &mut request)))
-        .map_err(|error| {
-            // Errors in other texts, such as `input`, have been raised by now.
-            let requests = sources.fit.as_ref().or(rows.as_ref());
-            advice::reword(error, db, &sources, requests, this).map_span(|span| source.locate(span))
-        })?;
+    let Residual { sql, plan, twin, origins, reference, names, mut frozen, failures, fitting } =
+        models
+            .check_calls(db, text)
+            .and_then(|()| db.as_user(|| Residual::new(&source, &mut request, stored.as_ref())))
+            .map_err(|error| {
+                // Errors in other texts, such as `input`, have been raised by now.
+                let requests = sources.fit.as_ref().or(rows.as_ref());
+                advice::reword(error, db, &sources, requests, this)
+                    .map_span(|span| source.locate(span))
+            })?;
     files.check_result(&names)?;
     for part in &mut frozen {
         part.span = part.span.take().and_then(|span| source.locate(span));
@@ -177,13 +203,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     let inferred = request.columns.iter().filter(|_| is_inferred).map(|input| input.name.clone());
     Ok(Prepared {
         text: text.to_owned(),
-        fingerprint: fingerprint::fingerprint(
-            text,
-            &request.columns,
-            options,
-            &sources,
-            models.files(),
-        )?,
+        fingerprint: fingerprint::fingerprint(text, &request.columns, options, &hashed),
         inferred: inferred.collect(),
         inputs: request.columns,
         this: this.to_owned(),
@@ -198,6 +218,9 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         read: [sources.paths(), models.paths()].concat(),
         models,
         zone,
+        splits,
+        files: hashed,
+        fitting,
         requests: rows,
         source,
         origins,

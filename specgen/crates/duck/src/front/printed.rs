@@ -15,13 +15,14 @@ const UNORDERED: [&str; 4] =
     ["exclude_list", "qualified_exclude_list", "rename_list", "replace_list"];
 
 /// The SQL of a tree, and where its nodes were in the user's text.
+#[derive(Clone)]
 pub struct Printed {
     pub sql: String,
     pub origins: Origins,
 }
 
 /// By where they start in printed SQL: the nodes' lengths there, and their spans in the tree.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Origins(FxHashMap<usize, Vec<(usize, Span)>>);
 
 impl Origins {
@@ -29,6 +30,23 @@ impl Origins {
         let nodes = self.0.get(&printed.start)?;
         let (_, span) = nodes.iter().min_by_key(|(length, _)| length.abs_diff(printed.len()))?;
         Some(span.clone())
+    }
+
+    /// Each node's span in the printed SQL, and in the tree.
+    pub fn pairs(&self) -> Vec<(Span, Span)> {
+        let nodes = self.0.iter().flat_map(|(&start, nodes)| {
+            nodes.iter().map(move |(length, span)| (start..start + length, span.clone()))
+        });
+        let mut pairs: Vec<_> = nodes.collect();
+        pairs.sort_by_key(|(printed, _)| printed.start);
+        pairs
+    }
+
+    pub fn from_pairs(pairs: impl Iterator<Item = (Span, Span)>) -> Self {
+        let mut origins = Self::default();
+        pairs
+            .for_each(|(from, to)| origins.0.entry(from.start).or_default().push((from.len(), to)));
+        origins
     }
 
     /// Notes the positions of `again`, and tells whether it says all that `tree` does.

@@ -60,12 +60,14 @@ impl<'a> Request<'a> {
         options: &Options,
         sources: &Sources,
         rows: Option<&Data>,
+        fitted: Option<&[Column]>,
     ) -> Result<Self> {
         let displaced = displace(db, name)?;
         let has_rows = displaced.is_some();
         let columns = match (&options.input, displaced, sources.fit.as_ref().or(rows)) {
             (Some(input), ..) => ddl::columns(db, input)?,
             (None, Some(columns), _) => columns,
+            (None, None, _) if let Some(columns) = fitted => columns.to_vec(),
             (None, None, Some(file)) => file.columns(db)?,
             (None, None, None) => Vec::new(),
         };

@@ -7,6 +7,7 @@ use specgen_ir::sql::Ident;
 use specgen_ir::types::Column;
 
 use super::catalog::Aggregates;
+use super::fitted::{Fitted, Fitting};
 use super::freeze::Freezer;
 use super::printed::{Origins, Printed};
 use super::request::Request;
@@ -26,13 +27,16 @@ pub struct Residual {
     pub names: Vec<String>,
     pub frozen: Vec<Frozen>,
     pub failures: Vec<Error>,
+    pub fitting: Option<Fitting>,
 }
 
 impl Residual {
-    pub fn new(source: &QueryText, request: &mut Request) -> Result<Self> {
+    /// `stored` takes the place of fitting.
+    pub fn new(source: &QueryText, request: &mut Request, stored: Option<&Fitted>) -> Result<Self> {
         let (db, text) = (request.db, &*source.text);
         let written = parse(db, text)?;
-        let aggregates = if request.has_training || request.has_definitions {
+        let is_fitted = request.has_training || stored.is_some();
+        let aggregates = if is_fitted || request.has_definitions {
             Aggregates::with_macros(db)?
         } else {
             Aggregates::built_in()
@@ -44,24 +48,30 @@ impl Residual {
             request.columns = infer::infer(db, &scopes)?;
         }
         let mut freezer = Freezer::new(db);
-        let fitted = request.has_training.then(|| {
-            request.as_training(|| {
+        let fitted = match stored {
+            Some(stored) => {
+                freezer.frozen.clone_from(&stored.parts);
+                stored.query(db, text)?
+            }
+            None if request.has_training => request.as_training(|| {
                 db.describe(text)?;
                 fit::fit(&mut freezer, &scopes, request)
-            })
-        });
-        let fitted = fitted.transpose()?.flatten();
+            })?,
+            None => None,
+        };
         request.create()?;
 
         let scopes =
             fitted.as_ref().map_or(scopes, |root| Scopes::new(root, request.name, &aggregates));
         let printed = fitted.as_ref().map(|root| Printed::new(db, root)).transpose()?;
+        let fitting =
+            printed.clone().map(|printed| Fitting { printed, parts: freezer.frozen.clone() });
         let columns = match &printed {
             Some(printed) => fitted_columns(db, text, printed),
             None => db.describe(text),
         };
         // A clause that can never be served matters more than a slip that DuckDB finds in it.
-        refuse::check_clauses(&scopes, source, request.has_training)?;
+        refuse::check_clauses(&scopes, source, is_fitted)?;
         let columns = columns?;
         let reference = match &printed {
             Some(printed) => named(&printed.sql, &columns),
@@ -91,7 +101,7 @@ impl Residual {
             || (reference.clone(), None),
             |Printed { sql, origins }| (sql, Some(origins)),
         );
-        Ok(Self { sql, plan, twin, origins, reference, names, frozen, failures })
+        Ok(Self { sql, plan, twin, origins, reference, names, frozen, failures, fitting })
     }
 }
 

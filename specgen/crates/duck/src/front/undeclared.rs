@@ -33,7 +33,7 @@ impl<'a> Undeclared<'a> {
             request.columns.iter().filter(|_| options.input.is_some() || request.has_rows);
         Self {
             statics: statics.collect(),
-            requests: sources.fit.as_ref().or(rows),
+            requests: sources.fit.as_ref().or(rows.filter(|_| sources.fitted.is_none())),
             declared: declared.map(|column| column.name.to_lowercase()).collect(),
         }
     }

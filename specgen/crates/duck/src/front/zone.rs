@@ -63,6 +63,10 @@ pub fn zone_in_doubt(db: &Db, text: &str, options: &Options) -> Result<Option<St
     }
     let Some(zone) = db.default_time_zone()?.filter(|zone| !is_utc(zone)) else { return Ok(None) };
     let sources = Sources::find(options)?;
+    // The question was asked when it was written.
+    if sources.fitted.is_some() {
+        return Ok(None);
+    }
     let mut sql = "SELECT data_type FROM duckdb_columns() WHERE NOT internal \
                    UNION SELECT sql FROM duckdb_views() WHERE NOT internal"
         .to_owned();

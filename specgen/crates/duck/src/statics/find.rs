@@ -15,6 +15,9 @@ use super::uses::Uses;
 /// The bytes of one static's files, or of the training rows'.
 const STATIC_BYTES: u64 = 4 << 30;
 
+/// The extension of what `specgen fit` writes.
+pub const FITTED: &str = "fitted";
+
 /// A table, or a file of them.
 pub struct Static {
     pub name: String,
@@ -35,6 +38,8 @@ pub enum Content {
 pub struct Sources {
     pub statics: Vec<Static>,
     pub fit: Option<Data>,
+    /// The file of what was frozen, if `fit` names one in place of the training rows.
+    pub fitted: Option<PathBuf>,
     /// The folders that hold a table in each file.
     pub folders: Vec<PathBuf>,
 }
@@ -62,8 +67,13 @@ impl Static {
 
 impl Sources {
     pub fn find(options: &Options) -> Result<Self> {
-        let fit = options.fit.as_ref().map(|path| Data::find(&options.base.join(path)));
-        let mut sources = Self { statics: Vec::new(), fit: fit.transpose()?, folders: Vec::new() };
+        let mut fit = options.fit.as_ref().map(|path| options.base.join(path));
+        let fitted = fit.take_if(|path| is_fitted(path) && !path.is_dir());
+        if let Some(path) = &fitted {
+            fs::metadata(path).map_err(|cause| files::unreadable(path, cause))?;
+        }
+        let fit = fit.map(|path| Data::find(&path)).transpose()?;
+        let mut sources = Self { statics: Vec::new(), fit, fitted, folders: Vec::new() };
         for written in &options.statics {
             let (name, path) = split_name(&options.base, written);
             sources.add(name, &path)?;
@@ -105,6 +115,7 @@ impl Sources {
         paths.extend(
             self.fit.iter().flat_map(|data| [&data.files, &data.folders]).flatten().cloned(),
         );
+        paths.extend(self.fitted.clone());
         paths
     }
 
@@ -153,6 +164,11 @@ impl Sources {
         self.statics.push(Static { name, content });
         Ok(())
     }
+}
+
+/// Whether a path is named as what `specgen fit` writes.
+pub fn is_fitted(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(FITTED))
 }
 
 /// Splits `NAME=PATH`. A path that exists is taken whole, since it may hold an `=` itself.

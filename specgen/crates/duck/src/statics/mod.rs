@@ -27,7 +27,7 @@ pub use self::data::Data;
 pub use self::doubt::blame;
 pub use self::exact::{match_names, select_found};
 pub use self::files::{Format, entries, unreadable};
-pub use self::find::{Content, Sources, Static, split_name};
+pub use self::find::{Content, FITTED, Sources, Static, is_fitted, split_name};
 pub use self::uses::Uses;
 use crate::db::Db;
 
@@ -47,6 +47,7 @@ impl Sources {
     pub fn load(&self, db: &Db, rows: Option<&Data>, is_used: impl Fn(&str) -> bool) -> Result<()> {
         let mut allowed: Vec<PathBuf> = self.statics.iter().flat_map(Static::files).collect();
         allowed.extend(self.fit.iter().chain(rows).flat_map(|data| data.files.clone()));
+        allowed.extend(self.fitted.iter().flat_map(|path| with_logs(path)));
         for Static { name, content } in &self.statics {
             let Content::Table { data, is_found } = content else { continue };
             if !is_found || is_used(name) || data.uses.named.contains(&name.to_lowercase()) {
@@ -63,6 +64,12 @@ impl Sources {
         }
         confine(db, &allowed)
     }
+}
+
+/// A database's path, and those of the logs that DuckDB looks for beside it.
+pub fn with_logs(path: &Path) -> Vec<PathBuf> {
+    let logs = ["wal", "wal.checkpoint", "wal.recovery"].map(|end| path.with_added_extension(end));
+    [path.to_owned()].into_iter().chain(logs).collect()
 }
 
 fn load_table(db: &Db, name: &str, data: &Data) -> Result<()> {

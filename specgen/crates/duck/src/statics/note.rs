@@ -9,16 +9,38 @@ use std::path::Path;
 use serde_json::Value as Json;
 use specgen_ir::error::Result;
 use specgen_ir::sql::{Ident, Quoted};
-use specgen_ir::types::Type;
+use specgen_ir::types::{Column, Type};
 use specgen_ir::value::Value;
 
-use super::files::pattern;
+use super::data::Data;
+use super::files::{Format, pattern};
 use crate::db::Db;
 
 const KEY: &str = "specgen.types";
 
+/// The names of the largest units that an INTERVAL's entry can give.
+pub const SPLITS: [&str; 3] = ["Months", "Days", "Hours"];
+
+/// Columns' names, each with one of [`SPLITS`].
+pub type Splits = Vec<(String, &'static str)>;
+
+/// How the durations of those among a file's columns that are `inputs` became intervals.
+pub fn splits(db: &Db, data: &Data, inputs: &[Column]) -> Result<Splits> {
+    fn split(entry: &Json) -> Option<&'static str> {
+        match entry {
+            Json::Object(fields) => fields.values().find_map(split),
+            _ => SPLITS.into_iter().find(|split| entry == split),
+        }
+    }
+    let is_noted = data.format == Format::Parquet && data.path.is_file();
+    let note = is_noted.then(|| read(db, &data.path)).transpose()?;
+    let is_input = |name: &str| inputs.iter().any(|input| input.name.eq_ignore_ascii_case(name));
+    let entries = note.iter().filter_map(Json::as_object).flatten().filter(|it| is_input(it.0));
+    Ok(entries.filter_map(|(name, entry)| Some((name.clone(), split(entry)?))).collect())
+}
+
 /// The note of a Parquet file. It is null if there is none.
-pub fn read(db: &Db, file: &Path) -> Result<Json> {
+fn read(db: &Db, file: &Path) -> Result<Json> {
     let (file, key) = (pattern(file), Quoted(KEY));
     let sql = format!("SELECT value FROM parquet_kv_metadata({}) WHERE key = {key}", Quoted(&file));
     Ok(match &db.query(&sql)?.values[0][..] {
