@@ -47,6 +47,8 @@ pub enum Step {
     /// The same `f64`s, or a trap if one is NaN.
     Known(Tensor),
     Gather(Tensor, Vec<usize>),
+    /// The same at positions that training may have chosen.
+    Select(Tensor, Vec<usize>),
     Concat(Tensor, Tensor),
     Unary(Unary, Tensor),
     Binary(Binary, Tensor, Tensor),
@@ -68,6 +70,7 @@ pub struct Text {
 
 /// The steps from a model's features to its scores.
 pub struct Scorer {
+    pub(super) name: String,
     pub features: usize,
     pub(super) text: Text,
     pub(super) steps: Vec<Step>,
@@ -82,13 +85,17 @@ pub struct Graph {
     pub text: Text,
     steps: Vec<Step>,
     cells: usize,
+    /// If so, no learnt number may decide which steps there are.
+    pub is_for_pack: bool,
+    /// The steps of networks whose last layer has taken its bias.
+    biased: BTreeSet<usize>,
 }
 
 impl Graph {
-    pub fn new(name: &str, features: usize) -> Result<Self> {
+    pub fn new(name: &str, features: usize, is_for_pack: bool) -> Result<Self> {
         let features = check_width(features, "features")?;
-        let (text, steps) = Default::default();
-        Ok(Self { name: name.to_owned(), features, text, steps, cells: 0 })
+        let (text, steps, biased) = Default::default();
+        Ok(Self { name: name.to_owned(), features, text, steps, cells: 0, is_for_pack, biased })
     }
 
     fn push(&mut self, step: Step, real: Real, width: usize) -> Result<Tensor> {
@@ -116,7 +123,9 @@ impl Graph {
         };
         match step {
             Step::Convert(_) => Some(args[0].iter().map(|&number| real.round(number)).collect()),
-            Step::Gather(_, at) => Some(at.iter().map(|&at| args[0][at]).collect()),
+            Step::Gather(_, at) | Step::Select(_, at) => {
+                Some(at.iter().map(|&at| args[0][at]).collect())
+            }
             Step::Concat(..) => Some(args.concat()),
             Step::Unary(op, _) => run(op.kernel(real)),
             Step::Binary(op, ..) => run(op.kernel(real)),
@@ -141,7 +150,9 @@ impl Graph {
         loop {
             (x, at) = match self.steps[x.step] {
                 Step::Features => return Some(at),
-                Step::Gather(inner, ref places) => (inner, places[at]),
+                Step::Gather(inner, ref places) | Step::Select(inner, ref places) => {
+                    (inner, places[at])
+                }
                 Step::Concat(front, _) if at < front.width => (front, at),
                 Step::Concat(front, back) => (back, at - front.width),
                 _ => return None,
@@ -168,15 +179,23 @@ impl Graph {
     }
 
     pub fn gather(&mut self, x: Tensor, at: Vec<usize>) -> Result<Tensor> {
-        if let Some(at) = at.iter().find(|&&at| at >= x.width) {
-            return Err(Error::refused(format!("it reads column {at} of {}", x.width)));
-        }
+        check_positions(x, &at)?;
         let (x, at) = match &self.steps[x.step] {
             Step::Gather(inner, first) => (*inner, at.into_iter().map(|at| first[at]).collect()),
             _ => (x, at),
         };
         let (width, is_all) = (at.len(), at.iter().copied().eq(0..x.width));
         if is_all { Ok(x) } else { self.push(Step::Gather(x, at), x.real, width) }
+    }
+
+    /// [`Graph::gather`] at positions that another training may change.
+    pub fn select(&mut self, x: Tensor, at: Vec<usize>) -> Result<Tensor> {
+        if !self.is_for_pack || x.width == 1 {
+            return self.gather(x, at);
+        }
+        check_positions(x, &at)?;
+        let width = at.len();
+        self.push(Step::Select(x, at), x.real, width)
     }
 
     /// There must be a part. They are joined by halves, so that no number is copied often.
@@ -209,14 +228,41 @@ impl Graph {
             other => Err(Error::refused(format!("it combines {other} numbers with {width}"))),
         };
         let (a, b) = (widened(a)?, widened(b)?);
-        let network = self.extended(a, |layer| then_binary(layer, op, self.known(b)?));
-        self.push(network.unwrap_or(Step::Binary(op, a, b)), a.real, width)
+        let may_fuse = !self.is_for_pack || op == Binary::Add && !self.biased.contains(&a.step);
+        let fused = |layer: &Layer| then_binary(layer, op, self.known(b).filter(|_| may_fuse)?);
+        let Some(network) = self.extended(a, fused) else {
+            return self.push(Step::Binary(op, a, b), a.real, width);
+        };
+        self.biased.insert(self.steps.len());
+        self.push(network, a.real, width)
+    }
+
+    /// `x`, but no less than zero.
+    pub fn rectify(&mut self, x: Tensor) -> Result<Tensor> {
+        match self.extended(x, |layer| then_binary(layer, Binary::AtLeast, &[0.0])) {
+            Some(network) => self.push(network, x.real, x.width),
+            None => self.by(Binary::AtLeast, x, &[0.0]),
+        }
     }
 
     /// [`Graph::binary`] with a constant on the right.
     pub fn by(&mut self, op: Binary, x: Tensor, values: &[f64]) -> Result<Tensor> {
         let constant = self.constant(x.real, values.to_vec())?;
         self.binary(op, x, constant)
+    }
+
+    /// [`Graph::by`], for numbers that a file may lack. A pack then holds those that change nothing.
+    pub fn by_any(&mut self, op: Binary, x: Tensor, values: Option<&[f64]>) -> Result<Tensor> {
+        let neutral = match op {
+            Binary::Add => -0.0,
+            Binary::Multiply | Binary::Divide => 1.0,
+            _ => return Err(Error::internal("a step has no neutral number")),
+        };
+        match values {
+            Some(values) => self.by(op, x, values),
+            None if self.is_for_pack => self.by(op, x, &[neutral]),
+            None => Ok(x),
+        }
     }
 
     /// The layers and the input of the network that gives `x`.
@@ -235,7 +281,7 @@ impl Graph {
     }
 
     pub fn forest(&mut self, mut forest: Forest, x: Tensor) -> Result<Tensor> {
-        let used = self.gather(x, forest.compact())?;
+        let used = if self.is_for_pack { x } else { self.gather(x, forest.compact())? };
         let mut x = self.convert(used, Real::F64)?;
         let (real, width) = (forest.real, forest.start.len());
         if forest.takes_start {
@@ -276,12 +322,17 @@ impl Graph {
             }
         }
         (0..steps.len()).filter(|at| !order.contains(at)).for_each(|at| steps[at] = Step::Features);
-        Scorer { features, text, steps, prediction, margin }
+        Scorer { name, features, text, steps, prediction, margin }
     }
 }
 
 fn model(kind: Kind, x: Tensor) -> Step {
     Step::Model(Model::new(String::new(), kind), x)
+}
+
+fn check_positions(x: Tensor, at: &[usize]) -> Result<()> {
+    let beyond = at.iter().find(|&&at| at >= x.width);
+    beyond.map_or(Ok(()), |at| Err(Error::refused(format!("it reads column {at} of {}", x.width))))
 }
 
 fn check_layer(x: Tensor, width: usize, weights: &[f64]) -> Result<usize> {

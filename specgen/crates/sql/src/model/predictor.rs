@@ -31,11 +31,12 @@ pub struct Rounds {
 }
 
 /// What a call can change in a model's steps.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Variant {
     /// `None` for all.
     pub rounds: Option<usize>,
     pub has_base_margin: bool,
+    pub is_for_pack: bool,
 }
 
 type Build = Box<dyn Fn(&str, Variant) -> Result<Scorer> + Send + Sync>;
@@ -54,51 +55,61 @@ pub struct Predictor {
     pub(super) missing: Option<f64>,
     /// The steps of the default [`Variant`].
     pub(super) whole: Arc<Scorer>,
-    build: Option<Build>,
-    /// Calls of one variant share its forest.
-    variants: Mutex<HashMap<Variant, Arc<Scorer>>>,
+    build: Build,
+    /// By name, and by whether they are for a pack. Calls of one variant share its forest.
+    variants: Mutex<HashMap<(String, bool), Arc<Scorer>>>,
 }
 
 impl Predictor {
-    /// A model that has no variants.
-    pub(super) fn fixed(name: &str, library: Library, scorer: Scorer) -> Self {
-        Self {
-            name: name.to_owned(),
-            library,
-            family: None,
-            features: scorer.features,
-            names: Names::default(),
-            encoding: Encoding::default(),
-            rounds: None,
-            missing: None,
-            whole: Arc::new(scorer),
-            build: None,
-            variants: Mutex::default(),
-        }
-    }
-
     /// `build` gives the steps of a variant, under a name of its own.
-    pub(super) fn boosted(
+    pub(super) fn new(
         name: &str,
         library: Library,
         build: impl Fn(&str, Variant) -> Result<Scorer> + Send + Sync + 'static,
     ) -> Result<Self> {
         let whole = build(name, Variant::default())?;
-        Ok(Self { build: Some(Box::new(build)), ..Self::fixed(name, library, whole) })
+        Ok(Self {
+            name: name.to_owned(),
+            library,
+            family: None,
+            features: whole.features,
+            names: Names::default(),
+            encoding: Encoding::default(),
+            rounds: None,
+            missing: None,
+            whole: Arc::new(whole),
+            build: Box::new(build),
+            variants: Mutex::default(),
+        })
     }
 
-    pub(super) fn scorer(&self, variant: Variant) -> Result<Arc<Scorer>> {
-        let Some(build) = self.build.as_ref().filter(|_| variant != Variant::default()) else {
+    /// The steps for a call with this `rounds`.
+    pub(super) fn scorer(
+        &self,
+        asked: Option<&Value>,
+        has_base_margin: bool,
+        is_for_pack: bool,
+    ) -> Result<Arc<Scorer>> {
+        let variant = Variant { rounds: self.rounds_for(asked)?, has_base_margin, is_for_pack };
+        if variant == Variant::default() {
             return Ok(self.whole.clone());
+        }
+        // With a pack, calls share a forest only if they would for every file.
+        let may_stop_early = self.library == Library::XgBoost && self.rounds.is_some();
+        let rounds = match asked.filter(|_| is_for_pack) {
+            Some(Value::Int(count)) => Some(count.to_string()),
+            Some(word) => word.as_text().filter(|_| may_stop_early).map(str::to_owned),
+            None => variant.rounds.filter(|_| !is_for_pack).map(|count| count.to_string()),
         };
+        let rounds = rounds.map(|rounds| format!("/{rounds} rounds")).unwrap_or_default();
+        let margin = if has_base_margin { "/base margin" } else { "" };
+        let key = (format!("{}{rounds}{margin}", self.name), is_for_pack);
         let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = variants.get(&variant) {
+        if let Some(known) = variants.get(&key) {
             return Ok(known.clone());
         }
-        let rounds = variant.rounds.map(|count| format!("/{count} rounds")).unwrap_or_default();
-        let margin = if variant.has_base_margin { "/base margin" } else { "" };
-        let scorer = Arc::new(build(&format!("{}{rounds}{margin}", self.name), variant)?);
-        variants.insert(variant, scorer.clone());
+        let scorer = Arc::new((self.build)(&key.0, variant)?);
+        variants.insert(key, scorer.clone());
         Ok(scorer)
     }
 
@@ -123,7 +134,7 @@ impl Predictor {
     }
 
     /// How many rounds count for a call with this `rounds`; `None` for all.
-    pub(super) fn rounds_for(&self, asked: Option<&Value>) -> Result<Option<usize>> {
+    fn rounds_for(&self, asked: Option<&Value>) -> Result<Option<usize>> {
         let (name, word) = (&self.name, asked.and_then(Value::as_text));
         let Some(Rounds { count, best, stops_at_best }) = self.rounds else {
             if asked.is_none() || word == Some("all") {

@@ -9,6 +9,7 @@ use specgen_ir::{Builder, Lane, Model, Ty, Var};
 use specgen_runtime::__v1::Full;
 use specgen_runtime::{List, TrapKind};
 
+use super::data::Place;
 use super::graph::{Scorer, Step, Tensor, needed};
 use crate::functions::{Kernel, kernel};
 
@@ -84,7 +85,7 @@ impl Vector {
         Self { real, width: items.len(), form: Form::Apart(items) }
     }
 
-    fn of_list(real: Real, width: usize, list: Var) -> Self {
+    pub fn of_list(real: Real, width: usize, list: Var) -> Self {
         Self { real, width, form: Form::List(list) }
     }
 
@@ -149,14 +150,21 @@ impl Vector {
     }
 
     fn gather(&self, b: &mut Builder, at: &[usize]) -> Self {
-        let (Form::List(list), 2..) = (&self.form, at.len()) else {
+        let (Form::List(_), 2..) = (&self.form, at.len()) else {
             return Self::of_items(self.real, at.iter().map(|&at| self.item(b, at)).collect());
         };
-        let positions = Value::List(at.iter().map(|&at| Value::Int(at as i128)).collect());
-        let positions = b.constant(Ty::of(&Type::list(Type::INTEGER)), positions);
-        let gather = step!(self.real, gather(List<T>, List<i32>));
-        Self::of_list(self.real, at.len(), b.call(gather, &[*list, positions]).value)
+        let positions = b.constant(Ty::of(&Type::list(Type::INTEGER)), positions(at));
+        self.at_positions(b, positions, at.len())
     }
+
+    fn at_positions(&self, b: &mut Builder, positions: Var, width: usize) -> Self {
+        let (gather, list) = (step!(self.real, gather(List<T>, List<i32>)), self.list(b));
+        Self::of_list(self.real, width, b.call(gather, &[list, positions]).value)
+    }
+}
+
+fn positions(at: &[usize]) -> Value {
+    Value::List(at.iter().map(|&at| Value::Int(at as i128)).collect())
 }
 
 impl Step {
@@ -166,6 +174,7 @@ impl Step {
             Self::Convert(x)
             | Self::Known(x)
             | Self::Gather(x, _)
+            | Self::Select(x, _)
             | Self::Unary(_, x)
             | Self::Model(_, x) => {
                 vec![x]
@@ -174,8 +183,15 @@ impl Step {
         }
     }
 
-    fn lower(&self, b: &mut Builder, result: Tensor, inputs: &Inputs, args: &[&Vector]) -> Vector {
-        let Tensor { real, width, .. } = result;
+    fn lower(
+        &self,
+        b: &mut Builder,
+        (model, result): (&str, Tensor),
+        inputs: &Inputs,
+        args: &[&Vector],
+    ) -> Vector {
+        let Tensor { real, width, step } = result;
+        let place = |what| Place { model, what, number: step as u64 };
         let kernel = match self {
             Self::Features => return inputs.features.convert(b, real),
             Self::BaseMargin => {
@@ -195,11 +211,15 @@ impl Step {
                 return args[0].clone();
             }
             Self::Gather(_, at) => return args[0].gather(b, at),
+            Self::Select(_, at) => {
+                let at = place("columns").read(b, Type::list(Type::INTEGER), positions(at));
+                return args[0].at_positions(b, at, width);
+            }
             Self::Model(model, _) => {
                 return Vector::of_list(real, width, args[0].through(b, model));
             }
             Self::Constant(values) => {
-                let list = b.constant(Ty::of(&real.list()), real.values(values));
+                let list = place("numbers").read(b, real.list(), real.values(values));
                 return Vector::of_list(real, width, list);
             }
             Self::Concat(..) => match (&args[0].form, &args[1].form) {
@@ -223,7 +243,7 @@ impl Scorer {
         for result in needed(&self.steps, output) {
             let step = &self.steps[result.step];
             let args: Vec<&Vector> = step.operands().iter().map(|x| &vectors[&x.step]).collect();
-            vectors.insert(result.step, step.lower(b, result, inputs, &args));
+            vectors.insert(result.step, step.lower(b, (&self.name, result), inputs, &args));
         }
         vectors[&output.step].clone()
     }

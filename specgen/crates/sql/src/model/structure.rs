@@ -34,7 +34,8 @@ impl Predictor {
         let (outputs, steps) = match &self.family {
             Some(family) => (outputs, family.clone()),
             None => {
-                let scorer = &self.whole;
+                // Steps that are too many for a pack are refused when they are called.
+                let scorer = self.scorer(None, false, true).unwrap_or_else(|_| self.whole.clone());
                 unsaid += &scorer.in_full();
                 (counted(scorer.output(false).width, "output"), scorer.in_brief())
             }
@@ -64,6 +65,7 @@ impl Step {
             Self::Convert(_) => "convert",
             Self::Known(_) => "known",
             Self::Gather(..) => "gather",
+            Self::Select(..) => "select",
             Self::Concat(..) => "concat",
             Self::Unary(op, _) => op.word(),
             Self::Binary(op, ..) => op.word(),
@@ -87,7 +89,7 @@ impl Scorer {
         let more = (words.len() > MOST_SHOWN).then_some("more");
         match &words.into_iter().take(MOST_SHOWN).chain(more).collect::<Vec<_>>()[..] {
             [] => "identity".to_owned(),
-            words => words.join(" then ").replace('_', " "),
+            words => format!("steps {}", words.join(" ")),
         }
     }
 

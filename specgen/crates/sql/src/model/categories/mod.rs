@@ -2,11 +2,13 @@
 
 mod lookup;
 mod owners;
+mod tables;
 
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 
 pub use self::owners::Seen;
+pub use self::tables::{Question, Tables};
 use super::predictor::{Library, Predictor};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,7 +53,7 @@ impl Default for Encoding {
 }
 
 /// What a call says of the numbers that it passes for categories.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Numbers {
     Unsaid,
     /// It passes them by name, and so as values.
@@ -121,6 +123,17 @@ impl Category {
 }
 
 impl Predictor {
+    /// Whether any file of its library could have [`Predictor::readings`] take this for a category.
+    pub(super) fn may_be_category(&self, ty: &Type, numbers: Numbers) -> bool {
+        match (self.library, numbers) {
+            (Library::Onnx, _) => false,
+            _ if is_text(ty) => true,
+            (_, Numbers::Codes) => false,
+            (Library::XgBoost, Numbers::Unsaid) => *ty == Type::Boolean,
+            _ => *ty != Type::Null,
+        }
+    }
+
     /// How to read each argument, given their types.
     pub(super) fn readings<'a>(
         &'a self,

@@ -78,12 +78,12 @@ pub fn read(name: &str, text: &str) -> Result<Predictor> {
     let encoding = features::encoding(&header, tail, &forest)?;
     let (count, is_mean) = (trees / outputs, header.text("average_output").is_ok());
     let link = Link::of(header.text("objective").unwrap_or("custom"))?;
-    let mut predictor = Predictor::boosted(name, Library::LightGbm, move |name, variant| {
-        let (mut graph, rounds) = (Graph::new(name, features)?, variant.rounds.unwrap_or(count));
+    let mut predictor = Predictor::new(name, Library::LightGbm, move |name, variant| {
+        let mut graph = Graph::new(name, features, variant.is_for_pack)?;
+        let rounds = variant.rounds.unwrap_or(count);
         let x = graph.features(Real::F64)?;
         let margin = graph.forest(forest.first(rounds * outputs), x)?;
-        let mean =
-            if is_mean { graph.by(Binary::Divide, margin, &[rounds as f64])? } else { margin };
+        let mean = graph.by_any(Binary::Divide, margin, is_mean.then_some(&[rounds as f64]))?;
         let prediction = link.apply(&mut graph, mean)?;
         Ok(graph.finish(prediction, margin))
     })?;
@@ -149,7 +149,7 @@ impl Link {
             Self::Softmax => graph.unary(Unary::Softmax, x),
             Self::Softplus => graph.unary(Unary::Softplus, x),
             Self::Logistic(slope) => {
-                let x = if slope == 1.0 { x } else { graph.by(Binary::Multiply, x, &[slope])? };
+                let x = graph.by_any(Binary::Multiply, x, (slope != 1.0).then_some(&[slope]))?;
                 graph.unary(Unary::Logistic, x)
             }
         }

@@ -91,7 +91,7 @@ impl Reader<'_> {
         let x = self.graph.convert(x, Real::F32)?;
         let product = self.multiply(x, &node.numbers("coefficients")?, true)?;
         match &node.numbers("intercepts")?[..] {
-            [] => Ok(product),
+            [] => self.graph.by_any(Binary::Add, product, None),
             all if all.len() == product.width => self.graph.by(Binary::Add, product, all),
             _ => Err(Error::refused(format!("its coefficients do not fit {} inputs", x.width))),
         }
@@ -125,7 +125,11 @@ impl Reader<'_> {
         let signed = self.graph.by(Binary::Multiply, score, &[-1.0, 1.0])?;
         match node.text("post_transform", "NONE") {
             "NONE" if is_share => self.by(&Array::row(signed), Binary::Add, &[1.0, 0.0]),
-            "NONE" | "LOGISTIC" => self.transform(node, signed),
+            "NONE" => {
+                let margins = self.graph.by_any(Binary::Add, signed, None)?;
+                self.transform(node, margins)
+            }
+            "LOGISTIC" => self.transform(node, signed),
             other => Err(unknown("post_transform", other)),
         }
     }

@@ -106,14 +106,15 @@ impl Reader<'_> {
     ) -> Result<Tensor> {
         let (count, mut pairs) = (values.len(), Vec::from_iter(keys.iter().copied().zip(values)));
         let mut sought = x.tensor;
-        if let Some(at) = self.missing_key(x, keys)?.filter(|&at| at < count) {
-            pairs.push((NULL_TEXT, pairs[at].1));
-            // A missing number is looked up as missing text is.
-            if x.element != Element::Text {
+        let missing = self.missing_key(x, keys)?.filter(|&at| at < count);
+        pairs.extend(missing.map(|at| (NULL_TEXT, pairs[at].1)));
+        // A missing number is looked up as missing text is.
+        if x.element != Element::Text && (missing.is_some() || self.graph.is_for_pack) {
+            if let Some(at) = missing {
                 pairs.swap_remove(at);
-                sought = self.graph.convert(sought, Real::F64)?;
-                sought = self.graph.by(Binary::Impute, sought, &[NULL_TEXT])?;
             }
+            sought = self.graph.convert(sought, Real::F64)?;
+            sought = self.graph.by(Binary::Impute, sought, &[NULL_TEXT])?;
         }
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         if count != keys.len() || !pairs.is_sorted_by(|a, b| a.0 < b.0) {

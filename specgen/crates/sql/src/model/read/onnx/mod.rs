@@ -13,6 +13,7 @@ mod shapes;
 mod trees;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use prost::Message;
 use specgen_ir::error::{Error, Result};
@@ -22,9 +23,9 @@ use self::array::{Array, Element, size};
 use self::proto::{Constant, DOUBLE, FLOAT, INT64, Node, Port, exactly};
 use super::{natural, text, unknown};
 use crate::model::Predictor;
-use crate::model::graph::Graph;
+use crate::model::graph::{Graph, Scorer, check_width};
 use crate::model::names::Names;
-use crate::model::predictor::Library;
+use crate::model::predictor::{Library, Variant};
 use crate::model::steps::Unary;
 
 const ML: &str = "ai.onnx.ml";
@@ -46,8 +47,6 @@ enum Operand<'a> {
 struct Reader<'a> {
     graph: Graph,
     values: HashMap<&'a str, Operand<'a>>,
-    /// For each feature, its input's name if it is all of that input.
-    names: Vec<String>,
 }
 
 pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
@@ -64,7 +63,15 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
     }
     let file = model.graph.filter(|_| !model.opset_import.is_empty());
     let file = file.ok_or_else(|| Error::refused("it has no graph, or no operator set"))?;
-    let mut reader = Reader::new(name, &file)?;
+    let names = feature_names(&file)?;
+    let build = move |name: &str, variant: Variant| scorer(name, &file, variant.is_for_pack);
+    let mut predictor = Predictor::new(name, Library::Onnx, build)?;
+    predictor.names = Names::Given(names);
+    Ok(predictor)
+}
+
+fn scorer(name: &str, file: &proto::Graph, is_for_pack: bool) -> Result<Scorer> {
+    let mut reader = Reader::new(name, file, is_for_pack)?;
     let output = result(&file.output)?;
     let mut needed = HashSet::from([output]);
     for node in file.node.iter().rev() {
@@ -78,10 +85,38 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
         }
     }
     let Array { tensor, margin, .. } = reader.named(output)?;
-    let scorer = reader.graph.finish(tensor, margin.unwrap_or(tensor));
-    let mut predictor = Predictor::fixed(name, Library::Onnx, scorer);
-    predictor.names = Names::Given(reader.names);
-    Ok(predictor)
+    Ok(reader.graph.finish(tensor, margin.unwrap_or(tensor)))
+}
+
+/// An input of a graph.
+struct Input<'a> {
+    name: &'a str,
+    features: Range<usize>,
+    shape: (Vec<usize>, Element, Real),
+}
+
+/// The features are the elements of the inputs, one input after another. It also gives their number.
+fn inputs(file: &proto::Graph) -> Result<(Vec<Input<'_>>, usize)> {
+    let stored: HashSet<&str> = file.initializer.iter().map(|tensor| &*tensor.name).collect();
+    let (mut inputs, mut count) = (Vec::new(), 0);
+    for port in file.input.iter().filter(|port| !stored.contains(&*port.name)) {
+        let (shape, first) = (row_shape(port)?, count);
+        count += size(&shape.0)?;
+        inputs.push(Input { name: &port.name, features: first..count, shape });
+    }
+    Ok((inputs, check_width(count, "features")?))
+}
+
+/// For each feature, its input's name if it is all of that input.
+fn feature_names(file: &proto::Graph) -> Result<Vec<String>> {
+    let (inputs, count) = inputs(file)?;
+    let mut names = vec![String::new(); count];
+    for Input { name, features, .. } in inputs {
+        if let [only] = &mut names[features] {
+            *only = name.to_owned();
+        }
+    }
+    Ok(names)
 }
 
 /// The one output that is not a label. A ZipMap's is no tensor.
@@ -127,23 +162,13 @@ fn row_shape(port: &Port) -> Result<(Vec<usize>, Element, Real)> {
 }
 
 impl<'a> Reader<'a> {
-    /// The features are the elements of the inputs, one input after another.
-    fn new(name: &str, file: &'a proto::Graph) -> Result<Self> {
+    fn new(name: &str, file: &'a proto::Graph, is_for_pack: bool) -> Result<Self> {
         let stored = file.initializer.iter().map(|tensor| (&*tensor.name, Operand::Stored(tensor)));
-        let (mut values, mut ports, mut count) = (stored.collect::<HashMap<_, _>>(), Vec::new(), 0);
-        for port in file.input.iter().filter(|port| !values.contains_key(&*port.name)) {
-            let (shape, first) = (row_shape(port)?, count);
-            count += size(&shape.0)?;
-            ports.push((&*port.name, first..count, shape));
-        }
-        let mut graph = Graph::new(name, count)?;
+        let (mut values, (inputs, count)) = (stored.collect::<HashMap<_, _>>(), inputs(file)?);
+        let mut graph = Graph::new(name, count, is_for_pack)?;
         graph.text.words = words(file)?;
         let (singles, doubles) = (graph.features(Real::F32)?, graph.features(Real::F64)?);
-        let mut names = vec![String::new(); count];
-        for (name, features, (dims, element, real)) in ports {
-            if let [only] = &mut names[features.clone()] {
-                *only = name.to_owned();
-            }
+        for Input { name, features, shape: (dims, element, real) } in inputs {
             let all = if real == Real::F32 { singles } else { doubles };
             let mut tensor = graph.gather(all, features.clone().collect())?;
             match element {
@@ -153,7 +178,7 @@ impl<'a> Reader<'a> {
             }
             values.insert(name, Operand::Array(Array::new(tensor, dims, element)));
         }
-        Ok(Self { graph, values, names })
+        Ok(Self { graph, values })
     }
 
     fn add(&mut self, node: &'a Node) -> Result<()> {

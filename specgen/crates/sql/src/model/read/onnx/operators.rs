@@ -40,7 +40,7 @@ impl Reader<'_> {
                 x.whole_axis(node.int("axis", -1))?;
                 self.link(Unary::Softmax, x)
             }
-            "Relu" => self.by(x, Binary::AtLeast, &[0.0]),
+            "Relu" => Ok(x.with(self.graph.rectify(x.tensor)?)),
             "LeakyRelu" => self.by(x, Binary::Leak, &[node.float("alpha", 0.01)]),
             "Clip" => self.clip(node, x.clone()),
             "Cast" => self.cast(x, node.int("to", 0)),

@@ -136,15 +136,8 @@ impl Reader<'_> {
         };
         let listed = listed.iter().map(|&at| within(at as i64, x.dims[axis]));
         let listed: Vec<usize> = listed.collect::<Result<_>>()?;
-        self.slices(&x, axis, &listed, dims)
-    }
-
-    fn slices(&mut self, x: &Array, axis: usize, at: &[usize], dims: Vec<usize>) -> Result<Array> {
-        let (inner, mut positions) = (x.strides()[axis], Vec::with_capacity(size(&dims)?));
-        for start in (0..x.tensor.width).step_by(x.dims[axis] * inner) {
-            positions.extend(at.iter().flat_map(|at| start + at * inner..start + (at + 1) * inner));
-        }
-        self.moved(x, positions, dims)
+        // A selection of features is learnt.
+        x.with(self.graph.select(x.tensor, slices(&x, axis, &listed, &dims)?)?).shaped(dims)
     }
 
     fn slice(&mut self, node: &Node) -> Result<Array> {
@@ -158,10 +151,19 @@ impl Reader<'_> {
             let axis = x.axis(axes.get(at).copied().unwrap_or(at as i64))?;
             let (kept, mut dims) = (Vec::from_iter(run(start, end, x.dims[axis])), x.dims.clone());
             dims[axis] = kept.len();
-            x = self.slices(&x, axis, &kept, dims)?;
+            x = self.moved(&x, slices(&x, axis, &kept, &dims)?, dims)?;
         }
         Ok(x)
     }
+}
+
+/// The positions of the elements of some slices along an axis, which have the shape `dims`.
+fn slices(x: &Array, axis: usize, at: &[usize], dims: &[usize]) -> Result<Vec<usize>> {
+    let (inner, mut positions) = (x.strides()[axis], Vec::with_capacity(size(dims)?));
+    for start in (0..x.tensor.width).step_by(x.dims[axis] * inner) {
+        positions.extend(at.iter().flat_map(|at| start + at * inner..start + (at + 1) * inner));
+    }
+    Ok(positions)
 }
 
 /// The part of `count` positions between two ends, which are from the last if negative.

@@ -52,7 +52,7 @@ impl Reader<'_> {
 
     fn add_base(&mut self, node: &Node, sums: Tensor) -> Result<Tensor> {
         match &node.numbers("base_values")?[..] {
-            [] => Ok(sums),
+            [] => self.graph.by_any(Binary::Add, sums, None),
             all if all.len() == sums.width => self.graph.by(Binary::Add, sums, all),
             _ => Err(Error::refused(format!("`base_values` is not {} numbers", sums.width))),
         }

@@ -183,7 +183,7 @@ fn read(name: &str, File { learner, version }: File) -> Result<Predictor> {
     let ends = model.round_ends(&forest)?;
     let rounds = learner.attributes.rounds(ends.len())?;
     let miscounts_margin = booster.name == "dart" && rounds.stops_at_best;
-    let mut predictor = Predictor::boosted(name, Library::XgBoost, move |name, variant| {
+    let mut predictor = Predictor::new(name, Library::XgBoost, move |name, variant| {
         if variant.has_base_margin && miscounts_margin {
             return Err(Error::refused(
                 "an estimator's `predict` adds `base_margin` again for each tree of `dart`, which \
@@ -193,7 +193,7 @@ fn read(name: &str, File { learner, version }: File) -> Result<Predictor> {
         }
         let mut forest = forest.first(variant.rounds.map_or(forest.trees.len(), |n| ends[n - 1]));
         forest.takes_start = variant.has_base_margin;
-        let mut graph = Graph::new(name, features)?;
+        let mut graph = Graph::new(name, features, variant.is_for_pack)?;
         let x = graph.features(Real::F32)?;
         let margin = graph.forest(forest, x)?;
         let prediction = link.apply(&mut graph, margin)?;
@@ -212,8 +212,9 @@ fn linear(
     link: Link,
 ) -> Result<Predictor> {
     let intercepts = weights.split_off(weights.len().saturating_sub(start.len()));
-    Predictor::boosted(name, Library::XgBoost, move |name, variant| {
-        let (mut graph, outputs) = (Graph::new(name, features)?, intercepts.len());
+    Predictor::new(name, Library::XgBoost, move |name, variant| {
+        let (mut graph, outputs) =
+            (Graph::new(name, features, variant.is_for_pack)?, intercepts.len());
         let x = graph.features(Real::F32)?;
         let present = graph.by(Binary::Impute, x, &[0.0])?;
         let margin = if variant.has_base_margin {
