@@ -7,6 +7,7 @@ mod kernels;
 mod loaded;
 mod nearest;
 mod products;
+mod retrained;
 mod trees;
 
 use specgen_duck::check::{self, Answer, Oracle, same_answer};
