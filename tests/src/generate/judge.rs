@@ -18,14 +18,8 @@ use crate::run::{Backend, Built, Job, Session, caught, is_unanswered, run};
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// Operators whose result can depend on an order of rows that SQL leaves open.
-const ORDER_DEPENDENT: [&str; 6] = [
-    "LOGICAL_AGGREGATE_AND_GROUP_BY",
-    "LOGICAL_ASOF_JOIN",
-    "LOGICAL_DISTINCT",
-    "LOGICAL_LIMIT",
-    "LOGICAL_TOP_N",
-    "LOGICAL_WINDOW",
-];
+const ORDER_DEPENDENT: [&str; 6] =
+    ["AGGREGATE_AND_GROUP_BY", "ASOF_JOIN", "DISTINCT", "LIMIT", "TOP_N", "WINDOW"];
 
 pub enum Outcome {
     /// DuckDB does not accept the query either.
@@ -108,8 +102,8 @@ impl<'a> Judge<'a> {
         let mut shuffled = trial.clone();
         let mut rng = fastrand::Rng::with_seed(0);
         shuffled.statics.iter_mut().for_each(|table| rng.shuffle(&mut table.rows));
-        let plan = built.prepared.plan.to_string();
-        let is_order_open = ORDER_DEPENDENT.iter().any(|operator| plan.contains(operator));
+        let mut operators = built.prepared.plan.operator_names();
+        let is_order_open = operators.any(|name| ORDER_DEPENDENT.contains(&name));
         let is_comparable = !trial.statics.is_empty() && !is_order_open;
         let variants =
             [("without rewrites", trial, true), ("with shuffled statics", &shuffled, false)];

@@ -142,7 +142,8 @@ fn a_plan_has_one_join_for_all_the_windows_of_a_partition() {
     let scores = scores.collect::<Vec<_>>().join(", ");
     let sql = format!("SELECT {scores} FROM __THIS__ WINDOW w AS (PARTITION BY g)");
     check(&[("by_g:3 overall:1", &sql)]);
-    assert_eq!(project().built(&sql).prepared.plan.to_string().matches("_JOIN\"").count(), 2);
+    let plan = project().built(&sql).prepared.plan;
+    assert_eq!(plan.operator_names().filter(|name| name.ends_with("_JOIN")).count(), 2);
 }
 
 /// Were each row's frame added up anew, this would pass the limit of time for a part.

@@ -1,6 +1,6 @@
 //! Each largest static part becomes a table, and the answer stays the same.
 
-use serde_json::Value as Json;
+use specgen_duck::decode::Use;
 
 use super::Project;
 
@@ -134,19 +134,15 @@ fn a_part_that_fails_is_left_and_blamed() {
 
 #[test]
 fn positions_of_the_plan_are_found_in_the_text() {
-    fn call<'a>(plan: &'a Json, name: &str) -> Option<&'a Json> {
-        match plan {
-            _ if plan["qname"]["path"][2] == name => Some(plan),
-            Json::Object(fields) => fields.values().find_map(|field| call(field, name)),
-            _ => plan.as_array()?.iter().find_map(|item| call(item, name)),
-        }
-    }
     for tail in ["", ", (SELECT max(v) FROM h)"] {
         let sql =
             format!("\u{feff}-- \u{a0}é\r\nSELECT\u{3000}'\u{a0}',   upper( s ) FROM req{tail};");
         let prepared = project().built(&sql).prepared;
-        let at = |field| call(&prepared.plan, "upper").unwrap()[field].as_u64().unwrap() as usize;
-        let span = prepared.locate(at("query_location"), at("query_location_length"));
+        let bound = prepared.plan.uses().find_map(|used| match used {
+            Use::Call { name: "upper", span, .. } => span,
+            _ => None,
+        });
+        let span = bound.and_then(|span| prepared.locate(span.start, span.len()));
         assert_eq!(&sql[span.unwrap()], "upper( s )");
     }
 }

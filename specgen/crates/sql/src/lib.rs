@@ -3,7 +3,6 @@
 #![allow(missing_docs, reason = "it is no part of the API")]
 
 pub mod functions;
-pub mod json;
 pub mod lower;
 pub mod model;
 pub mod plan;

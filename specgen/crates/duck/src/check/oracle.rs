@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::slice::from_ref;
 use std::time::Instant;
 
-use serde_json::Value as Json;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
@@ -15,9 +14,8 @@ use super::verdict::{same_rows, sorted};
 use super::{Answer, Verdict};
 use crate::compile::Compiled;
 use crate::db::{Db, Rows, Statement, trap_kind};
+use crate::decode::BoundPlan;
 use crate::front::Prepared;
-
-const ASOF: &str = "LOGICAL_ASOF_JOIN";
 
 /// How many requests DuckDB is given at once. A batch that differs is run again one by one.
 const BATCH: usize = 256;
@@ -52,9 +50,9 @@ impl<'a> Oracle<'a> {
             columns.fill(Slack::Any);
         }
         // The plan lacks the parts that were frozen.
-        let is_reusable = !has_asof(&prepared.plan)
+        let is_reusable = !prepared.plan.has_asof_join()
             && (prepared.frozen.is_empty()
-                || db.plan(&prepared.reference).is_ok_and(|plan| !has_asof(&plan)));
+                || BoundPlan::of(db, &prepared.reference).is_ok_and(|plan| !plan.has_asof_join()));
         Self {
             db,
             prepared,
@@ -157,15 +155,4 @@ fn is_tagged(requests: &[Vec<Value>], answers: &[&[Vec<Value>]]) -> bool {
             pairs.all(|(request, rows)| rows.iter().all(|row| row[output] == request[input]))
         })
     })
-}
-
-fn has_asof(plan: &Json) -> bool {
-    let mut operators = vec![plan];
-    while let Some(operator) = operators.pop() {
-        if operator["type"] == ASOF {
-            return true;
-        }
-        operators.extend(operator["children"].as_array().into_iter().flatten());
-    }
-    false
 }

@@ -5,7 +5,7 @@ mod json;
 mod names;
 mod raw;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod zones;
 
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -210,8 +210,9 @@ impl Db {
         })
     }
 
-    /// The root operator of the bound plan of the user's SQL. Fields that are null or empty are left out.
-    pub fn plan(&self, sql: &str) -> Result<Json> {
+    /// The root operator of the bound plan of the user's SQL, for `decode` to read. Fields that are
+    /// null or empty are left out.
+    pub(crate) fn plan(&self, sql: &str) -> Result<Json> {
         let call =
             "json_serialize_plan($1, optimize := false, skip_null := true, skip_empty := true)";
         let text = self.guarded(|| self.call(call, sql))?;

@@ -1,11 +1,10 @@
 use specgen_ir::types::Type;
 use specgen_runtime::TrapKind;
-use specgen_sql::json::json_value;
 
 use super::*;
 
 /// The least, the greatest and a NULL of each type that the request path can hold.
-fn extremes(db: &Db) -> Rows {
+pub(crate) fn extremes(db: &Db) -> Rows {
     let all = db.describe("FROM test_all_types()").unwrap();
     let held = all.iter().filter(|column| column.ty.unsupported().is_none());
     let held: Vec<_> = held.map(|column| Ident(&column.name).to_string()).collect();
@@ -33,7 +32,7 @@ fn every_type_is_stored_as_it_was_read() {
 }
 
 #[test]
-fn literals_and_plans_keep_the_type_and_the_bits() {
+fn literals_keep_the_type_and_the_bits() {
     let db = Db::open().unwrap();
     let rows = extremes(&db);
     for (column, values) in rows.columns.iter().zip(&rows.values) {
@@ -41,11 +40,6 @@ fn literals_and_plans_keep_the_type_and_the_bits() {
             let sql = literal(&column.ty, value);
             let back = db.query(&format!("SELECT {sql}")).unwrap();
             assert_eq!((&back.columns[0].ty, &back.values[0][0]), (&column.ty, value), "{sql}");
-            // A variable reaches the plan as a constant.
-            db.execute(&format!("SET VARIABLE v = {sql}")).unwrap();
-            let plan = db.plan("SELECT getvariable('v')").unwrap();
-            let (ty, constant) = json_value(&plan["expressions"][0]["value"]).unwrap();
-            assert!(ty == column.ty && constant.same_answer(value), "{sql}: {ty} {constant:?}");
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::sync::Mutex;
 
-use serde_json::{Value as Json, json};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::Quoted;
 use specgen_ir::types::Type;
+use specgen_ir::value::Value;
 use specgen_runtime::__v1::time::zone::TABLE_END;
+use specgen_sql::functions::Offsets;
 
 use super::Db;
 
@@ -17,22 +18,25 @@ const TABLE_START: i64 = -5_364_662_400;
 const STRIDES: [i64; 7] = [86_400, 14_400, 3600, 600, 60, 6, 1];
 
 /// The data of a call of `timezone` on a value of type `ty`: when the offset changes, and to what.
-pub fn zone_table(db: &Db, zone: &str, ty: &Type) -> Result<Json> {
+pub fn zone_table(db: &Db, zone: &str, ty: &Type) -> Result<Offsets> {
     // A search takes a good part of a second, and a query tends to repeat its zone.
-    static FOUND: Mutex<Vec<(String, Json)>> = Mutex::new(Vec::new());
+    static FOUND: Mutex<Vec<(String, Offsets)>> = Mutex::new(Vec::new());
 
     if zone.eq_ignore_ascii_case("UTC") {
-        return Ok(json!({ "changes": [], "offsets": [0] }));
+        return Ok(table(&[], &[Value::Int(0)]));
     }
     let sql = search(zone, ty);
     let mut found = FOUND.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    if let Some((_, table)) = found.iter().find(|(other, _)| *other == sql) {
-        return Ok(table.clone());
+    if let Some((_, known)) = found.iter().find(|(other, _)| *other == sql) {
+        return Ok(known.clone());
     }
     let rows = db.query(&sql).map_err(|error| Error::refused(error.message()))?;
-    let column = |at: usize| rows.values[at].iter().map(|it| it.as_int().map(|int| int as i64));
-    let (changes, offsets): (Vec<_>, Vec<_>) = (column(0).skip(1).collect(), column(1).collect());
-    Ok(found.push_mut((sql, json!({ "changes": changes, "offsets": offsets }))).1.clone())
+    let changes = rows.values[0].get(1..).unwrap_or_default();
+    Ok(found.push_mut((sql, table(changes, &rows.values[1]))).1.clone())
+}
+
+fn table(changes: &[Value], offsets: &[Value]) -> Offsets {
+    Offsets { changes: Value::List(changes.into()), offsets: Value::List(offsets.into()) }
 }
 
 /// A query for the first second of each offset, and that offset.

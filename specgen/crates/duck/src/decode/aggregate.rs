@@ -8,10 +8,11 @@ use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_sql::json::json_type;
 use specgen_sql::plan::Reader;
 use specgen_sql::plan::{Aggregate, Binder, ExprId, Grouping, Op, ROW_ID, Rows, Step, repeater};
 
+use super::data::bind_data;
+use super::json::json_type;
 use super::{
     Decoder, Relation, Term, across_requests, function_name, items, number, text, unknown,
     unsupported,
@@ -91,7 +92,7 @@ impl<'a> Decoder<'_, 'a> {
         };
         Ok(Aggregate {
             name: function_name(node).into(),
-            data: Arc::new(node["function_data"].clone()),
+            data: Arc::new(bind_data(node)),
             args: self.ids(items(node, "children"), columns)?,
             ty: json_type(&node["return_type"]),
             is_distinct,

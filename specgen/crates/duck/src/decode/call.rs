@@ -6,9 +6,11 @@ use serde_json::Value as Json;
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_sql::json::{json_type, json_value};
+use specgen_sql::functions::BindData;
 use specgen_sql::plan::{ExprId, Op};
 
+use super::data::bind_data;
+use super::json::{json_type, json_value};
 use super::{Decoder, function_name};
 use crate::db::zone_table;
 
@@ -22,16 +24,12 @@ impl Decoder<'_, '_> {
     ) -> Result<ExprId> {
         self.match_features(node, &mut args)?;
         let (name, exprs) = (function_name(node), &self.planner.exprs);
-        let fields = node["function_data"].as_object();
-        let mut data = fields.map_or(Json::Null, |fields| {
-            let fields = fields.iter().filter(|(name, _)| *name != "lambda_expr");
-            fields.map(|(name, value)| (name.clone(), value.clone())).collect()
-        });
+        let mut data = bind_data(node);
         if let ("timezone", &[zone, at]) = (name, &args[..])
             && let Some(zone) = exprs.value_of(zone).and_then(Value::as_text)
             && matches!(exprs[at].ty, Type::TIMESTAMP | Type::TimestampTz)
         {
-            data = zone_table(self.db, zone, &exprs[at].ty)?;
+            data = BindData::Zone(zone_table(self.db, zone, &exprs[at].ty)?);
         }
         if let &[map, key] = &args[..]
             && let Some(found) = self.look_up(node, map, key)

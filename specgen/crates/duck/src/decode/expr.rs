@@ -7,9 +7,11 @@ use specgen_ir::Cmp;
 use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::types::Type;
 use specgen_sql::functions::CAST;
-use specgen_sql::json::{json_type, json_value};
 use specgen_sql::plan::{Binder, ExprId, Op, SortKey};
 
+use super::data::order;
+use super::halves::digest_half;
+use super::json::{json_type, json_value};
 use super::{Decoder, Term, function_name, items, number, text, unknown};
 
 /// On numbers, text and BOOLEAN, these never give NULL for arguments that are not. Whether a field
@@ -71,13 +73,8 @@ impl Decoder<'_, '_> {
 
     pub(super) fn order(&mut self, nodes: &[Json], columns: &[Term]) -> Result<Vec<SortKey>> {
         let decode = |node: &Json| {
-            let (is_descending, nulls_first) = match (text(node, "type"), text(node, "null_order"))
-            {
-                (way @ ("ASCENDING" | "DESCENDING"), nulls @ ("NULLS FIRST" | "NULLS LAST")) => {
-                    (way == "DESCENDING", nulls == "NULLS FIRST")
-                }
-                _ => return Err(unknown("an order")),
-            };
+            let (is_descending, nulls_first) = order(text(node, "type"), text(node, "null_order"))
+                .ok_or_else(|| unknown("an order"))?;
             let key = self.term(&node["expression"], columns)?.id;
             Ok(SortKey { key: self.planner.sortable(key)?, is_descending, nulls_first })
         };
@@ -163,7 +160,7 @@ impl Decoder<'_, '_> {
     }
 
     fn operation(&mut self, node: &Json, scope: Scope<'_>) -> Result<Term> {
-        let half = specgen_sql::functions::digest_half(node);
+        let half = digest_half(node);
         let node = half.as_ref().unwrap_or(node);
         let terms = self.arguments(node, scope)?;
         let args: Vec<ExprId> = terms.iter().map(|term| term.id).collect();

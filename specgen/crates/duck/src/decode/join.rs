@@ -9,8 +9,7 @@ use specgen_ir::value::Value;
 use specgen_sql::plan::{Condition, ExprId, Op, Origin, Rows, SortKey, Step, Take};
 
 use super::expr::comparison;
-use super::{Decoder, Relation, Term, child, items, project, text, unknown, unsupported};
-use crate::front::ACROSS;
+use super::{ACROSS, Decoder, Relation, Term, child, items, project, text, unknown, unsupported};
 
 /// One of a join's conditions.
 struct On {

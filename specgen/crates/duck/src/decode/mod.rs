@@ -1,9 +1,15 @@
-//! Reads DuckDB's bound plan. The format is not stable, so whatever is not known here is refused.
+//! Reads DuckDB's bound plan. The format is not stable, so no other module knows it, and whatever
+//! is not known here is refused.
 
 mod aggregate;
+mod bound;
 mod call;
+mod context;
+mod data;
 mod expr;
+mod halves;
 mod join;
+mod json;
 mod model;
 mod table;
 
@@ -14,11 +20,20 @@ use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_sql::json::json_type;
 use specgen_sql::plan::{ExprId, Planner, Query, Rows, Step};
 
+pub use self::bound::{BoundPlan, Use};
+pub use self::context::{Context, Known};
+use self::json::json_type;
 use crate::db::Db;
-use crate::front::Prepared;
+
+/// What to do about a value that is computed across requests. The query does not say which it is.
+pub const ACROSS: [&str; 2] = [
+    "if it compares rows that arrive together, such as one search's candidates, \
+     make them one request with a list column, and use list functions",
+    "only if it is a statistic of the training rows, the same for all later \
+     requests, give their file as the `fit` option",
+];
 
 /// A CTE is decoded again for each use, which can double the work at each level.
 const MAX_OPERATORS: usize = 100_000;
@@ -69,7 +84,7 @@ impl Relation {
 struct Decoder<'d, 'a> {
     planner: &'d mut Planner<'a>,
     db: &'a Db,
-    prepared: &'a Prepared,
+    context: &'a dyn Context,
     ctes: HashMap<u64, (&'a Json, Vec<Vec<Term>>)>,
     /// The outer row's values, for each correlated subquery around the operator.
     outer: Vec<Vec<Term>>,
@@ -82,29 +97,29 @@ struct Decoder<'d, 'a> {
 pub fn query<'a>(
     planner: &mut Planner<'a>,
     db: &'a Db,
-    prepared: &'a Prepared,
-    plan: &'a Json,
+    context: &'a dyn Context,
+    plan: &'a BoundPlan,
 ) -> Result<Query> {
     let mut decoder = Decoder {
         planner,
         db,
-        prepared,
+        context,
         ctes: HashMap::new(),
         outer: Vec::new(),
         listed: HashMap::new(),
         operators: 0,
         runs_alone: false,
     };
-    let mut root = decoder.relation(plan)?;
+    let mut root = decoder.relation(&plan.0)?;
     if !root.has_request {
-        return Err(Error::refused(format!("the query does not read `{}`", prepared.this))
+        return Err(Error::refused(format!("the query does not read `{}`", context.request()))
             .help("select from the request table, and join the static tables to it"));
     }
     // The outputs are computed as they are stored, under their own names.
     if matches!(root.steps.last(), Some(Step::Compute(_))) {
         root.steps.pop();
     }
-    for (term, name) in root.columns.iter().zip(&prepared.names) {
+    for (term, name) in root.columns.iter().zip(context.outputs()) {
         decoder.planner.aliases.entry(term.id).or_insert_with(|| name.as_str().into());
     }
     let nullable = root.columns.iter().map(|term| term.is_nullable).collect();
@@ -227,9 +242,14 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     fn span(&self, node: &Json) -> Option<Span> {
-        let position = number(node, "query_location").ok().filter(|&at| at < usize::MAX / 2)?;
-        self.prepared.locate(position, number(node, "query_location_length").unwrap_or(0))
+        position(node).and_then(|(start, length)| self.context.locate(start, length))
     }
+}
+
+/// Where a node starts in the SQL that was bound, and its length.
+fn position(node: &Json) -> Option<(usize, usize)> {
+    let start = usize::try_from(node["query_location"].as_i64()?).ok()?;
+    Some((start, number(node, "query_location_length").unwrap_or(0)))
 }
 
 fn text<'j>(node: &'j Json, field: &str) -> &'j str {

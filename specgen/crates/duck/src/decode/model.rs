@@ -34,7 +34,7 @@ impl Decoder<'_, '_> {
         let Some(name) = name.filter(|_| is_raw(function_name(node)).is_some()) else {
             return Ok(());
         };
-        let predictor = self.prepared.models.catalog.get(name)?;
+        let predictor = self.context.models().get(name)?;
         let features = args.iter().zip(items(node, "children")).skip(FIRST_FEATURE);
         let features: Vec<_> = features.filter(|(id, _)| is_given(&exprs[**id].ty)).collect();
         let [(&(mut only), _)] = features[..] else {

@@ -5,12 +5,12 @@ use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Type;
-use specgen_sql::json::json_type;
 use specgen_sql::plan::column_name;
-use specgen_sql::plan::{Binder, ExprId, Op, Origin, ROW_ID, Rows, Scan, StaticRows, Step};
+use specgen_sql::plan::{Binder, ExprId, Op, ROW_ID, Rows, Scan, StaticRows, Step};
 
+use super::json::json_type;
 use super::{
-    Decoder, Relation, Term, child, function_name, items, number, text, unknown, unsupported,
+    Decoder, Known, Relation, Term, child, function_name, items, number, text, unknown, unsupported,
 };
 
 /// The position of each column that a scan reads. Any beyond the table's own is its `rowid`.
@@ -32,14 +32,15 @@ impl<'a> Decoder<'_, 'a> {
         if function_name(node) != "seq_scan" {
             return self.table_function(node);
         }
-        let prepared = self.prepared;
+        let context = self.context;
         let path = ["catalog", "schema", "table"].map(|part| text(&node["function_data"], part));
-        let has_request = path[2] == prepared.this;
+        let has_request = path[2] == context.request();
         let binder = if has_request { Binder::REQUEST } else { self.planner.binder() };
         let positions = positions(node)?;
         let column = |&at: &usize| Term {
             id: self.planner.exprs.column(binder, at, &type_at(node, at)),
-            is_nullable: !has_request || prepared.inputs.get(at).is_none_or(|input| input.nullable),
+            is_nullable: !has_request
+                || context.inputs().get(at).is_none_or(|input| input.nullable),
         };
         let row = Relation::row(positions.iter().map(column).collect());
         if has_request {
@@ -58,14 +59,7 @@ impl<'a> Decoder<'_, 'a> {
             "SELECT {selected} FROM {}",
             path.map(|part| Ident(part).to_string()).join(".")
         );
-        let frozen = prepared.frozen.iter().find(|frozen| frozen.table == path[2]);
-        let name = frozen.map_or(path[2], |frozen| &frozen.label).into();
-        let span = frozen.map_or_else(|| prepared.mention(path[2]), |frozen| frozen.span.clone());
-        let origin = match frozen {
-            Some(frozen) if frozen.is_partitions => Origin::Partitions,
-            Some(frozen) if frozen.is_fitted => Origin::Fitted,
-            _ => Origin::Static,
-        };
+        let Known { name, span, origin } = context.table(path[2]);
         let scan = Scan { origin, ..Scan::new(binder, StaticRows { name, columns, sql }, span) };
         Ok(Relation { steps: vec![Step::Scan(Box::new(scan))], shape: Shape::Filter, ..row })
     }

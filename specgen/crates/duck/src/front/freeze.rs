@@ -11,6 +11,7 @@ use super::scope::{Scopes, Target};
 use super::tree::{self, Edits, kind, text};
 use super::{Frozen, volatile};
 use crate::db::{Db, Rows};
+use crate::decode::BoundPlan;
 
 const STAGED: &str = "__frozen_";
 const FITTED: &str = "__fitted_";
@@ -78,7 +79,7 @@ impl<'a> Freezer<'a> {
             return Ok(Ok(table.clone()));
         }
         // Not every plan has a JSON form, and the tree has been checked already.
-        if let Ok(plan) = self.db.plan(&printed.sql) {
+        if let Ok(plan) = BoundPlan::of(self.db, &printed.sql) {
             printed.run(|_| volatile::check_plan(&plan)).map_err(|error| error.at(span.clone()))?;
         }
         let is_fitted = self.is_fitting || select.contains(FITTED);

@@ -2,6 +2,7 @@
 
 mod advice;
 mod catalog;
+mod context;
 mod ddl;
 mod fingerprint;
 mod fit;
@@ -29,7 +30,6 @@ mod zone;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
 use specgen_ir::Zone;
 use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::options::{Options, Storage};
@@ -41,7 +41,6 @@ pub use self::ddl::columns;
 use self::fingerprint::Hashed;
 use self::fitted::{Fitted, Fitting};
 use self::printed::Origins;
-pub use self::refuse::ACROSS;
 use self::request::Request;
 use self::residual::Residual;
 pub use self::rows::{rows_sql, rows_sql_where_read};
@@ -49,6 +48,7 @@ use self::source::QueryText;
 use self::undeclared::Undeclared;
 pub use self::zone::{machine_zone, zone_in_doubt};
 use crate::db::Db;
+use crate::decode::BoundPlan;
 use crate::models::Models;
 use crate::statics::note::{self, Splits};
 use crate::statics::{Data, Sources};
@@ -70,10 +70,9 @@ pub struct Prepared {
     pub reference: String,
     /// What staging left of the query.
     pub residual: String,
-    /// The root operator of its bound plan.
-    pub plan: Json,
+    pub plan: BoundPlan,
     /// If a static part could not be run, the plan that has an empty table in its place.
-    pub twin: Option<Json>,
+    pub twin: Option<BoundPlan>,
     /// The result's column names, as DuckDB gives them for the user's own query.
     pub names: Vec<String>,
     /// The parts that were run at build time.
@@ -121,7 +120,7 @@ impl Prepared {
         Setting { inputs, models, zone: self.zone.clone(), is_for_pack: data == Storage::Pack }
     }
 
-    /// Where a `query_location` of the plan, with its length, is in the user's text.
+    /// Where a position of the plan, with its length, is in the user's text.
     pub fn locate(&self, position: usize, length: usize) -> Option<Span> {
         let span = position..position.checked_add(length)?;
         self.source.locate(match &self.origins {

@@ -7,13 +7,9 @@ use super::fit::{self, Obstacle};
 use super::scope::{self, Flow, Scopes};
 use super::source::QueryText;
 use super::tree::{self, called, class, items, kind, text};
+use crate::decode::ACROSS;
 
-/// What to do about a value that is computed across requests. The query does not say which it is.
-pub const ACROSS: [&str; 2] = [TOGETHER, STATISTIC];
-const TOGETHER: &str = "if it compares rows that arrive together, such as one search's candidates, \
-    make them one request with a list column, and use list functions";
-const STATISTIC: &str = "only if it is a statistic of the training rows, the same for all later \
-    requests, give their file as the `fit` option";
+const TOGETHER: &str = ACROSS[0];
 const HISTORY: &str = "if it looks at earlier events, compute it where those are kept, and pass it \
     as an input column";
 const IN_CALLER: &str = "each request is answered alone; if this is the query's last step, do it to the results in the caller";

@@ -4,11 +4,10 @@
 //! Each such function has a guard, a macro of its name that fails. DuckDB thus finds every use
 //! itself, whether by a view, a macro, a DEFAULT or a trigger, and only those that it evaluates.
 
-use serde_json::Value as Json;
 use specgen_ir::error::{Error, Result};
 
-use super::tree::{items, text};
 use crate::db::Db;
+use crate::decode::{BoundPlan, Use};
 
 /// The scalar functions, which take nothing. `random()` and `uuid()` are seeded.
 const SCALARS: [&str; 13] = [
@@ -80,18 +79,12 @@ pub fn refusal(name: &str) -> Error {
 
 /// Checks a statement's plan for what no guard can stop: a sample that ignores the session's seed,
 /// and a call that names DuckDB's own catalog.
-pub fn check_plan(plan: &Json) -> Result<()> {
-    let (name, sample) = (items(&plan["qname"]["path"]).last(), &plan["sample_options"]);
-    let name = name.map_or("", text);
-    if SCALARS.contains(&name) || TABLES.contains(&name) {
-        return Err(refusal(name));
-    }
-    if !text(&sample["method"]).eq_ignore_ascii_case("reservoir") {
-        super::volatile::check_sample(sample)?;
-    }
-    match plan {
-        Json::Array(items) => items.iter().try_for_each(check_plan),
-        Json::Object(fields) => fields.values().try_for_each(check_plan),
+pub fn check_plan(plan: &BoundPlan) -> Result<()> {
+    plan.uses().try_for_each(|used| match used {
+        Use::Call { name, .. } if SCALARS.contains(&name) || TABLES.contains(&name) => {
+            Err(refusal(name))
+        }
+        Use::Sample { is_seeded: false, is_reservoir: false } => Err(super::volatile::unseeded()),
         _ => Ok(()),
-    }
+    })
 }

@@ -16,12 +16,13 @@ use super::source::QueryText;
 use super::stage::Stager;
 use super::{Frozen, fit, infer, refuse, tokens, tree, volatile};
 use crate::db::Db;
+use crate::decode::BoundPlan;
 
 /// Its spans, and those of its errors, are in DuckDB's positions for the user's text.
 pub struct Residual {
     pub sql: String,
-    pub plan: Json,
-    pub twin: Option<Json>,
+    pub plan: BoundPlan,
+    pub twin: Option<BoundPlan>,
     pub origins: Option<Origins>,
     pub reference: String,
     pub names: Vec<String>,
@@ -82,11 +83,11 @@ impl Residual {
         let twin = (!failures.is_empty()).then(|| twin(request, &mut freezer, &scopes));
         let twin = twin.transpose()?.flatten();
         let printed = staged.or(printed);
-        let bind =
-            |sql: &str| db.plan(sql).and_then(|plan| volatile::check_plan(&plan).map(|()| plan));
+        let bind = |sql: &str| {
+            BoundPlan::of(db, sql).and_then(|plan| volatile::check_plan(&plan).map(|()| plan))
+        };
         let plan = printed.as_ref().map_or_else(|| bind(text), |printed| printed.run(bind))?;
-        let mut tables = FxHashSet::default();
-        collect_tables(&plan, &mut tables);
+        let tables: FxHashSet<_> = plan.tables().map(str::to_ascii_lowercase).collect();
         if !tables.contains(&request.name.to_ascii_lowercase()) {
             return Err(Error::refused(format!(
                 "the query does not read the request table, {}",
@@ -155,16 +156,10 @@ fn stage(
 }
 
 /// The plan of the query with an empty table for each static part, which no value can make fail.
-fn twin(request: &Request, freezer: &mut Freezer, scopes: &Scopes) -> Result<Option<Json>> {
+fn twin(request: &Request, freezer: &mut Freezer, scopes: &Scopes) -> Result<Option<BoundPlan>> {
     let Some(mut stager) = Stager::new(request.db, scopes)? else { return Ok(None) };
     freezer.is_hollow = true;
     request.without(|| stager.run(freezer))?;
     let twin = Printed::new(request.db, &tree::copy(scopes.root, &stager.edits))?;
-    Ok(request.db.plan(&twin.sql).ok())
-}
-
-/// The stored tables that a plan reads, in lower case.
-fn collect_tables(operator: &Json, tables: &mut FxHashSet<String>) {
-    tables.extend(operator["function_data"]["table"].as_str().map(str::to_ascii_lowercase));
-    tree::items(&operator["children"]).iter().for_each(|child| collect_tables(child, tables));
+    Ok(BoundPlan::of(request.db, &twin.sql).ok())
 }

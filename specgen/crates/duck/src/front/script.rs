@@ -8,6 +8,7 @@ use super::source::QueryText;
 use super::tokens::{self, Lexeme};
 use super::{catalog, limits, repeatable};
 use crate::db::Db;
+use crate::decode::BoundPlan;
 use crate::statics::{Content, Sources, unreadable};
 
 /// The statements that could change what the query means, or reach outside the build.
@@ -57,7 +58,7 @@ fn run_statement(db: &Db, script: &str, statement: &[Lexeme]) -> Result<()> {
     let sql = &script[span.clone()];
     // A long list of VALUES is not worth planning twice, and not every statement has a plan.
     if statement.iter().any(|lexeme| lexeme.is(&["SELECT", "FROM", "system"]))
-        && let Ok(plan) = db.plan(sql)
+        && let Ok(plan) = BoundPlan::of(db, sql)
     {
         repeatable::check_plan(&plan).map_err(|error| error.at(first.span.clone()))?;
     }

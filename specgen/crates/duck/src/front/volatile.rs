@@ -13,6 +13,7 @@ use super::tokens::{self, Lexeme};
 use super::tree::{self, items, text};
 use super::{catalog, repeatable};
 use crate::db::{Db, GUARDS};
+use crate::decode::{BoundPlan, Use};
 
 const RANDOM: &[&str] = &["gen_random_uuid", "random", "setseed", "uuid", "uuidv4", "uuidv7"];
 
@@ -94,14 +95,14 @@ fn word_refusal(word: &str) -> Option<Error> {
     Some(cannot_serve(word, WHEN))
 }
 
-pub fn check_sample(sample: &Json) -> Result<()> {
-    if sample.is_object() && sample["seed"].as_i64().is_none_or(|seed| seed < 0) {
-        let message = "a SAMPLE without a seed cannot be served: it takes other rows in each build";
-        return Err(
-            Error::refused(message).help("give one, as in `USING SAMPLE 10% (bernoulli, 1)`")
-        );
-    }
-    Ok(())
+pub fn unseeded() -> Error {
+    Error::refused("a SAMPLE without a seed cannot be served: it takes other rows in each build")
+        .help("give one, as in `USING SAMPLE 10% (bernoulli, 1)`")
+}
+
+fn check_sample(sample: &Json) -> Result<()> {
+    let lacks_seed = sample.is_object() && sample["seed"].as_i64().is_none_or(|seed| seed < 0);
+    if lacks_seed { Err(unseeded()) } else { Ok(()) }
 }
 
 /// Checks what the query spells out, and the views and macros that it uses. Their plans are not
@@ -181,24 +182,17 @@ impl Definitions {
 
 /// Checks a bound plan, which shows what DuckDB's own macros, generated columns and `query(...)`
 /// stand for.
-pub fn check_plan(plan: &Json) -> Result<()> {
-    match plan {
-        Json::Array(items) => items.iter().try_for_each(check_plan),
-        Json::Object(fields) => {
-            let name = items(&plan["qname"]["path"]).last().map_or("", text);
-            let message = text(&plan["children"][0]["value"]["value"]);
-            let guarded = repeatable::guarded_name(message).filter(|_| name == "error");
-            if let Some(error) = guarded.and_then(|name| refusal(name, 1)) {
-                return Err(error);
-            }
-            if let Some(error) = refusal(name, items(&plan["arguments"]).len()) {
-                return Err(error.at(tree::span(plan)));
-            }
-            check_sample(&plan["sample_options"])?;
-            fields.values().try_for_each(check_plan)
+pub fn check_plan(plan: &BoundPlan) -> Result<()> {
+    let refused = plan.uses().find_map(|used| match used {
+        Use::Call { name, arity, first_text, span } => {
+            let guarded = first_text.filter(|_| name == "error").and_then(repeatable::guarded_name);
+            guarded
+                .and_then(|name| refusal(name, 1))
+                .or_else(|| Some(refusal(name, arity)?.at(span)))
         }
-        _ => Ok(()),
-    }
+        Use::Sample { is_seeded, .. } => (!is_seeded).then(unseeded),
+    });
+    refused.map_or(Ok(()), Err)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use specgen_ir::Zone;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Options;
 use specgen_ir::types::Type;
-use specgen_ir::value::Value;
+use specgen_sql::functions::Offsets;
 
 use super::catalog;
 use crate::db::Db;
@@ -47,11 +47,7 @@ pub(super) fn enter(db: &Db, options: &Options) -> Result<Option<Arc<Zone>>> {
     if name == "UTC" {
         return Ok(None);
     }
-    let table = zone_table(db, &name, &Type::TimestampTz)?;
-    let [changes, offsets] = ["changes", "offsets"].map(|list| {
-        let numbers = table[list].as_array().into_iter().flatten();
-        Value::List(numbers.filter_map(|it| Some(Value::Int(it.as_i64()?.into()))).collect())
-    });
+    let Offsets { changes, offsets } = zone_table(db, &name, &Type::TimestampTz)?;
     Ok(Some(Arc::new(Zone { name, changes, offsets })))
 }
 

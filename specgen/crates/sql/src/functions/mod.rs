@@ -3,6 +3,7 @@
 //! A new function is one function of the runtime, one row in a family's `register`, and one case.
 
 mod cost;
+mod data;
 mod operand;
 pub mod pattern;
 mod rule;
@@ -20,10 +21,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 pub use cost::Cost;
-pub use hash::digest_half;
+pub use data::{BindData, Offsets};
 pub use pattern::Pattern;
 pub use rule::{Arg, CAST, Call, Lambda, Rule, Rules};
-use serde_json::{Value as Json, json};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 pub use specgen_ir::{AnyList, Kernel, kernel, with_int};
@@ -104,7 +104,7 @@ pub fn lower(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
 
 /// Calls another function of the table. The arguments must have its overload's exact types.
 pub fn apply(b: &mut Builder, name: &str, args: &[Arg], result: &Type) -> Result<Lane> {
-    lower(b, &Call { name, args, result, data: &Json::Null, lambda: None })
+    lower(b, &Call { name, args, result, data: &BindData::None, lambda: None })
 }
 
 /// `CAST(value AS to)`, or `TRY_CAST`.
@@ -115,7 +115,8 @@ pub fn cast(b: &mut Builder, value: &Arg, to: &Type, is_try: bool) -> Result<Lan
     if value.ty == Type::Null {
         return Ok(b.null(to));
     }
-    let (args, data) = (std::slice::from_ref(value), &json!({ "try_cast": is_try }));
+    let args = std::slice::from_ref(value);
+    let data = if is_try { &BindData::TryCast } else { &BindData::None };
     let call = Call { name: CAST, args, result: to, data, lambda: None };
     if is_try { b.attempt(|b| lower(b, &call)) } else { lower(b, &call) }
 }

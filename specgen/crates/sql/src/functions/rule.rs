@@ -1,11 +1,10 @@
 //! One row of the function table.
 
-use serde_json::Value as Json;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 use specgen_ir::{Builder, Lane, Var};
 
-use super::{Kernel, Pattern};
+use super::{BindData, Kernel, Pattern};
 
 /// A lowered argument.
 #[derive(Clone, Debug)]
@@ -44,8 +43,7 @@ pub struct Call<'a> {
     /// Without the lambda, if there is one.
     pub args: &'a [Arg],
     pub result: &'a Type,
-    /// The plan's `function_data`: what DuckDB decided when it bound the call. Often null.
-    pub data: &'a Json,
+    pub data: &'a BindData,
     pub lambda: Option<&'a Lambda<'a>>,
 }
 
@@ -58,7 +56,7 @@ impl Call<'_> {
     /// Whether this is a `TRY_CAST`. A cast that traps is made NULL for it anyway, so only a cast
     /// that goes on after a failure, as in a list, needs to ask.
     pub fn is_try_cast(&self) -> bool {
-        self.data["try_cast"] == true
+        *self.data == BindData::TryCast
     }
 
     /// The text of an argument that must be known at build time.

@@ -152,7 +152,7 @@ impl<'a> Lowerer<'a> {
         types.iter().chain([&aggregate.ty]).try_for_each(servable)?;
         b.site.column = aggregate.name.clone();
         let is_plain = types.is_empty() || (!aggregate.is_distinct && aggregate.order.is_empty());
-        if let Some(fold) = aggregate::fold(&aggregate.name, &types, &aggregate.ty, &aggregate.data)
+        if let Some(fold) = aggregate::fold(&aggregate.name, &types, &aggregate.ty)
             && is_plain
         {
             let state = fold.init(b);

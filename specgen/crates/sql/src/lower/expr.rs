@@ -247,7 +247,7 @@ impl Lowerer<'_> {
         &self,
         b: &mut Builder,
         name: &str,
-        data: &serde_json::Value,
+        data: &functions::BindData,
         operands: &[ExprId],
         result: &Type,
     ) -> Result<Lane> {

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
 use specgen_ir::Cmp;
 use specgen_ir::error::Span;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 
+use crate::functions::BindData;
 use crate::model::Embedded;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,10 +48,9 @@ pub enum Op {
     Case,
     Coalesce,
     Try,
-    /// `data` is what DuckDB decided when it bound the call.
     Call {
         name: Arc<str>,
-        data: Arc<Json>,
+        data: Arc<BindData>,
     },
     /// What stands for a model that the query spells out.
     Embedded(Embedded),

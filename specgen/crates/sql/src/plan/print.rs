@@ -6,13 +6,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use specgen_ir::sql::{Ident, literal};
+use specgen_ir::sql::{Ident, Quoted, literal};
 use specgen_ir::types::{Column, Type};
 use specgen_ir::value::Value;
 use specgen_runtime::__v1::hash::digest::md5_number;
 
 use super::{Aggregate, Binder, Condition, ExprId, Exprs, FOUND, Index, Key, Matches, Op, Origin};
 use super::{ROW_ID, Rows, Scan, SortKey, Step, Take};
+use crate::functions::{BindData, Offsets};
 use crate::model::Embedded;
 
 pub fn print(exprs: &Exprs, rows: &Rows, inputs: &[Column]) -> String {
@@ -163,9 +164,7 @@ impl<'a> Printer<'a> {
 
     fn order(&mut self, order: &[SortKey]) {
         for &SortKey { key, is_descending, nulls_first } in order {
-            let direction = if is_descending { "descending" } else { "ascending" };
-            let nulls = if nulls_first { "first" } else { "last" };
-            self.clause(&format!("order {direction}, NULLs {nulls}:"), &[key]);
+            self.clause(&format!("order {}:", ordering(is_descending, nulls_first)), &[key]);
         }
     }
 
@@ -266,8 +265,37 @@ fn word(name: &str) -> String {
     if is_plain { name.into() } else { Ident(name).to_string() }
 }
 
-fn callee(name: &str, data: &serde_json::Value) -> String {
-    if data.is_null() { word(name) } else { format!("{}[{data}]", word(name)) }
+fn callee(name: &str, data: &BindData) -> String {
+    let data = match data {
+        BindData::None => return word(name),
+        BindData::TryCast => "try".into(),
+        BindData::Decimal { checks_overflow: true } => "checked".into(),
+        BindData::Decimal { checks_overflow: false } => "unchecked".into(),
+        BindData::Order { is_descending, nulls_first } => ordering(*is_descending, *nulls_first),
+        BindData::Fields(places) => format!("fields {places:?}"),
+        BindData::Separator(text) => format!("separator {}", Quoted(text)),
+        BindData::Quantiles { shares, is_descending } => {
+            let shares = Vec::from_iter(shares.iter().map(|(ty, share)| literal(ty, share)));
+            format!("{}{}", shares.join(", "), if *is_descending { ", descending" } else { "" })
+        }
+        BindData::Aggregate { name, data } => format!("of {}", callee(name, data)),
+        BindData::Zone(Offsets { changes, offsets }) => {
+            let lists = [changes, offsets].map(|list| literal(&Type::list(Type::BIGINT), list));
+            format!("offsets {}", digest(&lists.concat()))
+        }
+        BindData::Opaque(data) => format!("data {}", digest(data)),
+    };
+    format!("{}[{data}]", word(name))
+}
+
+/// Stands for what is too long to show.
+fn digest(text: &str) -> String {
+    format!("{:032x}", md5_number(text.as_bytes()))
+}
+
+fn ordering(is_descending: bool, nulls_first: bool) -> String {
+    let direction = if is_descending { "descending" } else { "ascending" };
+    format!("{direction}, NULLs {}", if nulls_first { "first" } else { "last" })
 }
 
 fn taking(take: Take) -> &'static str {
@@ -280,12 +308,12 @@ fn taking(take: Take) -> &'static str {
     }
 }
 
-/// Trees are the query's own text, and too long to show. A matrix and points are a table's data.
+/// Trees are the query's own text. A matrix and points are a table's data.
 fn model(embedded: &Embedded) -> String {
     match embedded {
         Embedded::Trees { forest, bits, nan_is_null } => {
-            let digest = md5_number(format!("{:?}", forest.0.kind).as_bytes());
-            format!("TREES[{digest:032x}, bits {bits}, NaN is NULL {nan_is_null}]")
+            let digest = digest(&format!("{:?}", forest.0.kind));
+            format!("TREES[{digest}, bits {bits}, NaN is NULL {nan_is_null}]")
         }
         Embedded::IsFinite(count) => format!("IS_FINITE[{count}]"),
         Embedded::Product(matrix) => format!("PRODUCT[{}]", matrix.0.name),

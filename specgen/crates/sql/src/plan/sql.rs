@@ -4,6 +4,7 @@ use specgen_ir::sql::Ident;
 use specgen_ir::sql::literal;
 
 use super::{Aggregate, ExprId, Exprs, FOUND, Op, ROW_ID, SortKey};
+use crate::functions::BindData;
 
 /// Printing unshares the graph, so a larger expression is left to the request path.
 const MAX_SIZE: usize = 2000;
@@ -61,7 +62,7 @@ impl Exprs {
             }
             Op::Call { name, data } => {
                 let call = format!("system.main.{}({})", Ident(name), args.join(", "));
-                match (data.is_null(), REBOUND.contains(&&**name)) {
+                match (**data == BindData::None, REBOUND.contains(&&**name)) {
                     (true, _) => call,
                     // Arguments that are already widened would widen a DECIMAL result again.
                     (false, true) => format!("CAST({call} AS {})", expr.ty),

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use serde_json::Value as Json;
 use specgen_ir::Cmp;
 use specgen_ir::error::Span;
 use specgen_ir::types::Type;
 
 use super::{Binder, ExprId, Op};
+use crate::functions::BindData;
 
 /// Each step runs once for each row that the steps before it give, and sees their columns.
 #[derive(Clone, Debug, Default)]
@@ -160,7 +160,7 @@ pub struct SortKey {
 #[derive(Clone, Debug)]
 pub struct Aggregate {
     pub name: Arc<str>,
-    pub data: Arc<Json>,
+    pub data: Arc<BindData>,
     pub args: Vec<ExprId>,
     pub ty: Type,
     pub is_distinct: bool,

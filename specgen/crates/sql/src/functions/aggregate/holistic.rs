@@ -9,7 +9,7 @@ use specgen_runtime::{List, Str};
 use super::is_positive;
 use super::quantile::{deviation, quantiles};
 use crate::functions::generic::{is_ordered, order_key, without_negative_zero};
-use crate::functions::{AnyList, Call, kernel};
+use crate::functions::{AnyList, BindData, Call, kernel};
 
 /// `None` if the aggregate is not served. `types` are those of the arguments' elements.
 pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<Option<Lane>> {
@@ -20,11 +20,11 @@ pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<
             Lane { valid: is_positive(b, length), value: list }
         }
         ("string_agg" | "group_concat" | "listagg", [Type::Varchar, ..]) => {
-            let Some(separator) = call.data["separator"].as_str() else { return Ok(None) };
+            let BindData::Separator(separator) = call.data else { return Ok(None) };
             let any =
                 b.fold(list, &[Var::FALSE], |b, _, item, any| Ok(vec![b.or(any[0], item.valid)]))?;
             let join = kernel!(text::join_list(work, List<Str>, &str) -> Result<&str, Limit>);
-            let separator = b.literal(separator);
+            let separator = b.literal(separator.as_str());
             Lane { valid: any[0], value: b.call(join, &[list, separator]).value }
         }
         ("mode", _) => {

@@ -6,7 +6,6 @@ mod pick;
 mod quantile;
 mod sums;
 
-use serde_json::Value as Json;
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
@@ -90,7 +89,7 @@ fn is_positive(b: &mut Builder, count: Var) -> Var {
 }
 
 /// The aggregate `name` as a fold, unless it needs all its rows at once or is not served.
-pub fn fold(name: &str, args: &[Type], result: &Type, _data: &Json) -> Option<Fold> {
+pub fn fold(name: &str, args: &[Type], result: &Type) -> Option<Fold> {
     sums::fold(name, args, result)
         .or_else(|| pick::fold(name, args, result))
         .or_else(|| moments::fold(name))
@@ -106,7 +105,7 @@ pub fn over_lists(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     }
     let types = call.args.iter().map(|arg| arg.ty.element().unwrap_or(&arg.ty).clone());
     let types: Vec<Type> = types.collect();
-    let Some(fold) = fold(call.name, &types, call.result, call.data) else {
+    let Some(fold) = fold(call.name, &types, call.result) else {
         return holistic::lower(b, call, &types)?.ok_or_else(|| {
             let args =
                 call.args.iter().zip(types).map(|(arg, ty)| super::Arg::new(&ty, arg.lane()));

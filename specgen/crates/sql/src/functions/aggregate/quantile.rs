@@ -1,6 +1,5 @@
 //! Medians and other quantiles.
 
-use serde_json::Value as Json;
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
@@ -12,8 +11,7 @@ use specgen_runtime::{Interval, List};
 use super::holistic::{chosen, order_keys};
 use super::is_positive;
 use crate::functions::number::{checked, digits};
-use crate::functions::{AnyList, Arg, Call, Kernel, apply, cast, kernel};
-use crate::json::json_value;
+use crate::functions::{AnyList, Arg, BindData, Call, Kernel, apply, cast, kernel};
 
 #[derive(Clone, Copy)]
 struct Quantile {
@@ -24,12 +22,11 @@ struct Quantile {
 
 const HALF: Quantile = Quantile { share: 0.5, exact: None };
 
-fn read(json: &Json) -> Option<Quantile> {
-    let (ty, value) = json_value(json).ok()?;
-    match value {
+fn read((ty, value): &(Type, Value)) -> Option<Quantile> {
+    match *value {
         Value::Double(share) => Some(Quantile { share, exact: None }),
         Value::Int(unscaled) => {
-            let (_, scale) = digits(&ty);
+            let (_, scale) = digits(ty);
             let exact = Some((unscaled, 10_i128.pow(scale.into())));
             Some(Quantile { share: decimal_to_float(unscaled, scale), exact })
         }
@@ -121,13 +118,13 @@ impl<'a> Ranked<'a> {
 
 /// `median` and the `quantile` functions, for elements of type `ty`.
 pub(super) fn quantiles(b: &mut Builder, call: &Call<'_>, ty: &Type) -> Result<Option<Lane>> {
-    let wanted = call.data["quantiles"].as_array().map(|all| all.iter().map(read));
-    let Some(wanted) = wanted.and_then(Iterator::collect::<Option<Vec<_>>>) else {
+    let BindData::Quantiles { shares, is_descending } = call.data else { return Ok(None) };
+    let Some(wanted) = shares.iter().map(read).collect::<Option<Vec<_>>>() else {
         return Ok(None);
     };
     let depth = |ty: &Type| std::iter::successors(Some(ty), |ty| ty.element()).count();
     let each = call.result.element().filter(|_| depth(call.result) > depth(ty));
-    let ranked = Ranked::new(b, call.args[0].value, ty, call.data["desc"] == true)?;
+    let ranked = Ranked::new(b, call.args[0].value, ty, *is_descending)?;
     let has_values = is_positive(b, ranked.count);
     let lane = b.when(has_values, call.result, |b| {
         let values = wanted.iter().map(|&quantile| match call.name {

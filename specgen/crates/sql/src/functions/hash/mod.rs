@@ -1,14 +1,11 @@
 //! Hashes and digests.
 
-mod halves;
-
 use specgen_ir::error::Result;
 use specgen_ir::types::{Int, Type};
 use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 use specgen_runtime::__v1::Full;
 use specgen_runtime::Interval;
 
-pub use self::halves::digest_half;
 use super::pattern::ANY;
 use super::text::{TEXT_OR_BLOB, bytes_of};
 use super::{Arg, Rules, apply, kernel};

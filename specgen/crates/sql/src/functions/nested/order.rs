@@ -1,6 +1,5 @@
 //! Sorting lists, and aggregates of their elements.
 
-use serde_json::Value as Json;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 use specgen_ir::{Builder, Lane, Var};
@@ -11,7 +10,7 @@ use super::access::{length, select};
 use super::element_type;
 use crate::functions::generic::order_key;
 use crate::functions::pattern::{ANY, LIST, VARCHAR};
-use crate::functions::{AnyList, Call, Pattern, Rules, aggregate, kernel, unsupported};
+use crate::functions::{AnyList, BindData, Call, Pattern, Rules, aggregate, kernel, unsupported};
 
 /// DuckDB's sort keeps equal elements in order only up to this length.
 const MOST_STABLE: i128 = 23;
@@ -56,12 +55,10 @@ pub(super) fn register(rules: &mut Rules) {
 
 /// `list`, whether the order is descending, and whether NULL comes first.
 fn with_order(b: &mut Builder, call: &Call<'_>, list: Var) -> Result<[Var; 3]> {
-    let mut choice = |key: &str, options: [&str; 2]| {
-        let at = options.iter().position(|&option| call.data[key] == option);
-        at.map(|at| b.literal(at == 1)).ok_or_else(|| unsupported(call))
+    let &BindData::Order { is_descending, nulls_first } = call.data else {
+        return Err(unsupported(call));
     };
-    let descending = choice("order_type", ["ASCENDING", "DESCENDING"])?;
-    Ok([list, descending, choice("null_order", ["NULLS LAST", "NULLS FIRST"])?])
+    Ok([list, b.literal(is_descending), b.literal(nulls_first)])
 }
 
 /// The positions of the elements in order.
@@ -102,11 +99,8 @@ fn grade_up(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
 }
 
 fn list_aggregate(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
-    let bound = &call.data["bind_data"]["aggr_expr"];
-    let name =
-        bound["qname"]["path"].as_array().and_then(|path| path.last()).and_then(Json::as_str);
+    let BindData::Aggregate { name, data } = call.data else { return Err(unsupported(call)) };
     let args = [&call.args[..1], &call.args[2..]].concat();
-    let name = name.ok_or_else(|| unsupported(call))?;
-    let call = Call { name, args: &args, data: &bound["function_data"], ..*call };
+    let call = Call { name, args: &args, data, ..*call };
     b.when(args[0].valid, call.result, |b| aggregate::over_lists(b, &call))
 }

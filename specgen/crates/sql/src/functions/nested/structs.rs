@@ -5,7 +5,7 @@ use specgen_ir::{Builder, Lane};
 
 use super::{field_types, fields};
 use crate::functions::pattern::{ANY, BIGINT, STRUCT, VARCHAR};
-use crate::functions::{Arg, Call, Rules, unsupported};
+use crate::functions::{Arg, BindData, Call, Rules, unsupported};
 
 pub(super) fn register(rules: &mut Rules) {
     let names = "struct_extract array_extract";
@@ -54,10 +54,13 @@ fn pack(b: &mut Builder, call: &Call<'_>, fields: &[Arg]) -> Lane {
 }
 
 fn update(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
+    let places = match call.data {
+        BindData::Fields(places) if places.len() + 1 >= call.args.len() => places,
+        _ => return Err(unsupported(call)),
+    };
     let mut all = fields(b, &call.args[0]);
-    for (at, value) in call.args[1..].iter().enumerate() {
-        let index = call.data["field_indexes"][at].as_u64().ok_or_else(|| unsupported(call))?;
-        match all.get_mut(index as usize) {
+    for (&at, value) in places.iter().zip(&call.args[1..]) {
+        match all.get_mut(at) {
             Some(field) => *field = value.clone(),
             None => all.push(value.clone()),
         }

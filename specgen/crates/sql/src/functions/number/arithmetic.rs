@@ -8,7 +8,7 @@ use specgen_runtime::__v1::Cause;
 use super::{I128, NUMBER, SIGNED, digits, has_width, int_of, magnitude, power_of_ten};
 use super::{with_float, with_unscaled};
 use crate::functions::pattern::{ANY_FLOAT, ANY_INT, DECIMAL, INTEGER};
-use crate::functions::{Call, Rules, kernel, with_int};
+use crate::functions::{BindData, Call, Rules, kernel, with_int};
 
 const SUMS: [(&str, Prim); 3] =
     [("+ add", Prim::Add), ("- subtract", Prim::Sub), ("* multiply", Prim::Mul)];
@@ -97,7 +97,9 @@ fn decimal(b: &mut Builder, prim: Prim, call: &Call<'_>) -> Var {
     let [left, right] = [0, 1].map(|at| magnitude(b, &call.args[at]));
     let most =
         if prim == Prim::Mul { left.saturating_mul(right) } else { left.saturating_add(right) };
-    if most < power_of_ten(width) || call.data["check_overflow"] == false {
+    if most < power_of_ten(width)
+        || matches!(call.data, BindData::Decimal { checks_overflow: false })
+    {
         return b.arithmetic(prim, &call.values());
     }
     let kernel = with_unscaled!(Ty::of(call.result), T => match prim {

@@ -1,7 +1,6 @@
 //! `AT TIME ZONE` with a constant zone. The offsets are DuckDB's own.
 
-use serde_json::{Value as Json, json};
-use specgen_ir::error::{Error, Result};
+use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_ir::{Builder, Lane};
@@ -9,7 +8,7 @@ use specgen_runtime::__v1::Cause;
 use specgen_runtime::List;
 
 use crate::functions::pattern::{TIMESTAMP, TIMESTAMPTZ, VARCHAR};
-use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
+use crate::functions::{BindData, Call, Kernel, Offsets, Pattern, Rules, kernel};
 
 const ZONE: Pattern =
     VARCHAR.constant(&["'UTC'", "'America/New_York'", "'Australia/Lord_Howe'", "'Asia/Tokyo'"]);
@@ -24,16 +23,13 @@ pub(super) fn register(rules: &mut Rules) {
 }
 
 fn shift(b: &mut Builder, call: &Call<'_>, kernel: &'static Kernel) -> Result<Lane> {
-    if call.data["offsets"] == json!([0]) {
+    let BindData::Zone(Offsets { changes, offsets }) = call.data else {
+        return Err(call.needs_constant(0));
+    };
+    if offsets.items() == Some(&[Value::Int(0)]) {
         return Ok(call.args[1].value.into());
     }
-    let mut list = |name: &str| {
-        let numbers = call.data[name].as_array().ok_or_else(|| call.needs_constant(0))?;
-        let values = numbers.iter().filter_map(Json::as_i64).map(|it| Value::Int(it.into()));
-        Ok::<_, Error>(
-            b.sql_constant(&Type::list(Type::BIGINT), Value::List(values.collect())).value,
-        )
-    };
-    let args = [call.args[1].value, list("changes")?, list("offsets")?];
+    let mut list = |list: &Value| b.sql_constant(&Type::list(Type::BIGINT), list.clone()).value;
+    let args = [call.args[1].value, list(changes), list(offsets)];
     Ok(b.call(kernel, &args))
 }

@@ -2,8 +2,7 @@
 //! which the request path cannot hold.
 
 use serde_json::{Value as Json, json};
-
-use crate::functions::CAST;
+use specgen_sql::functions::CAST;
 
 /// The arguments of a bound call of `name` that gives `ty`.
 fn arguments<'a>(node: &'a Json, name: &str, ty: &str) -> Option<&'a [Json]> {
@@ -17,7 +16,7 @@ fn cast_to<'a>(node: &'a Json, ty: &str) -> Option<&'a Json> {
 }
 
 /// The call that a bound expression stands for, if it is one of the two expansions.
-pub fn digest_half(node: &Json) -> Option<Json> {
+pub(super) fn digest_half(node: &Json) -> Option<Json> {
     let slice = cast_to(cast_to(node, "UBIGINT")?, "BIT")?;
     let [bits, first, last] = arguments(slice, "array_slice", "VARCHAR")? else { return None };
     let digest = cast_to(cast_to(bits, "VARCHAR")?, "BIT")?;

@@ -9,7 +9,7 @@ use specgen_ir::value::Value;
 use specgen_runtime::Interval;
 
 /// A `LogicalType`.
-pub fn json_type(json: &Json) -> Type {
+pub(super) fn json_type(json: &Json) -> Type {
     let id = json["id"].as_str().unwrap_or("UNKNOWN");
     known_type(id, &json["type_info"]).unwrap_or_else(|| Type::Other(id.into()))
 }
@@ -52,7 +52,7 @@ fn known_type(id: &str, info: &Json) -> Option<Type> {
 }
 
 /// A `Value`. One of a type that the request path cannot hold is refused, unless it is NULL.
-pub fn json_value(json: &Json) -> Result<(Type, Value)> {
+pub(super) fn json_value(json: &Json) -> Result<(Type, Value)> {
     let ty = json_type(&json["type"]);
     match (value_of(&ty, json), ty.unsupported()) {
         (Some(value), _) => Ok((ty, value)),
@@ -120,4 +120,29 @@ fn unescape(text: &str) -> Option<Vec<u8>> {
         bytes.extend(plain.as_bytes());
     }
     Some(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use specgen_ir::sql::literal;
+
+    use super::*;
+    use crate::db::Db;
+    use crate::db::tests::extremes;
+
+    #[test]
+    fn constants_keep_the_type_and_the_bits() {
+        let db = Db::open().unwrap();
+        let rows = extremes(&db);
+        for (column, values) in rows.columns.iter().zip(&rows.values) {
+            for value in values {
+                let sql = literal(&column.ty, value);
+                // A variable reaches the plan as a constant.
+                db.execute(&format!("SET VARIABLE v = {sql}")).unwrap();
+                let plan = db.plan("SELECT getvariable('v')").unwrap();
+                let (ty, constant) = json_value(&plan["expressions"][0]["value"]).unwrap();
+                assert!(ty == column.ty && constant.same_answer(value), "{sql}: {ty} {constant:?}");
+            }
+        }
+    }
 }
