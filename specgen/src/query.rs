@@ -212,11 +212,15 @@ impl Query {
     pub fn generate(&self) -> Result<Generated> {
         let text = self.text()?;
         let mut generated = cache::source(&text, &self.options, || {
-            self.open(&text, |Session { db, prepared, compiled, options }| {
-                let examples = check::examples(db, prepared, compiled)?;
-                let source = crate::emit(prepared, compiled, options, &examples)?.source;
-                Ok(Generated { source, read: prepared.read.clone() })
-            })
+            let options = Options { skips_large: true, ..self.options.clone() };
+            Self { options, ..self.clone() }.open(
+                &text,
+                |Session { db, prepared, compiled, options }| {
+                    let examples = check::examples(db, prepared, compiled)?;
+                    let source = crate::emit(prepared, compiled, options, &examples)?.source;
+                    Ok(Generated { source, read: prepared.read.clone() })
+                },
+            )
         })?;
         if let Text::File(path) = &self.text {
             generated.read.push(self.options.base.join(path));
@@ -296,11 +300,15 @@ fn check_fingerprint(expected: Option<&str>, found: &str) -> Result<()> {
 /// Asks for `time_zone` if the query would be another in this machine's zone than at UTC.
 fn check_zone(&Session { db, prepared, compiled, options }: &Session) -> Result<()> {
     let Some(zone) = front::zone_in_doubt(db, &prepared.text, options)? else { return Ok(()) };
-    let (db, options) =
+    let (other, options) =
         (&Db::open()?, &Options { time_zone: Some(zone.clone()), ..options.clone() });
     let there =
-        front::prepare(db, &prepared.text, options).and_then(|it| compile(db, &it, options));
-    if there.is_ok_and(|there| *there.program == *compiled.program) {
+        front::prepare(other, &prepared.text, options).and_then(|it| compile(other, &it, options));
+    let is_same = |there: Compiled| {
+        *there.program == *compiled.program
+            && there.unread_digest(other).ok() == compiled.unread_digest(db).ok()
+    };
+    if there.is_ok_and(is_same) {
         return Ok(());
     }
     Err(Error::refused(format!(

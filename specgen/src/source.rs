@@ -16,6 +16,7 @@ pub fn emit(
 ) -> Result<Emitted> {
     let Prepared { text, fingerprint, inferred, frozen, .. } = prepared;
     let frozen = frozen.iter().map(|part| (&*part.label, part.is_fitted)).collect();
-    let about = Some(&About { text, fingerprint, inferred, frozen });
+    let contract = compiled.binding.as_ref().map(|binding| &binding.contract);
+    let about = Some(&About { text, fingerprint, inferred, frozen, contract });
     Job { about, examples, ..Job::bare(&compiled.program, compiled.shape, options) }.emit()
 }

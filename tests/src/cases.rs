@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::slice::from_ref;
 
-use specgen::{Error, ErrorKind, Result};
+use specgen::{Error, ErrorKind, Result, Storage};
 use specgen_duck::check::{Answer, show_answer};
 use specgen_duck::db::{Db, trap_kind};
 use specgen_ir::options::Options;
@@ -92,14 +92,14 @@ pub fn record(session: &mut Session, path: &Path) -> Result<()> {
 }
 
 /// Runs cases, and describes each that fails.
-pub fn failures(cases: &[Case], backend: Backend) -> Result<Vec<String>> {
+pub fn failures(cases: &[Case], backend: Backend, data: Storage) -> Result<Vec<String>> {
     let mut session = Session::default();
     let (mut failures, mut jobs) = (Vec::new(), Vec::new());
     let mut fail = |case: &Case, why: String| {
         failures.push(format!("{}: {}\n{why}\n", case.place, case.sql));
     };
     for case in cases {
-        match (case.job(session.empty()?, backend), &case.refusal) {
+        match (case.job(session.empty()?, backend, data), &case.refusal) {
             (Ok(job), None) => jobs.push((case, job)),
             (Ok(_), Some(_)) => fail(case, "it is not refused".into()),
             (Err(error), Some(words))
@@ -152,9 +152,9 @@ impl Case {
         Ok(db.query(&script)?.rows())
     }
 
-    fn job(&self, db: &Db, backend: Backend) -> Result<Job> {
+    fn job(&self, db: &Db, backend: Backend, data: Storage) -> Result<Job> {
         let requests = self.set_up(db)?;
-        let options = Options { input: Some(self.input.clone()), ..Options::default() };
+        let options = Options { input: Some(self.input.clone()), data, ..Options::default() };
         Built::new(db, &self.sql, options)?.job(backend, requests)
     }
 

@@ -14,7 +14,7 @@ use specgen_ir::types::Column;
 use specgen_ir::value::Value;
 
 use crate::report::Causes;
-use crate::run::{Backend, Built, CRATE_SIZE, Job, Session, run};
+use crate::run::{Backend, Built, CRATE_SIZE, Job, Session, run, storage};
 
 /// Which cases to run, and how.
 #[derive(clap::Args)]
@@ -23,6 +23,9 @@ pub struct Args {
     file: PathBuf,
     #[arg(long, value_enum, default_value_t)]
     backend: Backend,
+    /// Compiles each query for a pack
+    #[arg(long)]
+    pack: bool,
     /// Only these tiers
     #[arg(long, value_delimiter = ',')]
     tier: Vec<String>,
@@ -89,7 +92,7 @@ pub fn main(args: &Args) -> Result<bool> {
     for cases in cases.collect::<Vec<_>>().chunks(CRATE_SIZE) {
         let mut jobs = Vec::new();
         for &case in cases {
-            match case.job(session.empty()?, args.backend) {
+            match case.job(session.empty()?, args) {
                 Ok(job) => jobs.push((case, job)),
                 Err(error) => tally.add(args, case, Err(error)),
             }
@@ -117,9 +120,13 @@ impl Args {
 }
 
 impl Case {
-    fn job(&self, db: &Db, backend: Backend) -> Result<Job> {
+    fn job(&self, db: &Db, args: &Args) -> Result<Job> {
         let requests = db.query(&format!("{}\n; FROM {}", self.setup, Ident(&self.this)))?.rows();
-        let options = Options { this: Some(self.this.clone()), ..Options::default() };
+        let options = Options {
+            this: Some(self.this.clone()),
+            data: storage(args.pack),
+            ..Options::default()
+        };
         let built = Built::new(db, &self.sql, options)?;
         let outputs = &built.compiled.program.outputs;
         let names: Vec<&String> = outputs.iter().map(|column| &column.name).collect();
@@ -134,7 +141,7 @@ impl Case {
                 return Err(differs(theirs, &ours));
             }
         }
-        built.job(backend, requests)
+        built.job(args.backend, requests)
     }
 
     fn compare(&self, db: &Db, columns: &[Column], answers: Vec<Answer>) -> Result<()> {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use specgen::Result;
 use specgen_sql::functions;
-use specgen_tests::run::{Backend, Session};
+use specgen_tests::run::{Backend, Session, storage};
 use specgen_tests::{cases, conformance, generate, hostile, mutate, table};
 
 /// Holds specgen to DuckDB's answers
@@ -25,6 +25,9 @@ enum Command {
         paths: Vec<PathBuf>,
         #[arg(long, value_enum, default_value_t)]
         backend: Backend,
+        /// Compiles each query for a pack
+        #[arg(long)]
+        pack: bool,
         /// Also lists the rows of the function table that they do not reach, or that overlap
         #[arg(long)]
         unreached: bool,
@@ -51,9 +54,9 @@ fn run(command: &Command) -> Result<bool> {
             cases::files(paths)?.iter().try_for_each(|file| cases::record(&mut session, file))?;
             Ok(true)
         }
-        Command::Cases { paths, backend, unreached } => {
+        Command::Cases { paths, backend, pack, unreached } => {
             let all = cases::load_all(paths)?;
-            let failures = cases::failures(&all, *backend)?;
+            let failures = cases::failures(&all, *backend, storage(*pack))?;
             failures.iter().for_each(|failure| println!("{failure}"));
             if *unreached {
                 table::unreached(&functions::take_reached())

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use specgen::backend::{self, Unit};
-use specgen::{Error, Result};
+use specgen::{Error, Result, Storage};
 use specgen_duck::check::{self, Answer};
 use specgen_duck::compile::{self, Compiled};
 use specgen_duck::db::Db;
@@ -24,6 +24,11 @@ pub enum Backend {
     Interpreter,
     /// The emitted code, many queries to a crate.
     Compiled,
+}
+
+/// Where the data is, for a command's `--pack`.
+pub fn storage(is_pack: bool) -> Storage {
+    if is_pack { Storage::Pack } else { Storage::Embedded }
 }
 
 /// A connection that is emptied between queries, since opening one costs as much as ten of them.

@@ -23,6 +23,7 @@ pub mod nested;
 pub mod number;
 pub mod order;
 pub mod owned;
+pub mod pack;
 pub mod table;
 pub mod text;
 pub mod time;
@@ -33,6 +34,6 @@ pub use crate::arena::{Buffer, TextBuffer};
 pub use crate::interface::INTERFACE;
 pub use crate::trap::{At, Cause, Fault, Full, Limit};
 pub use crate::{
-    Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, OwnedList, Str, Time, Timestamp, Trap,
-    TrapKind, Uuid,
+    Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, OwnedList, PackError, Str, Time,
+    Timestamp, Trap, TrapKind, Uuid,
 };

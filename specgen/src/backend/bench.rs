@@ -8,7 +8,7 @@ use specgen_ir::interp::Interpreter;
 use super::cargo::Profile;
 use super::driver::{Calls, SIZES, measure};
 use super::duckdb::Duckdb;
-use super::{Backend, Process, Row, Trapped, build, interpret};
+use super::{Backend, Row, Trapped, build, interpret};
 use crate::query::Session;
 
 #[derive(Debug, serde::Serialize)]
@@ -37,7 +37,7 @@ pub fn bench(
     let mut interpreter = Interpreter::new(&session.compiled.program);
     let figures = match backend {
         Backend::Compiled => {
-            let mut process = Process::start(&build(session, Profile::Fastest)?, 0)?;
+            let mut process = build(session, Profile::Fastest)?.start(0)?;
             match first_trap(requests, |batch| process.run(batch))? {
                 None => Ok(process.bench(requests)?),
                 Some(trapped) => Err(trapped),

@@ -2,12 +2,13 @@
 
 use std::fmt::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use specgen_duck::check::Answer;
 use specgen_duck::compile::Compiled;
 use specgen_duck::front::Prepared;
 use specgen_emit::{self, Emitted};
-use specgen_ir::error::Result;
+use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Options;
 
 use super::Row;
@@ -23,13 +24,18 @@ pub struct Unit {
     /// What lets the driver read and write its structs.
     glue: String,
     features: Vec<&'static str>,
+    /// If it was compiled for one.
+    pub pack: Option<Arc<[u8]>>,
 }
 
 impl Unit {
     pub fn new(prepared: &Prepared, compiled: &Compiled, options: &Options) -> Result<Self> {
         // These only add items, which would need more crates.
         let options = Options { derive: Vec::new(), arrow: false, ..options.clone() };
-        crate::emit(prepared, compiled, &options, &[]).map(Self::from)
+        let unit = crate::emit(prepared, compiled, &options, &[]).map(Self::from)?;
+        let pack =
+            compiled.binding.as_ref().map(|it| it.pack(&compiled.program, &prepared.fingerprint));
+        Ok(Self { pack: pack.transpose()?.map(Arc::from), ..unit })
     }
 }
 
@@ -39,19 +45,40 @@ impl From<Emitted> for Unit {
             let lifetime = if row.borrows { "<'a>" } else { "" };
             format!("row!({}{lifetime} {{ {} }});\n", row.name, row.fields.join(" "))
         });
-        Self { source, glue: glue.collect(), features }
+        Self { source, glue: glue.collect(), features, pack: None }
+    }
+}
+
+/// Queries that were built as one program. Their packs are no part of it.
+pub struct Executable {
+    path: PathBuf,
+    packs: Vec<Option<Arc<[u8]>>>,
+}
+
+impl Executable {
+    /// Starts the query at a position, with its pack open.
+    pub fn start(&self, position: usize) -> Result<Process> {
+        let mut process = Process::start(&self.path, position)?;
+        if let Some(pack) = &self.packs[position] {
+            process.load(pack)?.map_err(Error::internal)?;
+        }
+        Ok(process)
     }
 }
 
 /// Builds the units as one program, in which each has its position.
-pub(super) fn build(units: &[&Unit], profile: Profile) -> Result<PathBuf> {
+pub fn build(units: &[&Unit], profile: Profile) -> Result<Executable> {
     let mut main = "#![allow(warnings)]\n#[macro_use]\nmod driver;\n".to_owned();
     let mut files = Vec::new();
     for (at, Unit { source, glue, .. }) in units.iter().enumerate() {
         let _ = writeln!(main, "mod q{at};\nmod glue{at} {{\nuse super::q{at}::*;\n{glue}}}");
         files.push((format!("src/q{at}.rs"), source.as_str()));
     }
-    let handlers: String = (0..units.len()).map(|at| format!("handler!(q{at}), ")).collect();
+    let packs: Vec<_> = units.iter().map(|unit| unit.pack.clone()).collect();
+    let handler = |(at, pack): (usize, &Option<_>)| {
+        format!("handler!(q{at}{}), ", if pack.is_some() { " with a pack" } else { "" })
+    };
+    let handlers: String = packs.iter().enumerate().map(handler).collect();
     let _ = writeln!(main, "static HANDLERS: &[driver::Handler] = &[{handlers}];");
     main += "fn main() { driver::serve(HANDLERS) }\n";
     let mut files: Vec<_> = files.iter().map(|(path, source)| (path.as_str(), *source)).collect();
@@ -65,7 +92,8 @@ pub(super) fn build(units: &[&Unit], profile: Profile) -> Result<PathBuf> {
         Profile::Quick | Profile::Optimised => "",
     };
     let package = Package { manifest, runtime_features: &features, files: &files, profile };
-    Ok(package.build(&[&format!("query{}", std::env::consts::EXE_SUFFIX)])?.remove(0))
+    let path = package.build(&[&format!("query{}", std::env::consts::EXE_SUFFIX)])?.remove(0);
+    Ok(Executable { path, packs })
 }
 
 /// Builds the units as one unoptimised crate, and gives each one's answers to its requests.
@@ -73,7 +101,7 @@ pub fn run_many(jobs: &[(&Unit, &[Row])]) -> Result<Vec<Vec<Answer>>> {
     let units: Vec<_> = jobs.iter().map(|(unit, _)| *unit).collect();
     let program = build(&units, Profile::Quick)?;
     let run = |(at, (_, requests)): (usize, &(_, &[Row]))| {
-        let answers = Process::start(&program, at)?.answers(requests);
+        let answers = program.start(at)?.answers(requests);
         answers.map_err(|error| error.help(format!("it is the query at position {at}")))
     };
     jobs.iter().enumerate().map(run).collect()

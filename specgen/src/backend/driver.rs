@@ -33,6 +33,8 @@ pub mod call {
     pub const RUN_ONE: u8 = 1;
     pub const RUN_EACH: u8 = 2;
     pub const BENCH: u8 = 3;
+    /// A pack follows in place of requests. The reply is NULL, or why it does not open.
+    pub const LOAD: u8 = 4;
 }
 
 /// The batch sizes that are timed.
@@ -241,42 +243,56 @@ macro_rules! row {
 #[allow(unused_macros, reason = "the crate that this file is copied into uses it")]
 macro_rules! handler {
     ($query:ident) => {
+        |kind, message, arena, out| handler!($query(), kind, message, arena, out)
+    };
+    ($query:ident with a pack) => {
         |kind, message, arena, out| {
-            use std::hint::black_box;
-
             use $crate::driver::*;
-            let inputs = specgen_runtime::Arena::with_limit(usize::MAX);
-            let mut from: &[u8] = message;
-            let mut rows: Vec<$query::RowIn> = Vec::new();
-            for _ in 0..take_len(&mut from) {
-                rows.push(Wire::take(&mut from, &inputs));
+            static DATA: std::sync::Mutex<Option<$query::Data>> = std::sync::Mutex::new(None);
+            let mut data = DATA.lock().expect("no panic");
+            if kind == call::LOAD {
+                let loaded = $query::Data::from_bytes(message).map(|new| *data = Some(new));
+                let error = loaded.err().map(|error| error.to_string());
+                return error.as_deref().map(specgen_runtime::Str::new).reply(out);
             }
-            match kind {
-                call::RUN => $query::run(&rows, arena).reply(out),
-                call::RUN_EACH => $query::run_each(&rows, arena).reply(out),
-                call::RUN_ONE => {
-                    put_len(tag::LIST, rows.len(), out);
-                    for row in &rows {
-                        $query::run_one(row, arena).reply(out);
-                    }
-                }
-                #[cfg(feature = "bench")]
-                _ => put_timings(rows.len(), out, &mut |n, range| {
-                    if n == 1 {
-                        for row in &rows[range] {
-                            black_box(&$query::run_one(black_box(row), arena));
-                        }
-                    } else {
-                        for batch in rows[range].chunks(n) {
-                            black_box(&$query::run(black_box(batch), arena));
-                        }
-                    }
-                }),
-                #[cfg(not(feature = "bench"))]
-                _ => {}
-            }
+            let data = data.as_ref().expect("a pack comes first");
+            handler!($query(data), kind, message, arena, out)
         }
     };
+    ($query:ident($($data:ident)?), $kind:ident, $message:ident, $arena:ident, $out:ident) => {{
+        use std::hint::black_box;
+        use $crate::driver::*;
+        let inputs = specgen_runtime::Arena::with_limit(usize::MAX);
+        let mut from: &[u8] = $message;
+        let mut rows: Vec<$query::RowIn> = Vec::new();
+        for _ in 0..take_len(&mut from) {
+            rows.push(Wire::take(&mut from, &inputs));
+        }
+        match $kind {
+            call::RUN => $query::run($($data,)? &rows, $arena).reply($out),
+            call::RUN_EACH => $query::run_each($($data,)? &rows, $arena).reply($out),
+            call::RUN_ONE => {
+                put_len(tag::LIST, rows.len(), $out);
+                for row in &rows {
+                    $query::run_one($($data,)? row, $arena).reply($out);
+                }
+            }
+            #[cfg(feature = "bench")]
+            _ => put_timings(rows.len(), $out, &mut |n, range| {
+                if n == 1 {
+                    for row in &rows[range] {
+                        black_box(&$query::run_one($(black_box($data),)? black_box(row), $arena));
+                    }
+                } else {
+                    for batch in rows[range].chunks(n) {
+                        black_box(&$query::run($(black_box($data),)? black_box(batch), $arena));
+                    }
+                }
+            }),
+            #[cfg(not(feature = "bench"))]
+            _ => {}
+        }
+    }};
 }
 
 /// Answers one message: its kind of call, its requests, the arena to use, and the reply to fill.

@@ -11,7 +11,6 @@ mod stream;
 mod toolchain;
 
 use std::fmt;
-use std::path::PathBuf;
 
 use specgen_ir::Failure;
 use specgen_ir::error::Result;
@@ -20,7 +19,7 @@ use specgen_ir::value::Value;
 
 pub use self::bench::{Timing, bench};
 use self::cargo::Profile;
-pub use self::compiled::{Unit, run_many};
+pub use self::compiled::{Executable, Unit, build as build_many, run_many};
 pub use self::process::Process;
 pub use self::sink::Sink;
 pub use self::stream::{Requests, run};
@@ -77,11 +76,11 @@ impl fmt::Display for Trapped {
 }
 
 /// The session's query as an optimised program, in which it has position 0.
-pub fn program(session: &Session) -> Result<PathBuf> {
+pub fn program(session: &Session) -> Result<Executable> {
     build(session, Profile::Optimised)
 }
 
-fn build(session: &Session, profile: Profile) -> Result<PathBuf> {
+fn build(session: &Session, profile: Profile) -> Result<Executable> {
     compiled::build(&[&Unit::new(session.prepared, session.compiled, session.options)?], profile)
 }
 

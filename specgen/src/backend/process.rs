@@ -30,6 +30,12 @@ impl Process {
         Ok(Self { child, buffer: Vec::new() })
     }
 
+    /// Has a query that was compiled for a pack open one. The inner error is why that failed.
+    pub fn load(&mut self, pack: &[u8]) -> Result<Result<(), String>> {
+        self.buffer = [&[call::LOAD], pack].concat();
+        Ok(self.reply()?.as_text().map_or(Ok(()), |cause| Err(cause.to_owned())))
+    }
+
     /// The generated `run`.
     pub fn run(&mut self, requests: &[Row]) -> Result<Outcome> {
         outcome(&self.call(call::RUN, requests)?).ok_or_else(garbled)
@@ -87,6 +93,11 @@ impl Process {
         for request in requests {
             put_all(tag::STRUCT, request, &mut self.buffer);
         }
+        self.reply()
+    }
+
+    /// Sends the message in the buffer.
+    fn reply(&mut self) -> Result<Value> {
         if self.exchange().is_err() {
             let status = self.child.wait().map_err(Error::internal)?;
             return Err(Error::internal(format!("the compiled query ended with {status}")));

@@ -17,7 +17,7 @@ use specgen_ir::error::Result;
 use specgen_ir::interp::Interpreter;
 
 use super::duckdb::Duckdb;
-use super::{Backend, Outcome, Process, Row, Sink, Trapped, cores, interpret, program};
+use super::{Backend, Outcome, Row, Sink, Trapped, cores, interpret, program};
 use crate::query::Session;
 
 /// The rows of `--rows`, or else of the static table that `this` names.
@@ -81,7 +81,7 @@ pub fn run(
     let program = &(backend == Backend::Compiled).then(|| program(session)).transpose()?;
     let work = |batches: Receiver<Result<Chunk>>, done: SyncSender<Done>| {
         let mut engine: Engine<'_> = match (backend, program) {
-            (_, Some(program)) => match Process::start(program, 0) {
+            (_, Some(program)) => match program.start(0) {
                 Ok(mut process) => Box::new(move |requests| process.run(requests)),
                 Err(error) => return drop(done.send(Err(error))),
             },

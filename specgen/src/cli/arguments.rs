@@ -37,10 +37,21 @@ pub enum Command {
         #[arg(long, requires = "out")]
         check: bool,
     },
-    /// Show what was frozen, and each table's layout and size
+    /// Write the tables, the frozen statistics and the models to a file, for code built with `--data pack`
+    Pack {
+        #[command(flatten)]
+        query: QueryArgs,
+        /// The file to write
+        #[arg(short, long, value_name = "FILE")]
+        out: PathBuf,
+    },
+    /// Show what was frozen, and each table's layout and size; or what a pack holds
     Explain {
         #[command(flatten)]
         query: QueryArgs,
+        /// With a pack in place of QUERY.sql, a later one: show what changed
+        #[arg(value_name = "NEW.pack")]
+        later: Option<PathBuf>,
         /// Also print the imperative IR
         #[arg(long)]
         ir: bool,
@@ -164,6 +175,7 @@ impl QueryArgs {
         query = self.shape.into_iter().fold(query, Query::shape);
         query = self.derive.into_iter().fold(query, Query::derive);
         query = self.fingerprint.into_iter().fold(query, Query::fingerprint);
+        query.options.skips_large = true;
         query.options.rows = self.rows;
         query.options.base = PathBuf::new();
         query
@@ -173,6 +185,7 @@ impl QueryArgs {
     pub fn widened(self) -> Query {
         let mut query = self.query();
         query.options.widen = query.options.shape.is_none();
+        query.options.skips_large = false;
         query
     }
 }

@@ -60,7 +60,7 @@ fn compare(session: &Session, expect: Option<&Data>, progress: &ProgressBar) -> 
     progress.set_message("building the query");
     let mut comparison = Comparison {
         program,
-        process: Process::start(&backend::program(session)?, 0)?,
+        process: backend::program(session)?.start(0)?,
         oracle: Oracle::new(db, prepared, compiled),
         requests: 0,
         with_rows: 0,

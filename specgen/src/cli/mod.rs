@@ -6,6 +6,7 @@ mod check;
 mod emit;
 mod fit;
 mod output;
+mod pack;
 mod run;
 
 use std::io::{self, Write};
@@ -52,7 +53,15 @@ fn execute(command: Command) -> Result<Status> {
     let progress = &spinner();
     match command {
         Command::Emit { query, out, check } => emit::emit(query, out.as_deref(), check, progress),
-        Command::Explain { query, ir } => {
+        Command::Pack { query, out } => pack::pack(query, &out, progress),
+        Command::Explain { query, later, .. }
+            if later.is_some() || explain::is_pack(&query.file) =>
+        {
+            let report = explain::packs(&query.file, later.as_deref())?;
+            progress.finish_and_clear();
+            print(&report)
+        }
+        Command::Explain { query, ir, .. } => {
             let report =
                 query.widened().session(|Session { prepared, compiled, options, .. }| {
                     let report = explain::explain(prepared, compiled, options)?;

@@ -49,7 +49,10 @@ impl<'a> Judge<'a> {
         let (args, db) = (self.args, self.session.empty()?);
         let layout = if seed.is_multiple_of(4) { Layout::Phf } else { Layout::Auto };
         let force = Force { is_long: seed.is_multiple_of(3), ..Force::default() };
-        let built = match trial.build(db, Options { layout, force, ..Options::default() }) {
+        let built = match trial.build(
+            db,
+            Options { layout, force, data: crate::run::storage(args.pack), ..Options::default() },
+        ) {
             Ok(built) => built,
             Err(error) if error.kind() == ErrorKind::Internal => {
                 return Ok(Outcome::Failed(error.message().into()));

@@ -37,6 +37,9 @@ pub struct Args {
     /// `compiled` also compares the emitted code with the interpreter
     #[arg(long, value_enum, default_value_t)]
     pub backend: Backend,
+    /// Compiles each query for a pack
+    #[arg(long)]
+    pub pack: bool,
     /// Only these kinds of query
     #[arg(long, value_enum, value_delimiter = ',')]
     pub kind: Vec<Kind>,

@@ -9,7 +9,12 @@ use specgen_tests::{cases, path, table};
 use super::assert_none;
 
 fn failures(backend: Backend) -> Vec<String> {
-    cases::failures(&cases::load_all(&[path("cases")]).unwrap(), backend).unwrap()
+    cases::failures(
+        &cases::load_all(&[path("cases")]).unwrap(),
+        backend,
+        specgen::Storage::Embedded,
+    )
+    .unwrap()
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use specgen::{Error, ErrorKind, Result};
+use specgen::{Error, ErrorKind, Result, Storage};
 use specgen_duck::check::{self, Answer, show};
 use specgen_duck::compile::on_big_stack;
 use specgen_duck::db::{Db, Rows};
@@ -64,7 +64,7 @@ impl Folder {
     }
 
     /// The job and its expected rows, or nothing if the query is rightly refused.
-    fn job(&self, backend: Backend) -> Result<Option<(Job, Option<Rows>)>> {
+    fn job(&self, backend: Backend, data: Storage) -> Result<Option<(Job, Option<Rows>)>> {
         let db = Db::open()?;
         let read = |file: PathBuf| {
             db.query(&format!("FROM read_parquet({})", Quoted(&file.to_string_lossy())))
@@ -77,6 +77,7 @@ impl Folder {
             fit: self.data("train"),
             rows: self.data("requests"),
             time_zone: self.flag("--time-zone"),
+            data,
             ..Options::default()
         };
         let job =
@@ -152,14 +153,14 @@ fn is_within(ours: &Value, theirs: &Value, tolerance: f64) -> bool {
         }
 }
 
-fn failures(set: &Path, backend: Backend) -> Vec<String> {
+fn failures(set: &Path, backend: Backend, data: Storage) -> Vec<String> {
     let mut paths: Vec<PathBuf> =
         fs::read_dir(set).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.is_dir());
     paths.sort();
     let (mut failures, mut jobs) = (Vec::new(), Vec::new());
     for folder in paths.into_iter().map(Folder) {
-        match folder.job(backend) {
+        match folder.job(backend, data) {
             Ok(job) => jobs.extend(job.map(|(job, expected)| (folder, job, expected))),
             Err(error) => failures.push(format!("{}: {error}", folder.0.display())),
         }
@@ -177,7 +178,15 @@ fn failures(set: &Path, backend: Backend) -> Vec<String> {
 }
 
 fn passes(set: &str, backend: Backend) {
-    assert_none(&on_big_stack(|| failures(&path("data").join(set), backend)));
+    assert_none(&on_big_stack(|| failures(&path("data").join(set), backend, Storage::Embedded)));
+}
+
+#[test]
+fn all_from_packs() {
+    for set in ["workloads", "edge-cases", "trained", "reported"] {
+        let set = path("data").join(set);
+        assert_none(&on_big_stack(|| failures(&set, Backend::Compiled, Storage::Pack)));
+    }
 }
 
 #[test]

@@ -132,20 +132,7 @@ impl Key {
     /// Adds a digest of text of any length. Different texts can then have the same words.
     #[inline]
     pub fn digest(self, text: &(impl AsRef<[u8]> + ?Sized)) -> Self {
-        let mut rest = text.as_ref();
-        let last = rest.last_chunk::<16>();
-        let mut state = (rest.len() as u64).wrapping_mul(GOLDEN);
-        let mut absorb = |a: u64, b: u64| state = fold(a ^ SALTS[0], b ^ state ^ SALTS[1]);
-        while rest.len() > 16 {
-            absorb(load(&rest[..8]), load(&rest[8..16]));
-            rest = &rest[16..];
-        }
-        let rest = last.map_or(rest, |last| last);
-        match rest.len().checked_sub(8) {
-            Some(tail) => absorb(load(&rest[..8]), load(&rest[tail..])),
-            None => absorb(load(rest), 0),
-        }
-        self.whole(state)
+        self.whole(digest(text.as_ref(), 0))
     }
 
     /// Makes room for more columns, at the same price as [`Key::digest`].
@@ -176,14 +163,32 @@ impl Key {
     }
 }
 
-pub(super) const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+pub(crate) const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Digits of pi.
 const SALTS: [u64; 2] = [0x243f_6a88_85a3_08d3, 0xa409_3822_299f_31d1];
 
 #[inline(always)]
-const fn fold(a: u64, b: u64) -> u64 {
+pub(crate) const fn fold(a: u64, b: u64) -> u64 {
     let product = a as u128 * b as u128;
     product as u64 ^ (product >> 64) as u64
+}
+
+/// A hash of text of any length.
+#[inline(always)]
+pub(crate) fn digest(mut rest: &[u8], seed: u64) -> u64 {
+    let last = rest.last_chunk::<16>();
+    let mut state = (rest.len() as u64).wrapping_mul(GOLDEN) ^ seed;
+    let mut absorb = |a: u64, b: u64| state = fold(a ^ SALTS[0], b ^ state ^ SALTS[1]);
+    while rest.len() > 16 {
+        absorb(load(&rest[..8]), load(&rest[8..16]));
+        rest = &rest[16..];
+    }
+    let rest = last.map_or(rest, |last| last);
+    match rest.len().checked_sub(8) {
+        Some(tail) => absorb(load(&rest[..8]), load(&rest[tail..])),
+        None => absorb(load(rest), 0),
+    }
+    state
 }
 
 /// Bits that are equal where SQL's `=` says that two floats are.

@@ -12,6 +12,7 @@ mod view;
 pub use ahead::*;
 pub use index::*;
 pub use key::*;
+pub(crate) use key::{GOLDEN, digest, fold};
 pub use packed::*;
 #[cfg(feature = "phf")]
 pub use phf;

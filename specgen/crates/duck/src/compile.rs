@@ -1,14 +1,16 @@
 //! From a bound plan to a verified program.
 
 use specgen_ir::Verified;
-use specgen_ir::error::{Error, Result};
-use specgen_ir::options::{Options, Shape};
+use specgen_ir::error::{Class, Error, Result};
+use specgen_ir::options::{Options, Shape, Storage};
 use specgen_ir::types::Column;
 use specgen_sql::lower::trial;
 use specgen_sql::plan::{self, Matches, Outline, Plan, Planner, Setting, Step};
 
+use crate::bind::{self, Binding};
 use crate::db::Db;
 use crate::decode;
+use crate::facts::FactsOf;
 use crate::front::{self, Prepared};
 
 /// DuckDB's trees are as deep as a sum is long. The pages are touched only if they are needed.
@@ -22,6 +24,16 @@ pub struct Compiled {
     /// What `explain` should tell a person, such as a join that only a scan can serve.
     pub notes: Vec<String>,
     pub outline: Outline,
+    /// If the program is for a pack.
+    pub binding: Option<Binding>,
+}
+
+impl Compiled {
+    /// A digest of the values that the program does not hold, if there are any.
+    pub fn unread_digest(&self, db: &Db) -> Result<Option<String>> {
+        let unread = self.binding.as_ref().filter(|binding| !binding.has_values);
+        unread.map(|binding| binding.digest(db, &self.program)).transpose()
+    }
 }
 
 /// Runs `work` on a thread whose stack has room for the deepest query that the limits allow.
@@ -38,7 +50,20 @@ pub fn on_big_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 pub fn compile(db: &Db, prepared: &Prepared, options: &Options) -> Result<Compiled> {
-    translate(db, prepared, options).map_err(|error| prepared.explain_refusal(error))
+    if options.data == Storage::Embedded {
+        return translate(db, prepared, options).map_err(|error| prepared.explain_refusal(error));
+    }
+    prepared.check_static_parts()?;
+    // The plan cannot look at the data, so binding tells whether that needs a wider shape.
+    let narrow = translate(db, prepared, &Options { widen: false, ..options.clone() });
+    let may_widen = options.widen && options.shape.is_none();
+    match narrow {
+        Err(error) if may_widen && error.class() == Some(Class::Repeat) => {
+            translate(db, prepared, &Options { shape: Some(Shape::Many), ..options.clone() })
+        }
+        narrow => narrow,
+    }
+    .map_err(|error| prepared.explain_refusal(error))
 }
 
 fn translate(db: &Db, prepared: &Prepared, options: &Options) -> Result<Compiled> {
@@ -47,20 +72,28 @@ fn translate(db: &Db, prepared: &Prepared, options: &Options) -> Result<Compiled
     let shape = shape(&plan, options)?;
     let outputs = outputs(db, &plan, prepared, options)?;
     let program = specgen_sql::lower::lower(&plan, &setting, outputs)?.verify()?;
+    let (program, binding) = if setting.is_for_pack {
+        let contract = bind::contract(prepared, &plan, &program);
+        let (program, binding) = bind::bind(db, &plan, (program, contract), options.skips_large)?;
+        (program, Some(binding))
+    } else {
+        (program, None)
+    };
     let Plan { exprs, runs_alone, notes, mut outline, .. } = plan;
     outline.exprs = exprs;
     crate::evidence::check(db, prepared, options, &mut outline)?;
-    Ok(Compiled { program, shape, runs_alone, notes, outline })
+    Ok(Compiled { program, shape, runs_alone, notes, outline, binding })
 }
 
 fn plan(db: &Db, prepared: &Prepared, setting: &Setting, options: &Options) -> Result<Plan> {
-    let mut planner = Planner::new(db, setting, options, trial);
+    let facts = &FactsOf(db, options.data);
+    let mut planner = Planner::new(facts, setting, options, trial);
     let mut query = decode::query(&mut planner, db, prepared, &prepared.plan)?;
     // The signature must not tell whether each static part could be run.
     if let Some(twin) = &prepared.twin {
         let options = Options { shape: Some(Shape::Many), ..options.clone() };
         let twin =
-            decode::query(&mut Planner::new(db, setting, &options, trial), db, prepared, twin)?;
+            decode::query(&mut Planner::new(facts, setting, &options, trial), db, prepared, twin)?;
         query.shape = twin.shape;
         query.nullable.iter_mut().zip(twin.nullable).for_each(|(own, twin)| *own |= twin);
     }
@@ -94,9 +127,7 @@ fn shape(plan: &Plan, options: &Options) -> Result<Shape> {
     {
         cause = format!("a request can match two rows of `{}`: {example}", scan.source.name);
     }
-    Err(Error::refused(cause)
-        .at(plan.span_of(step))
-        .help("make the key unique, or set `shape = \"many\"` to get a row for each match"))
+    Err(plan::repeats(cause).at(plan.span_of(step)))
 }
 
 fn outputs(db: &Db, plan: &Plan, prepared: &Prepared, options: &Options) -> Result<Vec<Column>> {

@@ -2,6 +2,7 @@
 //! planner's questions, and checking a program against its answers.
 #![allow(missing_docs, reason = "it is no part of the API")]
 
+pub mod bind;
 pub mod check;
 pub mod compile;
 pub mod db;

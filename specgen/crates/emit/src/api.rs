@@ -6,6 +6,7 @@ use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 
 use super::body::Body;
+use super::data::Passing;
 use super::docs::{self, doc};
 use super::writer::{Writer, tokens};
 use super::{Context, ahead, literal, model, parts};
@@ -13,16 +14,22 @@ use super::{Context, ahead, literal, model, parts};
 pub(super) fn constants(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     let columns = cx.program.outputs.iter().map(|column| tokens(&literal::text(&column.name)));
     let fingerprint = cx.about.map_or("", |about| about.fingerprint);
+    let fingerprint = cx.contract.is_none().then(|| {
+        quote! {
+            /// A SHA-256 of the query, its input columns, and the data and models that it was built from.
+            pub const FINGERPRINT: &str = #fingerprint;
+        }
+    });
     source.item(quote! {
         /// The SQL names of the output's columns.
         pub const COLUMNS: &[&str] = &[#(#columns),*];
-        /// A SHA-256 of the query, its input columns, and the data and models that it was built from.
-        pub const FINGERPRINT: &str = #fingerprint;
+        #fingerprint
     })
 }
 
 pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     let (row_in, row_out) = (tokens(&cx.row_in.with("'a")), tokens(&cx.row_out.with("'a")));
+    let Passing { public, open, param, arg } = &cx.data;
     let (gives, answer) = match cx.shape {
         Shape::Map => ("its row", row_out.clone()),
         Shape::Filter => ("its row, or `None` if the query drops it", quote!(Option<#row_out>)),
@@ -45,7 +52,7 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     let out = if cx.shape == Shape::Many { quote!(out) } else { TokenStream::new() };
     let (batch_ahead, each_ahead) =
         (model::in_batches(cx, &out, batch), model::in_batches(cx, &out, each));
-    let query = &quote!(query(row, arena, #out));
+    let query = &quote!(query(#arg row, arena, #out));
     let (start, stepped) = ahead::around(cx, query);
     let (one, batch, each) = (one(query), batch(&stepped), each(&stepped));
     let errors = "# Errors\n\nA SQL run-time error, such as an overflow, or a limit of the arena that was reached.";
@@ -54,7 +61,8 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     source.item(quote! {
         #one_docs
         #[inline]
-        pub fn run_one<'a>(row: &#row_in, arena: &'a mut Arena) -> Result<#answer, Trap> {
+        pub fn run_one<'a>(#public row: &#row_in, arena: &'a mut Arena) -> Result<#answer, Trap> {
+            #open
             let arena = call::begin(arena);
             #one
         }
@@ -64,7 +72,8 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
         ///
         /// That of the first request for which [`run_one`] fails.
         #[inline]
-        pub fn run<'a>(rows: &[#row_in], arena: &'a mut Arena) -> Result<&'a [#row_out], Trap> {
+        pub fn run<'a>(#public rows: &[#row_in], arena: &'a mut Arena) -> Result<&'a [#row_out], Trap> {
+            #open
             let arena = call::begin(arena);
             #batch_ahead
             #start
@@ -72,7 +81,8 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
         }
         /// Gives what [`run_one`] would for each request, so that a bad one fails alone.
         #[inline]
-        pub fn run_each<'a>(rows: &[#row_in], arena: &'a mut Arena) -> &'a [Result<#answer, Trap>] {
+        pub fn run_each<'a>(#public rows: &[#row_in], arena: &'a mut Arena) -> &'a [Result<#answer, Trap>] {
+            #open
             let arena = call::begin(arena);
             #each_ahead
             #start
@@ -89,7 +99,7 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     let passes = model::passes(cx, &out, &result);
     source.item(quote! {
         #[inline(#inline)]
-        fn query<'a>(row: &#row_in, arena: &'a Arena, #out) -> Result<#result, Trap> { #body }
+        fn query<'a>(#param row: &#row_in, arena: &'a Arena, #out) -> Result<#result, Trap> { #body }
         #prefetch
         #passes
     })

@@ -8,6 +8,7 @@ use quote::{ToTokens, quote};
 use specgen_ir::options::Shape;
 use specgen_ir::{Block, Inst, Op, Probe, Site, Ty, Var};
 
+use super::lookup::Lookup;
 use super::names::Scope;
 use super::ops::{self, Expr};
 use super::writer::tokens;
@@ -92,7 +93,7 @@ impl<'a> Body<'a> {
         let mut body = Self {
             cx,
             shape,
-            scope: Scope::reserving(RESERVED.split(' ')),
+            scope: Scope::reserving(RESERVED.split(' ').chain(cx.contract.map(|_| "data"))),
             stems: locals::names(program, block),
             reads: vec![Reads::default(); program.vars.len()],
             values: vec![None; program.vars.len()],
@@ -278,12 +279,12 @@ impl<'a> Body<'a> {
         statements
     }
 
-    /// The table's module, and the arguments of its `find` or `matches`.
-    pub fn probe(&self, probe: &Probe) -> (TokenStream, TokenStream) {
+    /// The table, and the arguments for its look-up.
+    pub fn probe(&self, probe: &Probe) -> (&'a dyn Lookup, TokenStream) {
         let module = &self.cx.tables[probe.table.0 as usize];
-        let enabled = module.is_gated.then_some(&probe.enabled);
+        let enabled = module.is_gated().then_some(&probe.enabled);
         let args = enabled.into_iter().chain(&probe.keys).map(|&var| self.expr(var).plain());
-        (tokens(&module.name), quote!(#(#args),*))
+        (&**module, quote!(#(#args),*))
     }
 }
 

@@ -147,11 +147,11 @@ impl<'a> Body<'a> {
             }
             Turns::Rows(probe) => {
                 let (table, args) = self.probe(probe);
-                quote!(#table::matches(#args).map(#table::row))
+                table.rows(args)
             }
             Turns::RowsOrMiss(probe) => {
                 let (table, args) = self.probe(probe);
-                quote!(table::or_miss(#table::matches(#args), #table::MISS, #table::row))
+                table.rows_or_miss(args)
             }
         };
         let init = self.exprs(&repeat.init);

@@ -4,7 +4,6 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use specgen_ir::types::Type;
 use specgen_ir::{Kernel, Op, Prim, Site, Ty, Var};
-use specgen_pack::layout::Role;
 
 use super::body::{Body, Statement, site};
 use super::ops::{self, Expr};
@@ -25,21 +24,19 @@ impl Body<'_> {
             Op::Find(probe) => {
                 let (table, args) = self.probe(probe);
                 Some(match results {
-                    [] => Statement::plain(quote!(#table::prefetch(fetch, #args);)),
-                    _ => self.bind(results, quote!(#table::find(#args))),
+                    [] => {
+                        let table = tokens(table.name());
+                        Statement::plain(quote!(#table::prefetch(fetch, #args);))
+                    }
+                    _ => self.bind(results, table.find(args)),
                 })
             }
             Op::Miss(table) => {
-                let table = tokens(&cx.tables[table.0 as usize].name);
-                self.define(results[0], Expr::atom(quote!(#table::row(#table::MISS))), &[])
+                self.define(results[0], Expr::atom(cx.tables[table.0 as usize].miss_row()), &[])
             }
             Op::Load { table, column, row } => {
-                let rows = &cx.tables[table.0 as usize].rows;
-                self.unpack(
-                    results,
-                    rows.read(&self.expr(*row).receiver(), Role::Column(*column)),
-                    None,
-                )
+                let load = cx.tables[table.0 as usize].load(self.expr(*row).receiver(), *column);
+                self.unpack(results, load, None)
             }
             Op::Store { column, valid, value } => {
                 let ty = &cx.program.outputs[*column].ty;

@@ -5,13 +5,16 @@ mod ahead;
 mod api;
 mod body;
 mod control;
+mod data;
 mod docs;
 mod host;
 mod index;
 mod inst;
 mod lists;
 mod literal;
+mod loaded;
 mod locals;
+mod lookup;
 mod model;
 mod names;
 mod ops;
@@ -27,16 +30,20 @@ use std::collections::BTreeSet;
 
 pub use host::{Description, Record};
 pub use names::field_names;
+use specgen_ir::Home;
 use specgen_ir::Passes;
 use specgen_ir::error::Result;
 use specgen_ir::interp::Example;
 use specgen_ir::options::{Options, Shape};
+use specgen_ir::weights::Kind;
 use specgen_ir::{self as ir, Inst, Kernel, Op, Program, Var, Verified};
-use specgen_pack::layout::Arranged;
+use specgen_pack::file::Contract;
+use specgen_pack::layout::{Arranged, Index};
 use specgen_pack::models::Laid;
 use specgen_runtime::__v1::INTERFACE;
 pub use types::Types;
 
+use self::lookup::Lookup;
 use self::names::Scope;
 use self::rows::{Declaration, Derives};
 use self::writer::Writer;
@@ -80,6 +87,8 @@ pub struct About<'a> {
     pub inferred: &'a [String],
     /// The label of each part that was frozen, and whether it came from the training rows.
     pub frozen: Vec<(&'a str, bool)>,
+    /// If the program is for a pack.
+    pub contract: Option<&'a Contract>,
 }
 
 /// What to emit.
@@ -101,9 +110,13 @@ struct Context<'a> {
     derives: Derives,
     row_in: RowStruct,
     row_out: RowStruct,
-    tables: Vec<table::Module<'a>>,
+    tables: Vec<Box<dyn Lookup + 'a>>,
+    uses_phf: bool,
+    contract: Option<&'a Contract>,
+    data: data::Passing,
     /// The name of each model's items.
     models: Vec<String>,
+    /// Their bytes, if those are embedded.
     laid: Vec<Laid>,
     passes: Option<Passes>,
     prefetches: Option<ir::Block>,
@@ -120,27 +133,44 @@ impl<'a> Job<'a> {
         let program: &Program = self.program;
         let derives = Derives::parse(&self.options.derive)?;
         let types = Types::new(program);
-        let layouts: Vec<_> =
-            program.tables.iter().map(|table| Arranged::new(table, self.options)).collect();
+        let contract = self.about.and_then(|about| about.contract);
+        let is_embedded = |table: &&ir::Table| table.home == Home::Code;
+        let arranged =
+            |table| Some(table).filter(is_embedded).map(|it| Arranged::new(it, self.options));
+        let layouts: Vec<Option<Arranged>> = program.tables.iter().map(arranged).collect();
         let families = Kernel::all().map(|kernel| kernel.path[0]);
-        let mut scope =
-            Scope::reserving(RESERVED.split(' ').chain(families).chain(derives.roots()));
-        let gated = gated_tables(program);
-        let tables =
-            program.tables.iter().zip(&layouts).zip(gated).map(|((table, layout), is_gated)| {
-                table::Module::new(scope.local(&table.name, ""), table, layout, &types, is_gated)
-            });
-        let mut tables: Vec<_> = tables.collect();
+        let reserved = RESERVED.split(' ').chain(families).chain(contract.map(|_| "pack"));
+        let mut scope = Scope::reserving(reserved.chain(derives.roots()));
         let prefetches = ahead::prefetches(program, |table| {
-            layouts[table.0 as usize].is_worth_prefetching(self.options.force)
+            let layout = layouts[table.0 as usize].as_ref();
+            contract.is_none()
+                && layout.is_some_and(|it| it.is_worth_prefetching(self.options.force))
         });
+        let mut prefetched = vec![false; layouts.len()];
         for Inst { results, op } in prefetches.iter().flat_map(|block| &block.insts) {
             if let (Op::Find(probe), []) = (op, &results[..]) {
-                tables[probe.table.0 as usize].is_prefetched = true;
+                prefetched[probe.table.0 as usize] = true;
             }
         }
-        let laid: Vec<Laid> = program.models.iter().map(|model| Laid::new(&model.kind)).collect();
-        let has_batches: Vec<bool> = laid.iter().map(|laid| laid.has_batches).collect();
+        let gated = gated_tables(program);
+        let tables = program.tables.iter().enumerate().map(|(at, table)| -> Box<dyn Lookup> {
+            let name = scope.local(&table.name, "");
+            let Some(layout) = &layouts[at] else {
+                return Box::new(loaded::Module::new(name, table, &types, gated[at]));
+            };
+            let mut module = table::Module::new(name, table, layout, &types, gated[at]);
+            module.is_prefetched = prefetched[at];
+            Box::new(module)
+        });
+        let tables = tables.collect();
+        let kinds = program.models.iter().map(|model| &model.kind);
+        let laid: Vec<Laid> = kinds.clone().filter(|_| contract.is_none()).map(Laid::new).collect();
+        let has_batches: Vec<bool> = match contract {
+            Some(_) => {
+                kinds.map(|kind| matches!(kind, Kind::Forest(_) | Kind::Network(_))).collect()
+            }
+            None => laid.iter().map(|laid| laid.has_batches).collect(),
+        };
         let cx = Context {
             program,
             shape: self.shape,
@@ -150,6 +180,9 @@ impl<'a> Job<'a> {
             row_in: RowStruct::of("RowIn", &program.inputs),
             row_out: RowStruct::of("RowOut", &program.outputs),
             tables,
+            uses_phf: layouts.iter().flatten().any(|it| matches!(it.index, Index::Phf(_))),
+            contract,
+            data: contract.map(|_| data::Passing::of_pack()).unwrap_or_default(),
             prefetches,
             models: program.models.iter().map(|model| scope.local(&model.name, "_model")).collect(),
             passes: Passes::of(program, &has_batches).filter(allows_as_much),
@@ -180,7 +213,8 @@ impl Context<'_> {
         let nested = self.types.structs.values().take(self.types.exported);
         let structs = [&self.row_in, &self.row_out].into_iter().chain(nested);
         let structs = structs.flat_map(|row| [row.name.clone(), format!("Owned{}", row.name)]);
-        let others = ["COLUMNS", "FINGERPRINT", "run", "run_each", "run_one"].map(String::from);
+        let data = if self.contract.is_some() { "Data" } else { "FINGERPRINT" };
+        let others = ["COLUMNS", data, "run", "run_each", "run_one"].map(String::from);
         let others = others.into_iter().chain(self.options.arrow.then(|| "run_arrow".to_owned()));
         source.line("#[allow(unused_imports)]");
         source.nested(&format!("pub use {MODULE}::{{"), "};", |source| {
@@ -195,6 +229,7 @@ impl Context<'_> {
             self.derives.imports().for_each(|name| source.line(&format!("use super::{name};")));
             self.write_rows(source)?;
             api::constants(self, source)?;
+            self.contract.map(|contract| data::write(self, contract, source)).transpose()?;
             api::functions(self, source)?;
             host::run_arrow(self, source)?;
             self.tables.iter().try_for_each(|table| table.write(source))?;
@@ -214,7 +249,9 @@ impl Context<'_> {
         row_out.row("A row of the result.", source)?;
         types.structs.iter().enumerate().try_for_each(|(at, (fields, declared))| {
             let columns = &rows::columns_of(fields);
-            Declaration { declared, columns, ..row_out }.nested(at < types.exported, source)
+            let declaration = Declaration { declared, columns, ..row_out };
+            declaration.nested(at < types.exported, source)?;
+            self.contract.map_or(Ok(()), |_| declaration.unpacked(source))
         })
     }
 
@@ -229,7 +266,7 @@ impl Context<'_> {
         let features = [
             ("arrow", self.options.arrow),
             ("digest", self.calls(&["hash", "digest"])),
-            ("phf", self.tables.iter().any(table::Module::uses_phf)),
+            ("phf", self.uses_phf),
             ("serde", has_our_types && self.derives.has_serde()),
             ("unicode", self.calls(&["text", "unicode"])),
         ];

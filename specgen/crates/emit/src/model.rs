@@ -1,49 +1,69 @@
 //! Models: their statics, the calls that score them, and the two passes that score a batch.
 
-use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote};
+use proc_macro2::TokenStream;
+use quote::quote;
 use specgen_ir::Passes;
 use specgen_ir::Site;
 use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
-use specgen_ir::weights::{Kind, Real};
+use specgen_ir::weights::{Kind, Network};
 
 use super::Context;
 use super::body::{Body, site};
+use super::data::Passing;
+use super::store::number;
 use super::writer::{Writer, tokens};
 
-fn name(cx: &Context<'_>, model: usize) -> Ident {
-    format_ident!("{}", cx.models[model].to_ascii_uppercase())
+/// The model as a value: a static, or a field of the pack.
+fn name(cx: &Context<'_>, model: usize) -> TokenStream {
+    let name = &cx.models[model];
+    tokens(&cx.contract.map_or_else(|| name.to_ascii_uppercase(), |_| format!("data.{name}")))
 }
 
 /// The runtime's type for a model, and that type's parameters.
 fn view(cx: &Context<'_>, at: usize) -> (TokenStream, TokenStream) {
-    let model = &cx.program.models[at];
-    let real = |real: Real| tokens(&format!("{real:?}").to_ascii_lowercase());
-    let (view, reals) = match &model.kind {
+    let kind = &cx.program.models[at].kind;
+    let (view, reals) = match kind {
         Kind::Forest(forest) => (quote!(Forest), vec![forest.real]),
         Kind::Dense(dense) => (quote!(Dense), vec![dense.real, dense.sums]),
-        Kind::Network(network) => return (quote!(Network), real(network.real())),
+        Kind::Network(network) => (quote!(Network), vec![network.real()]),
         Kind::Nearest(_) => (quote!(Nearest), Vec::new()),
     };
-    let reals = reals.into_iter().map(real);
-    let size = Literal::usize_unsuffixed(cx.laid[at].size);
-    (view, quote!(#(#reals,)* #size))
+    let reals = reals.into_iter().map(|real| tokens(&format!("{real:?}").to_ascii_lowercase()));
+    let laid = cx.laid.get(at).filter(|_| !matches!(kind, Kind::Network(_)));
+    let params = reals.chain(laid.map(|laid| number(laid.size)));
+    (view, quote!(#(#params),*))
+}
+
+/// The type of a model that is in a pack, and the expression that reads it `from` there.
+pub(super) fn loaded(cx: &Context<'_>, at: usize) -> (TokenStream, TokenStream) {
+    let (view, params) = view(cx, at);
+    let (inputs, outputs, takes_start) = match &cx.program.models[at].kind {
+        Kind::Forest(forest) => (forest.features, forest.start.len(), forest.takes_start),
+        Kind::Dense(dense) => (dense.inputs(), dense.start.len(), false),
+        Kind::Network(Network(layers)) => {
+            (layers[0].product.inputs(), layers[layers.len() - 1].bias.len(), false)
+        }
+        Kind::Nearest(_) => (0, 0, false),
+    };
+    let [inputs, outputs] = [inputs, outputs].map(number);
+    let shape = quote!(model::loaded::Shape { inputs: #inputs, outputs: #outputs, takes_start: #takes_start });
+    let read = quote!(from.model(|bytes, size| model::loaded::#view::open(bytes, size, #shape))?);
+    (quote!(model::loaded::#view<'a, #params>), read)
 }
 
 pub(super) fn write(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
-    cx.program.models.iter().enumerate().try_for_each(|(at, model)| {
-        let (name, (view, params), doc) =
-            (name(cx, at), view(cx, at), format!(" {}.", cx.laid[at]));
+    cx.program.models.iter().zip(&cx.laid).enumerate().try_for_each(|(at, (model, laid))| {
+        let (name, (view, params), doc) = (name(cx, at), view(cx, at), format!(" {laid}."));
         // No model's name ends like this, as generated names hold no two underscores in a row.
-        let data = format_ident!("{name}__BYTES");
+        let data = tokens(&format!("{name}__BYTES"));
         let takes_start = matches!(&model.kind, Kind::Forest(forest) if forest.takes_start);
         let start = takes_start.then(|| quote!(.taking_start()));
         source.item(quote! {
             #[doc = #doc]
             static #name: model::#view<#params> = model::#view::new(&#data.0) #start;
         })?;
-        source.bytes(&data.to_string(), &cx.laid[at].bytes);
+        source.bytes(&data.to_string(), &laid.bytes);
         Ok(())
     })
 }
@@ -76,10 +96,11 @@ pub(super) fn in_batches(
     answer: impl Fn(&TokenStream) -> TokenStream,
 ) -> Option<TokenStream> {
     cx.passes.as_ref()?;
-    let slot = quote!(parts.next(|part| score(part, arena, &mut batches)));
-    let answer = answer(&quote!(finish(row, arena, #slot, &batches, #out)));
+    let arg = &cx.data.arg;
+    let slot = quote!(parts.next(|part| score(#arg part, arena, &mut batches)));
+    let answer = answer(&quote!(finish(#arg row, arena, #slot, &batches, #out)));
     Some(quote! {
-        if let Some(mut batches) = batches(arena, rows.len()) {
+        if let Some(mut batches) = batches(#arg arena, rows.len()) {
             let mut parts = model::Parts::new(rows);
             return #answer;
         }
@@ -93,11 +114,16 @@ pub(super) fn passes(
     result: &TokenStream,
 ) -> Option<TokenStream> {
     let Passes { batches, features, rest } = cx.passes.as_ref()?;
+    let Passing { param, arg, .. } = &cx.data;
     let row_in = tokens(&cx.row_in.with("'a"));
     let types = batches.iter().map(|&at| {
         let (model, (_, params)) = (&cx.program.models[at], view(cx, at));
         let is_network = matches!(model.kind, Kind::Network(_));
-        let batch = if is_network { quote!(NetworkBatch) } else { quote!(Batch) };
+        let batch = match cx.contract {
+            _ if is_network => quote!(NetworkBatch),
+            Some(_) => quote!(loaded::ForestBatch),
+            None => quote!(Batch),
+        };
         quote!(model::#batch<'a, #params>)
     });
     let ty = quote!((#(#types,)*));
@@ -108,20 +134,20 @@ pub(super) fn passes(
     Some(quote! {
         /// Room to score the models for many requests at once, if there are enough to repay it.
         #[inline]
-        fn batches<'a>(arena: &'a Arena, rows: usize) -> Option<#ty> {
+        fn batches<'a>(#param arena: &'a Arena, rows: usize) -> Option<#ty> {
             Some((#(#names.batch(arena, rows)?,)*))
         }
         /// A request that fails here fails again in `finish`, in its turn.
         #[inline(never)]
-        fn score<'a>(rows: &[#row_in], arena: &'a Arena, batches: &mut #ty) {
+        fn score<'a>(#param rows: &[#row_in], arena: &'a Arena, batches: &mut #ty) {
             for (slot, row) in rows.iter().enumerate() {
-                let _ = features(row, arena, batches, slot);
+                let _ = features(#arg row, arena, batches, slot);
             }
             #(batches.#indexes.score(rows.len());)*
         }
         #[inline(always)]
-        fn features<'a>(row: &#row_in, arena: &'a Arena, batches: &mut #ty, slot: usize) -> Result<(), Trap> { #features }
+        fn features<'a>(#param row: &#row_in, arena: &'a Arena, batches: &mut #ty, slot: usize) -> Result<(), Trap> { #features }
         #[inline(always)]
-        fn finish<'a>(row: &#row_in, arena: &'a Arena, slot: usize, batches: &#ty, #out) -> Result<#result, Trap> { #rest }
+        fn finish<'a>(#param row: &#row_in, arena: &'a Arena, slot: usize, batches: &#ty, #out) -> Result<#result, Trap> { #rest }
     })
 }

@@ -9,6 +9,7 @@ use specgen_ir::{Block, Exit, Inst, Op, Prim, Program, Ty, Var};
 
 use super::Context;
 use super::body::{Body, Statement};
+use super::data::Passing;
 use super::ops::{self, Expr};
 use super::writer::tokens;
 
@@ -153,9 +154,10 @@ impl<'a> Body<'a> {
         let first = insts.iter().flat_map(|inst| &inst.results).find(|var| !is_own(self, **var));
         let name =
             tokens(&self.scope.local(first.map_or("", |&var| &self.cx.program[var].name), "_part"));
+        let Passing { param, arg, .. } = &self.cx.data;
         self.parts.push(quote! {
             #[inline(never)]
-            fn #name<'a>(row: &#row_in, arena: &'a Arena, #(#params),*) -> Result<#types, Trap> {
+            fn #name<'a>(#param row: &#row_in, arena: &'a Arena, #(#params),*) -> Result<#types, Trap> {
                 #(#statements)*
                 Ok(#values)
             }
@@ -163,17 +165,14 @@ impl<'a> Body<'a> {
 
         imports.iter().zip(outer).for_each(|(&var, value)| self.adapt(var, |_| value));
         let names: Vec<_> = exports.iter().map(|&var| self.plain_name(var)).collect();
-        let (call, pattern) = (quote!(#name(row, arena, #(#args),*)?;), ops::tuple(&names));
+        let (call, pattern) = (quote!(#name(#arg row, arena, #(#args),*)?;), ops::tuple(&names));
         Statement::plain(if names.is_empty() { call } else { quote!(let #pattern = #call) })
     }
 
     /// The type of a variable.
     fn spelt(&self, var: Var) -> TokenStream {
         match self.ty(var) {
-            Ty::Row(table) => {
-                let module = &self.cx.tables[table.0 as usize];
-                module.rows.handle(Some(&module.name))
-            }
+            Ty::Row(table) => self.cx.tables[table.0 as usize].handle(),
             Ty::Buffer(element) => {
                 let element = tokens(&self.cx.types.field(element, "'a"));
                 quote!(nested::ListBuffer<'a, #element>)

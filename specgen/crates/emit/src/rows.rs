@@ -178,6 +178,18 @@ impl Declaration<'_> {
         })
     }
 
+    /// What lets a pack hold the struct of a STRUCT type.
+    pub fn unpacked(&self, source: &mut Writer) -> Result<()> {
+        let (name, names) = (tokens(&self.declared.with("'a")), self.names());
+        source.item(quote! {
+            impl<'a> pack::Nested<'a> for #name {
+                fn take(from: &mut pack::Reader<'a>) -> Result<Self, PackError> {
+                    Ok(Self { #(#names: pack::Nested::take(from)?),* })
+                }
+            }
+        })
+    }
+
     /// The struct of a STRUCT type, with its twin if a row holds it.
     pub fn nested(&self, is_exported: bool, source: &mut Writer) -> Result<()> {
         let (borrowed, names) = (self.borrowed("A value of a `STRUCT` type."), self.names());

@@ -8,6 +8,7 @@ use specgen_pack::layout::{Arranged, Hash, Index, Role, Runs};
 
 use super::docs::{code, doc};
 use super::index::Search;
+use super::lookup::Lookup;
 use super::names::Scope;
 use super::ops;
 use super::store::{Named, Numbers, number};
@@ -18,10 +19,9 @@ use super::writer::{Writer, tokens};
 const RESERVED: &str = "at enabled entry fetch found key offset row run select start";
 
 pub struct Module<'a> {
-    pub name: String,
-    pub rows: Named<'a>,
-    /// Whether its functions take the probe's `enabled`.
-    pub is_gated: bool,
+    name: String,
+    pub(super) rows: Named<'a>,
+    is_gated: bool,
     /// Whether a batch starts its look-ups early.
     pub is_prefetched: bool,
     table: &'a Table,
@@ -40,13 +40,11 @@ impl<'a> Module<'a> {
         types: &'a Types,
         is_gated: bool,
     ) -> Self {
-        let order =
-            if let Access::Nearest { order, .. } = &table.access { Some(order) } else { None };
         let mut scope = Scope::reserving(RESERVED.split(' '));
         let param = |Series { column, .. }: &Series| {
             (tokens(&scope.local(&column.name, "")), Ty::of(&column.ty))
         };
-        let params = table.keys.iter().chain(order).map(param).collect();
+        let params = table.keys.iter().chain(table.order()).map(param).collect();
         let runs = layout.runs.as_ref().map(|runs| Named::new("Run", &runs.store));
         Self {
             name,
@@ -59,32 +57,6 @@ impl<'a> Module<'a> {
             types,
             params,
         }
-    }
-
-    pub fn uses_phf(&self) -> bool {
-        matches!(self.layout.index, Index::Phf(_))
-    }
-
-    pub fn write(&self, source: &mut Writer) -> Result<()> {
-        source.gap();
-        source.line(&format!("/// Table {}: {}.", code(&self.table.name), self.layout.describe()));
-        source.nested(&format!("mod {} {{", self.name), "}", |source| {
-            source.line("use super::*;");
-            source.item(self.function())?;
-            if self.is_prefetched {
-                source.item(self.prefetch())?;
-            }
-            let stores = || self.runs.iter().chain([&self.rows]);
-            stores().try_for_each(|store| store.write(self.types, source))?;
-            source.gap();
-            source.line(&format!("pub const MISS: usize = {};", self.rows.store.miss()));
-            if let Some(runs) = &self.runs {
-                source.line(&format!("const NO_RUN: usize = {};", runs.store.miss()));
-            }
-            self.write_index(source);
-            stores().for_each(|store| store.write_data(self.types, source));
-            Ok(())
-        })
     }
 
     pub(super) fn entries(&self) -> &Named<'a> {
@@ -201,5 +173,65 @@ impl<'a> Module<'a> {
             let at = table::search(#from, #end as usize, #longest, |at| { let entry = row(at); #passes });
             (at > start, row(select(at > start, at.wrapping_sub(1), MISS)))
         }
+    }
+}
+
+impl Lookup for Module<'_> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn is_gated(&self) -> bool {
+        self.is_gated
+    }
+
+    fn handle(&self) -> TokenStream {
+        self.rows.handle(Some(&self.name))
+    }
+
+    fn find(&self, args: TokenStream) -> TokenStream {
+        let table = tokens(&self.name);
+        quote!(#table::find(#args))
+    }
+
+    fn rows(&self, args: TokenStream) -> TokenStream {
+        let table = tokens(&self.name);
+        quote!(#table::matches(#args).map(#table::row))
+    }
+
+    fn rows_or_miss(&self, args: TokenStream) -> TokenStream {
+        let table = tokens(&self.name);
+        quote!(table::or_miss(#table::matches(#args), #table::MISS, #table::row))
+    }
+
+    fn miss_row(&self) -> TokenStream {
+        let table = tokens(&self.name);
+        quote!(#table::row(#table::MISS))
+    }
+
+    fn load(&self, row: TokenStream, column: usize) -> TokenStream {
+        self.rows.read(&row, Role::Column(column))
+    }
+
+    fn write(&self, source: &mut Writer) -> Result<()> {
+        source.gap();
+        source.line(&format!("/// Table {}: {}.", code(&self.table.name), self.layout.describe()));
+        source.nested(&format!("mod {} {{", self.name), "}", |source| {
+            source.line("use super::*;");
+            source.item(self.function())?;
+            if self.is_prefetched {
+                source.item(self.prefetch())?;
+            }
+            let stores = || self.runs.iter().chain([&self.rows]);
+            stores().try_for_each(|store| store.write(self.types, source))?;
+            source.gap();
+            source.line(&format!("pub const MISS: usize = {};", self.rows.store.miss()));
+            if let Some(runs) = &self.runs {
+                source.line(&format!("const NO_RUN: usize = {};", runs.store.miss()));
+            }
+            self.write_index(source);
+            stores().for_each(|store| store.write_data(self.types, source));
+            Ok(())
+        })
     }
 }

@@ -12,7 +12,8 @@ use super::writer::Writer;
 use super::{Context, RowStruct, literal};
 
 pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Writer) -> Result<()> {
-    if examples.is_empty() {
+    // The answers depend on the data, which code for a pack must not.
+    if examples.is_empty() || cx.contract.is_some() {
         return Ok(());
     }
     let (row_in, row_out) = (cx.row_in.with("'_"), cx.row_out.with("'_"));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use specgen_ir::types::{Type, Unit};
-use specgen_ir::{Program, Ty};
+use specgen_ir::{Program, Table, Ty};
 
 use super::RowStruct;
 use super::names::{Scope, field_names};
@@ -26,9 +26,7 @@ impl Types {
             types.declare(&column.name, &column.ty.stored(), &mut scope);
         }
         types.exported = types.structs.len();
-        for series in
-            program.tables.iter().flat_map(|table| table.keys.iter().chain(&table.columns))
-        {
+        for series in program.tables.iter().flat_map(Table::series) {
             types.declare(&series.column.name, &series.column.ty.stored(), &mut scope);
         }
         for var in &program.vars {

@@ -26,7 +26,7 @@ pub enum ErrorKind {
     Internal,
 }
 
-/// The classes of DuckDB's errors that specgen tells apart.
+/// The errors that specgen tells apart. All but `Repeat` are classes of DuckDB's.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -35,6 +35,8 @@ pub enum Class {
     Internal,
     Interrupt,
     Permission,
+    /// The data can give a request several rows, where the shape allows one.
+    Repeat,
     /// The values caused it while a query ran.
     Trap(TrapKind),
 }

@@ -7,6 +7,7 @@ pub mod interp;
 pub mod literal;
 pub mod options;
 mod program;
+mod quoting;
 pub mod sql;
 pub mod tolerance;
 pub mod types;

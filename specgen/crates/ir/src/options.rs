@@ -63,6 +63,8 @@ pub struct Options {
     pub fingerprint: Option<String>,
     pub layout: Layout,
     pub data: Storage,
+    /// For the commands that run no request: with a pack, large tables are not read into memory.
+    pub skips_large: bool,
     pub arrow: bool,
     pub force: Force,
     /// For tests: leaves out every rewrite that is only for speed.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::sql::{Ident, Quoted};
+use crate::quoting::{Ident, Quoted};
 
 /// A width and signedness of integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

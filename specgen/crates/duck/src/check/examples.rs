@@ -27,6 +27,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(5);
 /// Compares the interpreter with DuckDB on a few made-up requests, and fails if they differ in a
 /// way that the contract does not allow.
 pub fn examples(db: &Db, prepared: &Prepared, compiled: &Compiled) -> Result<Vec<Example>> {
+    if compiled.binding.as_ref().is_some_and(|binding| !binding.has_values) {
+        return Ok(Vec::new());
+    }
     let (requests, ours): (Vec<_>, Vec<_>) = varied(compiled).into_iter().unzip();
     let mut oracle = Oracle::new(db, prepared, compiled);
     let start = Instant::now();

@@ -8,7 +8,6 @@ use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_sql::plan::Reader;
 use specgen_sql::plan::{Aggregate, Binder, ExprId, Grouping, Op, ROW_ID, Rows, Step, repeater};
 
 use super::data::bind_data;
@@ -21,10 +20,14 @@ use super::{
 impl<'a> Decoder<'_, 'a> {
     /// Refuses `clause` on the requests' rows, unless they are one request's own expanded rows
     /// that one of `keys` keeps apart from those of the others.
+    ///
+    /// Whether a join expands a request is for its table to say, and the answer here must not
+    /// depend on that. So a join counts if the clause is about the rows that it brings.
     fn stay_within_request(
         &mut self,
-        input: &mut Relation,
+        input: &Relation,
         keys: &[ExprId],
+        is_of_joined_rows: bool,
         clause: &str,
     ) -> Result<()> {
         if !input.has_request {
@@ -34,12 +37,9 @@ impl<'a> Decoder<'_, 'a> {
         let span = keys.iter().find_map(|&key| exprs[key].span.clone());
         let has_input =
             keys.iter().any(|&key| matches!(exprs[key].op, Op::Column(Binder::REQUEST, _)));
-        let mut is_expanded =
-            input.shape == Shape::Many || self.planner.options.shape == Some(Shape::Many);
-        if has_input && !is_expanded {
-            self.planner.choose_access(&mut input.steps, Reader::InOrder)?;
-            is_expanded = repeater(&input.steps).is_some();
-        }
+        let is_expanded = input.shape == Shape::Many
+            || self.planner.options.shape == Some(Shape::Many)
+            || (is_of_joined_rows && repeater(&input.steps).is_some());
         if !has_input || !is_expanded {
             return Err(across_requests(clause).at(span).help(match clause {
                 "ORDER BY" => "rows come in request order; to sort one request's own rows, start with an input that no two requests share",
@@ -48,6 +48,10 @@ impl<'a> Decoder<'_, 'a> {
         }
         self.runs_alone = true;
         Ok(())
+    }
+
+    fn is_joined(&self, id: ExprId) -> bool {
+        self.planner.exprs[id].reads.iter().any(|&binder| binder != Binder::REQUEST)
     }
 
     pub(super) fn aggregate(&mut self, node: &'a Json) -> Result<Relation> {
@@ -63,7 +67,10 @@ impl<'a> Decoder<'_, 'a> {
         let ids: Vec<ExprId> = keys.iter().map(|key| key.id).collect();
         let clause = if keys.is_empty() { "an aggregate" } else { "GROUP BY" };
         let span = aggregates.iter().find_map(|aggregate| aggregate.span.clone());
-        self.stay_within_request(&mut input, &ids, clause)
+        let inputs = || aggregates.iter().flat_map(Aggregate::inputs);
+        let is_of_joined_rows = inputs().any(|id| self.is_joined(id))
+            || !inputs().any(|id| self.planner.exprs.is_of(id, Binder::REQUEST));
+        self.stay_within_request(&input, &ids, is_of_joined_rows, clause)
             .map_err(|error| error.at(span.clone()))?;
         if input.has_request {
             let inputs = ids.iter().filter_map(|&key| match self.planner.exprs[key].op {
@@ -132,9 +139,11 @@ impl<'a> Decoder<'_, 'a> {
         let mut input = self.input(node)?;
         let order = self.order(items(node, "orders"), &input.columns)?;
         let first = self.term(&node["orders"][0]["expression"], &input.columns)?.id;
-        self.stay_within_request(&mut input, &[first], "ORDER BY")?;
+        let is_of_joined_rows = order.iter().any(|key| self.is_joined(key.key));
+        self.stay_within_request(&input, &[first], is_of_joined_rows, "ORDER BY")?;
         input.columns = super::project(&input.columns, node, "projections")?;
-        let (mut rows, shape) = (input.take_rows(), input.shape);
+        let shape = if input.has_request { Shape::Many } else { input.shape };
+        let mut rows = input.take_rows();
         if !self.planner.is_sorted(&rows, &order) {
             rows = self.planner.sort(rows, order, 0, None);
             rows.columns.pop();

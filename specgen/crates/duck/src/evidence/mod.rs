@@ -14,6 +14,7 @@ use specgen_sql::plan::{self, Outline};
 
 pub use self::lookups::misses;
 use crate::db::{Db, Rows};
+use crate::facts::FactsOf;
 use crate::front::{self, Prepared};
 
 /// Refuses a query that the training rows, or the rows to be run, show to be wrongly served.
@@ -31,7 +32,8 @@ pub fn program(
     rows: plan::Rows,
 ) -> Result<Verified> {
     let setting = &prepared.setting(Storage::Embedded);
-    let plan = outline.plan(db, setting, specgen_sql::lower::trial, rows)?;
+    let plan =
+        outline.plan(&FactsOf(db, Storage::Embedded), setting, specgen_sql::lower::trial, rows)?;
     let outputs = plan.rows.columns.iter().enumerate().map(|(at, &id)| Column {
         name: format!("column {at}"),
         ty: plan.exprs[id].ty.clone(),

@@ -134,6 +134,16 @@ impl Prepared {
         self.source.mention(table)
     }
 
+    /// Fails if the data kept a static part from being run. The plan would then be another, and a
+    /// pack's must not.
+    pub fn check_static_parts(&self) -> Result<()> {
+        let failure = self.failures.iter().find(|cause| crate::db::trap_kind(cause).is_some());
+        failure.map_or(Ok(()), |cause| {
+            let message = format!("this part fails on the static tables: {}", cause.message());
+            Err(Error::refused(message).at(cause.span().and_then(|span| self.source.locate(span))))
+        })
+    }
+
     /// Adds to a refusal of the plan the static parts that could not be run, a likely cause.
     pub fn explain_refusal(&self, error: Error) -> Error {
         self.failures.first().into_iter().fold(error, |error, failure| {

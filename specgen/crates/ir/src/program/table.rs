@@ -1,6 +1,6 @@
 //! Static tables as the IR sees them: values, with no layout.
 
-use super::Cmp;
+use super::{Cmp, Ty};
 use crate::types::Column;
 use crate::value::Value;
 
@@ -48,4 +48,29 @@ pub struct Series {
     /// The value in the miss row, which a probe gives when nothing matches. It may be NULL where
     /// the column is not nullable, and then loads as the placeholder.
     pub miss: Value,
+}
+
+impl Table {
+    /// The keys, then the order if it has one, then the columns.
+    pub fn series(&self) -> impl Iterator<Item = &Series> {
+        self.keys.iter().chain(self.order()).chain(&self.columns)
+    }
+
+    pub fn order(&self) -> Option<&Series> {
+        if let Access::Nearest { order, .. } = &self.access { Some(order) } else { None }
+    }
+
+    /// Gives each of [`Table::series`] its values. A NULL key becomes the placeholder.
+    pub fn fill(&mut self, columns: Vec<Vec<Value>>, rows: usize) {
+        let order =
+            if let Access::Nearest { order, .. } = &mut self.access { Some(order) } else { None };
+        let all = self.keys.iter_mut().chain(order).chain(&mut self.columns);
+        all.zip(columns).for_each(|(series, values)| series.values = values);
+        for key in &mut self.keys {
+            let placeholder = Ty::of(&key.column.ty).placeholder();
+            let nulls = key.values.iter_mut().filter(|value| value.is_null());
+            nulls.for_each(|value| *value = placeholder.clone());
+        }
+        self.rows = rows;
+    }
 }

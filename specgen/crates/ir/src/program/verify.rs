@@ -12,6 +12,13 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Verified(Program);
 
+impl Verified {
+    /// The program, to be changed and verified again.
+    pub fn into_program(self) -> Program {
+        self.0
+    }
+}
+
 /// What every program must obey.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Law {

@@ -4,6 +4,7 @@
 //! keys are unique, and otherwise the runs of rows that share a key. After the last entry stands
 //! the one for a miss.
 
+mod guide;
 mod hash;
 mod index;
 mod key;
@@ -12,12 +13,14 @@ mod phf;
 mod runs;
 mod store;
 
+pub use guide::Guide;
 pub use hash::Hash;
 pub use index::Index;
 pub use key::{Packing, Part};
 pub use pack::{Cell, Packed, Pool, Span};
+pub(crate) use pack::{bits, padded};
 pub use phf::Phf;
-pub use runs::{Guide, Runs};
+pub use runs::Runs;
 pub use specgen_ir::options::{Force, IndexKind as Kind};
 use specgen_ir::options::{Layout, Options};
 use specgen_ir::{Access, Table};

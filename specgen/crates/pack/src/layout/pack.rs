@@ -210,7 +210,7 @@ impl Packed {
 }
 
 /// A row that divides a cache line never lies across two, which is worth a little padding.
-fn padded(width: usize) -> usize {
+pub fn padded(width: usize) -> usize {
     let even = width.next_power_of_two();
     if even <= 64 && even * 4 <= width.max(1) * 5 { even } else { width }
 }
@@ -226,7 +226,7 @@ fn number_width(element: &Type) -> Option<usize> {
 }
 
 /// The bits of a value of a fixed size.
-pub(super) fn bits(value: &Value) -> u128 {
+pub fn bits(value: &Value) -> u128 {
     match value {
         Value::Bool(value) => u128::from(*value),
         Value::Int(value) => *value as u128,

@@ -8,19 +8,13 @@ use specgen_ir::{Access, Cmp, Series, Table};
 use specgen_runtime::__v1::order::SqlOrd;
 
 use super::key::{bounds, canonical};
-use super::{Arranged, Field, Force, Role, Store, hash, index, width_of};
+use super::{Arranged, Field, Force, Guide, Role, Store, hash, index, width_of};
 
 pub struct Runs<'a> {
     pub store: Store<'a>,
     /// The most rows that a search has to step over.
     pub longest: usize,
     pub guide: Option<Guide>,
-}
-
-/// A direct index into sorted runs: the first row of each stretch of `2^shift` orders.
-pub struct Guide {
-    pub shift: u32,
-    pub starts: Vec<u32>,
 }
 
 impl Runs<'_> {
@@ -36,30 +30,29 @@ pub(super) fn arrange(table: &Table, force: Force) -> Arranged<'_> {
     let mut fields = Vec::new();
     let keys = table.keys.iter().enumerate();
     let keys = keys.map(|(at, series)| of_first_rows(Role::Key(at), series, &runs)).collect();
-    let mut guide = None;
     if let Access::Nearest { order, cmp } = &table.access {
         runs.iter_mut().for_each(|run| sort(run, order, *cmp));
         columns.insert(0, Field::of(Role::Order, order));
-        guide = Stretches::fit(&runs, order);
     }
-    let longest = runs.iter().map(Vec::len).max().unwrap_or(0);
-    let longest = guide.as_ref().map_or(longest, |guide| guide.longest);
-
-    let starts = offsets(runs.iter().map(Vec::len));
+    let (rows, starts) = (runs.concat(), offsets(runs.iter().map(Vec::len)));
     fields.push(numbers(Role::Start, "start", &starts[..runs.len()]));
     fields.push(numbers(Role::End, "end", &starts[1..]));
-    let guide = guide.map(|Stretches { shift, order, sizes, .. }| {
-        let parts = offsets(sizes.iter().map(Vec::len));
-        let lasts: Vec<u32> = sizes.iter().map(|sizes| sizes.len() as u32 - 1).collect();
+    let unguided = runs.iter().map(Vec::len).max().unwrap_or(0);
+    let guide = table.order().and_then(|order| {
+        bounds(order.values.iter()).filter(|(least, most)| most - least < i64::MAX.into())?;
+        let at = |row: u32| order.values[rows[row as usize] as usize].as_int().unwrap_or_default();
+        let guide = Some(Guide::fit(&starts, at)).filter(|guide| unguided >= 4 * guide.longest)?;
+        let lasts: Vec<u32> = (0..runs.len()).map(|run| guide.last(run)).collect();
         fields.push(Field { name: "first".into(), ..of_first_rows(Role::First, order, &runs) });
-        fields.push(numbers(Role::Guide, "guide", &parts[..runs.len()]));
+        fields.push(numbers(Role::Guide, "guide", &guide.parts[..runs.len()]));
         fields.push(numbers(Role::Last, "last", &lasts));
-        Guide { shift, starts: offsets(sizes.into_iter().flatten()) }
+        Some(guide)
     });
+    let longest = guide.as_ref().map_or(unguided, |guide| guide.longest);
 
     let (index, store) = index::build(keys, fields, runs.len(), force);
     let labels = table.keys.iter().enumerate().map(|(at, series)| Field::of(Role::Key(at), series));
-    let rows = Store { labels: labels.collect(), ..Store::new(columns, runs.concat(), force) };
+    let rows = Store { labels: labels.collect(), ..Store::new(columns, rows, force) };
     Arranged { index, rows, runs: Some(Runs { store, longest, guide }) }
 }
 
@@ -101,35 +94,4 @@ fn offsets(sizes: impl Iterator<Item = usize>) -> Vec<u32> {
         Some(*end)
     });
     [0].into_iter().chain(ends).collect()
-}
-
-struct Stretches<'a> {
-    order: &'a Series,
-    shift: u32,
-    /// For each run, the number of rows in each stretch.
-    sizes: Vec<Vec<usize>>,
-    longest: usize,
-}
-
-impl<'a> Stretches<'a> {
-    /// The narrowest stretches that are about as many as the rows, if they shorten the search.
-    fn fit(runs: &[Vec<u32>], order: &'a Series) -> Option<Self> {
-        bounds(order.values.iter()).filter(|(least, most)| most - least < i64::MAX.into())?;
-        let at = |row: u32| order.values[row as usize].as_int().unwrap_or_default();
-        let distance = |run: &[u32], row: u32| at(row).abs_diff(at(run[0])) as u64;
-        let spans: Vec<u64> = runs.iter().map(|run| distance(run, run[run.len() - 1])).collect();
-        let room = 2 * order.values.len() as u128 + 256;
-        let count =
-            |shift: u32| spans.iter().map(|span| u128::from(span >> shift) + 1).sum::<u128>();
-        let shift = (0..64).find(|&shift| count(shift) <= room)?;
-        let sizes = runs.iter().zip(&spans).map(|(run, span)| {
-            let mut sizes = vec![0; (span >> shift) as usize + 1];
-            run.iter().for_each(|&row| sizes[(distance(run, row) >> shift) as usize] += 1);
-            sizes
-        });
-        let sizes: Vec<Vec<usize>> = sizes.collect();
-        let longest = *sizes.iter().flatten().max()?;
-        let unguided = runs.iter().map(Vec::len).max()?;
-        (unguided >= 4 * longest).then_some(Self { order, shift, sizes, longest })
-    }
 }

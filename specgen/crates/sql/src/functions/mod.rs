@@ -76,6 +76,10 @@ fn find(name: &str, types: &[&Type], result: &Type) -> Option<usize> {
     BY_NAME.get(name)?.iter().copied().find(|&index| RULES[index].accepts(types, result))
 }
 
+pub fn has_rule(name: &str, types: &[&Type], result: &Type) -> bool {
+    find(name, types, result).is_some()
+}
+
 /// Whether the overload gives NULL for any NULL argument.
 pub fn is_strict(name: &str, types: &[&Type], result: &Type) -> bool {
     find(name, types, result).is_some_and(|index| RULES[index].is_strict)
@@ -123,13 +127,16 @@ pub fn cast(b: &mut Builder, value: &Arg, to: &Type, is_try: bool) -> Result<Lan
 
 /// The refusal of a call, for a rule that finds that it cannot serve it after all.
 pub fn unsupported(call: &Call<'_>) -> Error {
-    let types: Vec<String> = call.args.iter().map(|arg| arg.ty.to_string()).collect();
-    let types = types.join(", ");
-    let what = match call.name {
-        CAST => format!("a cast from {types} to {}", call.result),
+    no_rule(call.name, &Vec::from_iter(call.args.iter().map(|arg| &arg.ty)), call.result)
+}
+
+pub fn no_rule(name: &str, types: &[&Type], result: &Type) -> Error {
+    let types = types.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    let what = match name {
+        CAST => format!("a cast from {types} to {result}"),
         name => format!("`{name}({types})`"),
     };
-    let help = match (call.name, &*types, call.result) {
+    let help = match (name, &*types, result) {
         (CAST, "VARCHAR", Type::TimestampTz) => {
             "text could name any zone; read an offset with `strptime` and `%z`, and cast text that has none to TIMESTAMP first"
         }

@@ -64,7 +64,7 @@ impl Lowerer<'_> {
         if let Some(lane) = b.recall(key) {
             return Ok(lane);
         }
-        let lane = match self.stored(b, id) {
+        let lane = match self.stored(b, id)? {
             Some(lane) => lane,
             None => self.compute(b, id).map_err(|error| error.at(expr.span.clone()))?,
         };
@@ -111,6 +111,7 @@ impl Lowerer<'_> {
         servable(ty)?;
         Ok(match &expr.op {
             Op::Column(binder, index) => self.column(b, *binder, *index, ty)?,
+            Op::Slot { .. } => self.column(b, Binder::SLOTS, 0, ty)?,
             Op::Constant(value) => b.sql_constant(ty, value.clone()),
             Op::Cast { is_try } => {
                 let value = self.arg(b, args[0])?;

@@ -47,14 +47,17 @@ struct Meter {
     fixed: HashSet<Var>,
     /// The values that may be much larger than the request.
     grown: HashSet<Var>,
+    /// Whether the tables come from a pack, whose numbers could make a loop of any length.
+    is_for_pack: bool,
 }
 
-pub(super) fn meter(program: &mut Program) -> Result<()> {
+pub(super) fn meter(program: &mut Program, is_for_pack: bool) -> Result<()> {
     if !program.body.has(|op| op.counts_steps() || matches!(op, Op::For(_))) {
         return Ok(());
     }
     Builder::rewrite(program, |b, body| {
-        let body = Meter::default().block(b, body, Repeats::Once, |_| {})?;
+        let body =
+            Meter { is_for_pack, ..Meter::default() }.block(b, body, Repeats::Once, |_| {})?;
         let spends = |op: &Op| matches!(op, Op::Call { kernel, .. } if op.counts_steps() && kernel.signature().returns_result);
         Ok(body.has(spends).then_some(body))
     })
@@ -156,7 +159,12 @@ impl Meter {
         // A flag decides no size.
         let is_fixed = |&var: &Var| self.is_fixed(b, var) || *b.ty(var) == Ty::Bool;
         let is_derived = !grows && !matches!(op, Op::Input(_)) && sources.iter().all(is_fixed);
-        if is_derived || matches!(op, Op::Load { .. }) {
+        let is_number = |var: &Var| matches!(b.ty(*var), Ty::Int(_));
+        let is_known = match op {
+            Op::Load { .. } => !self.is_for_pack || !results.iter().any(is_number),
+            _ => is_derived,
+        };
+        if is_known {
             self.fixed.extend(results);
         }
     }

@@ -19,8 +19,9 @@ use specgen_ir::{Builder, Exit, Lane, Op, Program, Site, Table, TableId, Var};
 use specgen_runtime::TrapKind;
 
 use crate::functions::{self, Arg};
+use crate::model;
 use crate::plan::Setting;
-use crate::plan::{Binder, ExprId, Exprs, Plan, Trial};
+use crate::plan::{self, Binder, ExprId, Exprs, Plan, Trial};
 
 /// What gives a binder's columns their values, at the place that is being written.
 #[derive(Clone)]
@@ -117,10 +118,31 @@ pub fn lower(plan: &Plan, setting: &Setting, outputs: Vec<Column>) -> Result<Pro
     }
     lowerer.bind_lanes(Binder::REQUEST, request);
     let exit = lowerer.emit(&mut b, &plan.rows.steps, &|b| lowerer.store(b, &outputs))?;
+    refuse_unreached(plan)?;
     let mut program = b.into_program(setting.inputs.clone(), outputs, lowerer.tables.take(), exit);
     hoist::hoist(&mut program);
-    meter::meter(&mut program)?;
+    meter::meter(&mut program, setting.is_for_pack)?;
     Ok(program)
+}
+
+/// Refuses a function that is not served even where the data keeps requests from it, as an empty
+/// table does, so that no later data can get the query refused.
+fn refuse_unreached(plan: &Plan) -> Result<()> {
+    for &id in plan.computed.iter().filter(|&&id| !plan.exprs[id].reads.is_empty()) {
+        let expr = &plan.exprs[id];
+        let name = match &expr.op {
+            plan::Op::Call { name, .. } if model::is_raw(name).is_none() => name,
+            plan::Op::Cast { .. } => functions::CAST,
+            _ => continue,
+        };
+        let args = expr.args.iter().map(|&arg| &plan.exprs[arg]);
+        let values = args.filter(|arg| !matches!(arg.op, plan::Op::Lambda { .. }));
+        let types: Vec<&Type> = values.map(|arg| &arg.ty).collect();
+        if !functions::has_rule(name, &types, &expr.ty) && types != [&Type::Null] {
+            return Err(functions::no_rule(name, &types, &expr.ty).at(expr.span.clone()));
+        }
+    }
+    Ok(())
 }
 
 /// Lowers an expression with unknown values for its columns. An error is its refusal.

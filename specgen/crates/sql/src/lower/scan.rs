@@ -3,12 +3,12 @@
 use specgen_ir::error::Result;
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
-use specgen_ir::{Builder, Exit, Lane, Op, Probe, Series, Turns, Ty, Var};
+use specgen_ir::{Builder, Cmp, Exit, Home, Lane, Op, Probe, Series, Table, Turns, Ty, Var};
 
 use super::expr::and_then;
 use super::steps::{Opened, more_than_one_row};
 use super::{Binding, Columns, Lowerer};
-use crate::plan::{Binder, ExprId, Index, Matches, Scan, Take};
+use crate::plan::{Binder, ExprId, FAULTS, Index, Matches, Scan, Take};
 
 /// The range of the narrowest type that holds an integer column. The exact range would change the
 /// emitted logic with every refit.
@@ -19,9 +19,45 @@ fn range_of(series: &Series) -> Option<(i128, i128)> {
     widths.into_iter().filter_map(Int::range).find(|&(least, most)| least <= low && high <= most)
 }
 
+fn load(b: &mut Builder, table: &Table, column: usize, binding: &Binding) -> Lane {
+    let series = &table.columns[column];
+    let ty = &series.column.ty;
+    let row = match binding.columns {
+        Columns::Row(row) => row,
+        Columns::Fixed { is_hit: true } => return b.sql_constant(ty, series.values[0].clone()),
+        _ => return b.sql_constant(ty, series.miss.clone()),
+    };
+    let user = std::mem::replace(&mut b.site.column, series.column.name.as_str().into());
+    let lane = b.load(row, column, ty, series.column.nullable);
+    b.site.column = user;
+    if table.home == Home::Code
+        && matches!(b.ty(lane.value), Ty::Int(int) if *int != Int::U128)
+        && let Some((low, high)) = range_of(series)
+    {
+        b.assume_range(lane.value, low, high);
+    }
+    let is_null_on_miss_only = !series.column.nullable && series.miss.is_null();
+    if is_null_on_miss_only { Lane { valid: binding.found, ..lane } } else { lane }
+}
+
+/// Raises the error that a row's fault stands for, if it has one.
+fn raise(b: &mut Builder, fault: Var, cause: &str) -> Result<()> {
+    let none = b.literal(0_u8);
+    let has_failed = b.compare(Cmp::Ne, fault, none);
+    let trap = |b: &mut Builder| {
+        for (code, kind) in (1_u8..).zip(FAULTS) {
+            let code = b.literal(code);
+            let is_this = b.compare(Cmp::Eq, fault, code);
+            b.trap_if(is_this, kind, cause);
+        }
+        Ok(Vec::new())
+    };
+    b.branch(has_failed, trap, |_| Ok(Vec::new())).map(drop)
+}
+
 impl<'a> Lowerer<'a> {
     fn holder(&self, id: ExprId) -> Option<(Binder, usize)> {
-        let [binder] = self.exprs[id].reads[..] else { return None };
+        let binder = self.exprs.owner(id)?;
         Some((binder, *self.plan?.tables.views.get(&binder)?.columns.get(&id)?))
     }
 
@@ -30,38 +66,29 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The value of an expression that its table holds as a column.
-    pub(super) fn stored(&self, b: &mut Builder, id: ExprId) -> Option<Lane> {
-        let (binder, column) = self.holder(id)?;
-        let tables = &self.plan?.tables;
-        let series = &tables.tables[tables.views[&binder].table].columns[column];
-        let binding = self.bindings.borrow().get(&binder)?.clone();
-        let ty = &series.column.ty;
-        let row = match binding.columns {
-            Columns::Row(row) => row,
-            Columns::Fixed { is_hit: true } => {
-                return Some(b.sql_constant(ty, series.values[0].clone()));
-            }
-            _ => return Some(b.sql_constant(ty, series.miss.clone())),
-        };
-        let user = std::mem::replace(&mut b.site.column, series.column.name.as_str().into());
-        let lane = b.load(row, column, ty, series.column.nullable);
-        b.site.column = user;
-        if matches!(b.ty(lane.value), Ty::Int(int) if *int != Int::U128)
-            && let Some((low, high)) = range_of(series)
-        {
-            b.assume_range(lane.value, low, high);
+    pub(super) fn stored(&self, b: &mut Builder, id: ExprId) -> Result<Option<Lane>> {
+        let Some((binder, column)) = self.holder(id) else { return Ok(None) };
+        let (tables, binding) = (&self.plan().tables, self.bindings.borrow().get(&binder).cloned());
+        let (view, Some(binding)) = (&tables.views[&binder], binding) else { return Ok(None) };
+        let table = &tables.tables[view.table];
+        if view.guarded.contains(&id) {
+            let fault = load(b, table, column + 1, &binding).value;
+            b.site.operation = table.columns[column].column.name.as_str().into();
+            raise(b, fault, &format!("it fails on this row of `{}`", table.name))?;
         }
-        let is_null_on_miss_only = !series.column.nullable && series.miss.is_null();
-        Some(if is_null_on_miss_only { Lane { valid: binding.found, ..lane } } else { lane })
+        Ok(Some(load(b, table, column, &binding)))
     }
 
     pub(super) fn scan<'s>(&'s self, b: &mut Builder, scan: &'a Scan) -> Result<Opened<'s>> {
         let index = scan.index.as_ref().expect("access is chosen first");
         b.site.column = scan.source.name.as_str().into();
         let is_keyless = index.keys.is_empty() && matches!(index.matches, Matches::One);
-        let found = if index.len == 0 || (is_keyless && scan.conditions.is_empty()) {
-            let found = b.literal(index.len > 0);
-            self.bind(scan.binder, found, Columns::Fixed { is_hit: index.len > 0 });
+        let tables = &self.plan().tables;
+        let table = &tables.tables[tables.views[&scan.binder].table];
+        let is_fixed = table.rows == 0 || (is_keyless && scan.conditions.is_empty());
+        let found = if table.home == Home::Code && is_fixed {
+            let found = b.literal(table.rows > 0);
+            self.bind(scan.binder, found, Columns::Fixed { is_hit: table.rows > 0 });
             found
         } else if let Some(parent) = self.plan().tables.views[&scan.binder].parent {
             let Binding { found, columns, .. } = self.bindings.borrow()[&parent].clone();
@@ -96,11 +123,12 @@ impl<'a> Lowerer<'a> {
             .or_insert_with(|| self.add_table(tables.tables[view.table].clone()));
         drop(ids);
         let mut probe = Probe { table, enabled: Var::TRUE, keys: Vec::new() };
+        let has_rows = index.has_rows.map_or(Ok(Var::TRUE), |id| self.test(b, id))?;
         let order = index.all_keys().skip(view.keys.len()).map(|key| (key.probe, false));
         for (key, is_flagged) in
             view.keys.iter().map(|key| (key.probe, key.is_flagged)).chain(order)
         {
-            let lane = self.value(b, key)?;
+            let lane = b.quiet_unless(has_rows, |b| self.value(b, key))?;
             if is_flagged {
                 let placeholder = b.placeholder(b.ty(lane.value).clone());
                 probe.keys.extend([lane.valid, b.select(lane.valid, lane.value, placeholder)]);

@@ -18,7 +18,7 @@ pub enum Reader {
 impl Planner<'_> {
     /// Gives each scan an index. A scan that has one is left alone.
     pub fn choose_access(&mut self, steps: &mut Vec<Step>, reader: Reader) -> Result<()> {
-        let (mut at, mut is_reordered, mut is_empty) = (0, false, false);
+        let (mut at, mut is_reordered, mut guards) = (0, false, Vec::new());
         while let Some(step) = steps.get_mut(at) {
             let inner = match step {
                 Step::Group { aggregates, .. }
@@ -28,6 +28,7 @@ impl Planner<'_> {
                 }
                 Step::Optional { take: Take::Any, .. } => Reader::AnyOrder,
                 Step::Optional { take: Take::EachOrNull, .. } => reader,
+                Step::Sort { limit: None | Some(2..), .. } if reader == Reader::OneRow => reader,
                 _ => Reader::InOrder,
             };
             for rows in step.nested() {
@@ -45,17 +46,22 @@ impl Planner<'_> {
                 steps.append(&mut rest);
                 continue;
             }
-            is_empty |=
-                matches!(step, Step::Scan(scan) if scan.take == Take::Each && scan.is_empty());
+            if let Step::Scan(scan) = step
+                && let (Take::Each, Some(index)) = (scan.take, &scan.index)
+            {
+                match index.len {
+                    Some(0) => guards = vec![self.exprs.boolean(false)],
+                    None if self.facts.known().is_none() => guards.push(self.has_rows(scan, index)),
+                    _ => {}
+                }
+            }
             if !self.options.no_rewrites {
                 self.hoist_last(&mut steps[..=at]);
             }
             at += 1;
         }
-        // DuckDB evaluates no join's keys either.
-        if is_empty {
-            steps.insert(0, Step::filter(self.exprs.boolean(false)));
-        }
+        // If a table is empty, DuckDB evaluates no join's keys either.
+        steps.splice(..0, guards.into_iter().map(Step::filter));
         Ok(())
     }
 
@@ -76,7 +82,7 @@ impl Planner<'_> {
             ..condition
         }));
         let is_first = offered.iter().map(|(at, _)| *at).eq(filters(steps).take(offered.len()));
-        let bounds = self.build_index(&mut scan, is_first)?;
+        let bounds = self.build_index(&mut scan, is_first, reader)?;
         let is_open = |test| scan.conditions.iter().any(|open| open.test == test);
         offered
             .iter()
@@ -98,16 +104,17 @@ impl Planner<'_> {
     fn note_scan(&mut self, scan: &Scan) {
         let Some(index) = scan.index.as_ref().filter(|_| scan.has_many()) else { return };
         let (name, rows) = (&scan.source.name, index.longest_run);
+        let [all, most] =
+            rows.map_or_else(Default::default, |n| [format!("{n} "), format!(", {n} at most")]);
         if index.keys.is_empty() {
-            self.notes.push(format!("`{name}` has no key, so a request scans its {rows} rows"));
+            self.notes.push(format!("`{name}` has no key, so a request scans its {all}rows"));
         } else if scan
             .conditions
             .iter()
             .any(|open| self.exprs[open.test].reads.contains(&scan.binder))
         {
-            self.notes.push(format!(
-                "a request scans the rows of `{name}` that have its key, {rows} at most"
-            ));
+            self.notes
+                .push(format!("a request scans the rows of `{name}` that have its key{most}"));
         }
     }
 
@@ -126,6 +133,7 @@ impl Planner<'_> {
                 scan.take != Take::Only
                     && !scan
                         .probes()
+                        .filter(|_| !scan.is_empty())
                         .chain(scan.conditions.iter().map(|c| c.test))
                         .any(|id| self.can_fail(id))
             }

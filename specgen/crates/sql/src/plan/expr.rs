@@ -20,6 +20,8 @@ pub struct Binder(pub u32);
 
 impl Binder {
     pub const REQUEST: Self = Self(0);
+    /// The table of [`Op::Slot`]s. No expression lists it, as they are in scope everywhere.
+    pub const SLOTS: Self = Self(u32::MAX);
 }
 
 /// The column of a step that says whether it found a row.
@@ -32,6 +34,11 @@ pub const ROW_ID: usize = usize::MAX - 1;
 pub enum Op {
     Column(Binder, usize),
     Constant(Value),
+    /// A value of the data that is the same for all requests: a column of one of the plan's `slots`.
+    Slot {
+        number: usize,
+        field: usize,
+    },
     Cast {
         is_try: bool,
     },
@@ -72,6 +79,7 @@ pub struct Expr {
     pub size: usize,
     /// Whether its value can come from a NULL that the query spells or implies, as a CASE does.
     pub has_null_literal: bool,
+    pub has_slot: bool,
     /// Where the query first has it.
     pub span: Option<Span>,
 }
@@ -106,6 +114,7 @@ impl Exprs {
             let size = operands().fold(1, |size: usize, arg| size.saturating_add(arg.size));
             let has_null_literal = match op {
                 Op::Constant(value) => *value == Value::Null,
+                Op::Slot { .. } => true,
                 Op::Case => args
                     .chunks(2)
                     .any(|arm| self.nodes[arm[arm.len() - 1].0 as usize].has_null_literal),
@@ -113,9 +122,10 @@ impl Exprs {
                 Op::Same | Op::IsNull => false,
                 _ => operands().any(|arg| arg.has_null_literal),
             };
+            let has_slot = matches!(op, Op::Slot { .. }) || operands().any(|arg| arg.has_slot);
             let span = span.or_else(|| operands().find_map(|arg| arg.span.clone()));
             let (op, args, ty) = (op.clone(), args.clone(), ty.clone());
-            self.nodes.push(Expr { op, args, ty, reads, size, has_null_literal, span });
+            self.nodes.push(Expr { op, args, ty, reads, size, has_null_literal, has_slot, span });
             ExprId(self.nodes.len() as u32 - 1)
         })
     }
@@ -142,7 +152,20 @@ impl Exprs {
 
     /// Whether it reads `binder`, and no other.
     pub fn is_of(&self, id: ExprId, binder: Binder) -> bool {
-        self[id].reads == [binder]
+        match binder {
+            Binder::SLOTS => self[id].has_slot && self[id].reads.is_empty(),
+            _ => self[id].reads == [binder],
+        }
+    }
+
+    pub fn reads(&self, id: ExprId, binder: Binder) -> bool {
+        if binder == Binder::SLOTS { self[id].has_slot } else { self[id].reads.contains(&binder) }
+    }
+
+    /// The one binder that it reads.
+    pub fn owner(&self, id: ExprId) -> Option<Binder> {
+        let first = self[id].reads.first().copied().unwrap_or(Binder::SLOTS);
+        self.is_of(id, first).then_some(first)
     }
 
     /// Whether it reads none of `binders`.

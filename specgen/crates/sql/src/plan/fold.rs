@@ -28,7 +28,8 @@ impl Planner<'_> {
         }
         let is_value = !matches!(op, Op::Constant(_) | Op::Lambda { .. });
         let id = self.exprs.intern(op, args, ty, span);
-        if is_value && self.exprs[id].reads.is_empty() { self.fold(id) } else { id }
+        let is_constant = self.exprs[id].reads.is_empty() && !self.exprs[id].has_slot;
+        if is_value && is_constant { self.fold(id) } else { id }
     }
 
     /// A BOOLEAN expression.
@@ -76,7 +77,7 @@ impl Planner<'_> {
     }
 
     pub fn can_fail(&self, id: ExprId) -> bool {
-        !matches!(self.exprs[id].op, Op::Column(..) | Op::Constant(_))
+        !matches!(self.exprs[id].op, Op::Column(..) | Op::Constant(_) | Op::Slot { .. })
             && self.trial(id).map_or(true, |trial| trial.can_fail)
     }
 
@@ -101,7 +102,7 @@ impl Planner<'_> {
         if can_wait {
             sql += &format!(" WHERE v IS NULL OR strlen(v::VARCHAR) <= {LARGEST_CONSTANT}");
         }
-        let mut rows = self.facts.query(&sql).ok()?;
+        let mut rows = self.facts.evaluate(&sql).ok()?;
         rows.values[0].pop().filter(|_| rows.columns[0].ty == self.exprs[id].ty)
     }
 

@@ -82,20 +82,39 @@ impl Planner<'_> {
             clause(" GROUP BY ", &by_sql, ", "),
             if is_grouped { " HAVING count(*) > 0" } else { "" },
         );
-        let is_too_long = |sql: &String| self.facts.has_too_many_rows(sql);
-        if is_too_long(&scan.source.sql) && is_too_long(&sql) {
-            return None;
-        }
-        // An error here may be in a group that no request reaches.
-        let frozen = self.facts.query(&sql).ok()?;
         let types = by.iter().map(|&key| self.exprs[key].ty.clone());
         let types: Vec<Type> = types.chain(aggregates.iter().map(|a| a.ty.clone())).collect();
-        if types.iter().zip(&frozen.columns).any(|(ty, column)| *ty != column.ty) {
+        let names = by.iter().map(|&key| self.name_of(&scan, key));
+        let names: Vec<String> =
+            names.chain(aggregates.iter().map(|a| a.name.to_string())).collect();
+        let found = self.facts.describe(&sql).ok()?;
+        if types.iter().zip(&found).any(|(ty, column)| *ty != column.ty) {
             return None;
         }
+        // An error may be in a group that no request reaches.
+        let frozen = match self.facts.known() {
+            Some(contents) => {
+                let is_too_long = |sql: &String| contents.has_too_many_rows(sql);
+                (!is_too_long(&scan.source.sql) || !is_too_long(&sql)).then_some(())?;
+                Some(contents.query(&sql).ok()?)
+            }
+            None => {
+                let inputs = aggregates.iter().flat_map(Aggregate::inputs);
+                let mut read = inputs.chain(keys.iter().chain(&filters).copied());
+                (probes.is_empty() || !read.any(|id| self.can_fail(id))).then_some(None)?
+            }
+        };
         if !is_grouped && types.iter().all(|ty| ty.unsupported().is_none()) {
-            let constants = types.iter().zip(frozen.row(0));
-            let columns = constants.map(|(ty, value)| self.exprs.constant(ty, value)).collect();
+            let columns = match frozen {
+                Some(frozen) => {
+                    let constants = types.iter().zip(frozen.row(0));
+                    constants.map(|(ty, value)| self.exprs.constant(ty, value)).collect()
+                }
+                None => {
+                    let name = |name: &String| format!("{}_{name}", scan.source.name);
+                    self.slots(&sql, &Vec::from_iter(names.iter().map(name)), &types)
+                }
+            };
             return Some(Rows { steps: Vec::new(), columns });
         }
         let binder = self.binder();
@@ -107,8 +126,6 @@ impl Planner<'_> {
         self.outline.frozen_groups.insert(binder, (group, probes.len()));
         let columns = types.iter().enumerate().map(|(at, ty)| self.exprs.column(binder, at, ty));
         let mut columns: Vec<ExprId> = columns.collect();
-        let names = by.iter().map(|&key| self.name_of(&scan, key));
-        let names = names.chain(aggregates.iter().map(|a| a.name.to_string())).collect();
         let source =
             StaticRows { name: format!("{}_groups", scan.source.name), columns: names, sql };
         let mut steps =

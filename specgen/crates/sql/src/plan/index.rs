@@ -1,10 +1,15 @@
-//! Asks DuckDB what a scan's keys prove about its rows, and chooses how they are found.
+//! Chooses how a scan's rows are found, from what its keys prove or are taken to.
 
 use specgen_ir::Cmp;
-use specgen_ir::error::{Error, Result};
+use specgen_ir::error::Result;
+use specgen_ir::value::Value;
 
+use super::assumption::{groups, same_key};
+use super::facts::{too_many_rows, unreadable};
 use super::sql::clause;
-use super::{Condition, ExprId, Index, Key, Matches, Op, Planner, Scan, Take};
+use super::{
+    Assumption, Condition, Contents, ExprId, Index, Key, Matches, Op, Planner, Reader, Scan, Take,
+};
 
 /// A condition that is `key.probe cmp key.stored`, for an inequality.
 #[derive(Clone, Copy)]
@@ -21,6 +26,14 @@ impl Bound {
     }
 }
 
+/// Which expressions that can fail are evaluated for every row of the table all the same.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Trust {
+    Nothing,
+    Keys,
+    All,
+}
+
 /// A scan's conditions, by when they are tested.
 #[derive(Default)]
 struct Parts {
@@ -35,40 +48,72 @@ struct Parts {
 impl Planner<'_> {
     /// `is_first` says that DuckDB tests nothing else between the scan and its conditions.
     /// Gives the inequalities that could still be searched for.
-    pub fn build_index(&mut self, scan: &mut Scan, is_first: bool) -> Result<Vec<Bound>> {
+    pub fn build_index(
+        &mut self,
+        scan: &mut Scan,
+        is_first: bool,
+        reader: Reader,
+    ) -> Result<Vec<Bound>> {
         let mut spans =
             scan.conditions.iter().filter(|c| self.exprs[c.test].reads.contains(&scan.binder));
         scan.span = spans.find_map(|c| self.exprs[c.test].span.clone()).or(scan.span.take());
-        if self.facts.has_too_many_rows(&scan.source.sql) {
-            let filters = clause(" WHERE ", &self.divide(scan, is_first, false).filters, " AND ");
-            if self.facts.has_too_many_rows(&format!("FROM ({}){filters}", scan.source.sql)) {
-                return Err(super::facts::too_many_rows(&scan.source.name).at(scan.span.clone()));
-            }
-        }
-        // An expression may fail on a row that no request reaches. Then requests evaluate it.
-        let attempt = |evaluates| {
-            let mut parts = self.divide(scan, is_first, evaluates);
-            self.index(scan, &mut parts).map(|index| (index, parts))
+        let attempt = |trust| {
+            let mut parts = self.divide(scan, is_first, trust);
+            self.index(scan, &mut parts, reader).map(|index| (index, parts))
         };
-        let (index, parts) =
-            attempt(true).or_else(|_| attempt(false)).map_err(|e| without_span(e, scan))?;
+        let (mut index, parts) = match self.facts.known() {
+            Some(contents) => {
+                self.check_size(scan, is_first, contents)?;
+                // An expression may fail on a row that no request reaches.
+                let index = attempt(Trust::All).or_else(|_| attempt(Trust::Nothing));
+                index.map_err(|error| unreadable(&scan.source.name, scan.span.clone(), &error))?
+            }
+            None => attempt(Trust::Keys)?,
+        };
+        let can_fail = || index.all_keys().any(|key| self.can_fail(key.probe));
+        if index.len.is_none() && scan.take != Take::Each && can_fail() {
+            index.has_rows = Some(self.has_rows(scan, &index));
+        }
         (scan.index, scan.conditions) = (Some(index), parts.open);
         Ok(parts.bounds)
     }
 
-    fn divide(&self, scan: &Scan, is_first: bool, evaluates: bool) -> Parts {
+    fn check_size(&self, scan: &Scan, is_first: bool, contents: &dyn Contents) -> Result<()> {
+        if contents.has_too_many_rows(&scan.source.sql) {
+            let filters = self.divide(scan, is_first, Trust::Nothing).filters;
+            let filters = clause(" WHERE ", &filters, " AND ");
+            if contents.has_too_many_rows(&format!("FROM ({}){filters}", scan.source.sql)) {
+                return Err(too_many_rows(&scan.source.name, scan.span.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    fn divide(&self, scan: &Scan, is_first: bool, trust: Trust) -> Parts {
         let mut parts = Parts::default();
-        let sql = |id: ExprId| self.exprs.sql(id).filter(|_| evaluates || !self.can_fail(id));
+        let sql = |id: ExprId, needed: Trust| {
+            self.exprs.sql(id).filter(|_| trust >= needed || !self.can_fail(id))
+        };
+        // How many conditions, from the first, read only the table.
+        let mut settled = 0;
         for (at, &condition) in scan.conditions.iter().enumerate() {
             let test = condition.test;
-            if let Some(filter) = self.exprs.is_of(test, scan.binder).then(|| sql(test)).flatten() {
+            let is_static = self.exprs.is_of(test, scan.binder);
+            if is_static && let Some(filter) = sql(test, Trust::All) {
                 parts.filters.push(filter);
+                settled += 1;
+                continue;
+            }
+            // A row on which it fails stays, for the request that reaches it.
+            if is_static && let Some(attempt) = self.exprs.attempt_sql(test) {
+                parts.filters.push(format!("({attempt} IS NULL OR ({attempt}).v)"));
+                parts.open.push(condition);
                 continue;
             }
             // A probe is evaluated first, so it may fail only if DuckDB would get to it too.
-            let is_reached = condition.is_join_key || (is_first && at == parts.filters.len());
+            let is_reached = condition.is_join_key || (is_first && at == settled);
             let comparison = self.comparison(test, scan.binder).filter(|(key, _)| {
-                sql(key.stored).is_some() && (is_reached || !self.can_fail(key.probe))
+                sql(key.stored, Trust::Keys).is_some() && (is_reached || !self.can_fail(key.probe))
             });
             match comparison {
                 Some((key, Cmp::Eq)) => parts.keys.push(key),
@@ -82,7 +127,7 @@ impl Planner<'_> {
         parts
     }
 
-    fn index(&self, scan: &Scan, parts: &mut Parts) -> Result<Index> {
+    fn index(&self, scan: &Scan, parts: &mut Parts, reader: Reader) -> Result<Index> {
         let stored = |key: &Key| self.exprs.sql(key.stored).unwrap_or_default();
         let keys: Vec<String> = parts.keys.iter().map(stored).collect();
         let compared = parts.keys.iter().chain(parts.bounds.iter().map(|bound| &bound.key));
@@ -91,16 +136,19 @@ impl Planner<'_> {
         let numbered = format!("SELECT *, row_number() OVER () AS n FROM ({})", scan.source.sql);
         let filters = clause(" WHERE ", &[parts.filters.clone(), present].concat(), " AND ");
         let rows = format!("SELECT * FROM ({numbered}){filters}");
-        let (len, longest_run, example) = self.survey(scan, &rows, &keys)?;
-        let mut index =
-            Index { sql: rows, len, longest_run, keys: parts.keys.clone(), matches: Matches::One };
-        let Some(example) = example else { return Ok(index) };
+        let mut index = Index::new(rows.clone(), parts.keys.clone(), Matches::One);
+        let (contents, mut example) = (self.facts.known(), String::new());
+        if let Some(contents) = contents {
+            let (len, longest, repeat) = survey(contents, &rows, &keys)?;
+            (index.len, index.longest_run) = (Some(len), Some(longest));
+            let Some(repeat) = repeat else { return Ok(index) };
+            example = same_key(&scan.source.name, &repeat);
+        }
 
         let takes_one = matches!(scan.take, Take::First | Take::Any);
         let order = self.exprs.order_sql(&scan.order).unwrap_or_default();
         let order = [order, vec!["n".into()]].concat().join(", ");
         let partition = clause("PARTITION BY ", &keys, ", ");
-        let rows = &index.sql;
         let nearest = match parts.bounds[..] {
             [bound] if takes_one && parts.open.len() == 1 => {
                 let is_nearest_first = scan.order.first().is_some_and(|first| {
@@ -113,13 +161,27 @@ impl Planner<'_> {
         if takes_one && parts.open.is_empty() {
             let first = format!("row_number() OVER ({partition} ORDER BY {order}) = 1");
             index.sql = format!("SELECT * FROM ({rows}) QUALIFY {first} ORDER BY n");
-            index.len = self.survey(scan, &index.sql, &[])?.0;
-        } else if let Some(Bound { test, key, cmp }) =
-            nearest.or_else(|| self.disjoint_ranges(scan, rows, &partition, parts))
-        {
+            let len = contents.map(|contents| survey(contents, &index.sql, &[])).transpose()?;
+            index.len = len.map(|(len, ..)| len);
+            return Ok(index);
+        }
+        // Where a second match would be an error, unknown rows are taken to give none.
+        let is_assumed = contents.is_none()
+            && reader == Reader::OneRow
+            && matches!(scan.take, Take::Each | Take::EachOrNull);
+        let is_disjoint = |(_, disjoint): &(Bound, Assumption)| match contents {
+            Some(contents) => contents.query(&disjoint.sql).is_ok_and(|overlaps| overlaps.len == 0),
+            None => is_assumed,
+        };
+        let range = || self.ranges(scan, &rows, &keys, parts).into_iter().find(is_disjoint);
+        let (range, disjoint) = nearest.is_none().then(range).flatten().unzip();
+        if let Some(Bound { test, key, cmp }) = nearest.or(range) {
             index.sql = format!("SELECT * FROM ({rows}) ORDER BY {order}");
             index.matches = Matches::Nearest { key, cmp };
+            index.assumption = disjoint.filter(|_| is_assumed);
             parts.open.retain(|condition| condition.test != test);
+        } else if is_assumed {
+            index.assumption = Some(Assumption::unique(&rows, &keys));
         } else {
             if !scan.order.is_empty() {
                 index.sql = format!("SELECT * FROM ({rows}) ORDER BY {order}");
@@ -129,59 +191,23 @@ impl Planner<'_> {
         Ok(index)
     }
 
-    /// The number of rows, the most that have the same keys, and two that do.
-    fn survey(
+    /// The lower bound of each value that must lie in a row's range, with what says that no two
+    /// such ranges overlap.
+    fn ranges(
         &self,
         scan: &Scan,
         rows: &str,
         keys: &[String],
-    ) -> Result<(usize, usize, Option<String>)> {
-        let shown = keys.iter().map(|key| format!("coalesce(CAST({key} AS VARCHAR), 'NULL')"));
-        let shown = [clause("", &shown.collect::<Vec<_>>(), " || ', ' || "), "''".into()];
-        let groups = format!(
-            "SELECT count(*) AS size, min(n) AS low, max(n) AS high, any_value({}) AS shown \
-             FROM ({rows}){}",
-            shown[usize::from(keys.is_empty())],
-            clause(" GROUP BY ", keys, ", "),
-        );
-        let survey = self.facts.query(&format!(
-            "SELECT sum(size), max(size), arg_min([shown, low::VARCHAR, high::VARCHAR], low) \
-             FILTER (WHERE size > 1) FROM ({groups})"
-        ))?;
-        let [len, longest] = [0, 1].map(|at| survey.values[at][0].as_int().unwrap_or(0) as usize);
-        let name = &scan.source.name;
-        let example = survey.values[2][0].items().map(|items| {
-            let [key, low, high] = [0, 1, 2].map(|at| items[at].as_text().unwrap_or_default());
-            match keys {
-                [] => format!("the join has no key, and `{name}` has {len} rows"),
-                _ => format!("rows {low} and {high} of `{name}` both have the key ({key})"),
-            }
-        });
-        Ok((len, longest, example))
-    }
-
-    /// The lower bound of a value that must lie in a row's range, if no two ranges overlap.
-    fn disjoint_ranges(
-        &self,
-        scan: &Scan,
-        rows: &str,
-        partition: &str,
         parts: &Parts,
-    ) -> Option<Bound> {
-        parts.bounds.iter().copied().filter(Bound::is_lower).find(|lower| {
+    ) -> Vec<(Bound, Assumption)> {
+        let range = |lower: Bound| {
             let mut uppers = parts.open.iter().filter_map(|open| self.upper_bound(open.test, scan));
-            uppers.find(|(key, _)| key.probe == lower.key.probe).is_some_and(|(high, below)| {
-                let [low, high] = [lower.key, high].map(|key| self.exprs.sql(key.stored).unwrap_or_default());
-                let meets = if (lower.cmp, below) == (Cmp::Ge, Cmp::Le) { "<=" } else { "<" };
-                // Equal starts count too: an empty range must not hide another.
-                let overlaps = self.facts.query(&format!(
-                    "SELECT 1 FROM ({rows}) WINDOW w AS ({partition} ORDER BY {low}) \
-                     QUALIFY lag(n) OVER w IS NOT NULL AND \
-                     (coalesce({low} {meets} lag({high}) OVER w, true) OR {low} = lag({low}) OVER w) LIMIT 1"
-                ));
-                overlaps.is_ok_and(|overlaps| overlaps.len == 0)
-            })
-        })
+            let (high, below) = uppers.find(|(key, _)| key.probe == lower.key.probe)?;
+            let ends = [self.exprs.sql(lower.key.stored)?, self.exprs.sql(high.stored)?];
+            let meets = if (lower.cmp, below) == (Cmp::Ge, Cmp::Le) { "<=" } else { "<" };
+            Some((lower, Assumption::disjoint(rows, keys, ends, meets)))
+        };
+        parts.bounds.iter().copied().filter(Bound::is_lower).filter_map(range).collect()
     }
 
     /// `probe < stored` or `probe <= stored`, perhaps with `OR stored IS NULL` for a range with no end.
@@ -205,8 +231,18 @@ impl Planner<'_> {
     }
 }
 
-/// DuckDB's position is in our own SQL, which the user never saw.
-pub(super) fn without_span(error: Error, scan: &Scan) -> Error {
-    Error::refused(format!("cannot read `{}`: {}", scan.source.name, error.message()))
-        .at(scan.span.clone())
+/// The number of rows, the most that have the same keys, and the first key that repeats with two of
+/// its rows.
+fn survey(
+    contents: &dyn Contents,
+    rows: &str,
+    keys: &[String],
+) -> Result<(usize, usize, Option<Vec<Value>>)> {
+    let survey = contents.query(&format!(
+        "SELECT sum(size), max(size), arg_min((shown, low, high), low) FILTER (WHERE size > 1) \
+         FROM ({})",
+        groups(rows, keys),
+    ))?;
+    let [len, longest] = [0, 1].map(|at| survey.values[at][0].as_int().unwrap_or(0) as usize);
+    Ok((len, longest, survey.values[2][0].items().map(<[_]>::to_vec)))
 }

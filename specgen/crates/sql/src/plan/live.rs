@@ -13,10 +13,17 @@ struct Needs {
     columns: HashSet<(Binder, usize)>,
     /// For each binder that something reads, the largest expressions that read it alone.
     alone: HashMap<Binder, Vec<ExprId>>,
+    computed: Vec<ExprId>,
     tables: Tables,
 }
 
-type Live = (HashSet<(Binder, usize)>, Tables);
+pub struct Live {
+    /// The columns of steps that something reads.
+    pub columns: HashSet<(Binder, usize)>,
+    /// The expressions that no table could hold, as they read more than one.
+    pub computed: Vec<ExprId>,
+    pub tables: Tables,
+}
 
 impl Planner<'_> {
     pub fn keep_live(&mut self, rows: &mut Rows) -> Result<Live> {
@@ -25,7 +32,12 @@ impl Planner<'_> {
         let mut walk = Walk { planner: self, scans, needs: Needs::default() };
         rows.columns.iter().for_each(|&column| walk.need(column));
         walk.steps(&mut rows.steps)?;
-        Ok((walk.needs.columns, walk.needs.tables))
+        let Needs { columns, computed, mut tables, .. } = walk.needs;
+        if !tables.slots.is_empty() {
+            let wanted = std::mem::take(&mut tables.slots);
+            rows.steps.insert(0, self.read_slots(wanted, &mut tables)?);
+        }
+        Ok(Live { columns, computed, tables })
     }
 }
 
@@ -47,11 +59,15 @@ impl Walk<'_, '_> {
                 (_, [binder]) if self.scans.contains(binder) => {
                     self.needs.alone.entry(*binder).or_default().push(id);
                 }
+                (_, []) if expr.has_slot => self.needs.tables.slots.push(id),
                 (Op::Column(binder, index), _) => {
                     self.needs.alone.entry(*binder).or_default();
                     self.needs.columns.insert((*binder, *index));
                 }
-                _ => pending.extend(expr.args.iter().rev()),
+                _ => {
+                    self.needs.computed.push(id);
+                    pending.extend(expr.args.iter().rev());
+                }
             }
         }
     }
@@ -71,7 +87,10 @@ impl Walk<'_, '_> {
     /// Whether it always gives one row, which nothing reads.
     fn is_idle(&self, step: &Step) -> bool {
         let can_object = match step {
-            Step::Scan(scan) => scan.take == Take::Only && scan.has_many(),
+            Step::Scan(scan) => {
+                let is_assumed = scan.index.as_ref().is_some_and(|it| it.assumption.is_some());
+                is_assumed || (scan.take == Take::Only && scan.has_many())
+            }
             Step::Optional { take, .. } => *take == Take::Only,
             _ => false,
         };
@@ -105,7 +124,7 @@ impl Walk<'_, '_> {
             }
             Step::Scan(scan) => {
                 needed.extend(scan.conditions.iter().map(|condition| condition.test));
-                needed.extend(scan.probes());
+                needed.extend(scan.probes().chain(scan.index.iter().flat_map(|it| it.has_rows)));
             }
             Step::Union { .. } | Step::Optional { .. } => {}
         }

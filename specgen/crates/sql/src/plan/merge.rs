@@ -19,7 +19,7 @@ pub(super) fn merge(exprs: &Exprs, steps: &mut [Step], tables: &mut Tables) {
     let mut scans = Vec::new();
     super::step::each_scan(steps, &mut |scan| scans.push(scan.clone()));
     let is_keyed = |scan: &Scan| {
-        scan.index.as_ref().is_some_and(|index| index.len > 0 && !index.keys.is_empty())
+        scan.index.as_ref().is_some_and(|index| index.len != Some(0) && !index.keys.is_empty())
     };
     scans.retain(is_keyed);
     let is_unique = |scan: &&Scan| {
@@ -68,6 +68,7 @@ impl Tables {
         let (from, to) = (&self.views[&child], &self.views[&parent]);
         let (source, target) = (&self.tables[from.table], &self.tables[to.table]);
         let probes = from.keys.iter().map(|key| {
+            (!to.guarded.contains(&key.probe)).then_some(())?;
             let series = &target.columns[*to.columns.get(&key.probe)?];
             (!key.is_flagged && series.miss.is_null()).then_some(series)
         });

@@ -4,6 +4,8 @@
 //! correlated subquery, so joins and subqueries are the same few [`Step`]s.
 
 mod access;
+mod assumption;
+mod columns;
 mod expr;
 mod facts;
 mod fold;
@@ -13,28 +15,34 @@ mod leeway;
 mod live;
 mod merge;
 mod models;
+mod names;
 mod nest;
 mod outline;
 mod print;
+mod recipe;
 mod runs;
+mod slots;
 mod sql;
 mod step;
 mod store;
-mod ties;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use access::Reader;
+pub use assumption::{Assumption, Conflict, repeats};
 pub use expr::{Binder, Expr, ExprId, Exprs, FOUND, Op, ROW_ID};
-pub use facts::{Facts, MOST_ROWS};
+pub use facts::{Contents, Facts, MOST_ROWS, too_many_rows};
+use indexmap::IndexSet;
 pub use leeway::{Leeway, Slack};
 pub use outline::{Grouping, Outline};
 pub use print::print;
+pub use recipe::{FAULTS, Item, Recipe};
+pub use slots::variable;
 use specgen_ir::Zone;
 use specgen_ir::error::{Result, Span};
 use specgen_ir::options::{Options, Shape};
-use specgen_ir::types::Column;
+use specgen_ir::types::{Column, Type};
 use specgen_ir::value::Value;
 pub use sql::column_name;
 pub use step::{
@@ -75,6 +83,10 @@ pub struct Plan {
     pub tables: Tables,
     /// The columns of steps that something reads.
     pub live: HashSet<(Binder, usize)>,
+    /// The expressions that a request may have to compute.
+    pub computed: Vec<ExprId>,
+    /// The queries whose one row has the [`Op::Slot`]s, with their types. Each may read those before it.
+    pub slots: Vec<(String, Vec<Type>)>,
     pub notes: Vec<String>,
     /// It has no expressions while the plan has them.
     pub outline: Outline,
@@ -101,6 +113,7 @@ pub struct Planner<'a> {
     folded: HashMap<ExprId, ExprId>,
     /// The first name that the query gave each expression.
     pub aliases: HashMap<ExprId, Arc<str>>,
+    slots: IndexSet<(String, Vec<Type>)>,
     notes: Vec<String>,
     pub outline: Outline,
 }
@@ -112,8 +125,20 @@ impl<'a> Planner<'a> {
         options: &'a Options,
         trial: Try,
     ) -> Self {
-        let (exprs, last_binder, folded, aliases, notes, outline) = Default::default();
-        Self { trial, facts, setting, options, exprs, last_binder, folded, aliases, notes, outline }
+        let (exprs, last_binder, folded, aliases, slots, notes, outline) = Default::default();
+        Self {
+            trial,
+            facts,
+            setting,
+            options,
+            exprs,
+            last_binder,
+            folded,
+            aliases,
+            slots,
+            notes,
+            outline,
+        }
     }
 
     fn trial(&self, id: ExprId) -> Result<Trial> {
@@ -136,14 +161,26 @@ impl<'a> Planner<'a> {
         let allows_many = options.widen || options.shape.unwrap_or(shape) == Shape::Many;
         let reader = if allows_many { Reader::InOrder } else { Reader::OneRow };
         self.choose_access(&mut rows.steps, reader)?;
-        let (live, mut tables) = self.keep_live(&mut rows)?;
+        let live::Live { columns: live, computed, mut tables } = self.keep_live(&mut rows)?;
         self.note_lookups(&rows.steps, &mut Vec::new(), &mut HashSet::new());
-        if !options.no_rewrites {
+        if !options.no_rewrites && self.facts.known().is_some() {
             merge::merge(&self.exprs, &mut rows.steps, &mut tables);
         }
-        let Self { exprs, notes, last_binder, outline, .. } = self;
+        let Self { exprs, slots, notes, last_binder, outline, .. } = self;
         let outline = Outline { last_binder, ..outline };
-        Ok(Plan { exprs, rows, nullable, shape, runs_alone, tables, live, notes, outline })
+        Ok(Plan {
+            exprs,
+            rows,
+            nullable,
+            shape,
+            runs_alone,
+            tables,
+            live,
+            computed,
+            slots: Vec::from_iter(slots),
+            notes,
+            outline,
+        })
     }
 }
 

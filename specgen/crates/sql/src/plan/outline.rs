@@ -133,7 +133,7 @@ impl Planner<'_> {
         let is_idle = |step: &&&Step| match step {
             Step::Compute(_) => true,
             Step::Scan(scan) => {
-                scan.take == Take::First
+                matches!(scan.take, Take::First | Take::EachOrNull)
                     && columns.iter().all(|&id| self.exprs.is_free_of(id, &[scan.binder]))
             }
             _ => false,

@@ -216,6 +216,9 @@ impl<'a> Printer<'a> {
         let (args, ty) = (&exprs[id].args, &exprs[id].ty);
         let (head, separator): (String, String) = match &exprs[id].op {
             Op::Column(binder, at) => return out.push_str(&self.column(*binder, *at, ty)),
+            Op::Slot { number, field } => {
+                return out.push_str(&format!("slot {number}.{field}::{ty}"));
+            }
             Op::Constant(value) => return out.push_str(&literal(ty, value)),
             Op::Compare(cmp) => (String::new(), format!(" {} ", cmp.sql())),
             Op::Same => (String::new(), " IS NOT DISTINCT FROM ".into()),

@@ -22,13 +22,14 @@ impl Planner<'_> {
         bounds: &[Bound],
         reader: Reader,
     ) -> Option<Vec<Step>> {
-        let index = scan.index.as_ref().filter(|index| index.longest_run >= MIN_RUN)?;
+        let index =
+            scan.index.as_ref().filter(|it| it.longest_run.is_none_or(|run| run >= MIN_RUN))?;
         let on = |stored: ExprId| bounds.iter().filter(move |bound| bound.key.stored == stored);
         let order = bounds.iter().map(|bound| bound.key.stored).max_by_key(|&id| on(id).count())?;
         let stored: Vec<ExprId> = index.keys.iter().map(|key| key.stored).collect();
         let (keys, by) = (self.exprs.all_sql(&stored)?, self.exprs.sql(order)?);
         if reader != Reader::AnyOrder {
-            let descents = self.facts.query(&format!(
+            let descents = self.facts.known()?.query(&format!(
                 "SELECT 1 FROM ({}) QUALIFY {by} < lag({by}) OVER ({} ORDER BY n) LIMIT 1",
                 index.sql,
                 clause("PARTITION BY ", &keys, ", "),

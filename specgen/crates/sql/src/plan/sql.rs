@@ -1,6 +1,7 @@
 //! Expressions of one static table printed back as SQL, for DuckDB to evaluate at build time.
 
 use specgen_ir::sql::Ident;
+use specgen_ir::sql::Quoted;
 use specgen_ir::sql::literal;
 
 use super::{Aggregate, ExprId, Exprs, FOUND, Op, ROW_ID, SortKey};
@@ -33,15 +34,30 @@ pub fn column_name(index: usize) -> String {
 impl Exprs {
     /// `None` if SQL cannot say exactly this. The expression reads at most one binder.
     pub fn sql(&self, id: ExprId) -> Option<String> {
+        self.print(id, false)
+    }
+
+    /// SQL that is NULL where the expression fails, and else a struct with its value as `v`.
+    pub fn attempt_sql(&self, id: ExprId) -> Option<String> {
+        Some(format!("TRY(system.main.struct_pack(v := {}))", self.print(id, true)?))
+    }
+
+    fn print(&self, id: ExprId, is_tried: bool) -> Option<String> {
         let expr = &self[id];
         if expr.size > MAX_SIZE {
             return None;
         }
-        let args = self.all_sql(&expr.args)?;
+        let args = expr.args.iter().map(|&arg| self.print(arg, is_tried));
+        let args: Vec<String> = args.collect::<Option<_>>()?;
         Some(match &expr.op {
             Op::Column(_, FOUND) => "true".into(),
             Op::Column(_, index) => column_name(*index),
             Op::Constant(value) => literal(&expr.ty, value),
+            Op::Slot { number, field } => {
+                // Before binding, the variable is NULL.
+                let name = super::variable(*number, *field, &expr.ty);
+                format!("CAST(system.main.getvariable({}) AS {})", Quoted(&name), expr.ty)
+            }
             Op::Cast { is_try: false } => format!("CAST({} AS {})", args[0], expr.ty),
             Op::Cast { is_try: true } => format!("TRY_CAST({} AS {})", args[0], expr.ty),
             Op::Compare(cmp) => format!("({} {} {})", args[0], cmp.sql(), args[1]),
@@ -59,6 +75,10 @@ impl Exprs {
                     _ => format!("ELSE {} ", arm[0]),
                 });
                 format!("(CASE {}END)", arms.collect::<String>())
+            }
+            // TRY takes no volatile function, so a cast fails in its place.
+            Op::Call { name, .. } if is_tried && &**name == "error" => {
+                "(CASE WHEN CAST('error' AS BOOLEAN) THEN NULL END)".into()
             }
             Op::Call { name, data } => {
                 let call = format!("system.main.{}({})", Ident(name), args.join(", "));

@@ -6,7 +6,7 @@ use specgen_ir::Cmp;
 use specgen_ir::error::Span;
 use specgen_ir::types::Type;
 
-use super::{Binder, ExprId, Op};
+use super::{Assumption, Binder, ExprId, Op};
 use crate::functions::BindData;
 
 /// Each step runs once for each row that the steps before it give, and sees their columns.
@@ -122,11 +122,16 @@ pub enum Origin {
 pub struct Index {
     /// The rows that a request can reach, in order, with the columns of the source.
     pub sql: String,
-    pub len: usize,
-    /// The most rows that have the same keys.
-    pub longest_run: usize,
+    /// Their number, and the most that have the same keys, if those are known.
+    pub len: Option<usize>,
+    pub longest_run: Option<usize>,
     pub keys: Vec<Key>,
     pub matches: Matches,
+    /// Why `matches` will hold, if that is not known yet.
+    pub assumption: Option<Assumption>,
+    /// Whether there are rows, where that is not known and a probe can fail. With none, DuckDB
+    /// evaluates no probe.
+    pub has_rows: Option<ExprId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -205,6 +210,11 @@ impl Aggregate {
 }
 
 impl Index {
+    /// One of whose rows nothing is known.
+    pub fn new(sql: String, keys: Vec<Key>, matches: Matches) -> Self {
+        Self { sql, len: None, longest_run: None, keys, matches, assumption: None, has_rows: None }
+    }
+
     /// The keys, then the order of [`Matches::Nearest`].
     pub fn all_keys(&self) -> impl Iterator<Item = Key> {
         let order = if let Matches::Nearest { key, .. } = self.matches { Some(key) } else { None };
@@ -227,16 +237,12 @@ impl Scan {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.index.as_ref().is_some_and(|index| index.len == 0)
+        self.index.as_ref().is_some_and(|index| index.len == Some(0))
     }
 
     /// What its index is searched with.
     pub fn probes(&self) -> impl Iterator<Item = ExprId> {
-        self.index
-            .iter()
-            .filter(|index| index.len > 0)
-            .flat_map(Index::all_keys)
-            .map(|key| key.probe)
+        self.index.iter().flat_map(Index::all_keys).map(|key| key.probe)
     }
 
     /// Whether one probe can give several rows.

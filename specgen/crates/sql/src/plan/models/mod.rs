@@ -111,18 +111,19 @@ impl Finder<'_, '_> {
 
     /// A query for the rows of a scan that pass its conditions, which must read nothing else.
     fn static_rows(&self, scan: &Scan) -> Option<String> {
-        let exprs = &self.planner.exprs;
+        let (exprs, contents) = (&self.planner.exprs, self.planner.facts.known()?);
         let tests: Vec<ExprId> = scan.conditions.iter().map(|condition| condition.test).collect();
         let is_static = tests.iter().all(|&test| exprs.is_of(test, scan.binder));
         let filters = clause(" WHERE ", &exprs.all_sql(&tests).filter(|_| is_static)?, " AND ");
         Some(format!("SELECT * FROM ({}){filters}", scan.source.sql))
-            .filter(|rows| !self.planner.facts.has_too_many_rows(rows))
+            .filter(|rows| !contents.has_too_many_rows(rows))
     }
 
     /// The values of expressions over such rows. An error may be in a row that no request reaches.
     fn fetch(&self, rows: &str, ids: &[ExprId]) -> Option<Vec<Vec<Value>>> {
         let items = self.planner.exprs.all_sql(ids)?.join(", ");
-        let rows = self.planner.facts.query(&format!("SELECT {items} FROM ({rows})")).ok()?;
+        let rows =
+            self.planner.facts.known()?.query(&format!("SELECT {items} FROM ({rows})")).ok()?;
         let mut types = ids.iter().zip(&rows.columns);
         let is_exact = types.all(|(&id, column)| self.planner.exprs[id].ty == column.ty);
         (is_exact && rows.len > 0).then_some(rows.values)

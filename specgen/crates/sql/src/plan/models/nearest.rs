@@ -7,6 +7,7 @@ use specgen_ir::Cmp;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_ir::weights::{Kind, Nearest, number};
+use specgen_runtime::__v1::model::MOST_NEAREST;
 
 use super::Finder;
 use super::distance::Distance;
@@ -18,7 +19,6 @@ use crate::plan::{Aggregate, ExprId, Op, Scan, StaticRows, Step};
 /// The kernel pays if the table has so many rows for each that is wanted.
 const ROWS_FOR_EACH: usize = 4;
 const FEWEST_ROWS: usize = 32;
-const MOST_WANTED: usize = 1024;
 const MOST_DIMENSIONS: usize = 1 << 16;
 
 /// The key whose least or greatest values an aggregate needs, and whether it is the greatest.
@@ -56,7 +56,7 @@ impl Finder<'_, '_> {
             }
             _ => return None,
         };
-        let scan = lone_scan(&rows.steps).filter(|_| (1..=MOST_WANTED).contains(&k))?;
+        let scan = lone_scan(&rows.steps).filter(|_| (1..=MOST_NEAREST).contains(&k))?;
         let distance = self.distance(key, is_descending, scan.binder)?;
         present.iter().all(|&id| self.planner.exprs.is_of(id, scan.binder)).then_some(())?;
         let table = self.static_rows(&scan)?;

@@ -1,6 +1,6 @@
-//! Values written as SQL.
+//! Names and values written as SQL.
 
-use crate::sql::{Ident, Quoted};
+pub use crate::quoting::{Ident, Quoted};
 use crate::types::{Type, Unit};
 use crate::value::Value;
 

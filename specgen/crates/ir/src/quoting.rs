@@ -1,10 +1,6 @@
-//! Names, strings and values written into SQL, where they must stay text.
-
-mod literal;
+//! Names and strings written into SQL, where they must stay text.
 
 use std::fmt;
-
-pub use literal::{fixed, literal};
 
 /// Displays as a quoted identifier.
 pub struct Ident<'a>(pub &'a str);

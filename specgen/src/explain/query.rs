@@ -1,15 +1,16 @@
 //! Tells a person what was frozen, and where the bytes and the probes go.
 
-use indicatif::HumanBytes;
 use specgen_duck::compile::Compiled;
 use specgen_duck::front::{Frozen, Prepared};
 use specgen_emit::probe_of;
 use specgen_ir::error::Result;
 use specgen_ir::options::{Options, Shape};
 use specgen_ir::types::Column;
-use specgen_ir::{Access, Op, Program, Series, Table};
+use specgen_ir::{Access, Home, Op, Program, Series, Table};
 use specgen_pack::layout::Arranged;
 use specgen_pack::models::Laid;
+
+use super::report::{Report, count, size};
 
 pub fn explain(prepared: &Prepared, compiled: &Compiled, options: &Options) -> Result<String> {
     let program: &Program = &compiled.program;
@@ -18,45 +19,41 @@ pub fn explain(prepared: &Prepared, compiled: &Compiled, options: &Options) -> R
         Shape::Filter => "filter: each request gives one row or none",
         _ => "many: each request gives any number of rows",
     };
-    let mut lines =
-        vec![format!("shape        {shape}"), format!("fingerprint  {}", prepared.fingerprint)];
-    let mut section = |title: &str, items: Vec<String>| {
-        if !items.is_empty() {
-            lines.push(format!("\n{title}"));
-            lines
-                .extend(items.iter().flat_map(|item| item.lines()).map(|line| format!("  {line}")));
-        }
-    };
+    let mut report = Report::default();
+    report.line("shape", shape);
+    report.line("fingerprint", &prepared.fingerprint);
     let input = |input: &Column| {
         column(input) + if prepared.inferred.contains(&input.name) { " (inferred)" } else { "" }
     };
-    section("input", program.inputs.iter().map(input).collect());
-    section("output", program.outputs.iter().map(column).collect());
-    section(
+    report.section("input", program.inputs.iter().map(input).collect());
+    report.section("output", program.outputs.iter().map(column).collect());
+    report.section(
         "frozen at build time",
         prepared.frozen.iter().map(|part| frozen(part, &prepared.text)).collect(),
     );
 
     let tables = program.tables.iter().zip(probes(program));
+    let tables = tables.filter(|(table, _)| table.home == Home::Code);
     let (tables, bytes): (Vec<String>, Vec<usize>) =
         tables.map(|(table, probes)| describe(table, probes, options)).unzip();
-    section(&format!("tables, {} in all", size(bytes.iter().sum())), tables);
-    section("models", program.models.iter().map(|it| Laid::new(&it.kind).to_string()).collect());
-    section("notes", compiled.notes.clone());
-    Ok(lines.join("\n") + "\n")
+    report.section(&format!("tables, {} in all", size(bytes.iter().sum())), tables);
+    if let Some(binding) = &compiled.binding {
+        let bytes = binding.pack(program, &prepared.fingerprint)?;
+        super::pack::with(&bytes, "the pack", |pack| {
+            super::pack::describe_tables(pack, &mut report)
+        })?;
+    }
+    report.section(
+        "models",
+        program.models.iter().map(|it| Laid::new(&it.kind).to_string()).collect(),
+    );
+    report.section("notes", compiled.notes.clone());
+    Ok(report.0)
 }
 
 fn column(column: &Column) -> String {
     let not_null = if column.nullable { "" } else { " NOT NULL" };
     format!("{} {}{not_null}", column.name.escape_debug(), column.ty)
-}
-
-fn size(bytes: usize) -> HumanBytes {
-    HumanBytes(bytes as u64)
-}
-
-fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn frozen(part: &Frozen, text: &str) -> String {
