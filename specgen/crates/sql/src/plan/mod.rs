@@ -25,6 +25,7 @@ mod slots;
 mod sql;
 mod step;
 mod store;
+mod verify;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -153,6 +154,7 @@ impl<'a> Planner<'a> {
     /// Rewrites a query, and fetches its tables.
     pub fn finish(mut self, query: Query) -> Result<Plan> {
         let Query { mut rows, nullable, shape, runs_alone } = query;
+        verify::verify(&self.exprs, &rows, &self.setting.inputs, None)?;
         self.outline.rows = rows.clone();
         let options = self.options;
         if !options.no_rewrites {
@@ -166,6 +168,7 @@ impl<'a> Planner<'a> {
         if !options.no_rewrites && self.facts.known().is_some() {
             merge::merge(&self.exprs, &mut rows.steps, &mut tables);
         }
+        verify::verify(&self.exprs, &rows, &self.setting.inputs, Some(&live))?;
         let Self { exprs, slots, notes, last_binder, outline, .. } = self;
         let outline = Outline { last_binder, ..outline };
         Ok(Plan {
