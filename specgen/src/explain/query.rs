@@ -2,7 +2,6 @@
 
 use specgen_duck::compile::Compiled;
 use specgen_duck::front::{Frozen, Prepared};
-use specgen_emit::probe_of;
 use specgen_ir::error::Result;
 use specgen_ir::options::{Options, Shape};
 use specgen_ir::types::Column;
@@ -70,7 +69,7 @@ fn probes(program: &Program) -> Vec<[usize; 2]> {
     let mut blocks = vec![(&program.body, false)];
     while let Some((block, is_repeated)) = blocks.pop() {
         for inst in &block.insts {
-            if let Some(probe) = probe_of(&inst.op) {
+            if let Some(probe) = inst.op.probe() {
                 let [all, repeated] = &mut counts[probe.table.0 as usize];
                 *all += 1;
                 *repeated += usize::from(is_repeated);

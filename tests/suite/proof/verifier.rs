@@ -1,6 +1,7 @@
 //! Programs that break each of the verifier's laws, beside sound twins.
 
-use specgen_ir::{Law, Program};
+use specgen_ir::weights::{Dense, Kind, Real};
+use specgen_ir::{Law, Model, Pass, Program};
 
 const HEAD: &str = r#"
 input "a": INTEGER?
@@ -100,6 +101,33 @@ fn each_law_has_a_program_that_breaks_it() {
         for (old, new, law) in *edits {
             assert_eq!(broken_law(&sound.replacen(old, new, 1)), Some(*law), "{old} -> {new}");
         }
+    }
+}
+
+#[test]
+fn a_pass_has_its_own_instructions_and_laws() {
+    let (real, start, weights) = (Real::F64, vec![0.0], vec![1.0]);
+    let models = [Model::new("m".into(), Kind::Dense(Dense { real, sums: real, start, weights }))];
+    let head = HEAD.replacen("table", "model #0 \"m\"\ntable", 1);
+    let head = head.replace("body", "const %5: list<DOUBLE> = [1.0f64]\nbody");
+    let (features, rest) = (Pass::Features(&[0]), Pass::Rest(&[0]));
+    let cases = [
+        ("prefetch @0(%4) if %3 prefetch @1(%4) if %3 skip", Pass::Prefetches, None),
+        ("prefetch @0(%2) if %3 skip", Pass::Prefetches, Some(Law::Types)),
+        ("prefetch @0(%4) if %3 skip", Pass::Whole, Some(Law::Passes)),
+        ("put 0(%5) skip", features, None),
+        ("put 1(%5) skip", features, Some(Law::Reference)),
+        ("put 0(%4) skip", features, Some(Law::Types)),
+        ("put 0(%5) skip", rest, Some(Law::Passes)),
+        ("store 0(%4) emit", features, Some(Law::Passes)),
+        ("%6: list<DOUBLE> = scores 0 store 0(%4) emit", rest, None),
+        ("%6: f64 = scores 0 skip", rest, Some(Law::Types)),
+        ("%6: list<DOUBLE> = scores 0 skip", features, Some(Law::Passes)),
+    ];
+    for (body, pass, law) in cases {
+        let program = Program::parse(&format!("{head}{body} }}"), &models).unwrap();
+        assert_eq!(program.violation_in(&program.body, pass).map(|it| it.law), law, "{body}");
+        assert_eq!(Program::parse(&program.to_string(), &models).unwrap(), program);
     }
 }
 

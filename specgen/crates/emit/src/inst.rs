@@ -17,19 +17,19 @@ impl Body<'_> {
             Op::Input(_) => None,
             Op::Prim(prim, args) => self.prim(*prim, args, results),
             Op::Call { kernel, args, site } => self.call(kernel, args, site, results),
-            Op::Model { model, args } => {
-                let args: Vec<_> = self.exprs(args).iter().map(Expr::to_token_stream).collect();
-                Some(self.bind(results, model::call(cx, *model, &args, !results.is_empty())))
+            Op::Model { .. } | Op::Put { .. } | Op::Scores(_) => {
+                let args = self.exprs(&op.operands());
+                let args: Vec<_> = args.iter().map(Expr::to_token_stream).collect();
+                Some(self.bind(results, model::call(cx, op, &args)))
             }
             Op::Find(probe) => {
                 let (table, args) = self.probe(probe);
-                Some(match results {
-                    [] => {
-                        let table = tokens(table.name());
-                        Statement::plain(quote!(#table::prefetch(fetch, #args);))
-                    }
-                    _ => self.bind(results, table.find(args)),
-                })
+                Some(self.bind(results, table.find(args)))
+            }
+            Op::Prefetch(probe) => {
+                let (table, args) = self.probe(probe);
+                let table = tokens(table.name());
+                Some(Statement::plain(quote!(#table::prefetch(fetch, #args);)))
             }
             Op::Miss(table) => {
                 self.define(results[0], Expr::atom(cx.tables[table.0 as usize].miss_row()), &[])

@@ -141,14 +141,14 @@ impl<'a> Job<'a> {
         let families = Kernel::all().map(|kernel| kernel.path[0]);
         let reserved = RESERVED.split(' ').chain(families).chain(contract.map(|_| "pack"));
         let mut scope = Scope::reserving(reserved.chain(derives.roots()));
-        let prefetches = ahead::prefetches(program, |table| {
+        let prefetches = ir::prefetches(self.program, |table| {
             let layout = layouts[table.0 as usize].as_ref();
             contract.is_none()
                 && layout.is_some_and(|it| it.is_worth_prefetching(self.options.force))
-        });
+        })?;
         let mut prefetched = vec![false; layouts.len()];
-        for Inst { results, op } in prefetches.iter().flat_map(|block| &block.insts) {
-            if let (Op::Find(probe), []) = (op, &results[..]) {
+        for inst in prefetches.iter().flat_map(|block| &block.insts) {
+            if let Op::Prefetch(probe) = &inst.op {
                 prefetched[probe.table.0 as usize] = true;
             }
         }
@@ -185,7 +185,7 @@ impl<'a> Job<'a> {
             data: contract.map(|_| data::Passing::of_pack()).unwrap_or_default(),
             prefetches,
             models: program.models.iter().map(|model| scope.local(&model.name, "_model")).collect(),
-            passes: Passes::of(program, &has_batches).filter(allows_as_much),
+            passes: Passes::of(self.program, &has_batches)?.filter(allows_as_much),
             laid,
             lists: lists::Lists::default(),
             derives,
@@ -295,21 +295,9 @@ fn gated_tables(program: &Program) -> Vec<bool> {
     let is_true =
         |var: Var| program[var].constant.as_ref().and_then(|flag| flag.as_bool()) == Some(true);
     program.body.walk(&mut |block| {
-        for probe in block.insts.iter().filter_map(|inst| probe_of(&inst.op)) {
+        for probe in block.insts.iter().filter_map(|inst| inst.op.probe()) {
             gated[probe.table.0 as usize] |= !is_true(probe.enabled);
         }
     });
     gated
-}
-
-/// The look-up that an instruction makes.
-pub fn probe_of(op: &Op) -> Option<&ir::Probe> {
-    match op {
-        Op::Find(probe) => Some(probe),
-        Op::For(repeat) => match &repeat.source {
-            ir::Turns::Rows(probe) | ir::Turns::RowsOrMiss(probe) => Some(probe),
-            ir::Turns::Range { .. } => None,
-        },
-        _ => None,
-    }
 }

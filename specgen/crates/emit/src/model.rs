@@ -3,10 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use specgen_ir::Passes;
-use specgen_ir::Site;
 use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 use specgen_ir::weights::{Kind, Network};
+use specgen_ir::{Op, Site};
 
 use super::Context;
 use super::body::{Body, site};
@@ -68,22 +68,22 @@ pub(super) fn write(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     })
 }
 
-/// An [`Op::Model`](specgen_ir::Op::Model), which in a pass may stand for a batch.
-pub(super) fn call(
-    cx: &Context<'_>,
-    at: usize,
-    args: &[TokenStream],
-    is_read: bool,
-) -> TokenStream {
-    let batch = at.checked_sub(cx.program.models.len());
-    let at = batch.zip(cx.passes.as_ref()).map_or(at, |(batch, passes)| passes.batches[batch]);
+/// An instruction that scores a model, or fills or reads one of its batches.
+pub(super) fn call(cx: &Context<'_>, op: &Op, args: &[TokenStream]) -> TokenStream {
+    let (at, batch) = match (op, &cx.passes) {
+        (&Op::Model { model, .. }, _) => (model, None),
+        (&(Op::Put { batch, .. } | Op::Scores(batch)), Some(passes)) => {
+            (passes.batches[batch], Some(batch))
+        }
+        _ => unreachable!("it has no model"),
+    };
     let (model, name) = (&cx.program.models[at], name(cx, at));
     let numbers =
         if model.takes_list() { quote!(#(#args)*.parts().0) } else { quote!(&[#(#args),*]) };
     let site = site(&Site { column: model.name.as_str().into(), operation: "a model".into() });
     match batch.map(syn::Index::from) {
         None => quote!(#name.score(arena, #numbers).at(#site)?),
-        Some(batch) if is_read => quote!(batches.#batch.get(slot).at(#site)?),
+        Some(batch) if matches!(op, Op::Scores(_)) => quote!(batches.#batch.get(slot).at(#site)?),
         Some(batch) => quote!(batches.#batch.put(slot, #numbers)),
     }
 }

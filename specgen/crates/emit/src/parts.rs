@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use specgen_ir::{Block, Exit, Inst, Op, Prim, Program, Ty, Var};
+use specgen_ir::{Block, Exit, Inst, Op, Prim, Ty, Var};
 
 use super::Context;
 use super::body::{Body, Statement};
@@ -33,9 +33,9 @@ pub(super) struct Stretch<'a> {
 fn own_weight(op: &Op) -> usize {
     match op {
         Op::Input(_) => 0,
-        Op::Find(_) | Op::For(_) => 3 * CALL,
+        Op::Find(_) | Op::Prefetch(_) | Op::For(_) => 3 * CALL,
         Op::Call { kernel, .. } if kernel.signature().takes_arena => 3 * CALL,
-        Op::Call { .. } | Op::Model { .. } => CALL,
+        Op::Call { .. } | Op::Model { .. } | Op::Put { .. } | Op::Scores(_) => CALL,
         _ => 1,
     }
 }
@@ -49,9 +49,8 @@ pub(super) fn is_long(cx: &Context<'_>, body: &Block) -> bool {
 }
 
 /// Whether it needs the function that it stands in: to leave it, or for its buffers or batches.
-fn is_tied(program: &Program, op: &Op) -> bool {
-    let is_batch =
-        |op: &Op| matches!(op, Op::Model { model, .. } if *model >= program.models.len());
+fn is_tied(op: &Op) -> bool {
+    let is_batch = |op: &Op| matches!(op, Op::Put { .. } | Op::Scores(_));
     let mut is_tied = is_batch(op) || matches!(op, Op::Prim(Prim::Buffer | Prim::Finish, _));
     for block in op.blocks() {
         block.walk(&mut |block| {
@@ -71,7 +70,7 @@ pub(super) fn stretches<'a>(cx: &Context<'_>, block: &'a Block) -> Vec<Stretch<'
     };
     let weights: Vec<usize> = block.insts.iter().map(weigh).collect();
     let is_cut = weights.iter().sum::<usize>() > part;
-    let is_free = |at: usize| is_cut && !is_tied(cx.program, &block.insts[at].op);
+    let is_free = |at: usize| is_cut && !is_tied(&block.insts[at].op);
     let (mut stretches, mut end) = (Vec::new(), 0);
     while end < weights.len() {
         let (start, can_move, mut weight) = (end, is_free(end), 0);

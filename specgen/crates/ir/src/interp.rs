@@ -187,6 +187,7 @@ impl<'a> Interpreter<'a> {
                 self.stored[*column] = self.nullable(*valid, *value);
                 Vec::new()
             }
+            Op::Prefetch(_) | Op::Put { .. } | Op::Scores(_) => unreachable!("only a pass has it"),
         }))
     }
 

@@ -11,6 +11,7 @@ mod model;
 pub mod native;
 mod parse;
 mod passes;
+mod prefetch;
 mod prim;
 mod print;
 mod prune;
@@ -25,10 +26,11 @@ pub use kernel::Kernel;
 pub use model::Model;
 pub use native::{AnyList, Native};
 pub use passes::Passes;
+pub use prefetch::prefetches;
 pub use prim::{Cmp, Prim};
 use specgen_runtime::TrapKind;
 pub use table::{Access, Home, Series, Table};
-pub use verify::{Law, Verified, Violation};
+pub use verify::{Law, Pass, Verified, Violation};
 
 use crate::types::{Column, Int, Type};
 use crate::value::Value;
@@ -235,6 +237,15 @@ pub enum Op {
         valid: Option<Var>,
         value: Var,
     },
+    /// Starts to load what a probe will read. Only in [`prefetches`].
+    Prefetch(Probe),
+    /// Gives one of [`Passes::batches`] this request's arguments. Only in [`Passes::features`].
+    Put {
+        batch: usize,
+        args: Vec<Var>,
+    },
+    /// What the model of such a batch gave for them. Only in [`Passes::rest`].
+    Scores(usize),
 }
 
 /// A look-up in a static table.
@@ -287,11 +298,12 @@ impl Op {
     /// The variables that it reads itself, apart from its blocks.
     pub fn operands(&self) -> Vec<Var> {
         match self {
-            Self::Input(_) | Self::Miss(_) | Self::Try(_) => Vec::new(),
-            Self::Prim(_, args) | Self::Call { args, .. } | Self::Model { args, .. } => {
-                args.clone()
-            }
-            Self::Find(probe) => probe.operands(),
+            Self::Input(_) | Self::Miss(_) | Self::Try(_) | Self::Scores(_) => Vec::new(),
+            Self::Prim(_, args)
+            | Self::Call { args, .. }
+            | Self::Model { args, .. }
+            | Self::Put { args, .. } => args.clone(),
+            Self::Find(probe) | Self::Prefetch(probe) => probe.operands(),
             Self::Load { row: var, .. } | Self::If { condition: var, .. } => vec![*var],
             Self::Store { valid, value, .. } => valid.iter().chain([value]).copied().collect(),
             Self::For(repeat) => {
@@ -301,6 +313,18 @@ impl Op {
                 };
                 [source, repeat.init.clone()].concat()
             }
+        }
+    }
+
+    /// The look-up that it makes.
+    pub fn probe(&self) -> Option<&Probe> {
+        match self {
+            Self::Find(probe) => Some(probe),
+            Self::For(repeat) => match &repeat.source {
+                Turns::Rows(probe) | Turns::RowsOrMiss(probe) => Some(probe),
+                Turns::Range { .. } => None,
+            },
+            _ => None,
         }
     }
 

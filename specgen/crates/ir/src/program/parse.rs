@@ -289,6 +289,9 @@ impl<'a> Parser<'a> {
             "call" => self.call()?,
             "model" => Op::Model { model: self.after("#")?.number()?, args: self.args()? },
             "find" => Op::Find(self.probe()?),
+            "prefetch" => Op::Prefetch(self.probe()?),
+            "put" => Op::Put { batch: self.number()?, args: self.args()? },
+            "scores" => Op::Scores(self.number()?),
             "miss" => Op::Miss(self.table_id()?),
             "load" => {
                 let (table, column) = (self.table_id()?, self.after(".")?.number()?);

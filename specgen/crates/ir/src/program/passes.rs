@@ -3,15 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use super::prune::prune_body;
-use super::{Block, Exit, Inst, Op, Program, Ty, Var};
+use super::{Block, Exit, Inst, Op, Pass, Program, Ty, Var, Verified};
+use crate::error::Result;
 
-/// Two bodies over a program's variables. In them, model `models.len() + n` is batch `n`.
+/// Two bodies over a program's variables.
 pub struct Passes {
     /// The model of each batch. Each place that calls one has its own.
     pub batches: Vec<usize>,
-    /// Gives each batch its arguments, in an instruction with no result. It emits no row.
+    /// Gives each batch its arguments, with [`Op::Put`]. It emits no row.
     pub features: Block,
-    /// The whole query, with each batch's result from an instruction with no argument.
+    /// The whole query, with each batch's result from [`Op::Scores`].
     pub rest: Block,
 }
 
@@ -19,7 +20,7 @@ struct Splitter<'a> {
     program: &'a Program,
     has_batches: &'a [bool],
     batches: Vec<usize>,
-    /// The number that stands for the batch that gives each result.
+    /// The batch that gives each result.
     numbers: HashMap<Var, usize>,
     /// What the first pass cannot know, since it depends on a score.
     unknown: HashSet<Var>,
@@ -30,8 +31,10 @@ struct Splitter<'a> {
 impl Passes {
     /// `None` if the program calls no model that has a kernel for batches, as `has_batches`
     /// tells of each.
-    pub fn of(program: &Program, has_batches: &[bool]) -> Option<Self> {
-        has_batches.iter().find(|has| **has)?;
+    pub fn of(program: &Verified, has_batches: &[bool]) -> Result<Option<Self>> {
+        if !has_batches.contains(&true) {
+            return Ok(None);
+        }
         let (batches, numbers, unknown) = Default::default();
         let mut splitter =
             Splitter { program, has_batches, batches, numbers, unknown, is_stopped: false };
@@ -41,7 +44,9 @@ impl Passes {
             prune_body(body, program.vars.len());
         }
         let batches = splitter.batches;
-        (!batches.is_empty()).then_some(Self { batches, features, rest })
+        program.verify_pass(&features, Pass::Features(&batches))?;
+        program.verify_pass(&rest, Pass::Rest(&batches))?;
+        Ok((!batches.is_empty()).then_some(Self { batches, features, rest }))
     }
 }
 
@@ -59,13 +64,13 @@ impl Splitter<'_> {
         match op {
             Op::Store { .. } => return None,
             Op::Model { model, args } if is_known && self.has_batches[*model] => {
-                let number = self.program.models.len() + self.batches.len();
+                let batch = self.batches.len();
                 self.batches.push(*model);
-                self.numbers.insert(results[0], number);
+                self.numbers.insert(results[0], batch);
                 self.unknown.extend(results);
                 return Some(Inst {
                     results: Vec::new(),
-                    op: Op::Model { model: number, args: args.clone() },
+                    op: Op::Put { batch, args: args.clone() },
                 });
             }
             Op::If { condition, then, otherwise } if is_known => {
@@ -106,8 +111,8 @@ impl Splitter<'_> {
 
     fn rest(&self, block: &mut Block) {
         for Inst { results, op } in &mut block.insts {
-            if let Some(&model) = results.first().and_then(|result| self.numbers.get(result)) {
-                *op = Op::Model { model, args: Vec::new() };
+            if let Some(&batch) = results.first().and_then(|result| self.numbers.get(result)) {
+                *op = Op::Scores(batch);
             } else if let Op::If { then, otherwise, .. } = op {
                 self.rest(then);
                 self.rest(otherwise);

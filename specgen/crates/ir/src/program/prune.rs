@@ -82,9 +82,7 @@ fn prune_block(block: &mut Block, live: &mut [bool], keeps_steps: bool) -> bool 
         let effect = match &mut inst.op {
             op if keeps_steps && op.counts_steps() => true,
             Op::Call { kernel, .. } => kernel.signature().can_fail,
-            // With no result, it fills a batch.
-            Op::Model { .. } => inst.results.is_empty(),
-            Op::Store { .. } | Op::Prim(Prim::Push, _) => true,
+            Op::Store { .. } | Op::Put { .. } | Op::Prim(Prim::Push, _) => true,
             Op::If { then, otherwise, .. } => {
                 keep(&mut inst.results, &read);
                 [then, otherwise].into_iter().fold(false, |effect, arm| {

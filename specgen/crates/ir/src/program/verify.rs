@@ -22,7 +22,7 @@ impl Verified {
 /// What every program must obey.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Law {
-    /// Every variable, column, table and model that is named exists.
+    /// Every variable, column, table, model and batch that is named exists.
     Reference,
     /// A variable is defined at most once, and a constant never.
     SingleDefinition,
@@ -44,6 +44,21 @@ pub enum Law {
     Exits,
     /// A buffer stays in its variable, and is finished last, in the block that made it.
     Buffers,
+    /// `prefetch`, `put` and `scores` stand only in their own passes, and a pass that runs before
+    /// the query emits no row.
+    Passes,
+}
+
+/// What a body over a program's variables is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Pass<'a> {
+    /// It is the program's own.
+    Whole,
+    Prefetches,
+    /// The first of [`Passes`](super::Passes), with the model of each batch.
+    Features(&'a [usize]),
+    /// The second.
+    Rest(&'a [usize]),
 }
 
 /// A place where a program breaks a law.
@@ -61,28 +76,41 @@ impl fmt::Display for Violation {
 
 impl Program {
     pub fn verify(self) -> Result<Verified> {
-        match self.violation() {
-            None => Ok(Verified(self)),
-            Some(violation) => Err(Error::internal(format!("ill-formed IR: {violation}"))),
-        }
+        as_error(self.violation()).map(|()| Verified(self))
     }
 
     /// The first place where the program breaks a law.
     pub fn violation(&self) -> Option<Violation> {
+        data::check(self).err().or_else(|| self.violation_in(&self.body, Pass::Whole))
+    }
+
+    /// The same for another body over its variables and its data.
+    pub fn violation_in(&self, body: &Block, pass: Pass<'_>) -> Option<Violation> {
         let state = |var: &super::VarInfo| match var.constant {
             Some(_) => State::Visible(0),
             None => State::Undefined,
         };
         let mut verifier = Verifier {
             program: self,
+            pass,
             states: self.vars.iter().map(state).collect(),
             visible: Vec::new(),
             depth: 0,
             stored: Vec::new(),
         };
         let place = Place { yields: None, may_emit: true, may_skip: true };
-        data::check(self).and_then(|()| verifier.block(&self.body, &[], place)).err()
+        verifier.block(body, &[], place).err()
     }
+}
+
+impl Verified {
+    pub(super) fn verify_pass(&self, body: &Block, pass: Pass<'_>) -> Result<()> {
+        as_error(self.violation_in(body, pass))
+    }
+}
+
+fn as_error(violation: Option<Violation>) -> Result<()> {
+    violation.map_or(Ok(()), |it| Err(Error::internal(format!("ill-formed IR: {it}"))))
 }
 
 impl std::ops::Deref for Verified {
@@ -130,6 +158,7 @@ struct Place<'a> {
 
 struct Verifier<'a> {
     program: &'a Program,
+    pass: Pass<'a>,
     states: Vec<State>,
     visible: Vec<Var>,
     depth: usize,
@@ -191,6 +220,8 @@ impl Verifier<'_> {
                 same_types(&found, wanted, "the yielded values")
             }
             Exit::Emit => {
+                let answers = matches!(self.pass, Pass::Whole | Pass::Rest(_));
+                ensure(answers, Law::Passes, "`emit` in a pass that runs before the query")?;
                 ensure(place.may_emit, Law::Exits, "`emit` in a `try` or a loop with state")?;
                 let is_whole = self.stored.len() == self.program.outputs.len();
                 ensure(is_whole, Law::Stores, "`emit` before every output is stored")

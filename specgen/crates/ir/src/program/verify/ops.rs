@@ -1,12 +1,16 @@
 //! The instructions that hold no block.
 
-use super::{Checked, Law, State, Verifier, broken, ensure, no_buffer, nth, same_types};
+use super::{Checked, Law, Pass, State, Verifier, broken, ensure, no_buffer, nth, same_types};
 use crate::types::Column;
-use crate::{Access, Op, Prim, Probe, Table, TableId, Ty, Var};
+use crate::{Access, Model, Op, Prim, Probe, Table, TableId, Ty, Var};
 
 impl Verifier<'_> {
     fn table(&self, table: TableId) -> Checked<&Table> {
         nth(&self.program.tables, table.0 as usize, "table")
+    }
+
+    fn batch(&self, batches: &[usize], batch: usize) -> Checked<&Model> {
+        Ok(nth(&self.program.models, *nth(batches, batch, "batch")?, "model")?)
     }
 
     /// Gives the type of the row.
@@ -58,9 +62,28 @@ impl Verifier<'_> {
                 self.stored.push(*column);
                 Vec::new()
             }
+            Op::Prefetch(_) | Op::Put { .. } | Op::Scores(_) => self.of_pass(op, args)?,
             Op::If { .. } | Op::For(_) | Op::Try(_) => unreachable!("it holds a block"),
         };
         same_types(results, &wanted, "the results")
+    }
+
+    /// What an instruction gives that only a pass may have.
+    fn of_pass(&self, op: &Op, args: &[Ty]) -> Checked<Vec<Ty>> {
+        match (op, self.pass) {
+            (Op::Prefetch(probe), Pass::Prefetches) => {
+                self.probe(probe, args, self.table(probe.table)?.access == Access::Many)?;
+                Ok(Vec::new())
+            }
+            (Op::Put { batch, .. }, Pass::Features(batches)) => {
+                same_types(args, &self.batch(batches, *batch)?.params, "the features")?;
+                Ok(Vec::new())
+            }
+            (Op::Scores(batch), Pass::Rest(batches)) => {
+                Ok(self.batch(batches, *batch)?.results.clone())
+            }
+            (_, pass) => Err(broken(Law::Passes, format_args!("it has no place in {pass:?}"))),
+        }
     }
 
     fn prim_laws(&mut self, prim: Prim, vars: &[Var], args: &[Ty]) -> Checked {
