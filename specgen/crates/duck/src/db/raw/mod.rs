@@ -4,6 +4,9 @@
 //! integer, overflows on a long INTERVAL, and is slow to build.
 #![allow(unsafe_code)]
 
+#[macro_use]
+mod header;
+
 mod api;
 mod function;
 #[cfg(all(target_os = "linux", not(feature = "bundled")))]
