@@ -1,4 +1,4 @@
-//! DuckDB's errors as ours.
+//! DuckDB's errors as ours. Only this module knows how they are worded.
 
 use serde_json::Value as Json;
 use specgen_ir::error::{Class, Error, Span};
@@ -67,6 +67,44 @@ fn location(location: &str, position: &str) -> Option<Span> {
 /// The class of an error that the values caused while a query ran, as opposed to its text.
 pub fn trap_kind(error: &Error) -> Option<TrapKind> {
     if let Class::Trap(kind) = error.class()? { Some(kind) } else { None }
+}
+
+/// What an error is about, where DuckDB's classes are too coarse to tell and only its words do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic<'a> {
+    MissingTable(&'a str),
+    /// A statement other than a SELECT was parsed.
+    NoSelect,
+    /// A file is not UTF-8.
+    Encoding,
+    /// A quote or a line end is out of place in a CSV file.
+    Quoting,
+    /// Something cannot be bound, and text is among its types.
+    TextType,
+    Column,
+}
+
+pub fn topic(error: &Error) -> Option<Topic<'_>> {
+    let message = error.message();
+    let has = |words: &str| {
+        message.contains(words) || error.advice().iter().any(|advice| advice.contains(words))
+    };
+    let missing = message.strip_prefix("Catalog Error: Table with name ");
+    Some(if let Some(name) = missing.and_then(|rest| rest.strip_suffix(" does not exist!")) {
+        Topic::MissingTable(name.trim_matches('"'))
+    } else if message.contains("Only SELECT statements can be serialized") {
+        Topic::NoSelect
+    } else if has("not utf-8 encoded") || has("invalid UTF-8") {
+        Topic::Encoding
+    } else if message.contains("state machine") || has("unterminated quote") {
+        Topic::Quoting
+    } else if error.class() == Some(Class::Binder) && message.contains("VARCHAR") {
+        Topic::TextType
+    } else if message.to_lowercase().contains("column") {
+        Topic::Column
+    } else {
+        return None;
+    })
 }
 
 fn class(name: &str) -> Option<Class> {

@@ -12,7 +12,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub use failure::trap_kind;
+pub use failure::{Topic, topic, trap_kind};
 pub use names::GUARDS;
 pub use raw::{Chunk, Statement, Stream, library_version};
 use serde_json::Value as Json;

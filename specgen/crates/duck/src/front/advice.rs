@@ -4,7 +4,7 @@ use specgen_ir::error::{Class, Error};
 use specgen_ir::sql::Ident;
 
 use super::catalog;
-use crate::db::Db;
+use crate::db::{Db, Topic, topic};
 use crate::statics::{Data, Sources};
 
 /// The name among `known` that `name` is most likely a misspelling of.
@@ -23,29 +23,25 @@ pub fn reword(
     requests: Option<&Data>,
     this: &str,
 ) -> Error {
-    let message = error.message();
     let files = sources.tables().map(|(_, data)| data).chain(requests);
-    let missing = message.strip_prefix("Catalog Error: Table with name ");
-    let reworded =
-        if let Some(name) = missing.and_then(|rest| rest.strip_suffix(" does not exist!")) {
-            no_table(name.trim_matches('"'), db, sources, this)
-        } else if error.class() == Some(Class::Permission) {
+    let reworded = match topic(&error) {
+        _ if error.class() == Some(Class::Permission) => {
             Error::refused("a query cannot open files")
-                .help(format!("DuckDB says: {message}"))
+                .help(format!("DuckDB says: {}", error.message()))
                 .help(NAME_IT)
-        } else if message.contains("Only SELECT statements can be serialized") {
-            Error::refused("the query must be one SELECT")
+        }
+        Some(Topic::MissingTable(name)) => no_table(name, db, sources, this),
+        Some(Topic::NoSelect) => Error::refused("the query must be one SELECT")
             .help("tables, views and macros are defined in a .sql file among the `statics`")
             .help(
                 "a PIVOT must list its values, as in `ON month IN (1, 2)`, or stand in such a file",
-            )
-        } else if error.class() == Some(Class::Binder) && message.contains("VARCHAR") {
+            ),
+        Some(Topic::TextType) => {
             return files.flat_map(|data| data.doubt_types().take(3)).fold(error, Error::help);
-        } else if message.to_lowercase().contains("column") {
-            return files.filter_map(Data::doubt).fold(error, Error::help);
-        } else {
-            return error;
-        };
+        }
+        Some(Topic::Column) => return files.filter_map(Data::doubt).fold(error, Error::help),
+        Some(Topic::Encoding | Topic::Quoting) | None => return error,
+    };
     reworded.at(error.span())
 }
 

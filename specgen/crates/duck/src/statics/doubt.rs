@@ -11,6 +11,7 @@ use super::files::{self, Format};
 use super::header;
 use super::meaning::Harm;
 use super::reading::{Reading, Stored};
+use crate::db::{Topic, topic};
 
 /// How many bytes of a file's line an error shows.
 const MAX_SHOWN: usize = 300;
@@ -24,11 +25,11 @@ pub fn blame(path: &Path, error: &Error) -> Error {
     let cause = &cause[..cause.floor_char_boundary(3 * MAX_SHOWN)];
     let said = || error.advice().iter().map(String::as_str).chain([cause]);
     let path = path.display();
-    if said().any(|text| text.contains("not utf-8 encoded") || text.contains("invalid UTF-8")) {
+    if topic(error) == Some(Topic::Encoding) {
         return Error::refused(format!("cannot load {path}: its encoding is not UTF-8"))
             .help("save it as UTF-8, which Excel calls \"CSV UTF-8\"");
     }
-    if cause.contains("state machine") || said().any(|text| text.contains("unterminated quote")) {
+    if topic(error) == Some(Topic::Quoting) {
         let lines = said().flat_map(str::lines).filter(|line| line.starts_with("Original Line"));
         let blamed =
             Error::refused(format!("cannot load {path}: a quote or a line end is out of place"));
