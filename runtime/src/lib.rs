@@ -7,9 +7,11 @@ mod arena;
 #[cfg(feature = "arrow")]
 pub mod arrow;
 mod decimal;
+mod forms;
 mod interface;
 mod list;
 mod opt;
+mod owned;
 mod owned_list;
 mod pack_error;
 mod slice;

@@ -6,7 +6,7 @@ use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::ops::Deref;
 
-use crate::__v1::owned::Owned;
+use crate::owned::Owned;
 use crate::{Field, List};
 
 /// SQL's `T[]` and `T[n]` in an owned row. It reads as a `[Option<T>]`, with `None` for NULL.

@@ -1,9 +1,4 @@
-use core::fmt;
-use core::str::FromStr;
-
-use crate::__v1::Fault;
-use crate::__v1::time::{self, Ascii};
-use crate::{Field, ParseError};
+use crate::Field;
 
 /// SQL's `DATE`: days since 1970-01-01, in the Gregorian calendar.
 ///
@@ -30,22 +25,6 @@ impl Date {
     /// Earlier than every other date.
     pub const NEG_INFINITY: Self = Self(-i32::MAX);
 
-    /// The date, or `None` if there is no such day or it is 5.8 million years away. Year 0 is 1 BC.
-    #[inline]
-    pub const fn from_ymd(year: i32, month: u32, day: u32) -> Option<Self> {
-        match time::checked_date(year, month, day) {
-            Some(days) => Some(Self(days)),
-            None => None,
-        }
-    }
-
-    /// The year, the month and the day, or `None` for an infinite date.
-    #[inline]
-    pub const fn ymd(self) -> Option<(i32, u32, u32)> {
-        let date = time::civil(self.0);
-        if time::is_finite_date(self.0) { Some((date.year, date.month, date.day)) } else { None }
-    }
-
     /// The date `days` after 1970-01-01.
     #[inline]
     pub const fn from_days(days: i32) -> Self {
@@ -65,16 +44,6 @@ impl Date {
 pub struct Time(i64);
 
 impl Time {
-    /// The time, or `None` if it is not from 00:00:00 to 23:59:59.
-    #[inline]
-    pub const fn from_hms(hour: u32, minute: u32, second: u32) -> Option<Self> {
-        if hour < 24 && minute < 60 && second < 60 {
-            Some(Self(((hour * 60 + minute) * 60 + second) as i64 * time::SECOND))
-        } else {
-            None
-        }
-    }
-
     /// The time `micros` after midnight. SQL has none past 24:00:00, so queries do not expect one.
     #[inline]
     pub const fn from_micros(micros: i64) -> Self {
@@ -130,24 +99,6 @@ impl<const DIGITS: u8> Timestamp<DIGITS> {
 }
 
 impl Timestamp {
-    /// SQL's `date + time`, or `None` if that is 290,000 years away.
-    #[inline]
-    pub fn from_date_time(date: Date, time: Time) -> Option<Self> {
-        time::at_time(date.0, time.0).ok().map(Self)
-    }
-
-    /// The date, which is infinite if this is.
-    #[inline]
-    pub const fn date(self) -> Date {
-        Date(time::to_date(self.0))
-    }
-
-    /// The time of day, or `None` for an infinite timestamp.
-    #[inline]
-    pub fn time(self) -> Option<Time> {
-        time::to_time(self.0).ok().map(Time)
-    }
-
     /// The moment `micros` after 1970-01-01 00:00.
     #[inline]
     pub const fn from_micros(micros: i64) -> Self {
@@ -195,59 +146,4 @@ impl<const DIGITS: u8> Field for Timestamp<DIGITS> {
 
 impl Field for Interval {
     const PLACEHOLDER: Self = Self::new(0, 0, 0);
-}
-
-fn parse_utc(text: &str, digits: u8) -> Result<i64, &'static Fault> {
-    const NOT_UTC: &Fault = &Fault::conversion("the timestamp has a time zone other than UTC");
-    match time::parse_offset(text)? {
-        Some(0) => time::parse_timestamp(text, digits),
-        _ => Err(NOT_UTC),
-    }
-}
-
-macro_rules! as_text {
-    ($([$($generics:tt)*] $ty:ty: |$value:ident| $print:expr, |$text:ident| $parse:expr;)+) => {$(
-        impl<$($generics)*> fmt::Display for $ty {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let $value = *self;
-                f.pad($print.as_str())
-            }
-        }
-
-        impl<$($generics)*> fmt::Debug for $ty {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "{self}")
-            }
-        }
-
-        impl<$($generics)*> FromStr for $ty {
-            type Err = ParseError;
-
-            fn from_str($text: &str) -> Result<Self, ParseError> {
-                $parse.map_err(ParseError)
-            }
-        }
-
-        #[cfg(feature = "serde")]
-        impl<$($generics)*> serde::Serialize for $ty {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
-
-        #[cfg(feature = "serde")]
-        impl<'de, $($generics)*> serde::Deserialize<'de> for $ty {
-            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
-            }
-        }
-    )+};
-}
-
-as_text! {
-    [] Date: |date| Ascii::date(date.0), |text| time::parse_date(text).map(Self);
-    [] Time: |time| Ascii::time(time.0), |text| time::parse_time(text).map(Self);
-    [] Interval: |interval| Ascii::interval(interval), |text| time::parse_interval(text);
-    [const DIGITS: u8] Timestamp<DIGITS>:
-        |at| Ascii::timestamp(at.0, DIGITS), |text| parse_utc(text, DIGITS).map(Self);
 }

@@ -1,8 +1,6 @@
 use core::fmt;
 use core::str::FromStr;
 
-use crate::__v1::text::coding::hex_pair;
-use crate::__v1::text::word::ascii;
 use crate::trap::Fault;
 use crate::{Field, ParseError};
 
@@ -37,12 +35,13 @@ impl Uuid {
     }
 
     pub(crate) fn hyphenated(self) -> [u8; 36] {
+        const DIGITS: &[u8; 16] = b"0123456789abcdef";
         const PLACES: [usize; 16] = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
         let mut text = [b'-'; 36];
         for (at, byte) in PLACES.into_iter().zip(self.0.to_be_bytes()) {
-            [text[at], text[at + 1]] = hex_pair(byte);
+            [text[at], text[at + 1]] =
+                [byte >> 4, byte & 15].map(|digit| DIGITS[usize::from(digit)]);
         }
-        text.make_ascii_lowercase();
         text
     }
 }
@@ -53,7 +52,7 @@ impl Field for Uuid {
 
 impl fmt::Display for Uuid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(ascii(&self.hyphenated()))
+        f.pad(str::from_utf8(&self.hyphenated()).map_err(|_| fmt::Error)?)
     }
 }
 

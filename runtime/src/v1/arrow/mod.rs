@@ -13,8 +13,8 @@ use self::pick::Pick;
 pub use self::read::{Read, Source};
 pub use self::write::{Builder, Write};
 use super::Arena;
+pub use super::host::error::Error;
 use super::host::{Query, Split, block_len, origin};
-pub use crate::arrow::Error;
 
 /// A generated struct, whose fields are columns. [`record!`] implements it.
 pub trait Record<'a>: Copy + Default {
@@ -34,7 +34,7 @@ macro_rules! __specgen_v1_arrow_record {
             fn fill(
                 rows: &mut [Self],
                 source: &$crate::__v1::arrow::Source<$a, '_>,
-            ) -> ::core::result::Result<(), $crate::arrow::Error> {
+            ) -> ::core::result::Result<(), $crate::__v1::arrow::Error> {
                 $(source.fill($at, rows, |row| &mut row.$field)?;)*
                 ::core::result::Result::Ok(())
             }
@@ -42,7 +42,7 @@ macro_rules! __specgen_v1_arrow_record {
             fn drain(
                 rows: &[Self],
                 builders: &mut [$crate::__v1::arrow::Builder],
-            ) -> ::core::result::Result<(), $crate::arrow::Error> {
+            ) -> ::core::result::Result<(), $crate::__v1::arrow::Error> {
                 $(builders[$at].drain(rows, |row| row.$field)?;)*
                 ::core::result::Result::Ok(())
             }

@@ -5,7 +5,7 @@
 
 use super::Split;
 use super::error::Error;
-use crate::__v1::number::decimal_to_float;
+use crate::__v1::number::{decimal_to_float, parse_decimal};
 use crate::{Date, Decimal, Field, Interval, Time, Timestamp};
 
 pub(crate) const MICROSECOND: i128 = 1000;
@@ -134,7 +134,7 @@ impl<const P: u8, const S: u8> Convert for Decimal<P, S> {
                 if text.split_once('.').is_some_and(|(_, decimals)| decimals.len() > S.into()) {
                     return Err(Misfit::TOO_FINE);
                 }
-                return text.parse().map_err(|_| Misfit::OUT_OF_RANGE);
+                parse_decimal(&text, P, S).ok()
             }
             _ => return Err(Misfit::Type),
         };
