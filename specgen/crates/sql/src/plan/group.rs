@@ -111,7 +111,10 @@ impl Planner<'_> {
                     constants.map(|(ty, value)| self.exprs.constant(ty, value)).collect()
                 }
                 None => {
-                    let name = |name: &String| format!("{}_{name}", scan.source.name);
+                    let name = |name: &String| match &**name {
+                        "first" => scan.source.name.clone(),
+                        _ => format!("{}_{name}", scan.source.name),
+                    };
                     self.slots(&sql, &Vec::from_iter(names.iter().map(name)), &types)
                 }
             };
@@ -128,8 +131,9 @@ impl Planner<'_> {
         let mut columns: Vec<ExprId> = columns.collect();
         let source =
             StaticRows { name: format!("{}_groups", scan.source.name), columns: names, sql };
+        let (conditions, unique) = (Vec::new(), columns[..by.len()].to_vec());
         let mut steps =
-            vec![Step::Scan(Box::new(Scan { binder, source, conditions: Vec::new(), ..scan }))];
+            vec![Step::Scan(Box::new(Scan { binder, source, conditions, unique, ..scan }))];
         for ((key, join), stored) in probes.iter().zip(joins).zip(columns.drain(..probes.len())) {
             steps.push(Step::Filter(Condition {
                 test: self.test(key.operator(), &[key.probe, stored]),

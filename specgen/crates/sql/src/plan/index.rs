@@ -104,17 +104,18 @@ impl Planner<'_> {
                 settled += 1;
                 continue;
             }
-            // A row on which it fails stays, for the request that reaches it.
-            if is_static && let Some(attempt) = self.exprs.attempt_sql(test) {
-                parts.filters.push(format!("({attempt} IS NULL OR ({attempt}).v)"));
-                parts.open.push(condition);
-                continue;
-            }
             // A probe is evaluated first, so it may fail only if DuckDB would get to it too.
             let is_reached = condition.is_join_key || (is_first && at == settled);
             let comparison = self.comparison(test, scan.binder).filter(|(key, _)| {
                 sql(key.stored, Trust::Keys).is_some() && (is_reached || !self.can_fail(key.probe))
             });
+            // A row on which it fails stays, for the request that reaches it.
+            let attempt = is_static.then(|| self.exprs.attempt_sql(test)).flatten();
+            parts.filters.extend(
+                attempt
+                    .filter(|_| comparison.is_none())
+                    .map(|attempt| format!("({attempt} IS NULL OR ({attempt}).v)")),
+            );
             match comparison {
                 Some((key, Cmp::Eq)) => parts.keys.push(key),
                 Some((_, Cmp::Ne)) | None => parts.open.push(condition),
@@ -143,6 +144,10 @@ impl Planner<'_> {
             (index.len, index.longest_run) = (Some(len), Some(longest));
             let Some(repeat) = repeat else { return Ok(index) };
             example = same_key(&scan.source.name, &repeat);
+        }
+        let is_key = |id: &ExprId| parts.keys.iter().any(|key| key.stored == *id);
+        if !scan.unique.is_empty() && scan.unique.iter().all(is_key) {
+            return Ok(index);
         }
 
         let takes_one = matches!(scan.take, Take::First | Take::Any);

@@ -10,6 +10,10 @@ impl Planner<'_> {
         let expr = &self.exprs[id];
         let action = match &expr.op {
             _ if self.aliases.contains_key(&id) => "",
+            // DuckDB wraps a scalar subquery in a test of its number of rows.
+            Op::Case if expr.reads.is_empty() => {
+                return self.name_of(scan, expr.args[expr.args.len() - 1]);
+            }
             Op::Cast { .. } => return self.name_of(scan, expr.args[0]),
             Op::Column(..) => "",
             Op::Call { name, .. } => match &**name {

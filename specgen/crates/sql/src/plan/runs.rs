@@ -63,6 +63,7 @@ impl Planner<'_> {
             self.exprs.column(binder, 0, &Type::BIGINT),
             self.exprs.column(scan.binder, position, &Type::BIGINT),
         ];
+        let sorted = Scan { unique: vec![at[1]], ..sorted };
         let is_at = Step::filter(self.test(Op::Compare(Cmp::Eq), &at));
         steps.extend([Step::Range { binder, first, last }, Step::Scan(Box::new(sorted)), is_at]);
         Some(steps)

@@ -105,6 +105,8 @@ pub struct Scan {
     pub origin: Origin,
     /// For the right side of an ASOF JOIN, what the join compares of its rows.
     pub asof: Vec<ExprId>,
+    /// Columns in which no two rows are all the same, whatever the data. It may name none.
+    pub unique: Vec<ExprId>,
 }
 
 /// Where a scan's rows are from.
@@ -225,9 +227,9 @@ impl Index {
 impl Scan {
     /// All the rows of a static table.
     pub fn new(binder: Binder, source: StaticRows, span: Option<Span>) -> Self {
-        let (conditions, order, asof) = Default::default();
+        let (conditions, order, asof, unique) = Default::default();
         let (take, origin) = (Take::Each, Origin::Static);
-        Self { binder, source, take, conditions, order, span, index: None, origin, asof }
+        Self { binder, source, take, conditions, order, span, index: None, origin, asof, unique }
     }
 
     /// The steps that give every row that meets its conditions. It must have no index yet.
