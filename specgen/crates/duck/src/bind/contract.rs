@@ -1,5 +1,7 @@
 //! What a pack and its code must agree on. Packs are stored, so no later release may word it anew.
 
+use std::collections::BTreeMap;
+
 use sha2::{Digest, Sha256};
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
@@ -28,14 +30,20 @@ pub fn contract(prepared: &Prepared, plan: &Plan, program: &Program) -> Contract
         prepared.models.catalog.usable().filter(|it| is_called(&it.name)).collect();
     models.sort_by_key(|model| &model.name);
     terms.extend(models.iter().map(|it| (format!("the model '{}'", it.name), it.structure())));
-    let mut seen = std::collections::HashMap::<&str, usize>::new();
+    let mut seen = BTreeMap::<&str, usize>::new();
     for table in program.tables.iter().filter(|table| table.home != Home::Code) {
         let count = seen.entry(&table.name).and_modify(|count| *count += 1).or_insert(1);
         let again = if *count > 1 { format!(", in its use {count},") } else { String::new() };
         terms.push((format!("the table `{}`{again}", table.name), schema(table)));
     }
     terms.push(("the output".to_owned(), columns(program.outputs.iter(), true)));
-    let logic = plan::print(&plan.exprs, &plan.rows, &program.inputs);
+    // What each column of a table means is part of the logic.
+    let views = plan.tables.views.values();
+    let stored =
+        views.flat_map(|view| view.columns.iter().map(|(&id, &at)| ((view.table, at), id)));
+    let mut rows = plan.rows.clone();
+    rows.columns.extend(stored.collect::<BTreeMap<_, _>>().into_values());
+    let logic = plan::print(&plan.exprs, &rows, &program.inputs);
     terms.push((
         "the logic, which a static's types or macros can change,".to_owned(),
         digest(&logic),

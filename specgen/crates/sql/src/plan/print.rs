@@ -129,7 +129,18 @@ impl<'a> Printer<'a> {
     }
 
     fn scan(&mut self, name: &str, scan: &Scan) {
-        let Scan { binder, source, take, conditions, order, span: _, index, origin, asof } = scan;
+        let Scan {
+            binder,
+            source,
+            take,
+            conditions,
+            order,
+            span: _,
+            index,
+            origin,
+            asof,
+            unique: _,
+        } = scan;
         self.name_columns(*binder, source.columns.iter());
         let origin = match origin {
             Origin::Static => "static",
