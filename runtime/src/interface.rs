@@ -28,7 +28,7 @@ macro_rules! interface {
 }
 
 // The crate's version, then a number to raise when `__v1` changes what emitted code must say.
-interface!($ "0.1.0+3");
+interface!($ "0.1.0+4");
 
 #[cfg(test)]
 mod tests {

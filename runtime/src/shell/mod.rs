@@ -4,5 +4,6 @@
 
 #[cfg(feature = "c")]
 pub mod c;
+pub mod data;
 #[cfg(feature = "python")]
 pub mod python;

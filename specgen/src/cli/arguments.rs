@@ -94,7 +94,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Build the query as a C library or a Python module
+    /// Build the query as a C library or a Python module; with `--data pack`, `specgen pack` writes its data
     Build {
         #[command(flatten)]
         query: QueryArgs,

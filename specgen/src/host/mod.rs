@@ -11,7 +11,7 @@ use specgen_duck::files::{self, unwritable};
 use specgen_duck::statics;
 use specgen_emit::{self, Emitted};
 use specgen_ir::error::{Error, Result};
-use specgen_ir::options::Options;
+use specgen_ir::options::{Options, Storage};
 
 use crate::backend::cargo::{Package, Profile};
 use crate::query::Session;
@@ -95,7 +95,11 @@ impl Shell<'_> {
     /// Gives the contents of each of `products`, which are named after the package `query`.
     fn compile(&self, glue: &Glue, products: &[&str]) -> Result<Vec<Vec<u8>>> {
         let Glue { feature, items, crate_types, apple_flag } = glue;
-        let root = format!("#![allow(warnings)]\nmod generated;\nuse generated::*;\n{items}");
+        let data = match self.session.options.data {
+            Storage::Pack => "::specgen_runtime::__shell::data::open!(Data);\n",
+            _ => "",
+        };
+        let root = format!("#![allow(warnings)]\nmod generated;\nuse generated::*;\n{data}{items}");
         let script =
             format!("fn main() {{ println!(\"cargo::rustc-link-arg-cdylib={apple_flag}\") }}");
         let mut files = vec![("src/lib.rs", &*root), ("src/generated.rs", &self.emitted.source)];

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod import;
+pub mod pack;
 
 use core::ffi::{CStr, c_char};
 use core::fmt::Display;
@@ -14,23 +15,27 @@ use crate::__v1::Full;
 use crate::__v1::host::Query;
 use crate::{Arena, Trap};
 
-/// Defines a library's functions, under the names given.
+/// Defines a library's functions, under the names given. `$hash` is what `$identity` gives. With
+/// `$data`, which names a parameter, `$run` first takes a pack.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __specgen_c_library {
-    ($query:ty: $run:ident $arena_new:ident $arena_free:ident $set_work_limit:ident $fingerprint:ident $hash:literal) => {
+    ($query:ty: $run:ident($($data:ident)?) $arena_new:ident $arena_free:ident $set_work_limit:ident $identity:ident $hash:literal) => {
         use $crate::__shell::c;
 
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $run<'a>(
+            $($data: Option<&'a c::pack::Pack<<$query as $crate::__v1::host::Query>::Data>>,)?
             rows: *const <$query as $crate::__v1::host::Query>::In<'a>,
             count: usize,
             out: *mut <$query as $crate::__v1::host::Query>::Out<'a>,
             capacity: usize,
             arena: Option<&'a mut c::Workspace>,
         ) -> c::Outcome {
+            let data = Some(&());
+            $(let data = $data.map(c::pack::Pack::data);)?
             // SAFETY: the header asks of the caller what `run` does.
-            unsafe { c::run::<$query>(rows, count, out, capacity, arena) }
+            unsafe { c::run::<$query>(data, rows, count, out, capacity, arena) }
         }
 
         #[unsafe(no_mangle)]
@@ -49,7 +54,7 @@ macro_rules! __specgen_c_library {
         }
 
         #[unsafe(no_mangle)]
-        extern "C" fn $fingerprint() -> *const ::core::ffi::c_char {
+        extern "C" fn $identity() -> *const ::core::ffi::c_char {
             $hash.as_ptr()
         }
     };
@@ -182,6 +187,7 @@ impl Report {
 /// Unless they are null or misaligned, `rows` points to `count` rows as [`Import::import`] wants
 /// them, and `out` to room for `capacity` rows.
 pub unsafe fn run<'a, Q: Query<In<'a>: Import<'a>>>(
+    data: Option<&'a Q::Data>,
     rows: *const Q::In<'a>,
     count: usize,
     out: *mut Q::Out<'a>,
@@ -190,6 +196,9 @@ pub unsafe fn run<'a, Q: Query<In<'a>: Import<'a>>>(
 ) -> Outcome {
     let Some(Workspace { requests, query, report }) = workspace else {
         return Outcome::new(Status::NullPointer, 0, c"the arena is a null pointer");
+    };
+    let Some(data) = data else {
+        return Outcome::new(Status::NullPointer, 0, c"the data is a null pointer");
     };
     let call = AssertUnwindSafe(move || {
         // Moved, so that they are borrowed for all of `'a`.
@@ -211,7 +220,7 @@ pub unsafe fn run<'a, Q: Query<In<'a>: Import<'a>>>(
                 Err(failure) => return report.of_failure(request, failure),
             }
         }
-        match Q::run(copies, query) {
+        match Q::run(data, copies, query) {
             Err(trap) => report.of_trap(trap),
             Ok(rows) if rows.len() > capacity => {
                 Outcome::new(Status::BufferTooSmall, rows.len(), c"the output buffer is too small")

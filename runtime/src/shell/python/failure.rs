@@ -1,5 +1,7 @@
 //! The module's exceptions.
 
+use core::fmt::Display;
+
 use pyo3::exceptions::{PyException, PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -10,6 +12,9 @@ use crate::__v1::host::error::{Error, ErrorKind};
 
 /// The class for each kind of error.
 static CLASSES: PyOnceLock<[(ErrorKind, Py<PyAny>); 4]> = PyOnceLock::new();
+
+/// Only a module that loads packs has it.
+static PACK_ERROR: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
 
 /// The result of moving a value to or from Python.
 pub type Outcome<T> = Result<T, Failure>;
@@ -69,21 +74,43 @@ fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>>
     Ok(exception)
 }
 
+#[cold]
+pub fn pack_error(py: Python<'_>, cause: impl Display) -> PyErr {
+    let class = PACK_ERROR.get(py).expect("the module made it");
+    class.bind(py).call1((cause.to_string(),)).map_or_else(|cause| cause, PyErr::from_value)
+}
+
+fn class<'py>(
+    module: &Bound<'py, PyModule>,
+    name: &str,
+    bases: &[&Bound<'py, PyAny>],
+    doc: &str,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = module.py();
+    let body = PyDict::new(py);
+    body.set_item("__module__", module.name()?)?;
+    body.set_item("__doc__", doc)?;
+    body.set_item("row", py.None())?;
+    body.set_item("column", py.None())?;
+    // `KeyError` would put the message in quotes.
+    body.set_item("__str__", py.get_type::<PyException>().getattr("__str__")?)?;
+    py.get_type::<PyType>().call1((name, PyTuple::new(py, bases)?, body))
+}
+
+/// The module must have its other exceptions.
+pub fn add_pack_error(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    let doc = "A pack cannot be read, is damaged or is for other code, or none was loaded.";
+    let make = || class(module, "PackError", &[&module.getattr("Error")?], doc).map(Bound::unbind);
+    module.add("PackError", PACK_ERROR.get_or_try_init(module.py(), make)?)
+}
+
 pub fn add_exceptions<'py>(module: &Bound<'py, PyModule>) -> PyResult<()> {
     let py = module.py();
-    let class = |name: &str, bases: &[&Bound<'py, PyAny>], doc: &str| {
-        let body = PyDict::new(py);
-        body.set_item("__module__", module.name()?)?;
-        body.set_item("__doc__", doc)?;
-        // `KeyError` would put the message in quotes.
-        body.set_item("__str__", py.get_type::<PyException>().getattr("__str__")?)?;
-        py.get_type::<PyType>().call1((name, PyTuple::new(py, bases)?, body))
-    };
     let classes = CLASSES.get_or_try_init(py, || {
         let doc = "Why a call has no result. `row` and `column` say where, or are None.";
-        let base = class("Error", &[&py.get_type::<PyException>()], doc)?;
+        let base = class(module, "Error", &[&py.get_type::<PyException>()], doc)?;
         let child = |kind, name, builtin: Bound<'py, PyType>, doc| {
-            PyResult::Ok((kind, class(name, &[&base, &builtin], doc)?.unbind()))
+            PyResult::Ok((kind, class(module, name, &[&base, &builtin], doc)?.unbind()))
         };
         let (key, ty) = (py.get_type::<PyKeyError>(), py.get_type::<PyTypeError>());
         let value = || py.get_type::<PyValueError>();

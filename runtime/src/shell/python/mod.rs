@@ -3,6 +3,7 @@
 mod failure;
 mod foreign;
 mod import;
+mod pack;
 mod read;
 mod table;
 mod write;
@@ -16,6 +17,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
 pub use self::failure::Outcome;
+pub use self::pack::{Pack, describe_pack, load};
 use self::read::Reader;
 pub use self::read::{Fields, Read};
 pub use self::table::{Table, infer_arrow};
@@ -31,29 +33,47 @@ const KEPT_BYTES: usize = 16 << 20;
 /// One for all threads, since their arenas are not the caller's to see.
 static WORK_LIMIT: AtomicU64 = AtomicU64::new(Arena::DEFAULT_WORK_LIMIT);
 
-/// Defines the module. `shape` is `"map"`, `"filter"` or `"many"`.
+/// Defines the module. `shape` is `"map"`, `"filter"` or `"many"`. Only a query whose data is
+/// embedded has a fingerprint.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __specgen_python_module {
+    ($query:ty: $name:tt $shape:literal) => {
+        use $crate::__shell::python::{self, pyo3::prelude::*};
+
+        /// Reads a pack from a path or from bytes, and gives the query's functions with its data.
+        #[pyfunction(crate = "specgen_runtime::__shell::python::pyo3")]
+        fn load(pack: &Bound<'_, PyAny>) -> PyResult<python::Pack> {
+            python::load::<$query>(pack, $shape == "many")
+        }
+
+        /// A query that specgen compiled. `load` gives it its data.
+        #[pymodule(crate = "specgen_runtime::__shell::python::pyo3", name = $name)]
+        fn initialise(module: &Bound<'_, PyModule>) -> PyResult<()> {
+            python::describe::<$query>(module, $shape)?;
+            python::describe_pack(module)?;
+            module.add_function(wrap_pyfunction!(load, module)?)
+        }
+    };
     ($query:ty: $name:tt $shape:literal $fingerprint:expr) => {
         use $crate::__shell::python::{self, pyo3::prelude::*};
 
         /// Answers one request, which is a dict or an object with attributes.
         #[pyfunction(crate = "specgen_runtime::__shell::python::pyo3")]
         fn infer<'py>(row: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-            python::infer::<$query>(row, $shape == "many")
+            python::infer::<$query>(&(), row, $shape == "many")
         }
 
         /// Gives the rows of all the requests, in order, as a list of dicts.
         #[pyfunction(crate = "specgen_runtime::__shell::python::pyo3")]
         fn infer_batch<'py>(rows: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-            python::infer_batch::<$query>(rows)
+            python::infer_batch::<$query>(&(), rows)
         }
 
         /// Gives the rows of all the requests of an Arrow table, batch or stream, or of a frame.
         #[pyfunction(crate = "specgen_runtime::__shell::python::pyo3")]
         fn infer_arrow(table: &Bound<'_, PyAny>) -> PyResult<python::Table> {
-            python::infer_arrow::<$query>(table)
+            python::infer_arrow::<$query>(&(), table)
         }
 
         /// A query that specgen compiled.
@@ -62,7 +82,8 @@ macro_rules! __specgen_python_module {
             module.add_function(wrap_pyfunction!(infer, module)?)?;
             module.add_function(wrap_pyfunction!(infer_batch, module)?)?;
             module.add_function(wrap_pyfunction!(infer_arrow, module)?)?;
-            python::describe::<$query>(module, $shape, $fingerprint)
+            module.add("FINGERPRINT", $fingerprint)?;
+            python::describe::<$query>(module, $shape)
         }
     };
 }
@@ -163,17 +184,12 @@ fn set_work_limit(steps: Option<u64>) {
 }
 
 /// Adds what a module has beside the functions that run its query.
-pub fn describe<Q: Query>(
-    module: &Bound<'_, PyModule>,
-    shape: &str,
-    fingerprint: &str,
-) -> PyResult<()> {
+pub fn describe<Q: Query>(module: &Bound<'_, PyModule>, shape: &str) -> PyResult<()> {
     let py = module.py();
     let names = |columns: &[Column]| PyTuple::new(py, columns.iter().map(|column| column.name));
     module.add("INPUT_COLUMNS", names(Q::INPUTS)?)?;
     module.add("COLUMNS", names(Q::OUTPUTS)?)?;
     module.add("SHAPE", shape)?;
-    module.add("FINGERPRINT", fingerprint)?;
     // In the stubs these are `TypedDict`s, which make plain dicts too.
     module.add("RowIn", py.get_type::<PyDict>())?;
     module.add("RowOut", py.get_type::<PyDict>())?;
@@ -183,14 +199,18 @@ pub fn describe<Q: Query>(
 }
 
 /// Gives one request's dict or `None`, or its list of dicts if the query can give many.
-pub fn infer<'py, Q: Query>(row: &Bound<'py, PyAny>, is_many: bool) -> PyResult<Bound<'py, PyAny>>
+pub fn infer<'py, Q: Query>(
+    data: &Q::Data,
+    row: &Bound<'py, PyAny>,
+    is_many: bool,
+) -> PyResult<Bound<'py, PyAny>>
 where
     for<'a> Q::In<'a>: Record<'a>,
     for<'a> Q::Out<'a>: Record<'a>,
 {
     let py = row.py();
-    let (mut writer, mut rows) = (Writer::new(py), Vec::new());
-    with_arenas(|arenas| answer::<Q>(core::slice::from_ref(row), arenas, &mut writer, &mut rows))
+    let (request, mut writer, mut rows) = (core::slice::from_ref(row), Writer::new(py), Vec::new());
+    with_arenas(|arenas| answer::<Q>(data, request, arenas, &mut writer, &mut rows))
         .map_err(|failure| failure.raise(py))?;
     if is_many {
         return Ok(PyList::new(py, rows)?.into_any());
@@ -199,7 +219,10 @@ where
 }
 
 /// Gives the dicts of all the requests of an iterable.
-pub fn infer_batch<'py, Q: Query>(requests: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>>
+pub fn infer_batch<'py, Q: Query>(
+    data: &Q::Data,
+    requests: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>>
 where
     for<'a> Q::In<'a>: Record<'a>,
     for<'a> Q::Out<'a>: Record<'a>,
@@ -209,7 +232,7 @@ where
     let len = block_len::<Q>();
     for first in (0..).step_by(len) {
         let block = requests.by_ref().take(len).collect::<PyResult<Vec<_>>>()?;
-        with_arenas(|arenas| answer::<Q>(&block, arenas, &mut writer, &mut rows))
+        with_arenas(|arenas| answer::<Q>(data, &block, arenas, &mut writer, &mut rows))
             .map_err(|failure| failure.map(|error| error.moved(|at| first + at)).raise(py))?;
         if block.len() < len {
             break;
@@ -221,6 +244,7 @@ where
 
 /// Appends the dicts of some requests to `rows`.
 fn answer<'py, Q: Query>(
+    data: &Q::Data,
     objects: &[Bound<'py, PyAny>],
     arenas: &mut Arenas,
     writer: &mut Writer<'py>,
@@ -237,10 +261,10 @@ where
         let read = reader.record(object, Q::INPUTS, request);
         read.map_err(|failure| failure.map(|error| error.at(at)))?;
     }
-    let answers = Q::run(requests, &mut arenas.query).map_err(Error::from)?;
+    let answers = Q::run(data, requests, &mut arenas.query).map_err(Error::from)?;
     rows.reserve(answers.len());
     for (at, row) in answers.iter().enumerate() {
-        let blame = |error: Error| error.at(origin::<Q>(requests, at));
+        let blame = |error: Error| error.at(origin::<Q>(data, requests, at));
         rows.push(writer.record(row, Q::OUTPUTS).map_err(|failure| failure.map(blame))?.into_any());
     }
     Ok(())

@@ -58,7 +58,7 @@ impl Table {
 }
 
 /// Gives the rows of all the requests. Other threads run meanwhile.
-pub fn infer_arrow<Q: Query>(table: &Bound<'_, PyAny>) -> PyResult<Table>
+pub fn infer_arrow<Q: Query>(data: &Q::Data, table: &Bound<'_, PyAny>) -> PyResult<Table>
 where
     for<'a> Q::In<'a>: Record<'a>,
     for<'a> Q::Out<'a>: Record<'a>,
@@ -70,7 +70,7 @@ where
         let split = is_pandas.then_some(Split::Months);
         let mut answer = Answer::new::<Q>(first.num_rows(), split);
         for batch in [Ok(first)].into_iter().chain(rest.into_iter().flatten()) {
-            with_arenas(|it| answer.extend::<Q>(&batch?, &mut it.requests, &mut it.query))?;
+            with_arenas(|it| answer.extend::<Q>(data, &batch?, &mut it.requests, &mut it.query))?;
         }
         answer.finish(OUTPUT.get_or_init(schema::<Q>).clone())
     };

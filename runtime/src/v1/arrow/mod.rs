@@ -53,13 +53,17 @@ macro_rules! __specgen_v1_arrow_record {
 pub use __specgen_v1_arrow_record as record;
 
 /// Gives the rows of all the requests of `batch`.
-pub fn run<Q: Query>(batch: &RecordBatch, arena: &mut Arena) -> Result<RecordBatch, Error>
+pub fn run<Q: Query>(
+    data: &Q::Data,
+    batch: &RecordBatch,
+    arena: &mut Arena,
+) -> Result<RecordBatch, Error>
 where
     for<'a> Q::In<'a>: Record<'a>,
     for<'a> Q::Out<'a>: Record<'a>,
 {
     let mut answer = Answer::new::<Q>(batch.num_rows(), None);
-    answer.extend::<Q>(batch, &mut Arena::with_limit(arena.limit()), arena)?;
+    answer.extend::<Q>(data, batch, &mut Arena::with_limit(arena.limit()), arena)?;
     answer.finish(schema::<Q>())
 }
 
@@ -84,6 +88,7 @@ impl Answer {
 
     pub(crate) fn extend<Q: Query>(
         &mut self,
+        data: &Q::Data,
         batch: &RecordBatch,
         inputs: &mut Arena,
         arena: &mut Arena,
@@ -104,7 +109,7 @@ impl Answer {
                 split: self.split,
                 arena: inputs,
             };
-            self.block::<Q>(&source, arena)
+            self.block::<Q>(data, &source, arena)
                 .map_err(|error| error.moved(|request| self.requests + request))?;
             self.requests += len;
         }
@@ -113,6 +118,7 @@ impl Answer {
 
     fn block<'a, Q: Query>(
         &mut self,
+        data: &'a Q::Data,
         source: &Source<'a, '_>,
         arena: &'a mut Arena,
     ) -> Result<(), Error>
@@ -121,10 +127,10 @@ impl Answer {
         Q::Out<'a>: Record<'a>,
     {
         let requests = source.records::<Q::In<'a>>()?;
-        let rows = Q::run(requests, arena)?;
+        let rows = Q::run(data, requests, arena)?;
         self.rows += rows.len();
         Record::drain(rows, &mut self.builders)
-            .map_err(|error| error.moved(|row| origin::<Q>(requests, row)))
+            .map_err(|error| error.moved(|row| origin::<Q>(data, requests, row)))
     }
 
     pub(crate) fn finish(self, schema: SchemaRef) -> Result<RecordBatch, Error> {

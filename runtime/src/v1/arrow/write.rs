@@ -294,7 +294,11 @@ impl<'a, T: Write<'a>> Write<'a> for List<'_, T> {
         let elements = &mut to.children[0];
         for (at, list) in lists.iter().enumerate() {
             match (list, to.ty) {
-                (Some(list), _) => elements.append(list).map_err(|error| error.at(at))?,
+                (Some(list), ty) => {
+                    // A forged pack may have an ARRAY of any length, which would shift later rows.
+                    let fits = ty.check_length(list.len()).map_err(Error::bad_value);
+                    fits.and_then(|()| elements.append(list)).map_err(|error| error.at(at))?;
+                }
                 (None, &Type::Array(_, size)) => {
                     let (values, flags) = (vec![T::PLACEHOLDER; size], vec![false; size]);
                     elements.append(List::from_parts(&values, Some(&flags)))?;

@@ -11,6 +11,8 @@ use super::{Arena, Field, Opt, Trap};
 
 /// A generated query.
 pub trait Query: 'static {
+    /// Its `Data`, or `()` if the data is embedded.
+    type Data: Send + Sync;
     /// Its `RowIn`.
     type In<'a>: Copy + Default + 'a;
     /// Its `RowOut`.
@@ -22,10 +24,14 @@ pub trait Query: 'static {
     const OUTPUTS: &'static [Column];
 
     /// Its `run`.
-    fn run<'a>(rows: &[Self::In<'a>], arena: &'a mut Arena) -> Result<&'a [Self::Out<'a>], Trap>;
+    fn run<'a>(
+        data: &'a Self::Data,
+        rows: &[Self::In<'a>],
+        arena: &'a mut Arena,
+    ) -> Result<&'a [Self::Out<'a>], Trap>;
 
     /// How many rows a request gives.
-    fn count(row: &Self::In<'_>) -> usize;
+    fn count(data: &Self::Data, row: &Self::In<'_>) -> usize;
 }
 
 /// How many requests to run at a time: few enough for their rows to stay in the first cache, but
@@ -38,11 +44,11 @@ pub(crate) fn block_len<Q: Query>() -> usize {
 /// The request that gave the output row at `position`.
 #[cfg(feature = "arrow")]
 #[cold]
-pub(crate) fn origin<Q: Query>(rows: &[Q::In<'_>], position: usize) -> usize {
+pub(crate) fn origin<Q: Query>(data: &Q::Data, rows: &[Q::In<'_>], position: usize) -> usize {
     let mut given = 0;
     rows.iter()
         .take_while(|row| {
-            given += Q::count(row);
+            given += Q::count(data, row);
             given <= position
         })
         .count()

@@ -2,7 +2,7 @@
 
 use quote::quote;
 use specgen_ir::error::Result;
-use specgen_ir::options::Options;
+use specgen_ir::options::{Options, Storage};
 use specgen_ir::types::{Column, Type};
 use specgen_ir::{Op, Program};
 
@@ -17,6 +17,8 @@ pub struct Description {
     pub row_out: Record,
     /// The structs of their STRUCT columns.
     pub nested: Vec<Record>,
+    /// Whether the query takes a `Data`.
+    pub has_pack: bool,
     /// Whether requests mean what they do in a pandas frame.
     pub is_pandas: bool,
     /// The inputs whose durations are split as the training rows' were, each with the name of a
@@ -41,7 +43,7 @@ impl Record {
 }
 
 impl Description {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, options: &Options) -> Self {
         let types = Types::new(program);
         let nested = types.structs.iter().take(types.exported);
         let row = |name, columns| Record::new(&RowStruct::of(name, columns), columns);
@@ -49,6 +51,7 @@ impl Description {
             row_in: row("RowIn", &program.inputs),
             row_out: row("RowOut", &program.outputs),
             nested: nested.map(|(fields, row)| Record::new(row, &columns_of(fields))).collect(),
+            has_pack: options.data == Storage::Pack,
             is_pandas: false,
             splits: Vec::new(),
         }
@@ -65,7 +68,7 @@ impl Description {
                 }
             }
         });
-        let (mut description, mut is_needed) = (Self::new(program), is_needed.into_iter());
+        let (mut description, mut is_needed) = (Self::new(program, options), is_needed.into_iter());
         description.row_in.fields.retain(|_| is_needed.next() == Some(true));
         description
     }
@@ -75,9 +78,11 @@ impl Description {
     pub fn to_source(&self, records: &[&str]) -> String {
         let mut source = Writer::default();
         let (row_in, row_out) = (&self.row_in.ty, &self.row_out.ty);
+        let (data, passed) = if self.has_pack { ("Data", "data, ") } else { ("()", "") };
         source.line("use ::specgen_runtime::__v1::{Arena, Trap, host::{Column, Query, Type}};");
         source.line("pub struct Hosted;");
         source.nested("impl Query for Hosted {", "}", |source| {
+            source.line(&format!("type Data = {data};"));
             source.line(&format!("type In<'a> = {row_in};\ntype Out<'a> = {row_out};"));
             for (name, record) in [("INPUTS", &self.row_in), ("OUTPUTS", &self.row_out)] {
                 source.nested(&format!("const {name}: &'static [Column] = &["), "];", |source| {
@@ -88,7 +93,7 @@ impl Description {
                     }
                 });
             }
-            source.line(RUN);
+            source.line(&functions(passed));
         });
         for path in records {
             for record in [&self.row_in, &self.row_out].into_iter().chain(&self.nested) {
@@ -114,14 +119,22 @@ impl Description {
 }
 
 /// `run` is not inlined, so that the query is compiled once.
-const RUN: &str = "\
+fn functions(passed: &str) -> String {
+    format!(
+        "\
 #[inline(never)]
-fn run<'a>(rows: &[Self::In<'a>], arena: &'a mut Arena) -> Result<&'a [Self::Out<'a>], Trap> {
-    run(rows, arena)
+fn run<'a>(
+    data: &'a Self::Data,
+    rows: &[Self::In<'a>],
+    arena: &'a mut Arena,
+) -> Result<&'a [Self::Out<'a>], Trap> {{
+    run({passed}rows, arena)
+}}
+fn count(data: &Self::Data, row: &Self::In<'_>) -> usize {{
+    Self::run(data, &[*row], &mut Arena::new()).map_or(0, <[_]>::len)
+}}"
+    )
 }
-fn count(row: &Self::In<'_>) -> usize {
-    Self::run(&[*row], &mut Arena::new()).map_or(0, <[_]>::len)
-}";
 
 fn column(Column { name, ty, nullable }: &Column, reading: &str) -> String {
     let [name, sql] = [name, &ty.to_string()].map(|text| literal::text(text));
@@ -157,6 +170,11 @@ pub(super) fn run_arrow(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     if !cx.options.arrow {
         return Ok(());
     }
+    let description = Description::by_name(cx.program, cx.options);
+    let (parameter, data) = match description.has_pack {
+        true => (quote!(data: &Data,), quote!(data)),
+        false => (quote!(), quote!(&())),
+    };
     source.item(quote! {
         /// Gives what [`run`] does, from and to Arrow. Columns are matched by name.
         ///
@@ -164,16 +182,16 @@ pub(super) fn run_arrow(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
         ///
         /// A missing column, a type or a value that does not convert, or a trap.
         pub fn run_arrow(
+            #parameter
             batch: &::specgen_runtime::arrow::RecordBatch,
             arena: &mut Arena,
         ) -> Result<::specgen_runtime::arrow::RecordBatch, ::specgen_runtime::arrow::Error> {
-            ::specgen_runtime::__v1::arrow::run::<arrow::Hosted>(batch, arena)
+            ::specgen_runtime::__v1::arrow::run::<arrow::Hosted>(#data, batch, arena)
         }
     })?;
     source.gap();
     source.nested("mod arrow {", "}", |source| {
         source.line("use super::*;");
-        let description = Description::by_name(cx.program, cx.options);
         source.line(&description.to_source(&["::specgen_runtime::__v1::arrow::record"]));
     });
     Ok(())

@@ -7,18 +7,25 @@ mod types;
 use specgen_emit::Description;
 use specgen_ir::error::Result;
 
+use self::header::Header;
 use self::types::Structs;
 use super::{Glue, Product, Shell, shared_library};
 
 pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
     let (name, session) = (shell.name, shell.session);
-    let (description, fingerprint) =
-        (Description::new(&session.compiled.program), &session.prepared.fingerprint);
+    let description = Description::new(&session.compiled.program, session.options);
     let structs = Structs::new(name, &description);
+    let fingerprint = (!description.has_pack).then_some(&*session.prepared.fingerprint);
+    let header = Header { name, fingerprint, shape: session.compiled.shape, structs: &structs };
+    let (identity, hash) = header.identity();
+    let (data, opening) = match description.has_pack {
+        true => ("data", opening(name)),
+        false => ("", String::new()),
+    };
     let items = format!(
         "{}{}::specgen_runtime::__shell::c::library!(\n    \
-         Hosted: {name}_run {name}_arena_new {name}_arena_free \
-         {name}_arena_set_work_limit {name}_fingerprint c{fingerprint:?}\n);\n",
+         Hosted: {name}_run({data}) {name}_arena_new {name}_arena_free \
+         {name}_arena_set_work_limit {name}_{identity} c{hash:?}\n);\n{opening}",
         description.to_source(&["::specgen_runtime::__shell::c::record"]),
         structs.rust_assertions(&description),
     );
@@ -29,9 +36,16 @@ pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
         apple_flag: &format!("-Wl,-install_name,@rpath/{}", shared_library(name)),
     };
     let libraries = shell.compile(&glue, &[&static_library("query"), &shared_library("query")])?;
-    let header = header::header(name, fingerprint, session.compiled.shape, &structs);
     let files = [static_library(name), shared_library(name), format!("{name}.h")];
-    Ok(files.into_iter().zip(libraries.into_iter().chain([header.into_bytes()])).collect())
+    Ok(files.into_iter().zip(libraries.into_iter().chain([header.text().into_bytes()])).collect())
+}
+
+/// The functions that open and free a pack.
+fn opening(name: &str) -> String {
+    format!(
+        "::specgen_runtime::__shell::c::pack::functions!(\n    \
+         Data: {name}_data_open {name}_data_from_bytes {name}_data_free {name}_data_fingerprint\n);\n"
+    )
 }
 
 fn static_library(name: &str) -> String {

@@ -32,8 +32,9 @@ pub(super) fn build(shell: &Shell, is_pandas: bool, folder: &Path) -> Result<Vec
     description.splits = shell.session.prepared.splits.clone();
     let records =
         ["::specgen_runtime::__v1::arrow::record", "::specgen_runtime::__shell::python::record"];
+    let fingerprint = if description.has_pack { "" } else { "FINGERPRINT" };
     let items = format!(
-        "{}::specgen_runtime::__shell::python::module!(Hosted: {name:?} {:?} FINGERPRINT);\n",
+        "{}::specgen_runtime::__shell::python::module!(Hosted: {name:?} {:?} {fingerprint});\n",
         description.to_source(&records),
         compiled.shape.as_ref(),
     );

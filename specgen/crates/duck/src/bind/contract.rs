@@ -21,6 +21,12 @@ pub fn contract(prepared: &Prepared, plan: &Plan, program: &Program) -> Contract
         ("the input".to_owned(), columns(program.inputs.iter(), true)),
         ("the time zone".to_owned(), zone.to_owned()),
     ];
+    // A module splits a request's durations as the training rows' column type did.
+    let mut splits = prepared.splits.clone();
+    splits.sort();
+    terms.extend(splits.iter().map(|(input, split)| {
+        (format!("the largest unit of the durations in `{input}`"), split.to_ascii_lowercase())
+    }));
     // The steps of a file's model are named after it.
     let is_called = |name: &str| {
         let steps = program.models.iter().map(|model| model.name.split('/').next());
