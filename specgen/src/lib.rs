@@ -1,5 +1,7 @@
 //! Compiles a DuckDB query and its static tables to allocation-free Rust.
 
+#[cfg(feature = "package")]
+mod frames;
 mod query;
 mod source;
 

@@ -92,6 +92,6 @@ fn interpret(interpreter: &mut Interpreter, requests: &[Row]) -> Outcome {
     Ok(rows)
 }
 
-fn cores() -> usize {
+pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }

@@ -94,6 +94,22 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    #[cfg(feature = "package")]
+    #[command(hide = true)]
+    Describe {
+        #[command(flatten)]
+        query: QueryArgs,
+        #[arg(long)]
+        out: Option<PathBuf>,
+    },
+    #[cfg(feature = "package")]
+    #[command(hide = true)]
+    Transform {
+        #[command(flatten)]
+        query: QueryArgs,
+        #[arg(long)]
+        pandas: bool,
+    },
     /// Build the query as a C library or a Python module; with `--data pack`, `specgen pack` writes its data
     Build {
         #[command(flatten)]

@@ -7,6 +7,8 @@ mod emit;
 mod fit;
 mod output;
 mod pack;
+#[cfg(feature = "package")]
+mod package;
 mod run;
 
 use std::io::{self, Write};
@@ -80,6 +82,10 @@ fn execute(command: Command) -> Result<Status> {
         Command::Build { query, target, out, name } => {
             build::build(query, target, name.as_deref(), &out, progress)
         }
+        #[cfg(feature = "package")]
+        Command::Describe { query, out } => package::describe(query, out.as_deref()),
+        #[cfg(feature = "package")]
+        Command::Transform { query, pandas } => package::transform(query, pandas),
         Command::Bench { query, backend, json } => {
             run::bench(&query.widened(), backend, json, progress)
         }

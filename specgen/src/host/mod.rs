@@ -1,7 +1,7 @@
 //! Shells around the generated function: a C library, and a Python module.
 
 mod c;
-mod python;
+pub(crate) mod python;
 
 use std::fs;
 use std::path::Path;

@@ -6,6 +6,7 @@ mod files;
 mod fingerprint;
 mod fit;
 mod inference;
+mod numbered;
 mod saved;
 mod signatures;
 mod skew;

@@ -1,6 +1,8 @@
 //! Runs a query over Arrow's record batches.
 
 mod bits;
+#[cfg(feature = "dynamic")]
+pub mod dynamic;
 mod foreign;
 mod pick;
 mod read;

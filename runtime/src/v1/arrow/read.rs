@@ -1,5 +1,8 @@
 //! From Arrow's arrays to the fields of rows. Text, and lists of numbers, are borrowed.
 
+#[cfg(feature = "dynamic")]
+mod any;
+
 use core::ops::Range;
 
 use arrow_array::cast::AsArray;
@@ -150,6 +153,24 @@ impl<'a> Part<'a> {
         Ok(List::from_parts(values, list.parts().1))
     }
 
+    /// Gives `read` the fields of the structs, and which of those are not NULL.
+    fn with_fields<T: Field>(
+        self,
+        read: impl FnOnce(&Source<'a, '_>, Option<&'a [bool]>) -> Result<List<'a, T>, Error>,
+    ) -> Result<List<'a, T>, Error> {
+        let Self { array, pick, ty, reading, arena } = self;
+        let Some(array) = array.as_struct_opt() else { return self.refuse() };
+        let columns = ty.fields();
+        let arrays = &match ty {
+            Type::Tuple(_) if array.num_columns() != columns.len() => return self.refuse(),
+            Type::Tuple(_) => array.columns().iter().map(|array| &**array).collect(),
+            _ => match_names(columns, array.fields(), array.columns())?,
+        };
+        let validity = pick.validity(array, arena)?;
+        let pick = if validity.is_some() { pick.follow(array, arena, Ok)? } else { pick };
+        read(&Source { arrays, columns, pick, split: reading.split, arena }, validity)
+    }
+
     /// The elements of all the lists, and which of them the list at an index has.
     fn elements(self) -> Option<(&'a ArrayRef, Extents<'a>)> {
         macro_rules! each {
@@ -278,18 +299,7 @@ impl<'a, T: Read<'a>> Read<'a> for List<'a, T> {
 
 impl<'a, R: Record<'a> + Field + 'a> Read<'a> for R {
     fn read(part: Part<'a>) -> Result<List<'a, Self>, Error> {
-        let Part { array, pick, ty, reading, arena } = part;
-        let Some(array) = array.as_struct_opt() else { return part.refuse() };
-        let columns = ty.fields();
-        let arrays = &match ty {
-            Type::Tuple(_) if array.num_columns() != columns.len() => return part.refuse(),
-            Type::Tuple(_) => array.columns().iter().map(|array| &**array).collect(),
-            _ => match_names(columns, array.fields(), array.columns())?,
-        };
-        let validity = pick.validity(array, arena)?;
-        let pick = if validity.is_some() { pick.follow(array, arena, Ok)? } else { pick };
-        let source = Source { arrays, columns, pick, split: reading.split, arena };
-        Ok(List::from_parts(source.records()?, validity))
+        part.with_fields(|source, validity| Ok(List::from_parts(source.records()?, validity)))
     }
 }
 

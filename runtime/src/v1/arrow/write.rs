@@ -1,5 +1,8 @@
 //! From the fields of rows to Arrow's arrays.
 
+#[cfg(feature = "dynamic")]
+mod any;
+
 use std::sync::Arc;
 
 use arrow_array::StringArray;

@@ -125,21 +125,28 @@ floats!(f32, f64);
 
 impl<const P: u8, const S: u8> Convert for Decimal<P, S> {
     fn convert(value: Foreign, _: bool) -> Result<Self, Misfit> {
-        let unscaled = match value {
-            Foreign::Int(int) => rescale(int, 0, S),
-            Foreign::Decimal(unscaled, scale) => rescale(unscaled, scale, S),
-            // Only a float that prints as a value of the type is surely meant as that value.
-            Foreign::Float(float) => {
-                let text = float.to_string();
-                if text.split_once('.').is_some_and(|(_, decimals)| decimals.len() > S.into()) {
-                    return Err(Misfit::TOO_FINE);
-                }
-                parse_decimal(&text, P, S).ok()
-            }
-            _ => return Err(Misfit::Type),
-        };
-        unscaled.and_then(Self::from_unscaled).ok_or(Misfit::OUT_OF_RANGE)
+        decimal(value, P, S).map(Self::from_raw)
     }
+}
+
+/// The unscaled integer of a `DECIMAL(width, scale)`.
+#[inline]
+pub(crate) fn decimal(value: Foreign, width: u8, scale: u8) -> Result<i128, Misfit> {
+    let unscaled = match value {
+        Foreign::Int(int) => rescale(int, 0, scale),
+        Foreign::Decimal(unscaled, from) => rescale(unscaled, from, scale),
+        // Only a float that prints as a value of the type is surely meant as that value.
+        Foreign::Float(float) => {
+            let text = float.to_string();
+            if text.split_once('.').is_some_and(|(_, decimals)| decimals.len() > scale.into()) {
+                return Err(Misfit::TOO_FINE);
+            }
+            parse_decimal(&text, width, scale).ok()
+        }
+        _ => return Err(Misfit::Type),
+    };
+    let fits = |unscaled: &i128| unscaled.unsigned_abs() < 10_u128.pow(width.into());
+    unscaled.filter(fits).ok_or(Misfit::OUT_OF_RANGE)
 }
 
 /// Halves go away from zero.

@@ -30,6 +30,7 @@ use std::collections::BTreeSet;
 
 pub use host::{Description, Record};
 pub use names::field_names;
+pub use rows::columns_of;
 use specgen_ir::Home;
 use specgen_ir::Passes;
 use specgen_ir::error::Result;

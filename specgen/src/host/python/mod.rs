@@ -12,6 +12,7 @@ use specgen_ir::error::Result;
 
 pub(super) use self::wheel::remove_others as remove_other_wheels;
 use super::{Glue, Product, Shell, shared_library};
+use crate::query::Session;
 
 /// Keywords, and the likely names of a query that the module's own imports or Python's built-in
 /// modules would take.
@@ -23,13 +24,19 @@ pub(super) fn is_reserved(name: &str) -> bool {
     RESERVED.split(' ').any(|word| word == name)
 }
 
+/// The columns that a module takes and gives.
+pub(crate) fn describe(session: &Session, is_pandas: bool) -> Description {
+    let mut description = Description::by_name(&session.compiled.program, session.options);
+    rename_repeats(&mut description.row_out);
+    description.is_pandas = is_pandas;
+    description.splits = session.prepared.splits.clone();
+    description
+}
+
 /// `folder` may hold the wheels of earlier builds.
 pub(super) fn build(shell: &Shell, is_pandas: bool, folder: &Path) -> Result<Vec<Product>> {
     let (name, compiled) = (shell.name, shell.session.compiled);
-    let mut description = Description::by_name(&compiled.program, shell.session.options);
-    rename_repeats(&mut description.row_out);
-    description.is_pandas = is_pandas;
-    description.splits = shell.session.prepared.splits.clone();
+    let description = describe(shell.session, is_pandas);
     let records =
         ["::specgen_runtime::__v1::arrow::record", "::specgen_runtime::__shell::python::record"];
     let fingerprint = if description.has_pack { "" } else { "FINGERPRINT" };

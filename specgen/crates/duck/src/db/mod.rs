@@ -178,18 +178,22 @@ impl Db {
         result.and_then(|value| restored.map(|()| value))
     }
 
-    /// Runs `work` with only the named rewrites of DuckDB's optimizer, on every connection.
-    pub fn with_rewrites<T>(&self, names: &[&str], work: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// From now on, DuckDB's optimizer runs with only the named rewrites.
+    pub fn use_rewrites(&self, names: &[&str]) -> Result<()> {
         let all = self.query("SELECT name FROM duckdb_optimizers()")?;
         let others = all.values[0].iter().filter_map(Value::as_text);
         let others: Vec<_> = others.filter(|name| !names.contains(name)).collect();
         self.execute(&format!(
-            "SET disabled_optimizers = {}; SET debug_disable_optimizer = false",
+            "SET disabled_optimizers = {}; SET debug_disable_optimizer = false; \
+             PRAGMA enable_optimizer",
             Quoted(&others.join(",")),
-        ))?;
-        let result = self.with_fast_windows(work);
-        let restored =
-            self.execute("SET debug_disable_optimizer = true; RESET disabled_optimizers");
+        ))
+    }
+
+    /// The same, only while `work` runs.
+    pub fn with_rewrites<T>(&self, names: &[&str], work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let result = self.use_rewrites(names).and_then(|()| work());
+        let restored = self.execute(&format!("RESET disabled_optimizers; {SESSION}"));
         result.and_then(|value| restored.map(|()| value))
     }
 
