@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from pathlib import Path
@@ -23,14 +25,23 @@ SOURCES = ["Cargo.lock", "LICENSE-APACHE", "LICENSE-MIT", "runtime/Cargo.toml", 
 SOURCES += ["specgen/Cargo.toml", "specgen/build.rs", "specgen/crates", "specgen/src"]
 LIBRARIES = ["libduckdb.so", "libduckdb.dylib", "duckdb.dll"]
 
+NO_CARGO = """\
+error: building specgen from source needs Rust, and `cargo` is not on the PATH
+help: install Rust from https://rustup.rs, open a new shell, and run pip again
+help: or install a wheel that `pip wheel` built where there is Rust; it fits and transforms without"""
+
 
 def build_compiler() -> list[Path]:
     """Gives the program, and the library that it loads."""
+    if shutil.which("cargo") is None:
+        sys.exit(NO_CARGO)
     profile = os.environ.get("SPECGEN_WHEEL_PROFILE", "release")
-    command = ["cargo", "build", "--bin", "specgen", "--profile", profile]
+    command = ["cargo", "build", "--bin", "specgen", "--features", "package", "--profile", profile]
     command += ["--message-format", "json-render-diagnostics"]
-    output = subprocess.run(command, cwd=WORKSPACE, stdout=subprocess.PIPE, check=True).stdout
-    messages = [json.loads(line) for line in output.splitlines()]
+    done = subprocess.run(command, cwd=WORKSPACE, stdout=subprocess.PIPE, check=False)
+    if done.returncode != 0:
+        sys.exit("error: cargo could not build specgen, and says why above")
+    messages = [json.loads(line) for line in done.stdout.splitlines()]
     program = next(Path(it["executable"]) for it in messages if it.get("executable"))
     variables = dict(pair for it in messages for pair in it.get("env", []))
     libraries = [Path(variables["SPECGEN_DUCKDB_DIR"], name) for name in LIBRARIES]

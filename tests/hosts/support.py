@@ -28,6 +28,12 @@ def run(*command, **settings):
     return done.stdout
 
 
+def hide_cargo(monkeypatch, folder):
+    """Also what it has built."""
+    monkeypatch.setenv("CARGO", "no-such-program")
+    monkeypatch.setenv("SPECGEN_CACHE_DIR", str(folder / "empty"))
+
+
 def workload_arguments(name):
     folder = WORKLOADS / name
     paths = {"statics": "statics", "models": "models", "fit": "train.parquet"}

@@ -66,7 +66,8 @@ def test_what_is_saved_gives_them_in_python_and_in_rust(transform, models, tmp_p
     options = {key: json.loads(text) for key, text in pairs}
     file, scores = options.pop("file"), tmp_path / "scores.parquet"
     flags = [f"--{key}={it}" for key, value in options.items() for it in np.atleast_1d(value)]
-    rows = f"--rows={options['fit']}"
+    FRAME.to_parquet(tmp_path / "rows.parquet")
+    rows = f"--rows={tmp_path / 'rows.parquet'}"
     run("specgen", "run", file, *flags, rows, "--backend=interpreter", f"--out={scores}")
     assert_the_notebooks(pd.read_parquet(scores), models)
 

@@ -19,7 +19,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
-from support import ROOT, WORKLOADS, assert_answer, requests, run
+from support import ROOT, WORKLOADS, assert_answer, hide_cargo, requests, run
 
 from specgen import BuildError, LoadError, SpecializedTransform
 
@@ -66,13 +66,44 @@ def test_a_frame_comes_back_as_its_own_kind(penguins):
 
 
 def test_a_saved_transform_serves_without_rust(penguins, saved, monkeypatch):
-    monkeypatch.setenv("CARGO", "no-such-program")
-    monkeypatch.setenv("SPECGEN_CACHE_DIR", str(saved.parent / "empty"))
-    for served in [SpecializedTransform.load(saved), pickle.loads(pickle.dumps(penguins))]:
+    pickled = pickle.dumps(clone(penguins).fit(TRAIN))
+    hide_cargo(monkeypatch, saved.parent)
+    for served in [SpecializedTransform.load(saved), pickle.loads(pickled)]:
         assert_answer("penguins_fit", served.infer_batch(REQUESTS.to_pylist()))
         assert_answer("penguins_fit", map(served.infer, REQUESTS.to_pylist()))
     with pytest.raises(BuildError, match="install Rust"):
-        clone(penguins).fit(TRAIN)
+        clone(penguins).fit(TRAIN).infer({})
+
+
+def test_no_training_row_is_kept(tmp_path):
+    frame = pd.DataFrame({"g": ["a", "b"] * 50, "name": [f"secret {at}" for at in range(100)]})
+    sql = "SELECT name, count(DISTINCT name) OVER (PARTITION BY g) AS n FROM __THIS__"
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    (tmp_path / "parts").mkdir()
+    frame.to_csv(tmp_path / "parts/part-0.csv", index=False)
+    for rows in [frame, tmp_path / "rows.csv", tmp_path / "parts"]:
+        transform = SpecializedTransform(sql).fit(rows)
+        transform.save(tmp_path / "saved")
+        files = [it for it in (tmp_path / "saved").rglob("*") if it.is_file()]
+        assert {it.name for it in files if it.parent.name != "module"} == {
+            "query.sql",
+            "specgen.json",
+            "train.fitted",
+        }
+        for contents in [pickle.dumps(transform), *(it.read_bytes() for it in files)]:
+            assert b"secret" not in contents
+        assert transform.infer({"g": "a", "name": "x"}) == {"name": "x", "n": 50}
+
+
+def test_what_was_frozen_stands_for_the_rows(tmp_path):
+    sql = "SELECT (SELECT max(x) FROM __THIS__) * rate AS y FROM __THIS__, rates"
+    transform = SpecializedTransform(sql, {"rates": pd.DataFrame({"rate": [2]})})
+    transform.fit(pd.DataFrame({"x": [1, 5]})).save(tmp_path)
+    loaded = SpecializedTransform.load(tmp_path)
+    loaded.set_params(statics={"rates": pd.DataFrame({"rate": [3]})})
+    assert loaded.fit(tmp_path / "train.fitted").transform([{"x": 0}]).to_pylist() == [{"y": 15}]
+    with pytest.raises(BuildError, match="fitted for another query"):
+        loaded.set_params(sql=sql.replace("max", "min")).fit(tmp_path / "train.fitted")
 
 
 def test_what_is_saved_builds_in_rust(penguins, saved):
@@ -88,12 +119,12 @@ def test_another_platforms_module_is_built_again(saved):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda it: edit_manifest(it, format_version=2), "format version 2"),
+        (lambda it: edit_manifest(it, format_version=3), "format version 3"),
         (lambda it: edit_manifest(it, files=None), "damaged"),
         (lambda it: edit_manifest(it, files={"../other": ""}), "outside its folder"),
         (lambda it: (it / "specgen.json").write_text("{"), "damaged"),
         (lambda it: (it / "query.sql").write_text("SELECT 1"), "query.sql has changed"),
-        (lambda it: (it / "train.parquet").unlink(), "train.parquet is missing"),
+        (lambda it: (it / "train.fitted").unlink(), "train.fitted is missing"),
     ],
 )
 def test_a_damaged_folder_is_refused(saved, damage, message):

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from sklearn.base import clone
+from support import hide_cargo
 
 from specgen import SpecializedTransform
 
@@ -163,6 +164,7 @@ CALLS = {
 def fitted(request):
     frame = request.param()
     transform = SpecializedTransform(query(frame), time_zone="UTC").fit(frame)
+    assert transform.module_.SHAPE == "map"
     return transform, frame, plain(duckdb_rows(query(frame), __THIS__=frame))
 
 
@@ -173,6 +175,21 @@ def test_rows(fitted, rows):
     assert_same([transform.infer(row) for row in requests], wanted)
     assert_same([transform.module_.infer(row) for row in requests], wanted)
     assert_same(transform.infer_batch(requests), wanted)
+
+
+@pytest.mark.parametrize("call", [it for it in CALLS if "infer" not in it])
+def test_tables_before_it_is_compiled(fitted, call, monkeypatch, tmp_path):
+    compiled, frame, wanted = fitted
+    hide_cargo(monkeypatch, tmp_path)
+    assert_same(CALLS[call](clone(compiled).fit(frame), frame), wanted)
+
+
+def test_a_large_frame_before_it_is_compiled(fitted):
+    compiled, frame, _ = fitted
+    large = pd.concat([frame] * 800)
+    pd.testing.assert_frame_equal(
+        clone(compiled).fit(frame).transform(large), compiled.transform(large), check_exact=True
+    )
 
 
 @pytest.mark.parametrize("call", CALLS)
@@ -188,7 +205,7 @@ def test_saving_changes_nothing(fitted, tmp_path):
     transform, frame, wanted = fitted
     transform.save(tmp_path)
     kept = [SpecializedTransform.load(tmp_path), pickle.loads(pickle.dumps(transform))]
-    kept.append(clone(transform).fit(tmp_path / "train.parquet"))
+    kept.append(clone(transform).fit(tmp_path / "train.fitted"))
     (tmp_path / "module/query.abi3.so").unlink()
     for served in [*kept, SpecializedTransform.load(tmp_path)]:
         assert_same(served.infer_batch(frame.to_dict("records")), wanted)
@@ -230,8 +247,13 @@ def test_a_frame_of_ordinary_types_is_stored_as_it_always_was(tmp_path):
     """The fingerprint has the hash of this file."""
     frame, written = of_numbers(), io.BytesIO()
     pq.write_table(pa.table(frame).replace_schema_metadata(), written, store_schema=False)
-    SpecializedTransform(query(frame), time_zone="UTC").fit(frame).save(tmp_path)
-    assert (tmp_path / "train.parquet").read_bytes() == written.getvalue()
+    (tmp_path / "rows.parquet").write_bytes(written.getvalue())
+    transform = SpecializedTransform(query(frame), time_zone="UTC")
+    fingerprints = [
+        transform.fit(rows).rust_macro("saved").split("fingerprint")[1]
+        for rows in [frame, tmp_path / "rows.parquet"]
+    ]
+    assert fingerprints[0] == fingerprints[1]
 
 
 def test_the_time_zone(tmp_path, monkeypatch):

@@ -6,12 +6,13 @@ import json
 import os
 import pickle
 import re
+import runpy
 import shutil
 import sys
 
 import pytest
 from sklearn.base import clone
-from support import ROOT
+from support import ROOT, hide_cargo
 
 from specgen import BuildError, SpecializedTransform, _compiler
 
@@ -55,6 +56,24 @@ def test_the_first_releases_folder_and_pickle_answer_as_before(zone, monkeypatch
         assert_as_before(pickle.loads(pickle.dumps(transform)))
 
 
+def test_the_first_releases_pickle_transforms_without_cargo(monkeypatch, tmp_path):
+    hide_cargo(monkeypatch, tmp_path)
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    rows = [it | {"placed": it["placed"].astimezone(dt.timezone.utc)} for it in REQUESTS]
+    assert repr(unpickled("orders").transform(rows).to_pylist()) == repr(ANSWERS["orders"])
+    with pytest.raises(BuildError, match="release of specgen that saved it"):
+        unpickled("by_id").transform(rows)
+
+
+def test_version_2_answers_as_before():
+    requests = runpy.run_path(SAVED / "write_2.py")["TRAIN"].drop(columns="name")
+    wanted = json.loads((SAVED / "visits.json").read_text())
+    for transform in [SpecializedTransform.load(SAVED / "visits"), unpickled("visits")]:
+        assert transform.transform(requests).to_dict("records") == wanted
+        assert transform.infer_batch(requests.itertuples()) == wanted
+        assert transform.module_.FINGERPRINT == manifest(SAVED / "visits")["options"]["fingerprint"]
+
+
 def test_a_save_that_is_now_refused_opens_and_says_what_to_do(tmp_path):
     advice = "(?s)cannot be built again: .*release of specgen that saved it.*`fit`.*train.parquet"
     with pytest.warns(RuntimeWarning, match=advice):
@@ -87,8 +106,7 @@ def test_a_module_for_a_newer_linux_is_built_again(saved, monkeypatch):
     (saved / "specgen.json").write_text(json.dumps(changed))
 
     with monkeypatch.context() as without_rust:
-        without_rust.setenv("CARGO", "no-such-program")
-        without_rust.setenv("SPECGEN_CACHE_DIR", str(saved.parent / "empty"))
+        hide_cargo(without_rust, saved.parent)
         with pytest.raises(BuildError, match="(?s)does not load here.*GLIBC_9.*install Rust"):
             SpecializedTransform.load(saved)
     served = SpecializedTransform.load(saved)
@@ -108,7 +126,7 @@ def test_only_the_owner_can_read_the_rows(tmp_path, monkeypatch, request):
 
     def watched(arguments, folder, variables):
         seen.append((folder, open_to_others(folder)))
-        run(arguments, folder, variables)
+        return run(arguments, folder, variables)
 
     monkeypatch.setattr(_compiler, "run", watched)
     transform = SpecializedTransform.load(SAVED / "orders")

@@ -1,7 +1,18 @@
 """Fits a DuckDB query on a frame, and compiles it for serving."""
 
 from ._compiler import BuildError
+from ._errors import BadValue, Error, MissingColumn, Trap, WrongType
 from ._folder import FORMAT_VERSION, LoadError
 from ._transform import SpecializedTransform
 
-__all__ = ["FORMAT_VERSION", "BuildError", "LoadError", "SpecializedTransform"]
+__all__ = [
+    "FORMAT_VERSION",
+    "BadValue",
+    "BuildError",
+    "Error",
+    "LoadError",
+    "MissingColumn",
+    "SpecializedTransform",
+    "Trap",
+    "WrongType",
+]

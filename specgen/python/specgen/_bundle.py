@@ -1,27 +1,25 @@
-"""A fitted query: its sources and its compiled module."""
+"""A fitted query: its sources, and its module once that is compiled."""
 
 import contextlib
-import importlib.machinery
-import importlib.util
+import json
 import os
 import sysconfig
-import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from . import _compiler, _folder
+from . import _compiler, _folder, _module, _progress
 from ._compiler import BuildError, Refusal
+from ._uncompiled import Uncompiled
 
-MODULE_NAME = "query"
-MODULE_FILE = f"module/{MODULE_NAME}" + (".pyd" if os.name == "nt" else ".abi3.so")
 PLATFORM = sysconfig.get_platform()
+FITTED = "train.fitted"
 
-# Python never unloads an extension, so each is loaded once. The keys are hashes of the files.
-_loaded: dict[str, ModuleType] = {}
+# What names no zone was fitted at UTC, wherever it is used.
+_AT_UTC = {"TZ": "UTC"}
 
 
 # Pickles call it by this name, with its fields in this order. The oldest have only four.
@@ -31,88 +29,135 @@ class Bundle:
     sources: dict[str, bytes]
     # Empty if the module was not kept.
     library: bytes
+    # Empty if there has never been a module.
     platform: str
     # Whether it was fitted on a pandas frame.
     is_pandas: bool = False
 
     @classmethod
-    def build(cls, options: dict[str, Any], sources: dict[str, bytes], is_pandas: bool) -> "Bundle":
-        return cls(options, sources, b"", PLATFORM, is_pandas)._compiled({})
+    def fit(cls, options: dict[str, Any], sources: dict[str, bytes], is_pandas: bool) -> "Bundle":
+        """Checks the query, and keeps what it freezes in place of the training rows."""
+        rows = options.get("fit", FITTED)
+        flags = [] if _is_fitted(rows) else [f"--out={FITTED}"]
+        with _compiler.workspace(sources) as work:
+            described = _compiler.run(_arguments("describe", options, *flags), work, {})
+            if flags:
+                kept = {path: it for path, it in sources.items() if path.split("/")[0] != rows}
+                sources = kept | {FITTED: (work / FITTED).read_bytes()}
+                options = options | {"fit": FITTED}
+        options = options | {"fingerprint": json.loads(described)["fingerprint"]}
+        bundle = cls(options, sources, b"", "", is_pandas)
+        vars(bundle)["_described"] = described
+        return bundle
 
-    def _compiled(self, variables: Mapping[str, str]) -> "Bundle":
-        """With a new module, and its fingerprint among the options."""
-        flags = [
-            f"--{option.replace('_', '-')}={value}"
-            for option, values in self.options.items()
-            if option not in ("file", "fingerprint")
-            for value in (values if isinstance(values, list) else [values])
-        ]
-        flags += [f"--target={'pandas' if self.is_pandas else 'python'}", f"--name={MODULE_NAME}"]
-        with tempfile.TemporaryDirectory() as work:
-            _folder.write(Path(work), self.sources)
-            arguments = ["build", *flags, "--out=module", "--", self.options["file"]]
-            _compiler.run(arguments, Path(work), variables)
-            library = Path(work, MODULE_FILE).read_bytes()
-        options = self.options | {"fingerprint": _import(library).FINGERPRINT}
-        return replace(self, options=options, library=library, platform=PLATFORM)
+    @property
+    def runner(self) -> ModuleType | Uncompiled:
+        """What answers tables without cargo: the module if there is one that runs here."""
+        if "_usable" in vars(self) or not self._obstacle:
+            return self.module
+        return Uncompiled(self._described, self._transform)
+
+    @cached_property
+    def module(self) -> ModuleType:
+        return _module.load(self._usable.library)
+
+    @cached_property
+    def _described(self) -> bytes:
+        with self._advice("the transform cannot be run"), _compiler.workspace(self.sources) as work:
+            described = _compiler.run(_arguments("describe", self.options), work, _AT_UTC)
+            self._check(json.loads(described)["fingerprint"])
+        return described
+
+    def _transform(self, requests: memoryview) -> bytes:
+        arguments = _arguments("transform", self.options, *["--pandas"] * self.is_pandas)
+        with _compiler.workspace(self.sources) as work:
+            return _compiler.run(arguments, work, _AT_UTC, requests)
+
+    @cached_property
+    def _obstacle(self) -> str:
+        """Why the module does not run on this machine. It is empty if it does."""
+        if not self.library:
+            return "is missing"
+        if self.platform != PLATFORM:
+            return f"was built for {self.platform}"
+        try:
+            _module.load(self.library)
+        except ImportError as cause:
+            # The platform's name does not tell which C library it has, or how old that is.
+            return f"does not load here ({cause})"
+        return ""
 
     @cached_property
     def _usable(self) -> "Bundle":
         """With a module that runs on this machine."""
-        if self.platform != PLATFORM:
-            return self._rebuilt(f"was built for {self.platform}")
-        if not self.library:
-            return self._rebuilt("is missing")
-        try:
-            fingerprint = _import(self.library).FINGERPRINT
-        except ImportError as cause:
-            # The platform's name does not tell which C library it has, or how old that is.
-            return self._rebuilt(f"does not load here ({cause})")
-        return replace(self, options=self.options | {"fingerprint": fingerprint})
-
-    def _rebuilt(self, why: str) -> "Bundle":
-        start = f"the transform's compiled module {why}, and cannot be built again"
-        try:
-            # What names no zone was fitted at UTC, wherever it is loaded.
-            built = self._compiled({"TZ": "UTC"})
-            found = built.options["fingerprint"]
-            if (saved := self.options.get("fingerprint", found)) != found:
-                raise Refusal(
-                    f"the fingerprint would be {found}, and not {saved}: the options were "
-                    "changed, or this release finds other types in the training file"
-                )
-        except Refusal as cause:
-            fit = self.options.get("fit")
-            rows = f"; the training rows are {fit} in the folder that `save` writes" if fit else ""
-            raise Refusal(
-                f"{start}: {cause}\n"
-                "help: to keep its answers, load it with the release of specgen that saved it\n"
-                f"help: or make any change that is asked for above, and call `fit` again{rows}"
-            ) from None
-        except BuildError as cause:
-            raise BuildError(f"{start}: {cause}") from None
+        if not self._obstacle:
+            return self
+        failure = f"the transform's compiled module {self._obstacle}, and cannot be built again"
+        with self._advice(failure if self.platform else "the transform cannot be compiled"):
+            with _progress.shown("compiling the query with cargo"):
+                built = self._compiled()
+            self._check(built.module.FINGERPRINT)
         return built
 
-    @cached_property
-    def module(self) -> ModuleType:
-        return _import(self._usable.library)
+    def _compiled(self) -> "Bundle":
+        flags = [f"--target={'pandas' if self.is_pandas else 'python'}", f"--name={_module.NAME}"]
+        with _compiler.workspace(self.sources) as work:
+            _compiler.run(_arguments("build", self.options, *flags, "--out=module"), work, _AT_UTC)
+            return replace(self, library=(work / _module.FILE).read_bytes(), platform=PLATFORM)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A module cannot be pickled, and is loaded again."""
-        kept = vars(self).get("_usable", self)
-        return Bundle, (kept.options, kept.sources, kept.library, kept.platform, kept.is_pandas)
+    def _check(self, found: str) -> None:
+        if (saved := self.options.get("fingerprint", found)) != found:
+            raise Refusal(
+                f"the fingerprint would be {found}, and not {saved}: the options were "
+                "changed, or this release finds other types in the training file"
+            )
+
+    @contextlib.contextmanager
+    def _advice(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as cause:
+            fit = self.options.get("fit", FITTED)
+            rows = f"; the training rows are {fit} in the folder that `save` writes"
+            raise Refusal(
+                f"{failure}: {cause}\n"
+                "help: to keep its answers, load it with the release of specgen that saved it\n"
+                "help: or make any change that is asked for above, and call `fit` again"
+                + ("" if _is_fitted(fit) else rows)
+            ) from None
+        except BuildError as cause:
+            raise BuildError(f"{failure}: {_compiler.without_cargo(str(cause))}") from None
 
     @property
-    def pinned(self) -> "Bundle":
-        """Its options build this very query, or fail. One that cannot be built stays as it is."""
-        with contextlib.suppress(BuildError):
-            return self._usable
+    def pinned_options(self) -> dict[str, Any]:
+        """They build this very query, or fail. One that cannot be built stays as it is."""
+        if "fingerprint" not in self.options:
+            with contextlib.suppress(BuildError):
+                return self.options | {"fingerprint": self.runner.FINGERPRINT}
+        return self.options
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle is likely to be served where there is no cargo, so it gets a module if it can."""
+        if not self.platform and _compiler.has_cargo():
+            with contextlib.suppress(BuildError):
+                _ = self._usable
+        return Bundle, astuple(vars(self).get("_usable", self))
+
+    def __deepcopy__(self, memo: object) -> "Bundle":
         return self
 
     def save(self, folder: Path) -> None:
-        kept = self.pinned
-        fields = {"options": kept.options, "platform": kept.platform, "pandas": kept.is_pandas}
-        module = {MODULE_FILE: kept.library} if kept.library else {}
+        _folder.check_replaceable(folder)
+        try:
+            kept = self._usable
+        except BuildError:
+            # What was saved before can be saved again as it is.
+            if not self.platform:
+                raise
+            kept = self
+        options = kept.pinned_options
+        fields = {"options": options, "platform": kept.platform, "pandas": kept.is_pandas}
+        module = {_module.FILE: kept.library} if kept.library else {}
         _folder.save(folder, fields, kept.sources | module)
 
     @classmethod
@@ -122,9 +167,9 @@ class Bundle:
         paths = [path for path in hashes if not path.startswith("module/")]
         sources = {path: _folder.read(folder, path, hashes[path]) for path in paths}
         library = b""
-        if MODULE_FILE in hashes and (folder / MODULE_FILE).exists():
+        if _module.FILE in hashes and (folder / _module.FILE).exists():
             try:
-                library = _folder.read(folder, MODULE_FILE, hashes[MODULE_FILE])
+                library = _folder.read(folder, _module.FILE, hashes[_module.FILE])
             except _folder.LoadError:
                 # Another platform's is never run.
                 if platform == PLATFORM:
@@ -132,25 +177,25 @@ class Bundle:
         return cls(manifest["options"], sources, library, platform, manifest.get("pandas") is True)
 
 
+def _is_fitted(path: str) -> bool:
+    return path.lower().endswith(".fitted")
+
+
+def _arguments(command: str, options: dict[str, Any], *more: str) -> list[str]:
+    flags = [
+        f"--{option.replace('_', '-')}={value}"
+        for option, values in options.items()
+        if option not in ("file", "fingerprint")
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    return [command, *flags, *more, "--", options["file"]]
+
+
 def is_saved_from_pandas(rows: object) -> bool:
-    """Whether they are the training file of a saved transform that was fitted on pandas."""
+    """Whether they are the `fit` file of a saved transform that was fitted on pandas."""
     if not isinstance(rows, str | os.PathLike):
         return False
     with contextlib.suppress(OSError, _folder.LoadError):
         manifest = _folder.read_manifest(Path(rows).parent)
         return manifest.get("pandas") is True and manifest["options"].get("fit") == Path(rows).name
     return False
-
-
-def _import(library: bytes) -> ModuleType:
-    key = _folder.digest(library)
-    if key not in _loaded:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
-            _folder.write(Path(work), {MODULE_FILE: library})
-            path = str(Path(work, MODULE_FILE))
-            loader = importlib.machinery.ExtensionFileLoader(MODULE_NAME, path)
-            spec = importlib.machinery.ModuleSpec(MODULE_NAME, loader, origin=path)
-            module = importlib.util.module_from_spec(spec)
-            loader.exec_module(module)
-        _loaded[key] = module
-    return _loaded[key]

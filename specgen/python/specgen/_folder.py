@@ -10,7 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-FORMAT_VERSION = 1
+# Version 1 has the training rows where version 2 may have what was frozen from them.
+FORMAT_VERSION = 2
 
 MANIFEST = "specgen.json"
 
@@ -24,7 +25,7 @@ def digest(contents: bytes) -> str:
 
 
 def write(folder: Path, files: Mapping[str, bytes]) -> None:
-    """They hold private rows, so only their owner may read them. `folder` is a temporary one or
+    """They hold private data, so only their owner may read them. `folder` is a temporary one or
     lies in one, which others cannot enter meanwhile."""
     for path, contents in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -36,7 +37,7 @@ def write(folder: Path, files: Mapping[str, bytes]) -> None:
 def save(folder: Path, fields: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
     """Replaces an earlier save whole, or leaves it as it was."""
     folder = folder.resolve()
-    _check_replaceable(folder)
+    check_replaceable(folder)
     hashes = {path: digest(contents) for path, contents in files.items()}
     manifest = {"format_version": FORMAT_VERSION, **fields, "files": hashes}
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -84,17 +85,17 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     except ValueError as cause:
         raise LoadError(f"{path} is damaged: {cause}") from cause
     match manifest:
-        case {"format_version": version} if version != FORMAT_VERSION:
+        case {"format_version": version} if version not in range(1, FORMAT_VERSION + 1):
             raise LoadError(
                 f"{path} has the format version {version!r}, and this release of specgen "
-                f"reads version {FORMAT_VERSION}"
+                f"reads up to version {FORMAT_VERSION}"
             )
         case {"format_version": _, "options": {"file": str()}, "platform": str(), "files": dict()}:
             return dict(manifest)
     raise LoadError(f"{path} is damaged: it lacks a field")
 
 
-def _check_replaceable(folder: Path) -> None:
+def check_replaceable(folder: Path) -> None:
     """Only what an earlier `save` wrote may be removed."""
     if not folder.exists():
         return

@@ -16,6 +16,7 @@ from ._compiler import Refusal
 from ._frames import from_arrow, is_frame_of, to_arrow
 from ._models import clone_with_models
 from ._sources import Sources
+from ._uncompiled import Uncompiled
 
 StrPath = str | os.PathLike[str]
 
@@ -26,7 +27,7 @@ _NAN_IN_RUST = " // Fitted on pandas, where NaN is missing: pass Opt::NULL for i
 
 
 class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A DuckDB query over `__THIS__`, as a scikit-learn transformer that is compiled by `fit`.
+    """A DuckDB query over `__THIS__`, as a scikit-learn transformer that compiles itself to serve.
 
     Args:
         sql: The query's text, or a `Path` to it.
@@ -64,9 +65,9 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         self.time_zone = time_zone
 
     def fit(self, frame: Any = None, y: Any = None) -> "SpecializedTransform":
-        """Freezes the aggregates over `__THIS__` from a frame or a file, and compiles the query.
+        """Freezes the aggregates over `__THIS__` from a frame or a file, and checks the query.
 
-        It needs `cargo`. `y` is ignored: a label that the query reads is a column of `frame`.
+        No training row is kept. `y` is ignored: a label that the query reads is a column of `frame`.
         If that is a pandas frame, every method takes NaN for a missing value from then on.
         """
         sources = Sources(self.sql)
@@ -76,20 +77,23 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
             sources.add_training(frame)
         plain = {name: str(it) for name in _PLAIN if (it := getattr(self, name)) is not None}
         is_pandas = is_frame_of("pandas", frame) or is_saved_from_pandas(frame)
-        self.bundle_ = Bundle.build(sources.options | plain, sources.files, is_pandas)
+        self.bundle_ = Bundle.fit(sources.options | plain, sources.files, is_pandas)
         return self
 
     @property
     def module_(self) -> ModuleType:
-        """The compiled module, with its exceptions, `COLUMNS` and `FINGERPRINT`."""
+        """The compiled module, with its exceptions, `COLUMNS` and `FINGERPRINT`.
+
+        Its first use after `fit` compiles the query, which needs `cargo`.
+        """
         # The check takes longer than a request does.
         if "bundle_" not in vars(self):
             check_is_fitted(self)
         return self.bundle_.module
 
     def transform(self, frame: Any) -> Any:
-        """Gives a pandas or a Polars frame for one, and else a pyarrow table."""
-        module = self.module_
+        """Gives a pandas or a Polars frame for one, and else a pyarrow table. It needs no `cargo`."""
+        module = self._runner()
         table = to_arrow(frame, module.INPUT_COLUMNS)
         rows = module.infer_arrow(table)
         return from_arrow(rows, frame, module.SHAPE != "many" and len(rows) == len(table))
@@ -109,12 +113,12 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The output's SQL names."""
-        return np.array(self.module_.COLUMNS, dtype=object)
+        return np.array(self._runner().COLUMNS, dtype=object)
 
     def save(self, folder: StrPath) -> None:
-        """Writes the query, its data, its models and its module. It replaces an earlier save.
+        """Writes the query, its statics and models, what was frozen, and the compiled module.
 
-        The training rows are among it, so only you can read a new folder.
+        It replaces an earlier save. Only you can read a new folder.
         """
         check_is_fitted(self)
         self.bundle_.save(Path(folder))
@@ -142,10 +146,15 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
     def rust_macro(self, folder: StrPath) -> str:
         """The `specialize!` call for what was saved in `folder`, a path from a crate's manifest."""
         check_is_fitted(self)
-        options = _rebased(self.bundle_.pinned.options, Path(folder))
+        options = _rebased(self.bundle_.pinned_options, Path(folder))
         lines = "".join(f"    {name} = {_rust(value)},\n" for name, value in options.items())
         note = _NAN_IN_RUST if self.bundle_.is_pandas else ""
         return f"specgen_macros::specialize!({note}\n{lines});\n"
+
+    def _runner(self) -> ModuleType | Uncompiled:
+        if "bundle_" not in vars(self):
+            check_is_fitted(self)
+        return self.bundle_.runner
 
     def __sklearn_clone__(self) -> Any:
         return clone_with_models(self)

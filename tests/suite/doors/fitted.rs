@@ -139,6 +139,29 @@ fn a_static_cannot_come_to_read_a_column_that_was_left_out() {
 }
 
 #[test]
+fn a_file_of_version_1_builds() {
+    let project = Project::new(&[("rows.csv", "ward,cost,stay,pulse\nb,7,1 day,80\n")]);
+    for name in ["query.sql", "train.fitted", "statics/wards.csv"] {
+        fs::copy(
+            path("data/saved/visits").join(name),
+            project.path(name.trim_start_matches("statics/")),
+        )
+        .unwrap();
+    }
+    let json = |name| -> serde_json::Value {
+        serde_json::from_slice(&fs::read(path("data/saved").join(name)).unwrap()).unwrap()
+    };
+    let fingerprint = &json("visits/specgen.json")["options"]["fingerprint"];
+    let files = format!(
+        "query.sql --statics wards.csv --fit train.fitted --fingerprint {}",
+        fingerprint.as_str().unwrap()
+    );
+    project.expect(0, &format!("run {files} --rows rows.csv --backend interpreter -o out.jsonl"));
+    let answer: serde_json::Value = serde_json::from_str(&project.read("out.jsonl")).unwrap();
+    assert_eq!(answer, json("visits.json")[3]);
+}
+
+#[test]
 fn a_refusal_points_into_the_query() {
     let project = project("SELECT avg(x) OVER ()\nFROM __THIS__ WHERE id > 2");
     fit(&project, "");
