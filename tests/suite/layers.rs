@@ -92,10 +92,7 @@ fn each_module_uses_only_those_before_it() {
             _ => format!("specgen/crates/{name}"),
         };
         let order: Vec<&str> = order.split_whitespace().collect();
-        // The emitter's modules are the parts of one writer.
-        if !order.is_empty() {
-            found.extend(backward(&path(&format!("../{folder}/src")), &order));
-        }
+        found.extend(backward(&path(&format!("../{folder}/src")), &order));
     }
     assert_eq!(found, []);
 }

@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use specgen_ir::options::Shape;
 
-use super::Context;
 use super::body::Body;
+use super::context::Context;
 use super::writer::tokens;
 
 /// Wraps a batch's call of the query, and gives the statement that must come before the batch.

@@ -6,10 +6,10 @@ use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 
 use super::body::Body;
-use super::data::Passing;
+use super::context::{Context, Passing};
 use super::docs::{self, doc};
 use super::writer::{Writer, tokens};
-use super::{Context, ahead, literal, model, parts};
+use super::{ahead, batches, cuts, literal};
 
 pub(super) fn constants(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     let columns = cx.program.outputs.iter().map(|column| tokens(&literal::text(&column.name)));
@@ -51,7 +51,7 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     };
     let out = if cx.shape == Shape::Many { quote!(out) } else { TokenStream::new() };
     let (batch_ahead, each_ahead) =
-        (model::in_batches(cx, &out, batch), model::in_batches(cx, &out, each));
+        (batches::in_batches(cx, &out, batch), batches::in_batches(cx, &out, each));
     let query = &quote!(query(#arg row, arena, #out));
     let (start, stepped) = ahead::around(cx, query);
     let (one, batch, each) = (one(query), batch(&stepped), each(&stepped));
@@ -93,10 +93,10 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
         Shape::Many => (quote!(out: &mut Buffer<'a, #row_out>), quote!(())),
         _ => (TokenStream::new(), answer),
     };
-    let inline = if parts::is_long(cx, &cx.program.body) { quote!(never) } else { quote!(always) };
+    let inline = if cuts::is_long(cx, &cx.program.body) { quote!(never) } else { quote!(always) };
     let body = Body::write(cx, &cx.program.body, cx.shape);
     let prefetch = ahead::function(cx);
-    let passes = model::passes(cx, &out, &result);
+    let passes = batches::passes(cx, &out, &result);
     source.item(quote! {
         #[inline(#inline)]
         fn query<'a>(#param row: &#row_in, arena: &'a Arena, #out) -> Result<#result, Trap> { #body }

@@ -1,35 +1,13 @@
 //! `Data`, the open pack of a query.
 
-use proc_macro2::TokenStream;
 use quote::quote;
 use specgen_ir::Home;
 use specgen_ir::error::Result;
 use specgen_pack::file::Contract;
 
+use super::context::Context;
 use super::writer::{Writer, tokens};
-use super::{Context, literal, model};
-
-/// How the pack passes through generated functions. Each is empty if the data is embedded.
-#[derive(Default)]
-pub(super) struct Passing {
-    /// The first parameter of a public function, and the statement that opens it.
-    pub public: TokenStream,
-    pub open: TokenStream,
-    /// The first parameter of a private one, and its argument.
-    pub param: TokenStream,
-    pub arg: TokenStream,
-}
-
-impl Passing {
-    pub fn of_pack() -> Self {
-        Self {
-            public: quote!(data: &'a Data,),
-            open: quote!(let data = data.0.view();),
-            param: quote!(data: &'a Contents<'a>,),
-            arg: quote!(data,),
-        }
-    }
-}
+use super::{literal, model};
 
 pub(super) fn write(cx: &Context<'_>, contract: &Contract, source: &mut Writer) -> Result<()> {
     let tables = cx.program.tables.iter().zip(&cx.tables).filter(|(it, _)| it.home != Home::Code);

@@ -3,8 +3,19 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use specgen_ir::types::Column;
+use specgen_pack::file::Contract;
 
-use crate::About;
+/// Where a program came from, for the docs and the fingerprint.
+pub struct About<'a> {
+    pub text: &'a str,
+    pub fingerprint: &'a str,
+    /// The names of the inputs that were inferred.
+    pub inferred: &'a [String],
+    /// The label of each part that was frozen, and whether it came from the training rows.
+    pub frozen: Vec<(&'a str, bool)>,
+    /// If the program is for a pack.
+    pub contract: Option<&'a Contract>,
+}
 
 /// Doc attributes for some lines.
 pub fn doc(text: &str) -> TokenStream {

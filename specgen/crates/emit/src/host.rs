@@ -6,9 +6,11 @@ use specgen_ir::options::{Options, Storage};
 use specgen_ir::types::{Column, Type};
 use specgen_ir::{Op, Program};
 
+use super::context::Context;
+use super::literal;
 use super::rows::columns_of;
+use super::types::{RowStruct, Types};
 use super::writer::Writer;
-use super::{Context, RowStruct, Types, literal};
 
 /// The rows as a host sees them.
 #[derive(Clone, Debug)]

@@ -3,8 +3,9 @@
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use specgen_ir::types::Type;
-use specgen_ir::{Cmp, Prim, Ty};
+use specgen_ir::{Cmp, Prim, Site, Ty};
 
+use super::literal;
 use super::types::wrapper;
 use super::writer::tokens;
 
@@ -192,4 +193,10 @@ pub fn binary(prim: Prim, ty: &Ty, a: Expr, b: Expr) -> Expr {
     let a = a.at_least(if a.binding == binding { binding } else { tighter });
     let (operator, b) = (tokens(operator), b.at_least(tighter));
     Expr::new(binding, quote!(#a #operator #b))
+}
+
+/// The argument of `at`.
+pub fn site(Site { column, operation }: &Site) -> TokenStream {
+    let [column, operation] = [column, operation].map(|text| tokens(&literal::text(text)));
+    quote!(&[#column, #operation])
 }

@@ -5,10 +5,8 @@ use quote::quote;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Column, Type};
 
-use super::RowStruct;
 use super::docs::{self, doc};
-use super::names::field_names;
-use super::types::{Fields, Types, borrows};
+use super::types::{Fields, RowStruct, Types};
 use super::writer::{Writer, tokens};
 
 /// What every owned struct derives.
@@ -63,16 +61,6 @@ pub fn needs_serde_feature(ty: &Type) -> bool {
         matches!(ty, Decimal { .. } | Uuid | Date | Time | Timestamp(_) | Interval | List(_))
     };
     ty.stored().find(&is_ours).is_some()
-}
-
-impl RowStruct {
-    pub(super) fn of(name: &str, columns: &[Column]) -> Self {
-        Self {
-            name: name.to_owned(),
-            borrows: columns.iter().any(|column| borrows(&column.ty)),
-            fields: field_names(columns.iter().map(|column| column.name.as_str())),
-        }
-    }
 }
 
 /// A struct to declare.

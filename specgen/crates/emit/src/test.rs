@@ -8,8 +8,10 @@ use specgen_ir::tolerance::across_platforms;
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
 
+use super::context::Context;
+use super::literal;
+use super::types::RowStruct;
 use super::writer::Writer;
-use super::{Context, RowStruct, literal};
 
 pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Writer) -> Result<()> {
     // The answers depend on the data, which code for a pack must not.

@@ -3,13 +3,22 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use specgen_ir::types::{Type, Unit};
+use specgen_ir::types::{Column, Type, Unit};
 use specgen_ir::{Program, Table, Ty};
 
-use super::RowStruct;
 use super::names::{Scope, field_names};
 
 pub type Fields = Arc<[(String, Type)]>;
+
+/// A generated struct.
+#[derive(Clone, Debug)]
+pub struct RowStruct {
+    pub name: String,
+    /// Whether it has a lifetime.
+    pub borrows: bool,
+    /// As they are written, `r#` included.
+    pub fields: Vec<String>,
+}
 
 /// Knows the struct that is declared for each STRUCT type of a program.
 pub struct Types {
@@ -109,6 +118,14 @@ impl Types {
 }
 
 impl RowStruct {
+    pub(crate) fn of(name: &str, columns: &[Column]) -> Self {
+        Self {
+            name: name.to_owned(),
+            borrows: columns.iter().any(|column| borrows(&column.ty)),
+            fields: field_names(columns.iter().map(|column| column.name.as_str())),
+        }
+    }
+
     /// The type, with its lifetime if it has one.
     pub fn with(&self, lifetime: &str) -> String {
         if self.borrows { format!("{}<{lifetime}>", self.name) } else { self.name.clone() }

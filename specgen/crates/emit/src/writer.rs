@@ -6,7 +6,7 @@
 use proc_macro2::TokenStream;
 use specgen_ir::error::{Error, Result};
 
-use super::literal;
+use super::long;
 
 const INDENT: &str = "    ";
 /// Data wraps before this column, counted from its indentation.
@@ -82,7 +82,7 @@ impl Writer {
             "static {name}: table::Aligned<{}> = table::Aligned(*b\"\\",
             bytes.len()
         ));
-        literal::write_bytes(&mut self.text, bytes);
+        long::write_bytes(&mut self.text, bytes);
         self.text.push_str("\");\n");
     }
 
@@ -90,7 +90,7 @@ impl Writer {
     pub fn text(&mut self, name: &str, text: &str) {
         self.gap();
         self.line(&format!("static {name}: &str = \"\\"));
-        literal::write_text(&mut self.text, text);
+        long::write_text(&mut self.text, text);
         self.text.push_str("\";\n");
     }
 

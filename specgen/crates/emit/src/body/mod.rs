@@ -1,18 +1,23 @@
 //! The function that answers one request: its variables and statements.
 
+mod control;
+mod inst;
+mod parts;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use specgen_ir::options::Shape;
-use specgen_ir::{Block, Inst, Op, Probe, Site, Ty, Var};
+use specgen_ir::{Block, Inst, Op, Probe, Ty, Var};
 
+use super::context::Context;
 use super::lookup::Lookup;
 use super::names::Scope;
 use super::ops::{self, Expr};
 use super::writer::tokens;
-use super::{Context, locals, parts};
+use super::{cuts, locals};
 
 /// The names that the functions around a body use themselves.
 const RESERVED: &str = "row arena out output select batches slot fetch";
@@ -80,7 +85,7 @@ pub(super) struct Body<'a> {
 impl<'a> Body<'a> {
     /// The statements of a function of `row` and `arena`, and for [`Shape::Many`] of `out`.
     pub fn write(cx: &'a Context<'a>, block: &'a Block, shape: Shape) -> TokenStream {
-        Self::write_as(cx, block, shape, parts::is_long(cx, block))
+        Self::write_as(cx, block, shape, cuts::is_long(cx, block))
     }
 
     /// The same in one piece, however long.
@@ -256,7 +261,7 @@ impl<'a> Body<'a> {
         let in_scope = self.declared.len();
         let mut statements = Vec::new();
         if self.is_long {
-            for stretch in parts::stretches(self.cx, block) {
+            for stretch in cuts::stretches(self.cx, block) {
                 match stretch.is_part {
                     true => statements.push(self.part(stretch.insts)),
                     false => statements.extend(self.each_statement(stretch.insts)),
@@ -286,10 +291,4 @@ impl<'a> Body<'a> {
         let args = enabled.into_iter().chain(&probe.keys).map(|&var| self.expr(var).plain());
         (&**module, quote!(#(#args),*))
     }
-}
-
-/// The argument of `at`.
-pub(super) fn site(Site { column, operation }: &Site) -> TokenStream {
-    let [column, operation] = [column, operation].map(|text| tokens(&super::literal::text(text)));
-    quote!(&[#column, #operation])
 }

@@ -5,10 +5,10 @@ use quote::{ToTokens, quote};
 use specgen_ir::types::Type;
 use specgen_ir::{Kernel, Op, Prim, Site, Ty, Var};
 
-use super::body::{Body, Statement, site};
-use super::ops::{self, Expr};
-use super::writer::tokens;
-use super::{literal, model};
+use super::{Body, Statement};
+use crate::ops::{self, Expr, site};
+use crate::writer::tokens;
+use crate::{literal, model};
 
 impl Body<'_> {
     pub(super) fn instruction(&mut self, results: &[Var], op: &Op) -> Option<Statement> {

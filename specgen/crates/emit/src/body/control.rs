@@ -6,9 +6,9 @@ use specgen_ir::options::Shape;
 use specgen_ir::{Block, Exit, Failure, Inst, Loop, Op, Turns, Var};
 use specgen_runtime::TrapKind;
 
-use super::body::{Body, Statement, site};
-use super::ops::{self, Expr};
-use super::writer::tokens;
+use super::{Body, Statement};
+use crate::ops::{self, Expr, site};
+use crate::writer::tokens;
 
 /// What a block's `Yield` becomes.
 #[derive(Clone, Copy)]
@@ -197,7 +197,7 @@ fn stored_for_later(block: &Block) -> Vec<usize> {
 }
 
 fn trap(failure: &Failure) -> TokenStream {
-    let (cause, site) = (tokens(&super::literal::text(&failure.cause)), site(&failure.site));
+    let (cause, site) = (tokens(&crate::literal::text(&failure.cause)), site(&failure.site));
     let fault = match failure.kind {
         TrapKind::OutOfRange => quote!(out_of_range),
         TrapKind::Conversion => quote!(conversion),

@@ -1,5 +1,7 @@
 //! A static table's module: `find` or `matches`, then its data.
 
+mod index;
+
 use proc_macro2::TokenStream;
 use quote::quote;
 use specgen_ir::error::Result;
@@ -7,7 +9,6 @@ use specgen_ir::{Access, Cmp, Series, Table, Ty};
 use specgen_pack::layout::{Arranged, Hash, Index, Role, Runs};
 
 use super::docs::{code, doc};
-use super::index::Search;
 use super::lookup::Lookup;
 use super::names::Scope;
 use super::ops;
@@ -20,16 +21,29 @@ const RESERVED: &str = "at enabled entry fetch found key offset row run select s
 
 pub struct Module<'a> {
     name: String,
-    pub(super) rows: Named<'a>,
+    rows: Named<'a>,
     is_gated: bool,
     /// Whether a batch starts its look-ups early.
     pub is_prefetched: bool,
     table: &'a Table,
-    pub(super) layout: &'a Arranged<'a>,
+    layout: &'a Arranged<'a>,
     runs: Option<Named<'a>>,
-    pub(super) types: &'a Types,
+    types: &'a Types,
     /// The keys, and then the order.
-    pub(super) params: Vec<(TokenStream, Ty)>,
+    params: Vec<(TokenStream, Ty)>,
+}
+
+/// How an index is searched.
+#[derive(Default)]
+struct Search {
+    /// Statements that may end the search with no entry.
+    key: TokenStream,
+    /// Which of the index's numbers is read next, if any is.
+    slot: Option<TokenStream>,
+    /// Statements that define `at`, and may end the search too.
+    position: TokenStream,
+    /// Whether the entry at `at` is the key's. For a hash or a binary search they read `entry`.
+    tests: Vec<TokenStream>,
 }
 
 impl<'a> Module<'a> {
@@ -59,16 +73,16 @@ impl<'a> Module<'a> {
         }
     }
 
-    pub(super) fn entries(&self) -> &Named<'a> {
+    fn entries(&self) -> &Named<'a> {
         self.runs.as_ref().unwrap_or(&self.rows)
     }
 
     /// The position of the entry for a miss.
-    pub(super) fn miss(&self) -> TokenStream {
+    fn miss(&self) -> TokenStream {
         if self.runs.is_some() { quote!(NO_RUN) } else { quote!(MISS) }
     }
 
-    pub(super) fn keys(&self) -> &[(TokenStream, Ty)] {
+    fn keys(&self) -> &[(TokenStream, Ty)] {
         &self.params[..self.table.keys.len()]
     }
 

@@ -5,24 +5,11 @@ use quote::quote;
 use specgen_ir::{Cmp, Ty};
 use specgen_pack::layout::{Hash, Index, Packing, Part, Role};
 
-use super::literal;
-use super::ops::{self, Expr};
-use super::store::{Numbers, label, number};
-use super::table::Module;
-use super::writer::{Writer, tokens};
-
-/// How an index is searched.
-#[derive(Default)]
-pub(super) struct Search {
-    /// Statements that may end the search with no entry.
-    pub key: TokenStream,
-    /// Which of the index's numbers is read next, if any is.
-    pub slot: Option<TokenStream>,
-    /// Statements that define `at`, and may end the search too.
-    pub position: TokenStream,
-    /// Whether the entry at `at` is the key's. For a hash or a binary search they read `entry`.
-    pub tests: Vec<TokenStream>,
-}
+use super::{Module, Search};
+use crate::literal;
+use crate::ops::{self, Expr};
+use crate::store::{Numbers, label, number};
+use crate::writer::{Writer, tokens};
 
 impl<'a> Module<'a> {
     /// `nothing` is what the function gives when the search ends early.
