@@ -10,12 +10,14 @@ use syn::{Error, Ident, LitBool, LitStr, Result, Token, bracketed, token};
 type Setter = fn(Query, String) -> Query;
 
 /// The keys that go to [`Query`], each with whether it takes many values.
-const OPTIONS: [(&str, bool, Setter); 12] = [
+const OPTIONS: [(&str, bool, Setter); 14] = [
     ("statics", true, Query::statics),
     ("models", true, Query::models),
     ("input", false, Query::input),
     ("this", false, Query::this),
     ("fit", false, Query::fit),
+    ("key", false, Query::key),
+    ("group", false, Query::group),
     ("output", false, Query::output),
     ("time_zone", false, Query::time_zone),
     ("shape", false, Query::shape),

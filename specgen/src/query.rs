@@ -102,6 +102,20 @@ impl Query {
         self
     }
 
+    /// Names the input columns in which no two requests have the same values, such as `order_id`.
+    /// Commas separate several, and each is quoted as in SQL.
+    pub fn key(mut self, columns: impl Into<String>) -> Self {
+        self.options.key = Some(columns.into());
+        self
+    }
+
+    /// Names the input columns whose values the rows of one request share, such as `search_id`.
+    /// `run_one` then takes those rows.
+    pub fn group(mut self, columns: impl Into<String>) -> Self {
+        self.options.group = Some(columns.into());
+        self
+    }
+
     /// Pins the output's columns, in DuckDB's DDL. A NULL in a `NOT NULL` one is a trap.
     pub fn output(mut self, columns: impl Into<String>) -> Self {
         self.options.output = Some(columns.into());

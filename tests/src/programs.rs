@@ -25,8 +25,15 @@ const DEPTH: usize = 3;
 pub fn random(seed: u64, inputs: &[Column], outputs: &[Column]) -> Program {
     let body = Block { insts: Vec::new(), exit: Exit::Skip };
     let (inputs, outputs) = (inputs.to_vec(), outputs.to_vec());
-    let program =
-        Program { inputs, outputs, tables: Vec::new(), models: Vec::new(), vars: Vec::new(), body };
+    let program = Program {
+        inputs,
+        group: Vec::new(),
+        outputs,
+        tables: Vec::new(),
+        models: Vec::new(),
+        vars: Vec::new(),
+        body,
+    };
     let dice = Sampler::new(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15), 25);
     let mut maker = Maker { dice, program, scope: Vec::new(), insts: Vec::new(), depth: 0 };
     // The builder's programs start with these two, so the backends may count on them.

@@ -147,6 +147,12 @@ pub struct QueryArgs {
     /// Training rows, from which aggregates over the request table are frozen, or a .fitted file
     #[arg(long, value_name = "FILE")]
     fit: Option<PathBuf>,
+    /// The input columns in which no two requests have the same values, such as order_id
+    #[arg(long, value_name = "COLUMNS")]
+    key: Option<String>,
+    /// The input columns whose values the rows of one request share, such as search_id
+    #[arg(long, value_name = "COLUMNS")]
+    group: Option<String>,
     /// The requests; they also supply the columns if nothing else does
     #[arg(long, value_name = "FILE")]
     rows: Option<PathBuf>,
@@ -186,6 +192,8 @@ impl QueryArgs {
         query = self.input.into_iter().fold(query, Query::input);
         query = self.this.into_iter().fold(query, Query::this);
         query = self.fit.into_iter().fold(query, Query::fit);
+        query = self.key.into_iter().fold(query, Query::key);
+        query = self.group.into_iter().fold(query, Query::group);
         query = self.output.into_iter().fold(query, Query::output);
         query = self.time_zone.into_iter().fold(query, Query::time_zone);
         query = self.shape.into_iter().fold(query, Query::shape);

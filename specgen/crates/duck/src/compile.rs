@@ -50,6 +50,11 @@ pub fn on_big_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 pub fn compile(db: &Db, prepared: &Prepared, options: &Options) -> Result<Compiled> {
+    if let Some(shape) = options.shape.filter(|&it| it != Shape::Many && options.group.is_some()) {
+        let shape = shape.as_ref();
+        return Err(Error::usage(format!("with `group` the shape is `many`, and not `{shape}`"))
+            .help("leave `shape` out: `run_one` takes a request's rows, and gives a slice"));
+    }
     if options.data == Storage::Embedded {
         return translate(db, prepared, options).map_err(|error| prepared.explain_refusal(error));
     }

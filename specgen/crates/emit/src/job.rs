@@ -58,6 +58,9 @@ impl<'a> Job<'a> {
 
     pub fn emit(&self) -> Result<Emitted> {
         let program: &Program = self.program;
+        if !program.group.is_empty() {
+            return Err(specgen_ir::error::Error::refused("`group` cannot be compiled yet"));
+        }
         let derives = Derives::parse(&self.options.derive)?;
         let types = Types::new(program);
         let contract = self.about.and_then(|about| about.contract);

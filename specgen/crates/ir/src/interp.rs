@@ -23,7 +23,7 @@ pub type Answer = Result<Vec<Vec<Value>>, TrapKind>;
 /// A request with DuckDB's answer, which the interpreter also gave.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Example {
-    /// A value for each input column.
+    /// A value for each input column, for one row after another.
     pub request: Vec<Value>,
     /// The rows are in the order that the program gives them, and each value is
     /// [`Value::same_answer`] as the program's.
@@ -89,7 +89,7 @@ impl<'a> Interpreter<'a> {
         self.arena.set_work_limit(steps);
     }
 
-    /// The rows for a request, which holds a value for each input column.
+    /// The rows for a request, which holds a value for each input column of each of its rows.
     pub fn run(&mut self, request: &[Value]) -> Result<Vec<Vec<Value>>, Failure> {
         self.turns = 0;
         work::begin(&self.arena);
@@ -157,6 +157,12 @@ impl<'a> Interpreter<'a> {
     fn inst(&mut self, Inst { results, op }: &Inst, request: &[Value]) -> Flow {
         Ok(Some(match op {
             Op::Input(column) => self.lanes(request[*column].clone(), results),
+            Op::Members => vec![position(request.len() / self.program.inputs.len())],
+            Op::Member { column, index } => {
+                let mut rows = request.chunks(self.program.inputs.len());
+                let row = usize::try_from(self.int(*index)).ok().and_then(|at| rows.nth(at));
+                self.lanes(row.unwrap_or(request)[*column].clone(), results)
+            }
             Op::Prim(prim, args) => self.prim(*prim, args, results),
             Op::Call { kernel, args, site } => {
                 call::begin(&mut self.arena);

@@ -47,6 +47,10 @@ pub struct Options {
     pub input: Option<String>,
     pub this: Option<String>,
     pub fit: Option<PathBuf>,
+    /// Input columns in which no two requests have the same values, as SQL lists them.
+    pub key: Option<String>,
+    /// The same, but the rows that share those values are one request.
+    pub group: Option<String>,
     /// The CLI's `--rows`, which supplies the columns when nothing else does.
     pub rows: Option<PathBuf>,
     /// The files of `check --expect`, which DuckDB may then open.

@@ -11,6 +11,9 @@ pub trait Context {
 
     fn inputs(&self) -> &[Column];
 
+    /// The inputs whose values the rows of one request share. Empty if a request is one row.
+    fn group(&self) -> &[usize];
+
     /// The names of the result's columns.
     fn outputs(&self) -> &[String];
 

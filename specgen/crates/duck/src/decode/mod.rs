@@ -126,7 +126,7 @@ pub fn query<'a>(
     Ok(Query {
         rows: root.take_rows(),
         nullable,
-        shape: root.shape,
+        shape: if context.group().is_empty() { root.shape } else { Shape::Many },
         runs_alone: decoder.runs_alone,
     })
 }

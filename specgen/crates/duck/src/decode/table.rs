@@ -5,8 +5,9 @@ use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Type;
+use specgen_ir::value::Value;
 use specgen_sql::plan::column_name;
-use specgen_sql::plan::{Binder, ExprId, Op, ROW_ID, Rows, Scan, StaticRows, Step};
+use specgen_sql::plan::{Binder, ExprId, MEMBERS, Op, ROW_ID, Rows, Scan, StaticRows, Step};
 
 use super::json::json_type;
 use super::{
@@ -35,6 +36,9 @@ impl<'a> Decoder<'_, 'a> {
         let context = self.context;
         let path = ["catalog", "schema", "table"].map(|part| text(&node["function_data"], part));
         let has_request = path[2] == context.request();
+        if has_request && !context.group().is_empty() {
+            return self.members(node);
+        }
         let binder = if has_request { Binder::REQUEST } else { self.planner.binder() };
         let positions = positions(node)?;
         let column = |&at: &usize| Term {
@@ -62,6 +66,25 @@ impl<'a> Decoder<'_, 'a> {
         let Known { name, span, origin } = context.table(path[2]);
         let scan = Scan { origin, ..Scan::new(binder, StaticRows { name, columns, sql }, span) };
         Ok(Relation { steps: vec![Step::Scan(Box::new(scan))], shape: Shape::Filter, ..row })
+    }
+
+    /// The request table, where a request is several rows.
+    fn members(&mut self, node: &Json) -> Result<Relation> {
+        let (binder, exprs) = (self.planner.binder(), &mut self.planner.exprs);
+        let [first, one] = [0, 1].map(|n| exprs.constant(&Type::BIGINT, Value::Int(n)));
+        let count = exprs.column(Binder::REQUEST, MEMBERS, &Type::BIGINT);
+        let position = exprs.column(binder, 0, &Type::BIGINT);
+        let column = |at: usize| match self.context.inputs().get(at) {
+            Some(input) => Term {
+                id: exprs.intern(Op::Member(at), vec![position], type_at(node, at), None),
+                is_nullable: input.nullable,
+            },
+            None => exprs.column(Binder::REQUEST, at, &Type::BIGINT).into(),
+        };
+        let columns = positions(node)?.into_iter().map(column).collect();
+        let last = self.planner.call("-", vec![count, one], Type::BIGINT);
+        let steps = vec![Step::Range { binder, first, last }];
+        Ok(Relation { steps, columns, shape: Shape::Many, has_request: true })
     }
 
     /// `unnest`, `range` or `generate_series` of an outer row's values.

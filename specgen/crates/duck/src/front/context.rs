@@ -17,6 +17,10 @@ impl Context for Prepared {
         &self.inputs
     }
 
+    fn group(&self) -> &[usize] {
+        &self.group
+    }
+
     fn outputs(&self) -> &[String] {
         &self.names
     }

@@ -8,6 +8,7 @@ mod fingerprint;
 mod fit;
 pub mod fitted;
 mod freeze;
+mod identity;
 mod infer;
 pub mod limits;
 mod numbered;
@@ -41,6 +42,7 @@ use specgen_sql::plan::Setting;
 pub use self::ddl::columns;
 use self::fingerprint::Hashed;
 use self::fitted::{Fitted, Fitting};
+pub use self::identity::listed;
 pub use self::numbered::numbered;
 use self::printed::Origins;
 use self::request::Request;
@@ -60,6 +62,10 @@ pub struct Prepared {
     /// The user's query, which spans point into.
     pub text: String,
     pub inputs: Vec<Column>,
+    /// The positions of the inputs that `key` names, in ascending order. Empty if it is not given.
+    pub key: Vec<usize>,
+    /// The same for `group`.
+    pub group: Vec<usize>,
     /// The names of the inputs that were inferred.
     pub inferred: Vec<String>,
     /// The request table's name in the database. It is empty, and has the inputs as its columns.
@@ -119,7 +125,8 @@ pub struct Frozen {
 impl Prepared {
     pub fn setting(&self, data: Storage) -> Setting {
         let (inputs, models) = (self.inputs.clone(), self.models.catalog.clone());
-        Setting { inputs, models, zone: self.zone.clone(), is_for_pack: data == Storage::Pack }
+        let (key, group, zone) = (self.key.clone(), self.group.clone(), self.zone.clone());
+        Setting { inputs, key, group, models, zone, is_for_pack: data == Storage::Pack }
     }
 
     /// Where a position of the plan, with its length, is in the user's text.
@@ -217,6 +224,8 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         fingerprint: fingerprint::fingerprint(text, &request.columns, options, &hashed),
         inferred: inferred.collect(),
         inputs: request.columns,
+        key: request.key,
+        group: request.group,
         this: this.to_owned(),
         rows: request.has_rows.then(|| request::ROWS.to_owned()),
         training: request.has_training.then(|| request::TRAINING.to_owned()),

@@ -8,6 +8,7 @@ use specgen_ir::types::Column;
 use specgen_ir::value::Value;
 
 use super::ddl;
+use super::identity::Named;
 use crate::db::Db;
 use crate::statics::{Data, Sources};
 
@@ -42,6 +43,12 @@ pub struct Request<'a> {
     pub name: &'a str,
     /// None until they are inferred, if no option gives them.
     pub columns: Vec<Column>,
+    /// The positions of the columns that `key` names. Empty if it is not given.
+    pub key: Vec<usize>,
+    /// The same for `group`.
+    pub group: Vec<usize>,
+    /// What the two options name.
+    named: [Named; 2],
     /// Whether there is a table [`ROWS`].
     pub has_rows: bool,
     /// Whether there is a table [`TRAINING`].
@@ -76,11 +83,25 @@ impl<'a> Request<'a> {
             db,
             name,
             columns,
+            key: Vec::new(),
+            group: Vec::new(),
+            named: [
+                Named::parse("key", options.key.as_deref())?,
+                Named::parse("group", options.group.as_deref())?,
+            ],
             has_rows,
             has_training: false,
             has_definitions: sources.has_definitions(),
             is_like_rows,
         })
+    }
+
+    /// Finds the columns of `key` and `group`, once the request's own are known.
+    pub fn identify(&mut self, are_inferred: bool) -> Result<()> {
+        let [key, group] = &self.named;
+        self.key = key.positions(&self.columns, are_inferred)?;
+        self.group = group.positions(&self.columns, are_inferred)?;
+        Ok(())
     }
 
     /// Loads the training rows. A column that requests lack, such as a label, is kept if the

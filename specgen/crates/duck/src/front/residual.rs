@@ -45,9 +45,11 @@ impl Residual {
         let scopes = Scopes::new(&written, request.name, &aggregates);
         refuse::check_statement(&scopes)?;
         volatile::check_tree(request, &scopes, source)?;
-        if request.columns.is_empty() {
+        let is_inferred = request.columns.is_empty();
+        if is_inferred {
             request.columns = infer::infer(db, &scopes)?;
         }
+        request.identify(is_inferred)?;
         let mut freezer = Freezer::new(db);
         let fitted = match stored {
             Some(stored) => {

@@ -15,6 +15,7 @@ impl Body<'_> {
         let cx = self.cx;
         match op {
             Op::Input(_) => None,
+            Op::Members | Op::Member { .. } => unreachable!("`group` is refused"),
             Op::Prim(prim, args) => self.prim(*prim, args, results),
             Op::Call { kernel, args, site } => self.call(kernel, args, site, results),
             Op::Model { .. } | Op::Put { .. } | Op::Scores(_) => {

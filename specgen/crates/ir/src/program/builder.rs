@@ -36,6 +36,8 @@ pub(super) enum Key {
     Prim(Prim, Vec<Var>, Vec<Ty>),
     Call(*const Kernel, Vec<Var>),
     Load(TableId, usize, Var),
+    Members,
+    Member(usize, Var),
     Find(Probe),
     Miss(TableId),
     Model(usize, Vec<Var>),
@@ -350,6 +352,19 @@ impl Builder {
 
     pub fn input(&mut self, column: usize, ty: &Type, nullable: bool) -> Lane {
         lane(&self.push(Op::Input(column), lane_types(nullable, Ty::of(ty))))
+    }
+
+    /// The number of the request's rows, as an `i64`.
+    pub fn members(&mut self) -> Var {
+        let count = self.shared(Key::Members, Op::Members, vec![Ty::I64])[0];
+        self.assume_range(count, 1, 1 << 48);
+        count
+    }
+
+    /// A column of the request's row at an `i64` index from 0.
+    pub fn member(&mut self, column: usize, index: Var, ty: &Type, nullable: bool) -> Lane {
+        let (key, op) = (Key::Member(column, index), Op::Member { column, index });
+        lane(&self.shared(key, op, lane_types(nullable, Ty::of(ty))))
     }
 
     /// Whether a row matches, and that row or else the miss row.

@@ -332,8 +332,8 @@ impl Builder {
             tables[table.0 as usize].columns = slots;
         }
         let body = Block { insts: std::mem::take(&mut self.scope().insts), exit };
-        let mut program =
-            Program { inputs, outputs, tables, models: self.models, vars: self.vars, body };
+        let (group, Self { models, vars, .. }) = (Vec::new(), self);
+        let mut program = Program { inputs, group, outputs, tables, models, vars, body };
         super::prune::prune(&mut program);
         program
     }

@@ -144,6 +144,8 @@ pub struct Failure {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
     pub inputs: Vec<Column>,
+    /// The inputs whose values the rows of one request share. If there are none, a request is one row.
+    pub group: Vec<usize>,
     pub outputs: Vec<Column>,
     pub tables: Vec<Table>,
     pub models: Vec<Arc<Model>>,
@@ -196,8 +198,16 @@ pub struct Inst {
 /// Where a result may be NULL, the results are its flag and then its value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Op {
-    /// A column of the request, with a flag if it is nullable.
+    /// A column of the request's first row, with a flag if it is nullable.
     Input(usize),
+    /// The number of the request's rows, an `i64` of at least 1. Only with [`Program::group`].
+    Members,
+    /// A column of the request's row at an `i64` index from 0, or of its first if it has no such
+    /// row. It has a flag if the column is nullable. Only with [`Program::group`].
+    Member {
+        column: usize,
+        index: Var,
+    },
     Prim(Prim, Vec<Var>),
     /// A function of the runtime, with a flag if the kernel is nullable.
     Call {
@@ -298,13 +308,17 @@ impl Op {
     /// The variables that it reads itself, apart from its blocks.
     pub fn operands(&self) -> Vec<Var> {
         match self {
-            Self::Input(_) | Self::Miss(_) | Self::Try(_) | Self::Scores(_) => Vec::new(),
+            Self::Input(_) | Self::Members | Self::Miss(_) | Self::Try(_) | Self::Scores(_) => {
+                Vec::new()
+            }
             Self::Prim(_, args)
             | Self::Call { args, .. }
             | Self::Model { args, .. }
             | Self::Put { args, .. } => args.clone(),
             Self::Find(probe) | Self::Prefetch(probe) => probe.operands(),
-            Self::Load { row: var, .. } | Self::If { condition: var, .. } => vec![*var],
+            Self::Load { row: var, .. }
+            | Self::Member { index: var, .. }
+            | Self::If { condition: var, .. } => vec![*var],
             Self::Store { valid, value, .. } => valid.iter().chain([value]).copied().collect(),
             Self::For(repeat) => {
                 let source = match &repeat.source {

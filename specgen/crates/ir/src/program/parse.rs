@@ -34,6 +34,7 @@ impl Program {
     pub fn parse(text: &str, models: &[Arc<Model>]) -> Result<Self> {
         let mut p = Parser { text, rest: text, vars: Vec::new() };
         let inputs = p.each("input", Parser::column)?;
+        let group = p.each("group", Parser::number)?;
         let outputs = p.each("output", Parser::column)?;
         let models = p.each("model", |p| {
             p.after("#")?.number::<usize>()?;
@@ -54,7 +55,7 @@ impl Program {
         if !p.rest.trim().is_empty() {
             return Err(p.expected("the end"));
         }
-        Ok(Self { inputs, outputs, tables, models, vars: p.vars, body })
+        Ok(Self { inputs, group, outputs, tables, models, vars: p.vars, body })
     }
 }
 
@@ -285,6 +286,8 @@ impl<'a> Parser<'a> {
     fn op(&mut self) -> Result<Op> {
         Ok(match self.take(is_word_char) {
             "input" => Op::Input(self.number()?),
+            "members" => Op::Members,
+            "member" => Op::Member { column: self.number()?, index: self.exactly::<1>()?[0] },
             "field" => Op::Prim(Prim::Field(self.number()?), self.args()?),
             "call" => self.call()?,
             "model" => Op::Model { model: self.after("#")?.number()?, args: self.args()? },

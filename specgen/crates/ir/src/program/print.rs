@@ -19,6 +19,7 @@ impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let printer = Printer { program: self, is_brief: f.alternate() };
         self.inputs.iter().try_for_each(|input| writeln!(f, "input {}", column(input)))?;
+        self.group.iter().try_for_each(|at| writeln!(f, "group {at}"))?;
         self.outputs.iter().try_for_each(|output| writeln!(f, "output {}", column(output)))?;
         for (at, model) in self.models.iter().enumerate() {
             writeln!(f, "model #{at} {}", quoted(&model.name))?;
@@ -152,6 +153,8 @@ impl Printer<'_> {
         let args = self.args(&inst.op.operands());
         match &inst.op {
             Op::Input(column) => write!(f, "input {column}"),
+            Op::Members => f.write_str("members"),
+            Op::Member { column, .. } => write!(f, "member {column}{args}"),
             Op::Prim(Prim::Field(at), _) => write!(f, "field {at}{args}"),
             Op::Prim(Prim::Compare(cmp), _) => write!(f, "{}{args}", word(cmp)),
             Op::Prim(prim, _) => write!(f, "{}{args}", word(prim)),

@@ -8,7 +8,7 @@ use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 use super::{Binding, Columns, Lowerer, servable};
 use crate::functions::{self, Arg, Call, Lambda};
 use crate::model;
-use crate::plan::{Binder, Expr, ExprId, FOUND, Op};
+use crate::plan::{Binder, Expr, ExprId, FOUND, MEMBERS, Op};
 
 /// A CASE with more arms is written flat, so that no backend recurses as deep as it is long.
 const MAX_NESTED_ARMS: usize = 12;
@@ -110,6 +110,14 @@ impl Lowerer<'_> {
         let (ty, args) = (&expr.ty, &expr.args[..]);
         servable(ty)?;
         Ok(match &expr.op {
+            Op::Column(Binder::REQUEST, MEMBERS) => b.members().into(),
+            Op::Member(column) => {
+                let (index, input) = (self.value(b, args[0])?, &self.setting.inputs[*column]);
+                let outer = std::mem::replace(&mut b.site.column, input.name.as_str().into());
+                let lane = b.member(*column, index.value, &input.ty, input.nullable);
+                b.site.column = outer;
+                lane
+            }
             Op::Column(binder, index) => self.column(b, *binder, *index, ty)?,
             Op::Slot { .. } => self.column(b, Binder::SLOTS, 0, ty)?,
             Op::Constant(value) => b.sql_constant(ty, value.clone()),

@@ -101,7 +101,7 @@ impl Survey<'_> {
 fn is_harmless(op: &Op) -> bool {
     match op {
         Op::Prim(Prim::Buffer | Prim::Push | Prim::Finish, _) => false,
-        Op::Prim(..) | Op::Load { .. } => true,
+        Op::Prim(..) | Op::Load { .. } | Op::Members | Op::Member { .. } => true,
         Op::Call { kernel, .. } => !kernel.signature().can_fail && !op.counts_steps(),
         Op::If { then, otherwise, .. } => [then, otherwise].iter().all(|arm| {
             matches!(arm.exit, Exit::Yield(_)) && arm.insts.iter().all(|inst| is_harmless(&inst.op))

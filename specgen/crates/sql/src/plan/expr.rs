@@ -30,9 +30,15 @@ pub const FOUND: usize = usize::MAX;
 /// A table's `rowid`.
 pub const ROW_ID: usize = usize::MAX - 1;
 
+/// The column of [`Binder::REQUEST`] that counts its rows, a BIGINT. Only with `group`.
+pub const MEMBERS: usize = usize::MAX - 2;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Column(Binder, usize),
+    /// An input of one of the request's rows. Its argument is that row's position from 0, a BIGINT
+    /// that is not NULL. Only with `group`.
+    Member(usize),
     Constant(Value),
     /// A value of the data that is the same for all requests: a column of one of the plan's `slots`.
     Slot {
@@ -106,6 +112,7 @@ impl Exprs {
             let mut reads: Vec<Binder> = operands().flat_map(|arg| arg.reads.clone()).collect();
             match op {
                 Op::Column(binder, _) => reads.push(*binder),
+                Op::Member(_) => reads.push(Binder::REQUEST),
                 Op::Lambda { binder, .. } => reads.retain(|other| other != binder),
                 _ => {}
             }
@@ -119,7 +126,7 @@ impl Exprs {
                     .chunks(2)
                     .any(|arm| self.nodes[arm[arm.len() - 1].0 as usize].has_null_literal),
                 Op::Coalesce => operands().next_back().is_some_and(|arg| arg.has_null_literal),
-                Op::Same | Op::IsNull => false,
+                Op::Same | Op::IsNull | Op::Member(_) => false,
                 _ => operands().any(|arg| arg.has_null_literal),
             };
             let has_slot = matches!(op, Op::Slot { .. }) || operands().any(|arg| arg.has_slot);

@@ -32,7 +32,7 @@ use std::sync::Arc;
 
 pub use access::Reader;
 pub use assumption::{Assumption, Conflict, repeats};
-pub use expr::{Binder, Expr, ExprId, Exprs, FOUND, Op, ROW_ID};
+pub use expr::{Binder, Expr, ExprId, Exprs, FOUND, MEMBERS, Op, ROW_ID};
 pub use facts::{Contents, Facts, MOST_ROWS, too_many_rows};
 use indexmap::IndexSet;
 pub use leeway::{Leeway, Slack};
@@ -58,6 +58,10 @@ use crate::model::Catalog;
 #[derive(Clone, Default)]
 pub struct Setting {
     pub inputs: Vec<Column>,
+    /// The positions of the inputs that `key` names, in ascending order. Empty if it is not given.
+    pub key: Vec<usize>,
+    /// The same for `group`.
+    pub group: Vec<usize>,
     pub models: Catalog,
     /// `None` stands for UTC.
     pub zone: Option<Arc<Zone>>,

@@ -12,7 +12,7 @@ use specgen_ir::value::Value;
 use specgen_runtime::__v1::hash::digest::md5_number;
 
 use super::{Aggregate, Binder, Condition, ExprId, Exprs, FOUND, Index, Key, Matches, Op, Origin};
-use super::{ROW_ID, Rows, Scan, SortKey, Step, Take};
+use super::{MEMBERS, ROW_ID, Rows, Scan, SortKey, Step, Take};
 use crate::functions::{BindData, Offsets};
 use crate::model::Embedded;
 
@@ -237,6 +237,9 @@ impl<'a> Printer<'a> {
             Op::Or => (String::new(), " OR ".into()),
             Op::Cast { is_try: false } => ("CAST".into(), ", ".into()),
             Op::Cast { is_try: true } => ("TRY_CAST".into(), ", ".into()),
+            Op::Member(at) => {
+                (format!("MEMBER[{}]", self.column(Binder::REQUEST, *at, ty)), ", ".into())
+            }
             Op::Not => ("NOT".into(), ", ".into()),
             Op::IsNull => ("IS_NULL".into(), ", ".into()),
             Op::In => ("IN".into(), ", ".into()),
@@ -264,6 +267,7 @@ impl<'a> Printer<'a> {
         let owner = self.binder(binder);
         match (at, self.columns.get(&binder).and_then(|names| names.get(at))) {
             (FOUND, _) => format!("FOUND({owner})"),
+            (MEMBERS, _) => format!("MEMBERS({owner})"),
             (ROW_ID, _) => format!("ROW_ID({owner})"),
             (_, Some(name)) if binder == Binder::REQUEST => format!("{owner}.{name}"),
             (_, Some(name)) => format!("{owner}.{name}::{ty}"),

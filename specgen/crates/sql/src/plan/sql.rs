@@ -89,7 +89,7 @@ impl Exprs {
                     (false, false) => return None,
                 }
             }
-            Op::Embedded(_) | Op::Lambda { .. } => return None,
+            Op::Member(_) | Op::Embedded(_) | Op::Lambda { .. } => return None,
         })
     }
 

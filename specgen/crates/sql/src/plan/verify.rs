@@ -20,7 +20,8 @@ use specgen_ir::Cmp;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Column, Type};
 
-use super::{Aggregate, Binder, ExprId, Exprs, FOUND, Matches, Op, ROW_ID, Rows, Scan, Step, Take};
+use super::{Aggregate, Binder, ExprId, Exprs, FOUND, MEMBERS, Matches, Op, ROW_ID};
+use super::{Rows, Scan, Step, Take};
 use crate::model::Embedded;
 
 /// `live` has the columns of steps that something reads, once the others may have lost their steps.
@@ -235,6 +236,10 @@ impl<'a> Verifier<'a> {
         ensure(is_typed(op, &args, ty), format_args!("{op:?} of {args:?} is given as {ty}"))?;
         match op {
             Op::Column(binder, at) => self.column(*binder, *at, ty),
+            Op::Member(at) => {
+                self.column(Binder::REQUEST, *at, ty)?;
+                self.node(expr.args[0], false)
+            }
             Op::Lambda { binder, params } => {
                 self.bind(*binder, Columns::Params(params.clone()))?;
                 self.node(expr.args[0], false)?;
@@ -251,6 +256,7 @@ impl<'a> Verifier<'a> {
         let given = match (&self.bound[&binder], at) {
             (Columns::Table(_) | Columns::Optional(_), FOUND) => Some(&Type::Boolean),
             (Columns::Table(_) | Columns::Request(_), ROW_ID) => Some(&Type::BIGINT),
+            (Columns::Request(_), MEMBERS) => Some(&Type::BIGINT),
             (Columns::Table(width), _) => {
                 (at < *width).then(|| *self.stored.entry((binder, at)).or_insert(ty))
             }
@@ -271,6 +277,7 @@ fn is_typed(op: &Op, args: &[Type], result: &Type) -> bool {
     match op {
         Op::Column(..) | Op::Constant(_) | Op::Slot { .. } => args.is_empty(),
         Op::Cast { .. } => args.len() == 1,
+        Op::Member(_) => args == [Type::BIGINT],
         Op::Compare(_) | Op::Same => {
             matches!(args, [a, b] if agree(a, b)) && *result == Type::Boolean
         }

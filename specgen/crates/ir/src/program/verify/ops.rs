@@ -33,6 +33,14 @@ impl Verifier<'_> {
             Op::Input(column) => {
                 return column_lanes(results, nth(&program.inputs, *column, "input")?);
             }
+            Op::Members | Op::Member { .. } if program.group.is_empty() => {
+                return Err(broken(Law::Reference, "a request is one row"));
+            }
+            Op::Members => vec![Ty::I64],
+            Op::Member { column, .. } => {
+                same_types(args, &[Ty::I64], "the indexes")?;
+                return column_lanes(results, nth(&program.inputs, *column, "input")?);
+            }
             Op::Prim(prim, vars) => {
                 self.prim_laws(*prim, vars, args)?;
                 let wanted = prim_results(*prim, args, results.last());
