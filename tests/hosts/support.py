@@ -1,6 +1,7 @@
 """Builds queries with the `specgen` on the PATH, and compares answers."""
 
 import importlib.util
+import json
 import math
 import os
 import subprocess
@@ -71,6 +72,15 @@ def build(folder, name, sql, columns, target):
         ".",
         cwd=folder,
     )
+
+
+def macro_arguments(macro):
+    """The options of what `rust_macro` gave, as the command takes them."""
+    pairs = (line.strip().removesuffix(",").split(" = ", 1) for line in macro.splitlines()[1:-1])
+    options = {key.replace("_", "-"): json.loads(text) for key, text in pairs}
+    file = options.pop("file")
+    lists = {key: it if isinstance(it, list) else [it] for key, it in options.items()}
+    return [file, *(f"--{key}={it}" for key, values in lists.items() for it in values)]
 
 
 def load(folder, name):

@@ -1,6 +1,5 @@
 """`models=` takes the estimators themselves, and serves what their `predict` gives."""
 
-import json
 import pickle
 
 import lightgbm
@@ -11,7 +10,7 @@ import xgboost
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
-from support import run
+from support import macro_arguments, run
 
 from specgen import SpecializedTransform
 
@@ -61,14 +60,11 @@ def test_what_is_saved_gives_them_in_python_and_in_rust(transform, models, tmp_p
     loaded = SpecializedTransform.load(tmp_path / "saved")
     assert_the_notebooks(loaded.transform(FRAME), models)
 
-    lines = loaded.rust_macro(tmp_path / "saved").splitlines()[1:-1]
-    pairs = (line.strip().removesuffix(",").split(" = ", 1) for line in lines)
-    options = {key: json.loads(text) for key, text in pairs}
-    file, scores = options.pop("file"), tmp_path / "scores.parquet"
-    flags = [f"--{key}={it}" for key, value in options.items() for it in np.atleast_1d(value)]
+    arguments = macro_arguments(loaded.rust_macro(tmp_path / "saved"))
+    scores = tmp_path / "scores.parquet"
     FRAME.to_parquet(tmp_path / "rows.parquet")
     rows = f"--rows={tmp_path / 'rows.parquet'}"
-    run("specgen", "run", file, *flags, rows, "--backend=interpreter", f"--out={scores}")
+    run("specgen", "run", *arguments, rows, "--backend=interpreter", f"--out={scores}")
     assert_the_notebooks(pd.read_parquet(scores), models)
 
 

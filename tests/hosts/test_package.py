@@ -19,7 +19,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
-from support import ROOT, WORKLOADS, assert_answer, hide_cargo, requests, run
+from support import ROOT, WORKLOADS, assert_answer, hide_cargo, macro_arguments, requests, run
 
 from specgen import BuildError, LoadError, SpecializedTransform
 
@@ -45,14 +45,9 @@ def edit_manifest(folder, **changes):
 
 def assert_rust_builds_the_same(transform, folder):
     """The macro's options are the command's, and the fingerprint is among them."""
-    lines = transform.rust_macro(folder).splitlines()[1:-1]
-    options = {
-        key.strip(): json.loads(text[:-1]) for key, text in (it.split(" = ", 1) for it in lines)
-    }
-    assert options["fingerprint"] == transform.module_.FINGERPRINT
-    file = options.pop("file")
-    flags = [f"--{key}={it}" for key, value in options.items() for it in np.atleast_1d(value)]
-    assert "pub fn run_one" in run("specgen", "emit", file, *flags)
+    arguments = macro_arguments(transform.rust_macro(folder))
+    assert f"--fingerprint={transform.module_.FINGERPRINT}" in arguments
+    assert "pub fn run_one" in run("specgen", "emit", *arguments)
 
 
 def test_a_frame_comes_back_as_its_own_kind(penguins):
@@ -86,6 +81,7 @@ def test_no_training_row_is_kept(tmp_path):
         transform.save(tmp_path / "saved")
         files = [it for it in (tmp_path / "saved").rglob("*") if it.is_file()]
         assert {it.name for it in files if it.parent.name != "module"} == {
+            "data.pack",
             "query.sql",
             "specgen.json",
             "train.fitted",

@@ -124,9 +124,9 @@ def test_only_the_owner_can_read_the_rows(tmp_path, monkeypatch, request):
     request.addfinalizer(lambda: os.umask(mask))
     seen, run = [], _compiler.run
 
-    def watched(arguments, folder, variables):
+    def watched(arguments, folder, *more):
         seen.append((folder, open_to_others(folder)))
-        return run(arguments, folder, variables)
+        return run(arguments, folder, *more)
 
     monkeypatch.setattr(_compiler, "run", watched)
     transform = SpecializedTransform.load(SAVED / "orders")

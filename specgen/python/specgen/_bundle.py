@@ -17,9 +17,11 @@ from ._uncompiled import Uncompiled
 
 PLATFORM = sysconfig.get_platform()
 FITTED = "train.fitted"
+PACK = "data.pack"
 
 # What names no zone was fitted at UTC, wherever it is used.
 _AT_UTC = {"TZ": "UTC"}
+_IN_A_PACK = {"data": "pack"}
 
 
 # Pickles call it by this name, with its fields in this order. The oldest have only four.
@@ -33,6 +35,10 @@ class Bundle:
     platform: str
     # Whether it was fitted on a pandas frame.
     is_pandas: bool = False
+    # If the module reads a pack, a digest of its source, which no value enters.
+    code: str = ""
+    # What that module reads. It is written with the module.
+    pack: bytes = b""
 
     @classmethod
     def fit(cls, options: dict[str, Any], sources: dict[str, bytes], is_pandas: bool) -> "Bundle":
@@ -40,38 +46,63 @@ class Bundle:
         rows = options.get("fit", FITTED)
         flags = [] if _is_fitted(rows) else [f"--out={FITTED}"]
         with _compiler.workspace(sources) as work:
-            described = _compiler.run(_arguments("describe", options, *flags), work, {})
+            described = _describe(options, [*flags, *["--pandas"] * is_pandas], work)
             if flags:
                 kept = {path: it for path, it in sources.items() if path.split("/")[0] != rows}
                 sources = kept | {FITTED: (work / FITTED).read_bytes()}
                 options = options | {"fit": FITTED}
-        options = options | {"fingerprint": json.loads(described)["fingerprint"]}
-        bundle = cls(options, sources, b"", "", is_pandas)
+        found = json.loads(described)
+        options = options | {"fingerprint": found["fingerprint"]}
+        bundle = cls(options, sources, b"", "", is_pandas, found["code"])
         vars(bundle)["_described"] = described
         return bundle
+
+    def reusing(self, earlier: "Bundle") -> "Bundle":
+        """With the module of an earlier fit, if that has one and it is the same. It needs no cargo."""
+        earlier = earlier._so_far
+        if not self.code or earlier.code != self.code or earlier._obstacle:
+            return self
+        return replace(self, library=earlier.library, platform=PLATFORM, pack=self._packed())
 
     @property
     def runner(self) -> ModuleType | Uncompiled:
         """What answers tables without cargo: the module if there is one that runs here."""
-        if "_usable" in vars(self) or not self._obstacle:
+        if not self._so_far._obstacle:
             return self.module
         return Uncompiled(self._described, self._transform)
 
     @cached_property
     def module(self) -> ModuleType:
-        return _module.load(self._usable.library)
+        if self._obstacle:
+            return self._usable.module
+        module = _module.load(self.library)
+        return _module.with_pack(module, self.pack) if self.code else module
+
+    @property
+    def _so_far(self) -> "Bundle":
+        """With the module that has been built for it, if any has."""
+        built: Bundle = vars(self).get("_usable", self)
+        return built
+
+    def _run(self, command: str, work: Path, *flags: str, given: bytes | memoryview = b"") -> bytes:
+        options = self.options | _IN_A_PACK if self.code else self.options
+        return _compiler.run(_arguments(command, options, *flags), work, _AT_UTC, given)
 
     @cached_property
     def _described(self) -> bytes:
         with self._advice("the transform cannot be run"), _compiler.workspace(self.sources) as work:
-            described = _compiler.run(_arguments("describe", self.options), work, _AT_UTC)
+            described = self._run("describe", work, *["--pandas"] * self.is_pandas)
             self._check(json.loads(described)["fingerprint"])
         return described
 
     def _transform(self, requests: memoryview) -> bytes:
-        arguments = _arguments("transform", self.options, *["--pandas"] * self.is_pandas)
         with _compiler.workspace(self.sources) as work:
-            return _compiler.run(arguments, work, _AT_UTC, requests)
+            return self._run("transform", work, *["--pandas"] * self.is_pandas, given=requests)
+
+    def _packed(self) -> bytes:
+        with _compiler.workspace(self.sources) as work:
+            self._run("pack", work, f"--out={PACK}")
+            return (work / PACK).read_bytes()
 
     @cached_property
     def _obstacle(self) -> str:
@@ -102,8 +133,12 @@ class Bundle:
     def _compiled(self) -> "Bundle":
         flags = [f"--target={'pandas' if self.is_pandas else 'python'}", f"--name={_module.NAME}"]
         with _compiler.workspace(self.sources) as work:
-            _compiler.run(_arguments("build", self.options, *flags, "--out=module"), work, _AT_UTC)
-            return replace(self, library=(work / _module.FILE).read_bytes(), platform=PLATFORM)
+            self._run("build", work, *flags, "--out=module")
+            built = replace(self, library=(work / _module.FILE).read_bytes(), platform=PLATFORM)
+        if not self.code:
+            return built
+        # What another release saved has that release's code and pack.
+        return replace(built, code=json.loads(self._described)["code"], pack=self._packed())
 
     def _check(self, found: str) -> None:
         if (saved := self.options.get("fingerprint", found)) != found:
@@ -141,7 +176,7 @@ class Bundle:
         if not self.platform and _compiler.has_cargo():
             with contextlib.suppress(BuildError):
                 _ = self._usable
-        return Bundle, astuple(vars(self).get("_usable", self))
+        return Bundle, astuple(self._so_far)
 
     def __deepcopy__(self, memo: object) -> "Bundle":
         return self
@@ -157,8 +192,9 @@ class Bundle:
             kept = self
         options = kept.pinned_options
         fields = {"options": options, "platform": kept.platform, "pandas": kept.is_pandas}
-        module = {_module.FILE: kept.library} if kept.library else {}
-        _folder.save(folder, fields, kept.sources | module)
+        made = {_module.FILE: kept.library, PACK: kept.pack}
+        files = kept.sources | {path: contents for path, contents in made.items() if contents}
+        _folder.save(folder, fields | {"code": kept.code}, files)
 
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
@@ -174,7 +210,17 @@ class Bundle:
                 # Another platform's is never run.
                 if platform == PLATFORM:
                     raise
-        return cls(manifest["options"], sources, library, platform, manifest.get("pandas") is True)
+        is_pandas, code = manifest.get("pandas") is True, manifest.get("code", "")
+        pack = sources.pop(PACK, b"")
+        return cls(manifest["options"], sources, library, platform, is_pandas, code, pack)
+
+
+def _describe(options: dict[str, Any], flags: list[str], work: Path) -> bytes:
+    """Unless `data` is given, it is a pack wherever one serves, so that a refit keeps the module."""
+    if "data" not in options:
+        with contextlib.suppress(Refusal):
+            return _compiler.run(_arguments("describe", options | _IN_A_PACK, *flags), work, {})
+    return _compiler.run(_arguments("describe", options, *flags), work, {})
 
 
 def _is_fitted(path: str) -> bool:

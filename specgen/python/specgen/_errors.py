@@ -38,4 +38,6 @@ def share_with(module: ModuleType) -> None:
     for name, shared in BY_NAME.items():
         own = getattr(module, name)
         own.__bases__ = (shared, *own.__bases__)
+    if own := vars(module).get("PackError"):
+        own.__bases__ = (Error, *own.__bases__)
     vars(module).update(BY_NAME, Error=Error)

@@ -29,3 +29,11 @@ def load(library: bytes) -> ModuleType:
         _errors.share_with(module)
         _loaded[key] = module
     return _loaded[key]
+
+
+def with_pack(module: ModuleType, pack: bytes) -> ModuleType:
+    """What the module would be if the pack's data were embedded."""
+    loaded, whole = module.load(pack), ModuleType(NAME)
+    own = {it: getattr(loaded, it) for it in ("infer", "infer_batch", "infer_arrow", "FINGERPRINT")}
+    vars(whole).update(vars(module) | own, __all__=[*module.__all__, *own])
+    return whole

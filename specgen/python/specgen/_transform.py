@@ -21,7 +21,7 @@ from ._uncompiled import Uncompiled
 StrPath = str | os.PathLike[str]
 
 # The options that are passed on as they are.
-_PLAIN = ("input", "output", "this", "shape", "time_zone")
+_PLAIN = ("input", "output", "this", "shape", "time_zone", "data")
 
 _NAN_IN_RUST = " // Fitted on pandas, where NaN is missing: pass Opt::NULL for it."
 
@@ -38,10 +38,13 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         this: Another name for `__THIS__`.
         shape: "map", "filter" or "many". A join that can match two rows needs "many".
         time_zone: The zone that training ran in, such as "Europe/Paris". UTC unless given.
+        data: "pack", with which a refit keeps the compiled module, or "embedded". Unless it is
+            given, the module reads a pack if the query allows, and `rust_macro` embeds.
     """
 
-    # For a pickle from before there was this argument.
+    # For a pickle from before there were these arguments.
     time_zone: str | None = None
+    data: str | None = None
 
     def __init__(
         self,
@@ -54,6 +57,7 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         this: str | None = None,
         shape: str | None = None,
         time_zone: str | None = None,
+        data: str | None = None,
     ) -> None:
         self.sql = sql
         self.statics = statics
@@ -63,6 +67,7 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         self.this = this
         self.shape = shape
         self.time_zone = time_zone
+        self.data = data
 
     def fit(self, frame: Any = None, y: Any = None) -> "SpecializedTransform":
         """Freezes the aggregates over `__THIS__` from a frame or a file, and checks the query.
@@ -77,14 +82,16 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
             sources.add_training(frame)
         plain = {name: str(it) for name in _PLAIN if (it := getattr(self, name)) is not None}
         is_pandas = is_frame_of("pandas", frame) or is_saved_from_pandas(frame)
-        self.bundle_ = Bundle.fit(sources.options | plain, sources.files, is_pandas)
+        bundle = Bundle.fit(sources.options | plain, sources.files, is_pandas)
+        earlier: Bundle | None = vars(self).get("bundle_")
+        self.bundle_ = bundle.reusing(earlier) if earlier else bundle
         return self
 
     @property
     def module_(self) -> ModuleType:
         """The compiled module, with its exceptions, `COLUMNS` and `FINGERPRINT`.
 
-        Its first use after `fit` compiles the query, which needs `cargo`.
+        Its first use compiles the query, which needs `cargo`. A refit on the same columns keeps it.
         """
         # The check takes longer than a request does.
         if "bundle_" not in vars(self):

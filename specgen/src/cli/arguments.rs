@@ -101,6 +101,8 @@ pub enum Command {
         query: QueryArgs,
         #[arg(long)]
         out: Option<PathBuf>,
+        #[arg(long)]
+        pandas: bool,
     },
     #[cfg(feature = "package")]
     #[command(hide = true)]

@@ -83,7 +83,9 @@ fn execute(command: Command) -> Result<Status> {
             build::build(query, target, name.as_deref(), &out, progress)
         }
         #[cfg(feature = "package")]
-        Command::Describe { query, out } => package::describe(query, out.as_deref()),
+        Command::Describe { query, out, pandas } => {
+            package::describe(query, out.as_deref(), pandas)
+        }
         #[cfg(feature = "package")]
         Command::Transform { query, pandas } => package::transform(query, pandas),
         Command::Bench { query, backend, json } => {

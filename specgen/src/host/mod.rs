@@ -53,11 +53,8 @@ pub fn build(session: &Session, target: Target, name: &str, folder: &Path) -> Re
     if folder.exists() && !folder.is_dir() {
         return Err(unwritable(folder, "it is not a folder"));
     }
-    let &Session { db, prepared, compiled, options } = session;
-    check::examples(db, prepared, compiled)?;
-    // A shell has no use for derives, and describes the columns itself.
-    let options = Options { derive: Vec::new(), arrow: false, ..options.clone() };
-    let shell = Shell { session, name, emitted: crate::emit(prepared, compiled, &options, &[])? };
+    check::examples(session.db, session.prepared, session.compiled)?;
+    let shell = Shell { session, name, emitted: emit(session)? };
     let products = match target {
         Target::C => c::build(&shell)?,
         Target::Python | Target::Pandas => python::build(&shell, target == Target::Pandas, folder)?,
@@ -71,6 +68,12 @@ pub fn build(session: &Session, target: Target, name: &str, folder: &Path) -> Re
         python::remove_other_wheels(folder, name, &written)?;
     }
     Ok(written)
+}
+
+/// A shell has no use for derives, and describes the columns itself.
+fn emit(&Session { prepared, compiled, options, .. }: &Session) -> Result<Emitted> {
+    let options = Options { derive: Vec::new(), arrow: false, ..options.clone() };
+    crate::emit(prepared, compiled, &options, &[])
 }
 
 /// A query to put a shell around.

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use specgen_emit::{Description, Record};
 use specgen_ir::error::Result;
+use specgen_ir::options::Shape;
 
 pub(super) use self::wheel::remove_others as remove_other_wheels;
 use super::{Glue, Product, Shell, shared_library};
@@ -33,21 +34,32 @@ pub(crate) fn describe(session: &Session, is_pandas: bool) -> Description {
     description
 }
 
+/// A digest of all the source of a module but its name. If two have the same, either does for both.
+#[cfg(feature = "package")]
+pub(crate) fn code(session: &Session, is_pandas: bool) -> Result<String> {
+    let items = items(&describe(session, is_pandas), "", session.compiled.shape);
+    Ok(crate::cache::key("code", &[&crate::cache::RUNTIME, &super::emit(session)?.source, &items]))
+}
+
+/// What makes a module of the generated items.
+fn items(description: &Description, name: &str, shape: Shape) -> String {
+    let records =
+        ["::specgen_runtime::__v1::arrow::record", "::specgen_runtime::__shell::python::record"];
+    let fingerprint = if description.has_pack { "" } else { "FINGERPRINT" };
+    format!(
+        "{}::specgen_runtime::__shell::python::module!(Hosted: {name:?} {:?} {fingerprint});\n",
+        description.to_source(&records),
+        shape.as_ref(),
+    )
+}
+
 /// `folder` may hold the wheels of earlier builds.
 pub(super) fn build(shell: &Shell, is_pandas: bool, folder: &Path) -> Result<Vec<Product>> {
     let (name, compiled) = (shell.name, shell.session.compiled);
     let description = describe(shell.session, is_pandas);
-    let records =
-        ["::specgen_runtime::__v1::arrow::record", "::specgen_runtime::__shell::python::record"];
-    let fingerprint = if description.has_pack { "" } else { "FINGERPRINT" };
-    let items = format!(
-        "{}::specgen_runtime::__shell::python::module!(Hosted: {name:?} {:?} {fingerprint});\n",
-        description.to_source(&records),
-        compiled.shape.as_ref(),
-    );
     let glue = Glue {
         feature: "python",
-        items: &items,
+        items: &items(&description, name, compiled.shape),
         crate_types: &["cdylib"],
         apple_flag: "-Wl,-undefined,dynamic_lookup",
     };
