@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from specgen import SpecializedTransform
+
 ROOT = Path(__file__).resolve().parents[2]
 WORKLOADS = ROOT / "tests/data/workloads"
 
@@ -42,6 +44,16 @@ def workload_arguments(name):
         f"--{key}={folder / path}" for key, path in paths.items() if (folder / path).exists()
     ]
     return [folder / "query.sql", f"--input={(folder / 'input.txt').read_text()}", *options]
+
+
+def fit_workload(name, **options):
+    folder = WORKLOADS / name
+    statics, models, train = (
+        it if (it := folder / part).exists() else None
+        for part in ["statics", "models", "train.parquet"]
+    )
+    options["input"] = (folder / "input.txt").read_text()
+    return SpecializedTransform(folder / "query.sql", statics, models, **options).fit(train)
 
 
 def build_workload(name, target, folder):

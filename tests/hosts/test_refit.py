@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import support
 from sklearn.base import clone
-from support import hide_cargo, run
+from support import WORKLOADS, fit_workload, hide_cargo, run
 
 import specgen
 from specgen import BuildError, LoadError, SpecializedTransform
@@ -132,6 +132,13 @@ def test_what_a_pack_cannot_serve_is_embedded(tmp_path):
     assert SpecializedTransform.load(tmp_path).infer({"s": "aab"}) == {"hit": True}
     transform.set_params(statics={"rules": {"pattern": ["^b"]}}).fit()
     assert transform.transform([{"s": "aab"}]).to_pylist() == [{"hit": False}]
+
+
+@pytest.mark.parametrize("name", sorted(it.name for it in WORKLOADS.iterdir() if it.is_dir()))
+def test_a_pack_is_chosen_unless_it_would_lose_a_kernel(name):
+    chosen, packed = (fit_workload(name, data=data).bundle_.code for data in [None, "pack"])
+    assert packed
+    assert chosen == ("" if name == "matvec" else packed)
 
 
 def test_a_large_static_is_read_and_checked_without_cargo(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from support import ROOT, WORKLOADS, assert_answer, hide_cargo, requests
+from support import ROOT, WORKLOADS, assert_answer, fit_workload, hide_cargo, requests
 
 import specgen
 from specgen import BuildError, SpecializedTransform
@@ -31,14 +31,7 @@ def no_cargo(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("name", sorted(it.name for it in WORKLOADS.iterdir() if it.is_dir()))
 def test_each_workload(name, no_cargo):
-    folder = WORKLOADS / name
-    statics, models, train = (
-        it if (it := folder / part).exists() else None
-        for part in ["statics", "models", "train.parquet"]
-    )
-    columns = (folder / "input.txt").read_text()
-    transform = SpecializedTransform(folder / "query.sql", statics, models, input=columns)
-    assert_answer(name, transform.fit(train).transform(requests(name)).to_pylist())
+    assert_answer(name, fit_workload(name).transform(requests(name)).to_pylist())
 
 
 def test_a_notebook(no_cargo, tmp_path):

@@ -21,7 +21,6 @@ PACK = "data.pack"
 
 # What names no zone was fitted at UTC, wherever it is used.
 _AT_UTC = {"TZ": "UTC"}
-_IN_A_PACK = {"data": "pack"}
 
 
 # Pickles call it by this name, with its fields in this order. The oldest have only four.
@@ -45,8 +44,9 @@ class Bundle:
         """Checks the query, and keeps what it freezes in place of the training rows."""
         rows = options.get("fit", FITTED)
         flags = [] if _is_fitted(rows) else [f"--out={FITTED}"]
+        more = ["--pandas"] * is_pandas + ["--prefer-pack"] * ("data" not in options)
         with _compiler.workspace(sources) as work:
-            described = _describe(options, [*flags, *["--pandas"] * is_pandas], work)
+            described = _compiler.run(_arguments("describe", options, *flags, *more), work, {})
             if flags:
                 kept = {path: it for path, it in sources.items() if path.split("/")[0] != rows}
                 sources = kept | {FITTED: (work / FITTED).read_bytes()}
@@ -85,7 +85,7 @@ class Bundle:
         return built
 
     def _run(self, command: str, work: Path, *flags: str, given: bytes | memoryview = b"") -> bytes:
-        options = self.options | _IN_A_PACK if self.code else self.options
+        options = self.options | {"data": "pack"} if self.code else self.options
         return _compiler.run(_arguments(command, options, *flags), work, _AT_UTC, given)
 
     @cached_property
@@ -213,14 +213,6 @@ class Bundle:
         is_pandas, code = manifest.get("pandas") is True, manifest.get("code", "")
         pack = sources.pop(PACK, b"")
         return cls(manifest["options"], sources, library, platform, is_pandas, code, pack)
-
-
-def _describe(options: dict[str, Any], flags: list[str], work: Path) -> bytes:
-    """Unless `data` is given, it is a pack wherever one serves, so that a refit keeps the module."""
-    if "data" not in options:
-        with contextlib.suppress(Refusal):
-            return _compiler.run(_arguments("describe", options | _IN_A_PACK, *flags), work, {})
-    return _compiler.run(_arguments("describe", options, *flags), work, {})
 
 
 def _is_fitted(path: str) -> bool:

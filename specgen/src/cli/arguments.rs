@@ -103,6 +103,8 @@ pub enum Command {
         out: Option<PathBuf>,
         #[arg(long)]
         pandas: bool,
+        #[arg(long)]
+        prefer_pack: bool,
     },
     #[cfg(feature = "package")]
     #[command(hide = true)]

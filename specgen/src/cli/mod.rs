@@ -83,8 +83,8 @@ fn execute(command: Command) -> Result<Status> {
             build::build(query, target, name.as_deref(), &out, progress)
         }
         #[cfg(feature = "package")]
-        Command::Describe { query, out, pandas } => {
-            package::describe(query, out.as_deref(), pandas)
+        Command::Describe { query, out, pandas, prefer_pack } => {
+            package::describe(query, out.as_deref(), pandas, prefer_pack)
         }
         #[cfg(feature = "package")]
         Command::Transform { query, pandas } => package::transform(query, pandas),

@@ -105,6 +105,12 @@ impl std::ops::Index<ExprId> for Exprs {
 }
 
 impl Exprs {
+    /// Whether a static table became a kernel's weights, which takes knowing its values.
+    pub fn has_table_kernel(&self) -> bool {
+        let mut ops = self.nodes.iter().map(|node| &node.op);
+        ops.any(|op| matches!(op, Op::Embedded(Embedded::Product(_) | Embedded::Candidates(_))))
+    }
+
     /// The node as it is, with nothing folded.
     pub fn intern(&mut self, op: Op, args: Vec<ExprId>, ty: Type, span: Option<Span>) -> ExprId {
         *self.ids.entry((op, args, ty)).or_insert_with_key(|(op, args, ty)| {
