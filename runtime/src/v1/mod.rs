@@ -27,6 +27,7 @@ pub mod pack;
 pub mod table;
 pub mod text;
 pub mod time;
+pub mod window;
 pub mod work;
 
 pub use self::work::Work;

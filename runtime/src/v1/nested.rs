@@ -56,6 +56,15 @@ impl<'a, T: Copy> ListBuffer<'a, T> {
         self.values.try_push(value)
     }
 
+    /// The value at `index` so far, in a list that is given no NULL.
+    #[inline(always)]
+    pub fn peek(&mut self, index: i64) -> T
+    where
+        T: Field,
+    {
+        self.values.as_mut_slice().get(index as usize).copied().unwrap_or(T::PLACEHOLDER)
+    }
+
     #[inline]
     fn catch_up(&mut self) {
         (self.validity.len()..self.values.len()).for_each(|_| self.validity.push(true));

@@ -2,7 +2,7 @@
 
 use core::cmp::Ordering;
 
-use super::{Arena, Bytes, Date, Decimal, Full, Interval, List, Opt, Str, Time, Timestamp, Uuid};
+use super::{Bytes, Date, Decimal, Interval, List, Opt, Str, Time, Timestamp, Uuid};
 
 /// A total order that agrees with DuckDB's `ORDER BY`, with NULL last.
 pub trait SqlOrd {
@@ -19,6 +19,12 @@ pub trait SqlOrd {
     #[inline]
     fn sql_lt(&self, other: &Self) -> bool {
         self.sql_cmp(other).is_lt()
+    }
+
+    /// A number that is no greater for a smaller value, and whether only equal values have it.
+    #[inline]
+    fn sql_code(&self) -> (u64, bool) {
+        (0, false)
     }
 }
 
@@ -58,41 +64,24 @@ pub fn ge<T: SqlOrd>(a: T, b: T) -> bool {
     !a.sql_lt(&b)
 }
 
-/// The list of 0 up to `count`.
-pub fn positions(arena: &Arena, count: i64) -> Result<List<'_, i64>, Full> {
-    let positions = arena.filled(usize::try_from(count).unwrap_or(0), 0)?;
-    positions.iter_mut().zip(0..).for_each(|(slot, position)| *slot = position);
-    Ok(List::from(&*positions))
+#[inline(always)]
+fn integer_code(value: i128) -> (u64, bool) {
+    let near = value.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
+    (near as u64 ^ 1 << 63, near != i64::MIN && near != i64::MAX)
 }
 
-/// `positions` in the order of the keys that they point at. Ties keep their order.
-pub fn sort<'a, T: SqlOrd + Copy>(
-    arena: &'a Arena,
-    keys: List<'_, T>,
-    positions: List<'_, i64>,
-    is_descending: bool,
-    nulls_first: bool,
-) -> Result<List<'a, i64>, Full> {
-    let position = |rank: i64| positions.get(rank as usize).unwrap_or(0);
-    let key = |rank: i64| keys.get(position(rank) as usize);
-    let ranks = arena.filled(positions.len(), 0)?;
-    ranks.iter_mut().zip(0..).for_each(|(slot, rank)| *slot = rank);
-    // The stable sort of the standard library allocates.
-    ranks.sort_unstable_by(|&a, &b| {
-        let order = match (key(a), key(b)) {
-            (Some(x), Some(y)) if is_descending => y.sql_cmp(&x),
-            (Some(x), Some(y)) => x.sql_cmp(&y),
-            (x, y) if nulls_first => x.is_some().cmp(&y.is_some()),
-            (x, y) => x.is_none().cmp(&y.is_none()),
-        };
-        order.then(a.cmp(&b))
-    });
-    ranks.iter_mut().for_each(|rank| *rank = position(*rank));
-    Ok(List::from(&*ranks))
+/// The first seven bytes, and the length as far as it tells more.
+#[inline(always)]
+fn bytes_code(bytes: &[u8]) -> (u64, bool) {
+    if let Some(&first) = bytes.first_chunk() {
+        return (u64::from_be_bytes(first) & !0xff | 8, false);
+    }
+    let shifted = bytes.iter().enumerate().map(|(at, &byte)| u64::from(byte) << (56 - 8 * at));
+    (shifted.fold(bytes.len() as u64, |code, byte| code | byte), true)
 }
 
 macro_rules! as_in_rust {
-    ($([$($generics:tt)*] $ty:ty),+) => {
+    ($value:ident => $code:expr; $([$($generics:tt)*] $ty:ty),+) => {
         $(impl<$($generics)*> SqlOrd for $ty {
             #[inline]
             fn sql_cmp(&self, other: &Self) -> Ordering {
@@ -103,13 +92,26 @@ macro_rules! as_in_rust {
             fn sql_eq(&self, other: &Self) -> bool {
                 self == other
             }
+
+            #[inline]
+            fn sql_code(&self) -> (u64, bool) {
+                let $value = self;
+                $code
+            }
         })+
     };
 }
 
-as_in_rust!([] bool, [] i8, [] i16, [] i32, [] i64, [] i128, [] u8, [] u16, [] u32, [] u64);
-as_in_rust!([] u128, [] str, [] Str<'_>, [] Bytes<'_>, [] Date, [] Time, [] Uuid);
-as_in_rust!([const P: u8, const S: u8] Decimal<P, S>, [const D: u8] Timestamp<D>);
+as_in_rust!(it => (i64::from(*it) as u64 ^ 1 << 63, true); [] bool, [] i8, [] i16, [] i32, [] i64);
+as_in_rust!(it => (u64::from(*it), true); [] u8, [] u16, [] u32, [] u64);
+as_in_rust!(it => integer_code(*it); [] i128);
+as_in_rust!(it => integer_code(it.unscaled()); [const P: u8, const S: u8] Decimal<P, S>);
+as_in_rust!(it => it.days().sql_code(); [] Date);
+as_in_rust!(it => it.micros().sql_code(); [] Time);
+as_in_rust!(it => it.ticks().sql_code(); [const D: u8] Timestamp<D>);
+as_in_rust!(it => bytes_code(it.as_bytes()); [] str, [] Bytes<'_>);
+as_in_rust!(it => it.as_str().sql_code(); [] Str<'_>);
+as_in_rust!(_it => (0, false); [] u128, [] Uuid);
 
 macro_rules! floats {
     ($($ty:ty),+) => {
@@ -128,6 +130,14 @@ macro_rules! floats {
             fn sql_lt(&self, other: &Self) -> bool {
                 // One comparison is left where either is a constant.
                 !self.ge(other) & !self.is_nan()
+            }
+
+            #[inline]
+            fn sql_code(&self) -> (u64, bool) {
+                // The sum makes the two zeros one.
+                let bits = (f64::from(*self) + 0.0).to_bits();
+                let code = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+                (if self.is_nan() { u64::MAX - 1 } else { code }, true)
             }
         })+
     };

@@ -78,7 +78,7 @@ pub fn between(low: f64, high: f64, share: f64) -> f64 {
     low.mul_add(1.0 - share, high * share)
 }
 
-fn from_low(low: f64, high: f64, share: f64) -> f64 {
+pub(crate) fn from_low(low: f64, high: f64, share: f64) -> f64 {
     (high - low).mul_add(share, low)
 }
 

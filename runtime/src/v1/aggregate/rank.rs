@@ -30,6 +30,15 @@ pub fn mode<T: Copy + SqlOrd>(arena: &Arena, values: List<'_, T>) -> Result<Opti
     Ok(runs.max_by_key(|run| (run.len(), -run[0])).map(|run| run[0]))
 }
 
+/// `entropy`, in bits.
+pub fn entropy<T: Copy + SqlOrd>(arena: &Arena, values: List<'_, T>) -> Result<f64, Full> {
+    let ((order, _), (values, _)) = (ranked(arena, values)?.parts(), values.parts());
+    let runs = order.chunk_by(|&a, &b| values[a as usize].sql_eq(&values[b as usize]));
+    let all = order.len() as f64;
+    let term = |count: f64| count / all * crate::__v1::maths::log2(all / count);
+    Ok(runs.fold(0.0, |sum, run| sum + term(run.len() as f64)))
+}
+
 /// The positions of the `count` least or greatest values, best first.
 ///
 /// Among equal values DuckDB's choice is that of a binary heap which sinks a hole to a leaf

@@ -204,6 +204,10 @@ impl<'a> Interpreter<'a> {
                 let item = self.nullable(Some(args[1]), args[2]);
                 self.buffers.entry(args[0]).or_default().push(item);
             }
+            Prim::Peek => {
+                let item = self.buffers[&args[0]].get(self.int(args[1]) as usize).cloned();
+                return self.lanes(item.unwrap_or(Value::Null), results);
+            }
             Prim::Finish => {
                 return vec![Value::List(self.buffers.remove(&args[0]).expect("verified").into())];
             }

@@ -63,7 +63,7 @@ impl<'a> Taint<'a> {
     fn own(&self, op: &Op, results: &[Var]) -> f64 {
         let is_inexact = match op {
             Op::Call { kernel, .. } => match kernel.path {
-                ["maths", ..] => return DOUBLE,
+                ["maths", ..] | [_, "entropy"] => return DOUBLE,
                 ["model", .., step] => !EXACT_STEPS.contains(step),
                 _ => false,
             },

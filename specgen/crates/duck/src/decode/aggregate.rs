@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-use specgen_ir::Cmp;
 use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
-use specgen_ir::types::Type;
-use specgen_ir::value::Value;
-use specgen_sql::plan::{Aggregate, Binder, ExprId, Grouping, Op, ROW_ID, Rows, Step, repeater};
+use specgen_sql::plan::{Aggregate, Binder, ExprId, Grouping, Op, ROW_ID, Rows, repeater};
 
 use super::data::bind_data;
 use super::json::json_type;
+use super::window::limited;
 use super::{
     Decoder, Relation, Term, across_requests, function_name, items, number, text, unknown,
     unsupported,
@@ -30,7 +28,7 @@ impl<'a> Decoder<'_, 'a> {
         is_of_joined_rows: bool,
         clause: &str,
     ) -> Result<()> {
-        if !input.has_request {
+        if !self.is_across(input) {
             return Ok(());
         }
         let exprs = &self.planner.exprs;
@@ -42,12 +40,18 @@ impl<'a> Decoder<'_, 'a> {
             || (is_of_joined_rows && repeater(&input.steps).is_some());
         if !has_input || !is_expanded {
             return Err(across_requests(clause).at(span).help(match clause {
-                "ORDER BY" => "rows come in request order; to sort one request's own rows, start with an input that no two requests share",
-                _ => "to aggregate one request's own rows, put among the keys an input that no two requests share",
+                "ORDER BY" => "rows come in request order; to sort one request's own rows, give its id as the `key` option, or as `group` if a request is several rows",
+                _ => "to aggregate one request's own rows, group by its id, and give that as the `key` option, or as `group` if a request is several rows",
             }));
         }
         self.runs_alone = true;
         Ok(())
+    }
+
+    /// The shape of one row for each value of `keys`.
+    pub(super) fn shape_of_groups(&self, input: &Relation, keys: &[ExprId]) -> Shape {
+        let is_one = input.has_request && self.owners.is_some() && self.are_steady(input, keys);
+        if is_one { input.shape.min(Shape::Filter) } else { Shape::Many }
     }
 
     fn is_joined(&self, id: ExprId) -> bool {
@@ -72,7 +76,7 @@ impl<'a> Decoder<'_, 'a> {
             || !inputs().any(|id| self.planner.exprs.is_of(id, Binder::REQUEST));
         self.stay_within_request(&input, &ids, is_of_joined_rows, clause)
             .map_err(|error| error.at(span.clone()))?;
-        if input.has_request {
+        if self.is_across(&input) {
             let inputs = ids.iter().filter_map(|&key| match self.planner.exprs[key].op {
                 Op::Column(Binder::REQUEST, at) if at != ROW_ID => Some(at),
                 _ => None,
@@ -84,8 +88,10 @@ impl<'a> Decoder<'_, 'a> {
 
         // DuckDB's own keys for a subquery's outer row are no part of the text.
         let is_outer = |key: &ExprId| self.outer.iter().flatten().any(|outer| outer.id == *key);
-        let shape =
-            if ids.iter().all(is_outer) && !input.has_request { Shape::Map } else { Shape::Many };
+        let shape = match input.has_request {
+            false if ids.iter().all(is_outer) => Shape::Map,
+            _ => self.shape_of_groups(&input, &ids),
+        };
         input.columns = keys;
         let rows = self.planner.group(input.take_rows(), aggregates);
         Ok(input.with(rows, shape))
@@ -115,11 +121,13 @@ impl<'a> Decoder<'_, 'a> {
 
     pub(super) fn distinct(&mut self, node: &'a Json) -> Result<Relation> {
         let mut input = self.input(node)?;
-        if input.has_request {
+        if self.is_across(&input) {
             return Err(across_requests("DISTINCT"));
         }
         let keys = self.ids(items(node, "distinct_targets"), &input.columns)?;
         let order = self.order(items(&node["order_by"], "orders"), &input.columns)?;
+        let shape =
+            if input.has_request { self.shape_of_groups(&input, &keys) } else { input.shape };
         let Rows { steps, columns } = input.take_rows();
         let others: Vec<ExprId> = columns.iter().copied().filter(|id| !keys.contains(id)).collect();
         let first = |&id: &ExprId| {
@@ -131,7 +139,6 @@ impl<'a> Decoder<'_, 'a> {
         let grouped = [keys, others].concat();
         let find = |id| grouped.iter().position(|other| other == id).map(|at| rows.columns[at]);
         rows.columns = columns.iter().filter_map(find).collect();
-        let shape = input.shape;
         Ok(input.with(rows, shape))
     }
 
@@ -142,7 +149,7 @@ impl<'a> Decoder<'_, 'a> {
         let is_of_joined_rows = order.iter().any(|key| self.is_joined(key.key));
         self.stay_within_request(&input, &[first], is_of_joined_rows, "ORDER BY")?;
         input.columns = super::project(&input.columns, node, "projections")?;
-        let shape = if input.has_request { Shape::Many } else { input.shape };
+        let shape = if self.is_across(&input) { Shape::Many } else { input.shape };
         let mut rows = input.take_rows();
         if !self.planner.is_sorted(&rows, &order) {
             rows = self.planner.sort(rows, order, 0, None);
@@ -153,7 +160,7 @@ impl<'a> Decoder<'_, 'a> {
 
     pub(super) fn limit(&mut self, node: &'a Json) -> Result<Relation> {
         let mut input = self.input(node)?;
-        if input.has_request {
+        if self.is_across(&input) {
             return Err(across_requests("LIMIT"));
         }
         let bound = |field: &str| match text(&node[field], "type") {
@@ -169,60 +176,4 @@ impl<'a> Decoder<'_, 'a> {
         let shape = limited(input.shape, limit);
         Ok(input.with(rows, shape))
     }
-
-    /// `row_number()`, which is also how a correlated LIMIT comes: under a `filter` on it.
-    pub(super) fn window(&mut self, node: &'a Json, filter: Option<&Json>) -> Result<Relation> {
-        let mut input = self.input(node)?;
-        let [call] = items(node, "expressions") else {
-            return Err(unsupported("more than one window function"));
-        };
-        let span = self.span(call);
-        // DuckDB numbers the outer rows of some subqueries, and we take those one at a time.
-        let is_index = matches!(text(call, "alias"), "delim_index" | "limit_rownum");
-        if is_index && span.is_none() && items(call, "partitions").is_empty() {
-            input.columns.push(self.planner.exprs.constant(&Type::BIGINT, Value::Int(1)).into());
-            return Ok(input);
-        }
-        if input.has_request {
-            return Err(across_requests("a window function").at(span));
-        }
-        let inner: Vec<Binder> = input.steps.iter().filter_map(Step::binder).collect();
-        let partitions = self.ids(items(call, "partitions"), &input.columns)?;
-        if text(call, "type") != "WINDOW_ROW_NUMBER"
-            || !items(call, "arg_orders").is_empty()
-            || !partitions.iter().all(|&key| self.planner.exprs.is_free_of(key, &inner))
-        {
-            return Err(unsupported("this window function").at(span));
-        }
-        let order = self.order(items(call, "orders"), &input.columns)?;
-        let limit =
-            filter.map(|filter| self.greatest_number(filter, &input)).transpose()?.flatten();
-        let rows = self.planner.sort(input.take_rows(), order, 0, limit);
-        let shape = limited(input.shape, limit);
-        Ok(input.with(rows, shape))
-    }
-
-    /// The greatest row number that a filter lets through.
-    fn greatest_number(&mut self, filter: &Json, input: &Relation) -> Result<Option<i64>> {
-        let binder = self.planner.binder();
-        let number = self.planner.exprs.column(binder, 0, &Type::BIGINT);
-        let columns = [&input.columns[..], &[number.into()]].concat();
-        let tests = self.ids(items(filter, "expressions"), &columns)?;
-        let exprs = &self.planner.exprs;
-        let bounds = tests.into_iter().flat_map(|test| exprs.conjuncts(test)).filter_map(|test| {
-            let (key, cmp) =
-                self.planner.comparison(test, binder).filter(|(key, _)| key.stored == number)?;
-            let bound = i64::try_from(exprs.value_of(key.probe)?.as_int()?).ok()?;
-            match cmp {
-                Cmp::Eq | Cmp::Ge => Some(bound.max(0)),
-                Cmp::Gt => Some(bound.max(1) - 1),
-                _ => None,
-            }
-        });
-        Ok(bounds.min())
-    }
-}
-
-fn limited(shape: Shape, limit: Option<i64>) -> Shape {
-    if limit.is_some_and(|limit| limit <= 1) { Shape::Filter } else { shape.max(Shape::Filter) }
 }

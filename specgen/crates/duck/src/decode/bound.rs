@@ -1,5 +1,6 @@
 //! A bound plan, and what may be asked of it without decoding it.
 
+use std::collections::HashMap;
 use std::iter::from_fn;
 
 use serde_json::Value as Json;
@@ -36,6 +37,15 @@ impl BoundPlan {
     /// The stored tables that it reads.
     pub fn tables(&self) -> impl Iterator<Item = &str> {
         self.operators().filter_map(|operator| operator["function_data"]["table"].as_str())
+    }
+
+    /// How often each CTE is read.
+    pub(super) fn cte_uses(&self) -> HashMap<u64, usize> {
+        let mut uses = HashMap::new();
+        for index in self.operators().filter_map(|operator| operator.get("cte_index")?.as_u64()) {
+            *uses.entry(index).or_default() += 1;
+        }
+        uses
     }
 
     /// DuckDB's name for each operator, such as `ASOF_JOIN`.

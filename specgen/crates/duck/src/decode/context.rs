@@ -14,6 +14,12 @@ pub trait Context {
     /// The inputs whose values the rows of one request share. Empty if a request is one row.
     fn group(&self) -> &[usize];
 
+    /// The same for `key`.
+    fn key(&self) -> &[usize];
+
+    /// Where the text calls a window function. A plan does not say.
+    fn window(&self, name: &str, partitions: usize) -> Option<Span>;
+
     /// The names of the result's columns.
     fn outputs(&self) -> &[String];
 

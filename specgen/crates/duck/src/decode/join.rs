@@ -6,7 +6,9 @@ use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_sql::plan::{Condition, ExprId, Op, Origin, Rows, SortKey, Step, Take};
+use specgen_sql::plan::{
+    Condition, ExprId, Function, Op, Origin, Rows, SortKey, Step, Take, Window,
+};
 
 use super::expr::comparison;
 use super::{ACROSS, Decoder, Relation, Term, child, items, project, text, unknown, unsupported};
@@ -29,11 +31,11 @@ fn nullable(rows: &Rows) -> Vec<Term> {
 impl<'a> Decoder<'_, 'a> {
     pub(super) fn join(&mut self, node: &'a Json) -> Result<Relation> {
         let mut left = self.input(node)?;
-        let (mut right, on) = self.right_side(node, &left)?;
         let kind = node["join_type"].as_str().unwrap_or("INNER");
+        let (mut right, on) = self.right_side(node, &mut left, kind == "RIGHT")?;
         let is_asof = text(node, "type") == "LOGICAL_ASOF_JOIN";
         let span = on.iter().find_map(|on| self.planner.exprs[on.condition.test].span.clone());
-        if left.has_request && right.has_request {
+        if self.is_across(&left) && right.has_request {
             return Err(Error::refused(
                 "the query reads the request table twice, so its answer would depend on the batch",
             )
@@ -45,9 +47,9 @@ impl<'a> Decoder<'_, 'a> {
             "RIGHT" => (right.has_request, left.has_request),
             _ => (left.has_request, right.has_request),
         };
-        if (inner_has_request && (kind != "INNER" || is_asof))
-            || (kind == "FULL" && outer_has_request)
-        {
+        let keeps_unmatched = (inner_has_request && (kind != "INNER" || is_asof))
+            || (kind == "FULL" && outer_has_request);
+        if keeps_unmatched && self.owners.is_none() {
             return Err(Error::refused("this join or subquery tells which static rows no request matches, so its answer would depend on the batch")
                 .at(span)
                 .help("if those rows are not wanted, start from the request table, with an inner or a LEFT JOIN"));
@@ -81,7 +83,9 @@ impl<'a> Decoder<'_, 'a> {
                 };
                 columns.extend(right.columns.iter().map(is_subquery));
                 let shape = left.shape.max(right.shape).max(drops);
-                let (mut steps, later) = match right.has_request {
+                let is_lateral = text(node, "type") == "LOGICAL_DELIM_JOIN";
+                let (mut steps, later) = match right.has_request && !left.has_request && !is_lateral
+                {
                     true => (right.steps, left.steps),
                     false => (left.steps, right.steps),
                 };
@@ -141,7 +145,7 @@ impl<'a> Decoder<'_, 'a> {
     /// The rows that a FULL JOIN adds to a LEFT JOIN's.
     fn unmatched_right(&mut self, node: &'a Json) -> Result<Rows> {
         let mut left = self.input(node)?;
-        let (mut right, on) = self.right_side(node, &left)?;
+        let (mut right, on) = self.right_side(node, &mut left, true)?;
         left.steps.extend(filters(&on));
         let found = self.exists(&mut right.steps, left.steps);
         right.steps.push(Step::filter(self.planner.test(Op::Not, &[found])));
@@ -153,7 +157,13 @@ impl<'a> Decoder<'_, 'a> {
         Ok(Rows { steps: right.steps, columns: columns.iter().map(|term| term.id).collect() })
     }
 
-    fn right_side(&mut self, node: &'a Json, left: &Relation) -> Result<(Relation, Vec<On>)> {
+    /// The right side is to be run for each row of the left, unless `is_outer`.
+    fn right_side(
+        &mut self,
+        node: &'a Json,
+        left: &mut Relation,
+        is_outer: bool,
+    ) -> Result<(Relation, Vec<On>)> {
         if node["delim_flipped"] == true {
             return Err(unknown("a correlated subquery"));
         }
@@ -162,7 +172,23 @@ impl<'a> Decoder<'_, 'a> {
             let outer = self.terms(items(node, "duplicate_eliminated_columns"), &left.columns)?;
             self.outer.push(outer);
         }
-        let right = self.relation(child(node, 1)?)?;
+        let mut right = self.relation(child(node, 1)?)?;
+        if self.owners.is_some() && left.has_request | !self.outer.is_empty() {
+            // An IN also looks for NULLs, among the rows that are not equal.
+            let kinds = ["COMPARE_NOT_DISTINCT_FROM", "COMPARE_EQUAL"];
+            let kinds = &kinds[..if node["join_type"] == "MARK" { 1 } else { 2 }];
+            let mut pairs = Vec::new();
+            for on in items(node, "conditions")
+                .iter()
+                .filter(|on| kinds.contains(&text(on, "comparison")))
+            {
+                let a = self.term(&on["left"], &left.columns)?.id;
+                let b = self.term(&on["right"], &right.columns)?.id;
+                pairs.push(if is_outer { [b, a] } else { [a, b] });
+            }
+            let (outer, inner) = if is_outer { (&right, &mut *left) } else { (&*left, &mut right) };
+            self.prepare_inner(&outer.steps, inner, &pairs);
+        }
         self.outer.truncate(depth);
 
         let both = [&left.columns[..], &right.columns[..]].concat();
@@ -253,7 +279,7 @@ impl<'a> Decoder<'_, 'a> {
         // One search for each side's NULLs, so that a single comparison needs no scan.
         let mut doubts = Vec::new();
         for is_left in [true, false] {
-            let (mut right, on) = self.right_side(node, left)?;
+            let (mut right, on) = self.right_side(node, left, false)?;
             let mut nulls = Vec::new();
             let mut possible = Vec::new();
             for On { condition, sides } in on {
@@ -290,19 +316,37 @@ impl<'a> Decoder<'_, 'a> {
     pub(super) fn set_difference(&mut self, node: &'a Json) -> Result<Relation> {
         let (mut left, mut right) = (self.input(node)?, self.relation(child(node, 1)?)?);
         let name = text(node, "type").trim_start_matches("LOGICAL_");
-        if left.has_request || right.has_request {
+        if self.is_across(&left) || self.is_across(&right) {
             return Err(super::across_requests(name));
         }
-        if node["setop_all"] == true {
-            return Err(unsupported(&format!("{name} ALL")));
-        }
-        let mut rows = self.planner.group(left.take_rows(), Vec::new());
+        let columns: Vec<ExprId> = left.columns.iter().map(|term| term.id).collect();
+        let mut shape = self.shape_of_groups(&left, &columns).max(Shape::Filter);
+        let mut rows = if node["setop_all"] == true {
+            // The n-th of some equal rows then matches the n-th on the other side.
+            let (numbered, own) = (self.numbered(right.take_rows()), right.shape);
+            (right, shape) = (right.with(numbered, own.max(Shape::Many)), Shape::Many);
+            self.numbered(left.take_rows())
+        } else {
+            self.planner.group(left.take_rows(), Vec::new())
+        };
+        let pairs = rows.columns.iter().zip(&right.columns).map(|(&a, b)| [a, b.id]);
+        let pairs: Vec<_> = pairs.collect();
+        self.prepare_inner(&rows.steps, &mut right, &pairs);
         for (&a, b) in rows.columns.iter().zip(&right.columns) {
             right.steps.push(Step::filter(self.planner.test(Op::Same, &[a, b.id])));
         }
         let found = self.exists(&mut rows.steps, right.steps);
         let keeps = if name == "INTERSECT" { found } else { self.planner.test(Op::Not, &[found]) };
         rows.steps.push(Step::filter(keeps));
-        Ok(left.with(rows, Shape::Many))
+        rows.columns.truncate(columns.len());
+        left.has_request |= right.has_request;
+        Ok(left.with(rows, shape))
+    }
+
+    /// The rows, each with its number among those that equal it.
+    fn numbered(&mut self, rows: Rows) -> Rows {
+        let number = Window::plain(Function::RowNumber, rows.columns.clone(), Vec::new());
+        let kept = self.planner.keep(rows, vec![number]);
+        self.place(kept)
     }
 }

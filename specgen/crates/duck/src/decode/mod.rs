@@ -11,7 +11,10 @@ mod halves;
 mod join;
 mod json;
 mod model;
+mod once;
+mod owners;
 mod table;
+mod window;
 
 use std::collections::HashMap;
 
@@ -20,17 +23,20 @@ use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_sql::plan::{ExprId, Planner, Query, Rows, Step};
+use specgen_sql::plan::{Binder, ExprId, Op, Planner, Query, Rows, Step, binders};
 
 pub use self::bound::{BoundPlan, Use};
 pub use self::context::{Context, Known};
 use self::json::json_type;
+use self::once::Cte;
+pub use self::owners::{Fault, Keys, Owners};
+use self::window::Ceilings;
 use crate::db::Db;
 
-/// What to do about a value that is computed across requests. The query does not say which it is.
-pub const ACROSS: [&str; 2] = [
-    "if it compares rows that arrive together, such as one search's candidates, \
-     make them one request with a list column, and use list functions",
+/// What to do about a clause that looks at other rows, where nothing more is known of it.
+const ACROSS: [&str; 2] = [
+    "to keep it within a request, write it by the request's id, in training too, and give that \
+     column as the `key` option, or as `group` if a request is several rows",
     "only if it is a statistic of the training rows, the same for all later \
      requests, give their file as the `fit` option",
 ];
@@ -52,6 +58,7 @@ impl From<ExprId> for Term {
 }
 
 /// What an operator gives.
+#[derive(Clone)]
 struct Relation {
     steps: Vec<Step>,
     columns: Vec<Term>,
@@ -85,7 +92,12 @@ struct Decoder<'d, 'a> {
     planner: &'d mut Planner<'a>,
     db: &'a Db,
     context: &'a dyn Context,
-    ctes: HashMap<u64, (&'a Json, Vec<Vec<Term>>)>,
+    /// With `key` or `group`, the proof that each operator stays within a request.
+    owners: Option<Owners>,
+    /// The steps that run once, before all others.
+    first: Vec<Step>,
+    ctes: HashMap<u64, Cte<'a>>,
+    cte_uses: HashMap<u64, usize>,
     /// The outer row's values, for each correlated subquery around the operator.
     outer: Vec<Vec<Term>>,
     /// The names of the columns in each list that is written out.
@@ -100,11 +112,21 @@ pub fn query<'a>(
     context: &'a dyn Context,
     plan: &'a BoundPlan,
 ) -> Result<Query> {
+    let (table, inputs, sets) =
+        (context.request(), context.inputs(), [context.key(), context.group()]);
+    let is_keyed = sets.iter().any(|set| !set.is_empty());
+    let owners = is_keyed.then(|| Owners::of(plan, &Keys { table, inputs, sets }));
+    if let Some(fault) = owners.as_ref().and_then(Owners::fault) {
+        return Err(Error::internal(format!("the front end let {fault:?} through")));
+    }
     let mut decoder = Decoder {
         planner,
         db,
         context,
+        owners,
+        first: Vec::new(),
         ctes: HashMap::new(),
+        cte_uses: plan.cte_uses(),
         outer: Vec::new(),
         listed: HashMap::new(),
         operators: 0,
@@ -122,17 +144,60 @@ pub fn query<'a>(
     for (term, name) in root.columns.iter().zip(context.outputs()) {
         decoder.planner.aliases.entry(term.id).or_insert_with(|| name.as_str().into());
     }
+    root.steps.splice(..0, decoder.first);
     let nullable = root.columns.iter().map(|term| term.is_nullable).collect();
     Ok(Query {
         rows: root.take_rows(),
         nullable,
         shape: if context.group().is_empty() { root.shape } else { Shape::Many },
-        runs_alone: decoder.runs_alone,
+        runs_alone: decoder.runs_alone && !is_keyed,
     })
 }
 
 impl<'a> Decoder<'_, 'a> {
     fn relation(&mut self, node: &'a Json) -> Result<Relation> {
+        self.relation_under(node, &Vec::new())
+    }
+
+    /// Rows above `ceilings` may be missing, or have other values there.
+    fn relation_under(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
+        let mut relation = self.operator(node, ceilings)?;
+        // A column that is known to equal the request's key is the same in all its rows.
+        let steady = match self.context.group() {
+            [] => self.context.key(),
+            group => group,
+        };
+        let is_exact = |ty: &Type| !ty.is_nested() && !ty.has_float() && *ty != Type::Interval;
+        for &(at, input) in self.owners.iter().flat_map(|owners| owners.held(node)) {
+            let (term, exprs) = (&mut relation.columns[at], &mut self.planner.exprs);
+            let (ty, own) = (exprs[term.id].ty.clone(), &self.context.inputs()[input].ty);
+            let is_own = exprs.is_of(term.id, Binder::REQUEST);
+            if steady.contains(&input) && is_exact(&ty) && is_exact(own) && !is_own {
+                term.id = exprs.column(Binder::REQUEST, input, own);
+                if ty != *own {
+                    term.id = exprs.intern(Op::Cast { is_try: true }, vec![term.id], ty, None);
+                }
+            }
+        }
+        Ok(relation)
+    }
+
+    /// Whether nothing says which of a relation's rows are one request's.
+    fn is_across(&self, relation: &Relation) -> bool {
+        relation.has_request && self.owners.is_none()
+    }
+
+    /// Whether each of `keys` is the same in all the rows.
+    fn are_steady(&self, relation: &Relation, keys: &[ExprId]) -> bool {
+        let inner = binders(&relation.steps);
+        keys.iter().all(|&key| self.planner.exprs.is_free_of(key, &inner))
+    }
+
+    fn integer(&mut self, value: i128) -> ExprId {
+        self.planner.exprs.constant(&Type::BIGINT, Value::Int(value))
+    }
+
+    fn operator(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
         self.operators += 1;
         if self.operators > MAX_OPERATORS {
             return Err(Error::refused(format!(
@@ -140,8 +205,8 @@ impl<'a> Decoder<'_, 'a> {
             )));
         }
         match text(node, "type").strip_prefix("LOGICAL_").unwrap_or_default() {
-            "PROJECTION" => self.projection(node),
-            "FILTER" => self.filter(node),
+            "PROJECTION" => self.projection(node, ceilings),
+            "FILTER" => self.filter(node, ceilings),
             "GET" => self.get(node),
             "UNNEST" => self.unnest(node),
             "EXPRESSION_GET" => self.values(node),
@@ -154,7 +219,7 @@ impl<'a> Decoder<'_, 'a> {
             "DISTINCT" => self.distinct(node),
             "ORDER_BY" => self.order_by(node),
             "LIMIT" => self.limit(node),
-            "WINDOW" => self.window(node, None),
+            "WINDOW" => self.window(node, ceilings),
             "DUMMY_SCAN" => Ok(Relation::row(vec![self.null(&Type::INTEGER)])),
             "DELIM_GET" => {
                 let outer = self.outer.last().ok_or_else(|| unknown("a correlation"))?;
@@ -168,18 +233,11 @@ impl<'a> Decoder<'_, 'a> {
                 Ok(Relation { steps, shape: Shape::Filter, ..row })
             }
             "MATERIALIZED_CTE" => {
-                let definition = (child(node, 0)?, self.outer.clone());
-                self.ctes.insert(number(node, "table_index")? as u64, definition);
-                self.relation(child(node, 1)?)
+                let cte = Cte { node: child(node, 0)?, outer: self.outer.clone(), gathered: None };
+                self.ctes.insert(number(node, "table_index")? as u64, cte);
+                self.relation_under(child(node, 1)?, ceilings)
             }
-            "CTE_REF" => {
-                let definition = self.ctes.get(&(number(node, "cte_index")? as u64)).cloned();
-                let (definition, outer) = definition.ok_or_else(|| unknown("a CTE"))?;
-                let inner = std::mem::replace(&mut self.outer, outer);
-                let relation = self.relation(definition);
-                self.outer = inner;
-                relation
-            }
+            "CTE_REF" => self.cte(node, ceilings),
             "RECURSIVE_CTE" => Err(unsupported("a recursive CTE")),
             "POSITIONAL_JOIN" => Err(unsupported("POSITIONAL JOIN")),
             "SAMPLE" => Err(unsupported("sampling")),
@@ -195,8 +253,8 @@ impl<'a> Decoder<'_, 'a> {
         self.planner.exprs.constant(ty, Value::Null).into()
     }
 
-    fn projection(&mut self, node: &'a Json) -> Result<Relation> {
-        let mut input = self.input(node)?;
+    fn projection(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
+        let mut input = self.input_under(node, ceilings)?;
         let columns = self.terms(items(node, "expressions"), &input.columns)?;
         let mut named = Vec::new();
         for (term, json) in columns.iter().zip(items(node, "expressions")) {
@@ -212,12 +270,8 @@ impl<'a> Decoder<'_, 'a> {
         Ok(Relation { columns, ..input })
     }
 
-    fn filter(&mut self, node: &'a Json) -> Result<Relation> {
-        let below = child(node, 0)?;
-        let mut input = match text(below, "type") {
-            "LOGICAL_WINDOW" => self.window(below, Some(node))?,
-            _ => self.relation(below)?,
-        };
+    fn filter(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
+        let mut input = self.input_under(node, ceilings)?;
         for term in self.terms(items(node, "expressions"), &input.columns)? {
             input.steps.extend(self.planner.exprs.conjuncts(term.id).into_iter().map(Step::filter));
         }
@@ -229,7 +283,8 @@ impl<'a> Decoder<'_, 'a> {
         let branches = items(node, "children").iter().map(|branch| self.relation(branch));
         let mut branches: Vec<Relation> = branches.collect::<Result<_>>()?;
         let has_request = branches.iter().any(|branch| branch.has_request);
-        if branches.iter().any(|branch| branch.has_request != has_request) {
+        if self.owners.is_none() && branches.iter().any(|branch| branch.has_request != has_request)
+        {
             return Err(Error::refused("a branch of this UNION does not read the request")
                 .help("its rows would come once for a batch, whatever the batch holds"));
         }

@@ -21,6 +21,15 @@ impl Context for Prepared {
         &self.group
     }
 
+    fn key(&self) -> &[usize] {
+        &self.key
+    }
+
+    fn window(&self, name: &str, partitions: usize) -> Option<Span> {
+        let calls = self.windows.iter().filter(|(called, ..)| called == name);
+        self.source.locate(calls.min_by_key(|(_, keys, _)| *keys != partitions)?.2.clone())
+    }
+
     fn outputs(&self) -> &[String] {
         &self.names
     }

@@ -12,6 +12,7 @@ mod identity;
 mod infer;
 pub mod limits;
 mod numbered;
+mod own;
 mod printed;
 mod refuse;
 mod repeatable;
@@ -99,6 +100,8 @@ pub struct Prepared {
     /// The file of `--rows`.
     requests: Option<Data>,
     source: QueryText,
+    /// Each window's function, number of partition keys, and place as DuckDB counts.
+    windows: Vec<(String, usize, Span)>,
     /// Where the plan's positions were in the text, if the plan is not of the text itself.
     origins: Option<Origins>,
     /// Why static parts were left in the plan.
@@ -204,16 +207,25 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     files.check_columns(|name| uses.named.contains(name))?;
     let outputs = options.output.as_deref().map(|output| columns(db, output)).transpose()?;
     let (source, is_inferred) = (QueryText::new(text), request.columns.is_empty());
-    let Residual { sql, plan, twin, origins, reference, names, mut frozen, failures, fitting } =
-        models
-            .check_calls(db, text)
-            .and_then(|()| db.as_user(|| Residual::new(&source, &mut request, stored.as_ref())))
-            .map_err(|error| {
-                // Errors in other texts, such as `input`, have been raised by now.
-                let requests = sources.fit.as_ref().or(rows.as_ref());
-                advice::reword(error, db, &sources, requests, this)
-                    .map_span(|span| source.locate(span))
-            })?;
+    let Residual {
+        sql,
+        plan,
+        twin,
+        origins,
+        reference,
+        names,
+        mut frozen,
+        failures,
+        fitting,
+        windows,
+    } = models
+        .check_calls(db, text)
+        .and_then(|()| db.as_user(|| Residual::new(&source, &mut request, stored.as_ref())))
+        .map_err(|error| {
+            // Errors in other texts, such as `input`, have been raised by now.
+            let requests = sources.fit.as_ref().or(rows.as_ref());
+            advice::reword(error, db, &sources, requests, this).map_span(|span| source.locate(span))
+        })?;
     files.check_result(&names)?;
     for part in &mut frozen {
         part.span = part.span.take().and_then(|span| source.locate(span));
@@ -243,6 +255,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         fitting,
         requests: rows,
         source,
+        windows,
         origins,
         failures,
     })

@@ -133,6 +133,11 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
+    /// Whether `key` or `group` says which rows are one request.
+    pub fn is_keyed(&self) -> bool {
+        !self.key.is_empty() || !self.group.is_empty()
+    }
+
     /// Creates the empty table.
     pub fn create(&self) -> Result<()> {
         let definition = if self.is_like_rows {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
-use specgen_ir::error::{Error, Result};
+use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Column;
 
@@ -10,6 +10,7 @@ use super::catalog::Aggregates;
 use super::fitted::{Fitted, Fitting};
 use super::freeze::Freezer;
 use super::printed::{Origins, Printed};
+use super::refuse::Refusals;
 use super::request::Request;
 use super::scope::Scopes;
 use super::source::QueryText;
@@ -29,6 +30,7 @@ pub struct Residual {
     pub frozen: Vec<Frozen>,
     pub failures: Vec<Error>,
     pub fitting: Option<Fitting>,
+    pub windows: Vec<(String, usize, Span)>,
 }
 
 impl Residual {
@@ -50,6 +52,15 @@ impl Residual {
             request.columns = infer::infer(db, &scopes)?;
         }
         request.identify(is_inferred)?;
+        let windows = scopes.reachable().filter(|node| tree::class(node) == "WINDOW");
+        let windows = windows.filter_map(|call| {
+            Some((
+                refuse::window_name(call),
+                tree::items(&call["partitions"]).len(),
+                tree::span(call)?,
+            ))
+        });
+        let windows = windows.collect();
         let mut freezer = Freezer::new(db);
         let fitted = match stored {
             Some(stored) => {
@@ -74,7 +85,8 @@ impl Residual {
             None => db.describe(text),
         };
         // A clause that can never be served matters more than a slip that DuckDB finds in it.
-        refuse::check_clauses(&scopes, source, is_fitted)?;
+        let refusals = Refusals { scopes: &scopes, source, request, is_fitted };
+        refusals.check_clauses()?;
         let columns = columns?;
         let reference = match &printed {
             Some(printed) => named(&printed.sql, &columns),
@@ -89,6 +101,7 @@ impl Residual {
             BoundPlan::of(db, sql).and_then(|plan| volatile::check_plan(&plan).map(|()| plan))
         };
         let plan = printed.as_ref().map_or_else(|| bind(text), |printed| printed.run(bind))?;
+        refusals.check_keys(&plan)?;
         let tables: FxHashSet<_> = plan.tables().map(str::to_ascii_lowercase).collect();
         if !tables.contains(&request.name.to_ascii_lowercase()) {
             return Err(Error::refused(format!(
@@ -104,7 +117,7 @@ impl Residual {
             || (reference.clone(), None),
             |Printed { sql, origins }| (sql, Some(origins)),
         );
-        Ok(Self { sql, plan, twin, origins, reference, names, frozen, failures, fitting })
+        Ok(Self { sql, plan, twin, origins, reference, names, frozen, failures, fitting, windows })
     }
 }
 

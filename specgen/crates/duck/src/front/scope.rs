@@ -88,6 +88,8 @@ pub struct Scopes<'a> {
     pub this: &'a str,
     facts: FxHashMap<Id, Facts>,
     targets: FxHashMap<Id, Target>,
+    /// The queries and windows that look only at a request's own rows.
+    own: FxHashSet<Id>,
     /// While linking: the meanings of each name, the innermost last.
     visible: FxHashMap<String, Vec<Target>>,
 }
@@ -105,10 +107,24 @@ pub fn only_tests(join: &Json) -> bool {
 
 impl<'a> Scopes<'a> {
     pub fn new(root: &'a Json, this: &'a str, aggregates: &'a Aggregates) -> Self {
+        Self::with_own(root, this, aggregates, FxHashSet::default())
+    }
+
+    pub fn with_own(
+        root: &'a Json,
+        this: &'a str,
+        aggregates: &'a Aggregates,
+        own: FxHashSet<Id>,
+    ) -> Self {
         let (ctes, facts, targets, visible) = Default::default();
-        let mut scopes = Self { root, ctes, aggregates, this, facts, targets, visible };
+        let mut scopes = Self { root, ctes, aggregates, this, facts, targets, own, visible };
         scopes.link(root);
         scopes
+    }
+
+    /// Whether a query, a window, a subquery or a join is known to stay within a request.
+    pub fn is_own(&self, node: &Json) -> bool {
+        self.own.contains(&id(node))
     }
 
     /// Expressions have no facts.
@@ -236,7 +252,7 @@ impl<'a> Scopes<'a> {
                     most = Flow::Groups;
                 } else if facts.flow > Flow::Static && self.aggregate_in(node).is_some() {
                     most = Flow::Total;
-                } else if facts.flow > Flow::Static && ranks(node) {
+                } else if facts.flow > Flow::Static && self.ranks(node) {
                     most = Flow::Groups;
                 }
             }
@@ -260,17 +276,20 @@ impl<'a> Scopes<'a> {
         if tree::modifier(node, "DISTINCT").is_some() {
             most = Flow::Total;
         }
-        facts.flow = facts.flow.min(most);
+        if !self.is_own(node) {
+            facts.flow = facts.flow.min(most);
+        }
         facts.may_expand |= facts.is_unnested;
         self.facts.insert(id(node), facts);
         facts
     }
-}
 
-/// Whether what a query does to a row depends on its place among the others.
-fn ranks(query: &Json) -> bool {
-    tree::modifier(query, "LIMIT").is_some()
-        || fit::windows(query).any(|window| fit::obstacle(query, window).is_some())
+    /// Whether what a query does to a row depends on its place among the others.
+    fn ranks(&self, query: &Json) -> bool {
+        let mut windows = fit::windows(query).filter(|window| !self.is_own(window));
+        tree::modifier(query, "LIMIT").is_some()
+            || windows.any(|window| fit::obstacle(query, window).is_some())
+    }
 }
 
 /// Whether it is a set operation other than UNION ALL.

@@ -118,6 +118,11 @@ impl Body<'_> {
                     quote!(#buffer.push(#valid, #value).at(call::LIST)?;),
                 ));
             }
+            (Prim::Peek, Ty::Buffer(element)) => {
+                let (buffer, index) = (arg(0), arg(1).plain());
+                let value = Expr::atom(quote!(#buffer.peek(#index))).unwrapped(element);
+                return Some(self.bind(results, value.into_token_stream()));
+            }
             (Prim::Finish, _) => {
                 let buffer = arg(0);
                 return Some(self.bind(results, quote!(#buffer.finish().at(call::LIST)?)));

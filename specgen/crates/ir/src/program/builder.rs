@@ -427,6 +427,11 @@ impl Builder {
         self.push(Op::Prim(Prim::Push, vec![buffer, item.valid, item.value]), []);
     }
 
+    pub fn peek(&mut self, buffer: Var, index: Var) -> Var {
+        let Ty::Buffer(element) = self.ty(buffer) else { panic!("not a buffer") };
+        self.push(Op::Prim(Prim::Peek, vec![buffer, index]), [Ty::of(element)])[0]
+    }
+
     pub fn finish(&mut self, buffer: Var) -> Var {
         let Ty::Buffer(element) = self.ty(buffer).clone() else { panic!("not a buffer") };
         self.push(Op::Prim(Prim::Finish, vec![buffer]), [Ty::List(element)])[0]

@@ -20,7 +20,7 @@ const MOST_FACTS: usize = 16;
 /// What it costs to run these whether or not their results are needed; `None` if that could be seen.
 fn speculation_cost(scope: &Scope) -> Option<usize> {
     let costs = scope.insts.iter().map(|inst| match &inst.op {
-        Op::Prim(Prim::Pack | Prim::Buffer | Prim::Push | Prim::Finish, _) => None,
+        Op::Prim(Prim::Pack | Prim::Buffer | Prim::Push | Prim::Peek | Prim::Finish, _) => None,
         Op::Prim(..) | Op::Load { .. } | Op::Miss(_) => Some(1),
         // A call into the maths library costs more than a mispredicted branch.
         Op::Call { kernel, .. } if kernel.path[0] == "maths" => None,

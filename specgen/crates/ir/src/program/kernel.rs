@@ -105,10 +105,10 @@ impl fmt::Debug for Kernel {
 /// Type arguments in `<>` are spelt out in emitted code; leave out those that Rust infers.
 #[macro_export]
 macro_rules! kernel {
-    ($($path:ident)::+ $(<$($generic:ty),+>)? (arena $(, $param:ty)*) -> $result:ty) => {
+    ($($path:ident)::+ $(<$($generic:ty),+>)? (arena $(, $param:ty)* $(,)?) -> $result:ty) => {
         $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (true, false) arena [arena] [$($param),*] $result)
     };
-    ($($path:ident)::+ (work $(, $param:ty)*) -> $result:ty) => {
+    ($($path:ident)::+ (work $(, $param:ty)* $(,)?) -> $result:ty) => {
         $crate::kernel!(@ [$($path)+] [] (true, true) arena [specgen_runtime::__v1::Work(arena)] [$($param),*] $result)
     };
     ($($path:ident)::+ $(<$($generic:ty),+>)? ($($param:ty),*) -> $result:ty) => {

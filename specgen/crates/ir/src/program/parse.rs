@@ -16,11 +16,11 @@ use crate::value::Value;
 
 const CMPS: [Cmp; 6] = [Cmp::Eq, Cmp::Ne, Cmp::Lt, Cmp::Le, Cmp::Gt, Cmp::Ge];
 
-const PRIMS: [Prim; 18] = {
+const PRIMS: [Prim; 19] = {
     use Prim::*;
     [
         Not, And, Or, Xor, Select, Neg, Add, Sub, Mul, Div, Rem, Convert, Length, Element, Pack,
-        Buffer, Push, Finish,
+        Buffer, Push, Peek, Finish,
     ]
 };
 

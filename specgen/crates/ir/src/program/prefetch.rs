@@ -42,7 +42,7 @@ pub fn prefetches(program: &Verified, is_large: impl Fn(TableId) -> bool) -> Res
 /// Whether it neither fails nor takes room in the arena.
 fn is_silent(op: &Op) -> bool {
     match op {
-        Op::Prim(Prim::Pack | Prim::Buffer | Prim::Push | Prim::Finish, _) => false,
+        Op::Prim(Prim::Pack | Prim::Buffer | Prim::Push | Prim::Peek | Prim::Finish, _) => false,
         Op::Call { kernel, .. } => kernel.signature().is_pure(),
         Op::Input(_) | Op::Prim(..) | Op::Find(_) | Op::Miss(_) | Op::Load { .. } => true,
         _ => false,

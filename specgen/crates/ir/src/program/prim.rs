@@ -87,6 +87,8 @@ pub enum Prim {
     Buffer,
     /// `(buffer, flag, value)` gives nothing.
     Push,
+    /// `(buffer, i64 from 0)` gives a value that was pushed, to a buffer that gets no NULL.
+    Peek,
     /// `(buffer)` gives its list. It is the buffer's last use, in the block that made the buffer.
     Finish,
 }

@@ -48,9 +48,16 @@ const COSTS: &[(&str, Cost)] = &[
     ("text::format:: number::float_text number::parse_float", cost(256, 0, 8)),
     (
         "list::sort list::grade list::has_ list::intersect list::count_distinct list::distinct \
-         order::sort aggregate::ranked aggregate::mode aggregate::best",
+         aggregate::ranked aggregate::mode aggregate::best aggregate::entropy",
         cost(32, 256, 4),
     ),
+    ("window::refine_best", Cost { skipped: 2, ..cost(32, 128, 4) }),
+    ("window::refine", Cost { skipped: 1, ..cost(32, 128, 4) }),
+    ("window::range_bound", Cost { skipped: 3, ..cost(32, 128, 4) }),
+    ("window::index", cost(32, 32, 0)),
+    ("window::select window::count_before", cost(512, 0, 0)),
+    ("window::high window::low", cost(1, 0, 0)),
+    ("window::", cost(8, 4, 0)),
     ("list::split_ list::quote", cost(64, 0, 16)),
     ("list::print text::join_list text::path::join", cost(32, 16, 8)),
     ("list::cosine_similarity", cost(32, 16, 0)),

@@ -4,8 +4,9 @@
 
 mod cost;
 mod data;
-mod operand;
+pub(crate) mod operand;
 pub mod pattern;
+pub mod rows;
 mod rule;
 
 pub mod aggregate;

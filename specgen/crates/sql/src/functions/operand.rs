@@ -13,7 +13,7 @@ macro_rules! operations {
 }
 
 /// A variable, or a constant that becomes one.
-pub(super) trait Operand: Copy {
+pub(crate) trait Operand: Copy {
     fn var(self, b: &mut Builder) -> Var;
 
     operations! {

@@ -4,18 +4,19 @@ use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::{Builder, Lane, Var};
 
-use super::lists::{buffer, fold_run, positions, run_starts, sorted};
-use super::steps::{Opened, UNREAD, each, successor};
+use super::lists::{buffer, sorter};
+use super::steps::{Opened, UNREAD, each};
 use super::{Lowerer, servable};
 use crate::functions::aggregate::{self, Fold};
+use crate::functions::rows::{self, Sorter};
 use crate::functions::{Arg, Call};
-use crate::plan::{Aggregate, Binder, ExprId, Rows, SortKey};
+use crate::plan::{Aggregate, Binder, ExprId, Rows};
 
 /// Gives the value of one of an aggregate's inputs for the current row.
-type Read<'r> = &'r dyn Fn(&mut Builder, ExprId) -> Result<Lane>;
+pub(super) type Read<'r> = &'r dyn Fn(&mut Builder, ExprId) -> Result<Lane>;
 
 /// Takes the state before a row to the state after it.
-type Step<'s> = &'s dyn Fn(&mut Builder, &[Var], Read<'_>) -> Result<Vec<Var>>;
+pub(super) type Step<'s> = &'s dyn Fn(&mut Builder, &[Var], Read<'_>) -> Result<Vec<Var>>;
 
 /// How one aggregate gathers its rows.
 enum Gather {
@@ -32,6 +33,7 @@ impl<'a> Lowerer<'a> {
         binder: Binder,
         keys: &'a Rows,
         aggregates: &'a [Aggregate],
+        by_arrival: bool,
     ) -> Result<Opened<'s>> {
         let width = keys.columns.len();
         let is_read = |at: usize| self.plan().live.contains(&(binder, width + at));
@@ -59,24 +61,21 @@ impl<'a> Lowerer<'a> {
         let rows = self.collect(b, &[(&keys.steps, inputs.iter().copied().map(Some).collect())])?;
         b.site.column = "group".into();
         let lists: Vec<Var> = rows.columns.iter().flatten().copied().collect();
-        let order = lists.iter().copied().zip(keys.columns.iter().copied().map(SortKey::ascending));
-        let positions = positions(b, rows.count);
-        let positions = sorted(b, positions, &order.collect::<Vec<_>>());
-        let starts = run_starts(b, positions, &lists[..width])?;
-        let groups = b.length(starts);
+        let all = rows::unsorted(b, rows.count);
+        let order = rows::refined(b, all, &ascending(&lists[..width]));
+        let runs = rows::runs(b, order, by_arrival);
+        let groups = b.length(runs);
         Ok(each(b, groups, move |b, group| {
-            let (start, next) = (b.element(starts, group).value, successor(b, group));
-            let next = b.element(starts, next);
-            let end = b.select(next.valid, next.value, rows.count);
+            let places = rows::pair_at(b, runs, group);
             let results = self.aggregate(b, &aggregates, |b, init, step| {
-                fold_run(b, positions, (start, end), init, |b, position, state| {
+                rows::fold_rows(b, order, places, init, |b, position, state| {
                     step(b, state, &|b, id| match inputs.iter().position(|&input| input == id) {
                         Some(at) => Ok(b.element(lists[at], position)),
                         None => self.value(b, id),
                     })
                 })
             })?;
-            let first = b.element(positions, start).value;
+            let first = rows::row_at(b, order, places[0]);
             let keys: Vec<Lane> = lists[..width].iter().map(|&key| b.element(key, first)).collect();
             self.bind_lanes(binder, [keys, results].concat());
             Ok(())
@@ -84,7 +83,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The value of each aggregate over the rows that `feed` folds over.
-    fn aggregate(
+    pub(super) fn aggregate(
         &self,
         b: &mut Builder,
         aggregates: &[Option<&Aggregate>],
@@ -176,20 +175,18 @@ impl<'a> Lowerer<'a> {
         let lists: Vec<Option<Var>> =
             buffers.iter().map(|kept| kept.map(|kept| b.finish(kept))).collect();
         let (values, keys) = lists.split_at(aggregate.args.len());
-        let keys =
-            keys.iter().zip(&aggregate.order).filter_map(|(list, key)| Some(((*list)?, *key)));
-        let keys: Vec<(Var, SortKey)> = keys.collect();
+        let keys = keys.iter().zip(&aggregate.order);
+        let keys: Vec<_> = keys.filter_map(|(list, key)| Some(sorter((*list)?, key))).collect();
         let mut chosen = None;
         if let [Some(first), ..] = values
             && (aggregate.is_distinct || !keys.is_empty())
         {
             let count = b.length(*first);
-            let mut all = positions(b, count);
+            let mut all = rows::unsorted(b, count);
             if aggregate.is_distinct {
-                let values: Vec<Var> = values.iter().flatten().copied().collect();
-                all = first_of_each(b, all, &values, SortKey::ascending(aggregate.args[0]))?;
+                all = first_of_each(b, all, &Vec::from_iter(values.iter().flatten().copied()))?;
             }
-            chosen = Some(sorted(b, all, &keys));
+            chosen = Some(rows::refined(b, all, &keys));
         }
         let mut args = Vec::new();
         for (&id, list) in aggregate.args.iter().zip(values) {
@@ -198,7 +195,10 @@ impl<'a> Lowerer<'a> {
                 (None, _) => Arg::new(ty, self.value(b, id)?),
                 (Some(list), None) => Arg::new(&Type::list(ty.clone()), list),
                 (Some(list), Some(chosen)) => {
-                    let list = b.map(chosen, ty, |b, _, at| Ok(b.element(list, at.value)))?;
+                    let list = b.map(chosen, ty, |b, place, _| {
+                        let row = rows::row_at(b, chosen, place);
+                        Ok(b.element(list, row))
+                    })?;
                     Arg::new(&Type::list(ty.clone()), list)
                 }
             });
@@ -208,12 +208,16 @@ impl<'a> Lowerer<'a> {
     }
 }
 
-/// Those of `all` at which the values first appear together, in order.
-fn first_of_each(b: &mut Builder, all: Var, values: &[Var], ascending: SortKey) -> Result<Var> {
-    let by_value =
-        sorted(b, all, &values.iter().map(|&list| (list, ascending)).collect::<Vec<_>>());
-    let starts = run_starts(b, by_value, values)?;
-    let firsts =
-        b.map(starts, &Type::BIGINT, |b, _, start| Ok(b.element(by_value, start.value)))?;
-    Ok(sorted(b, firsts, &[(all, ascending)]))
+fn ascending(lists: &[Var]) -> Vec<Sorter> {
+    lists.iter().map(|&list| (list, false, false)).collect()
+}
+
+/// The rows of `all` at which the values first appear together, as an order in which they tie.
+fn first_of_each(b: &mut Builder, all: Var, values: &[Var]) -> Result<Var> {
+    let by_value = rows::refined(b, all, &ascending(values));
+    let runs = rows::runs(b, by_value, true);
+    b.map(runs, &Type::BIGINT, |b, run, _| {
+        let [start, _] = rows::pair_at(b, runs, run);
+        Ok(rows::row_at(b, by_value, start).into())
+    })
 }

@@ -8,7 +8,7 @@ use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 use super::{Binding, Columns, Lowerer, servable};
 use crate::functions::{self, Arg, Call, Lambda};
 use crate::model;
-use crate::plan::{Binder, Expr, ExprId, FOUND, MEMBERS, Op};
+use crate::plan::{Binder, COUNT, Expr, ExprId, FOUND, MEMBERS, Op};
 
 /// A CASE with more arms is written flat, so that no backend recurses as deep as it is long.
 const MAX_NESTED_ARMS: usize = 12;
@@ -119,6 +119,11 @@ impl Lowerer<'_> {
                 lane
             }
             Op::Column(binder, index) => self.column(b, *binder, *index, ty)?,
+            Op::At => {
+                let (list, position) = (self.value(b, args[0])?, self.value(b, args[1])?);
+                b.element(list.value, position.value)
+            }
+            Op::Seek { is_last } => self.seek(b, args, *is_last)?.into(),
             Op::Slot { .. } => self.column(b, Binder::SLOTS, 0, ty)?,
             Op::Constant(value) => b.sql_constant(ty, value.clone()),
             Op::Cast { is_try } => {
@@ -177,7 +182,15 @@ impl Lowerer<'_> {
         let bindings = self.bindings.borrow();
         match (bindings.get(&binder), index) {
             (Some(binding), FOUND) => Ok(binding.found.into()),
-            (Some(Binding { columns: Columns::Lanes(lanes), .. }), _) => {
+            (Some(Binding { columns: Columns::Kept { count, .. }, .. }), COUNT) => {
+                Ok((*count).into())
+            }
+            (
+                Some(Binding {
+                    columns: Columns::Lanes(lanes) | Columns::Kept { lanes, .. }, ..
+                }),
+                _,
+            ) => {
                 lanes.get(index).copied().ok_or_else(|| Error::refused("a request has no `rowid`"))
             }
             (None, _) if self.plan.is_none() => {

@@ -100,7 +100,7 @@ impl Survey<'_> {
 /// Whether it may run where nothing needs it: it cannot fail, and takes one pass over its operands.
 fn is_harmless(op: &Op) -> bool {
     match op {
-        Op::Prim(Prim::Buffer | Prim::Push | Prim::Finish, _) => false,
+        Op::Prim(Prim::Buffer | Prim::Push | Prim::Peek | Prim::Finish, _) => false,
         Op::Prim(..) | Op::Load { .. } | Op::Members | Op::Member { .. } => true,
         Op::Call { kernel, .. } => !kernel.signature().can_fail && !op.counts_steps(),
         Op::If { then, otherwise, .. } => [then, otherwise].iter().all(|arm| {

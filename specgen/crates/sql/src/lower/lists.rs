@@ -1,18 +1,17 @@
-//! Rows gathered into a list for each column, so that they can be sorted or grouped.
+//! Rows gathered into a list for each column, so that they can be sorted, searched or read again.
 
 use std::ops::Range;
 
+use indexmap::IndexSet;
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
-use specgen_ir::{Builder, Cmp, Exit, Lane, Turns, Var};
-use specgen_runtime::__v1::Full;
-use specgen_runtime::List;
+use specgen_ir::{Builder, Cmp, Lane, Turns, Ty, Var};
 
-use super::expr::same;
-use super::steps::{Opened, UNREAD, successor};
-use super::{Lowerer, servable};
-use crate::functions::{AnyList, kernel};
-use crate::plan::{Binder, ExprId, Rows, SortKey, Step};
+use super::steps::{Opened, UNREAD, lanes, successor};
+use super::{Columns, Lowerer, servable};
+use crate::functions::operand::Operand;
+use crate::functions::rows::{self, Sorter};
+use crate::plan::{Binder, ExprId, Op, Rows, SortKey, Step, Window};
 
 /// A guess at how many rows a request expands to.
 const CAPACITY: i64 = 16;
@@ -37,40 +36,8 @@ pub(super) fn buffer(b: &mut Builder, element: &Type) -> Result<Var> {
     Ok(b.buffer(element, capacity))
 }
 
-/// The list of 0 up to `count`.
-pub(super) fn positions(b: &mut Builder, count: Var) -> Var {
-    b.call(kernel!(order::positions(arena, i64) -> Result<List<i64>, Full>), &[count]).value
-}
-
-/// `positions` in the order of the lists that they point into. Ties keep their order.
-pub(super) fn sorted(b: &mut Builder, positions: Var, keys: &[(Var, SortKey)]) -> Var {
-    let sort =
-        kernel!(order::sort(arena, AnyList, List<i64>, bool, bool) -> Result<List<i64>, Full>);
-    keys.iter().rev().fold(positions, |positions, (list, key)| {
-        let args = [*list, positions, b.literal(key.is_descending), b.literal(key.nulls_first)];
-        b.call(sort, &args).value
-    })
-}
-
-/// The places in `positions` where a run of equal keys starts.
-pub(super) fn run_starts(b: &mut Builder, positions: Var, keys: &[Var]) -> Result<Var> {
-    let starts = buffer(b, &Type::BIGINT)?;
-    let zero = b.literal(0_i64);
-    b.fold(positions, &[zero], |b, index, position, previous| {
-        let mut continues = b.compare(Cmp::Gt, index, zero);
-        for &key in keys {
-            let (this, last) = (b.element(key, position.value), b.element(key, previous[0]));
-            let is_same = same(b, this, last);
-            continues = b.and(continues, is_same);
-        }
-        let start = |b: &mut Builder| {
-            b.append(starts, index.into());
-            Ok(Vec::new())
-        };
-        b.branch(continues, |_| Ok(Vec::new()), start)?;
-        Ok(vec![position.value])
-    })?;
-    Ok(b.finish(starts))
+pub(super) fn sorter(list: Var, key: &SortKey) -> Sorter {
+    (list, key.is_descending, key.nulls_first)
 }
 
 impl<'a> Lowerer<'a> {
@@ -80,9 +47,16 @@ impl<'a> Lowerer<'a> {
         b: &mut Builder,
         parts: &[(&'a [Step], Vec<Option<ExprId>>)],
     ) -> Result<Lists> {
-        let buffers =
-            parts[0].1.iter().map(|id| id.map(|id| buffer(b, &self.exprs[id].ty)).transpose());
-        let buffers: Vec<Option<Var>> = buffers.collect::<Result<_>>()?;
+        let capacity = match parts[0].0.first() {
+            Some(&Step::Range { first, last, .. }) => {
+                let (first, last) = (self.value(b, first)?.value, self.value(b, last)?.value);
+                successor(b, last).minus(b, first)
+            }
+            _ => b.literal(CAPACITY),
+        };
+        let types = parts[0].1.iter().map(|id| id.map(|id| &self.exprs[id].ty));
+        types.clone().flatten().try_for_each(servable)?;
+        let buffers: Vec<Option<Var>> = types.map(|ty| Some(b.buffer(ty?, capacity))).collect();
         let mut count = b.literal(0_i64);
         for (steps, columns) in parts {
             count = self.fold(b, steps, &[count], false, &|b, state| {
@@ -99,6 +73,55 @@ impl<'a> Lowerer<'a> {
         })
     }
 
+    pub(super) fn keep(
+        &self,
+        b: &mut Builder,
+        binder: Binder,
+        rows: &'a Rows,
+        windows: &'a [Window],
+    ) -> Result<()> {
+        let is_read = |at: usize| self.plan().live.contains(&(binder, at));
+        let read = (0..windows.len()).map(|at| is_read(at).then_some(&windows[at]));
+        let windows: Vec<Option<&Window>> = read.collect();
+        let columns = rows.columns.iter().zip(windows.len()..);
+        let columns: Vec<_> = columns.map(|(&id, at)| is_read(at).then_some(id)).collect();
+        let inputs = windows.iter().flatten().flat_map(|window| window.inputs());
+        let inputs = inputs.filter(|&id| self.exprs.value_of(id).is_none());
+        let ids: IndexSet<ExprId> = columns.iter().flatten().copied().chain(inputs).collect();
+
+        // Where the rows are those of an earlier step one for one, so are its lists.
+        let range = self.exprs.one_for_each(&rows.steps).map(|(range, _)| Op::Column(range, 0));
+        let earlier = |id: ExprId| match (&self.exprs[id].op, &self.exprs[id].args[..]) {
+            (Op::At, &[list, at]) if Some(&self.exprs[at].op) == range.as_ref() => Some(list),
+            _ => None,
+        };
+        let new = ids.iter().map(|&id| Some(id).filter(|&id| earlier(id).is_none())).collect();
+        let Lists { columns: made, count } = self.collect(b, &[(&rows.steps, new)])?;
+        let mut kept = super::window::Kept { lowerer: self, count, lists: Default::default() };
+        for (&id, made) in ids.iter().zip(made) {
+            let earlier = earlier(id).map(|list| self.value(b, list)).transpose()?;
+            kept.lists.extend(made.or(earlier.map(|list| list.value)).map(|list| (id, list)));
+        }
+        let mut lanes = kept.windows(b, &windows)?;
+        lanes.extend(columns.iter().map(|id| id.map_or(UNREAD, |id| kept.lists[&id].into())));
+        self.bind(binder, Var::TRUE, Columns::Kept { lanes, count });
+        Ok(())
+    }
+
+    /// [`Op::Seek`].
+    pub(super) fn seek(&self, b: &mut Builder, args: &[ExprId], is_last: bool) -> Result<Var> {
+        let args = self.values(b, args)?;
+        let (order, count) = (args[0].value, b.length(args[0].value));
+        let end = rows::search(b, count, |b, place| {
+            let row = rows::row_at(b, order, place);
+            let keys = args[1..].chunks(2);
+            let keys = keys.map(|pair| ([b.element(pair[0].value, row), pair[1]], false, false));
+            let keys: Vec<_> = keys.collect();
+            Ok(rows::sorts_before(b, &keys, is_last))
+        })?;
+        Ok(end.minus(b, i64::from(is_last)))
+    }
+
     pub(super) fn sort<'s>(
         &'s self,
         b: &mut Builder,
@@ -109,37 +132,60 @@ impl<'a> Lowerer<'a> {
     ) -> Result<Opened<'s>> {
         let mut columns = self.live(binder, rows);
         columns.extend(order.iter().map(|key| Some(key.key)));
+        if window == (0..1) {
+            return self.least(b, binder, &rows.steps, &columns, order).map(Opened::If);
+        }
         let mut lists = self.collect(b, &[(&rows.steps, columns)])?;
         b.site.column = "sorted".into();
         let keys = lists.columns.split_off(rows.columns.len()).into_iter().flatten();
-        let keys: Vec<_> = keys.zip(order.iter().copied()).collect();
-        let positions = positions(b, lists.count);
-        let positions = sorted(b, positions, &keys);
-        let (start, end) = (b.literal(window.start), b.literal(window.end));
-        let is_cut = b.compare(Cmp::Lt, end, lists.count);
-        let end =
-            if window.end == i64::MAX { lists.count } else { b.select(is_cut, end, lists.count) };
+        let keys: Vec<_> = keys.zip(order).map(|(list, key)| sorter(list, key)).collect();
+        let (all, start) = (rows::unsorted(b, lists.count), b.literal(window.start));
+        let (sorted, end) = if window.end == i64::MAX {
+            (rows::refined(b, all, &keys), lists.count)
+        } else {
+            let (end, is_cut) = (b.literal(window.end), lists.count.is(b, Cmp::Gt, window.end));
+            (rows::best(b, all, &keys, window.end), b.select(is_cut, end, lists.count))
+        };
         let enter = move |b: &mut Builder, items: &[Var]| {
-            let position = b.element(positions, items[0]).value;
-            let mut lanes = lists.at(b, position);
+            let row = rows::row_at(b, sorted, items[0]);
+            let mut lanes = lists.at(b, row);
             lanes.push(successor(b, items[0]).into());
             self.bind_lanes(binder, lanes);
             Ok(Var::TRUE)
         };
         Ok(Opened::Loop(Turns::Range { start, end }, Box::new(enter)))
     }
-}
 
-/// Folds over the rows at `positions[start..end]`.
-pub(super) fn fold_run(
-    b: &mut Builder,
-    positions: Var,
-    (start, end): (Var, Var),
-    init: &[Var],
-    step: impl FnOnce(&mut Builder, Var, &[Var]) -> Result<Vec<Var>>,
-) -> Result<Vec<Var>> {
-    b.repeat(Turns::Range { start, end }, init, false, |b, items, state| {
-        let position = b.element(positions, items[0]).value;
-        step(b, position, state).map(Exit::Yield)
-    })
+    /// Binds the first row in an order, whose keys end `columns`. Gives whether there is one.
+    fn least(
+        &self,
+        b: &mut Builder,
+        binder: Binder,
+        steps: &'a [Step],
+        columns: &[Option<ExprId>],
+        order: &[SortKey],
+    ) -> Result<Var> {
+        let read: Vec<ExprId> = columns.iter().flatten().copied().collect();
+        let mut nothing = vec![Var::FALSE];
+        for &id in &read {
+            servable(&self.exprs[id].ty)?;
+            nothing.extend([Var::FALSE, b.placeholder(Ty::of(&self.exprs[id].ty))]);
+        }
+        let best = self.fold(b, steps, &nothing, order.is_empty(), &|b, best| {
+            let row = self.values(b, &read)?;
+            let pairs = row.iter().zip(lanes(&best[1..])).skip(read.len() - order.len());
+            let keys = pairs.zip(order);
+            let keys = keys.map(|((&x, y), key)| ([x, y], key.is_descending, key.nulls_first));
+            let (is_before, is_first) =
+                (rows::sorts_before(b, &Vec::from_iter(keys), false), b.not(best[0]));
+            let wins = b.or(is_first, is_before);
+            let row = row.iter().flat_map(|lane| [lane.valid, lane.value]).zip(&best[1..]);
+            Ok([Var::TRUE].into_iter().chain(row.map(|(x, &y)| b.select(wins, x, y))).collect())
+        })?;
+        let mut found = lanes(&best[1..]);
+        let columns = columns[..columns.len() - order.len()].iter();
+        let columns = columns.map(|column| column.and_then(|_| found.next()).unwrap_or(UNREAD));
+        self.bind_lanes(binder, columns.chain([b.literal(1_i64).into()]).collect());
+        Ok(best[0])
+    }
 }

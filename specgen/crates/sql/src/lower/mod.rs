@@ -8,6 +8,7 @@ mod lookup;
 mod meter;
 mod scan;
 mod steps;
+mod window;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -27,6 +28,10 @@ use crate::plan::{self, Binder, ExprId, Exprs, Plan, Trial};
 #[derive(Clone)]
 enum Columns {
     Lanes(Vec<Lane>),
+    Kept {
+        lanes: Vec<Lane>,
+        count: Var,
+    },
     Row(Var),
     /// A table's only row, or else its miss row, known at build time.
     Fixed {

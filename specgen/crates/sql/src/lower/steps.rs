@@ -42,6 +42,11 @@ pub(super) fn successor(b: &mut Builder, index: Var) -> Var {
     b.arithmetic(Prim::Add, &[index, one])
 }
 
+/// Flags and values that stand in turn.
+pub(super) fn lanes(vars: &[Var]) -> impl Iterator<Item = Lane> {
+    vars.chunks(2).map(|lane| Lane { valid: lane[0], value: lane[1] })
+}
+
 fn greatest(b: &mut Builder, x: Var, y: Var) -> Var {
     let is_greater = b.compare(Cmp::Gt, x, y);
     b.select(is_greater, x, y)
@@ -137,7 +142,12 @@ impl<'a> Lowerer<'a> {
                 }))
             }
             Step::Optional { binder, rows, take } => self.optional(b, *binder, rows, *take),
-            Step::Group { binder, keys, aggregates } => self.group(b, *binder, keys, aggregates),
+            Step::Group { binder, keys, aggregates, by_arrival } => {
+                self.group(b, *binder, keys, aggregates, *by_arrival)
+            }
+            Step::Keep { binder, rows, windows } => {
+                self.keep(b, *binder, rows, windows).map(|()| Opened::If(Var::TRUE))
+            }
             Step::Sort { binder, rows, order, offset, limit } => {
                 self.sort(b, *binder, rows, order, *offset..limit.map_or(i64::MAX, |n| offset + n))
             }
@@ -213,7 +223,7 @@ impl<'a> Lowerer<'a> {
                 self.values(b, &read)?.into_iter().flat_map(|lane| [lane.valid, lane.value]);
             Ok([Var::TRUE].into_iter().chain(lanes).collect())
         })?;
-        let mut lanes = taken[1..].chunks(2).map(|lane| Lane { valid: lane[0], value: lane[1] });
+        let mut lanes = lanes(&taken[1..]);
         let lanes =
             columns.iter().map(|column| column.and_then(|_| lanes.next()).unwrap_or(UNREAD));
         self.bind(binder, taken[0], Columns::Lanes(lanes.collect()));

@@ -33,12 +33,22 @@ pub const ROW_ID: usize = usize::MAX - 1;
 /// The column of [`Binder::REQUEST`] that counts its rows, a BIGINT. Only with `group`.
 pub const MEMBERS: usize = usize::MAX - 2;
 
+/// The number of rows that a [`Step::Keep`](super::Step::Keep) holds.
+pub const COUNT: usize = usize::MAX - 3;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Column(Binder, usize),
     /// An input of one of the request's rows. Its argument is that row's position from 0, a BIGINT
     /// that is not NULL. Only with `group`.
     Member(usize),
+    /// The element of a kept list at a position from 0.
+    At,
+    /// The first or the last place in an order of kept rows whose keys equal some values. It takes
+    /// the order, and then each list of keys with its value.
+    Seek {
+        is_last: bool,
+    },
     Constant(Value),
     /// A value of the data that is the same for all requests: a column of one of the plan's `slots`.
     Slot {

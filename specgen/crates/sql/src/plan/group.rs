@@ -34,7 +34,8 @@ impl Planner<'_> {
                 Step::filter(self.test(Op::Compare(Cmp::Gt), &[rows, zero]))
             });
             let keys = Rows { steps, columns: varying.clone() };
-            let group = Step::Group { binder, keys, aggregates };
+            let by_arrival = !self.setting.group.is_empty();
+            let group = Step::Group { binder, keys, aggregates, by_arrival };
             Rows { steps: [group].into_iter().chain(is_present).collect(), columns }
         });
         let keys = written.iter().map(|key| {
@@ -125,6 +126,7 @@ impl Planner<'_> {
             binder,
             keys: Rows { steps: steps.to_vec(), columns: keys.to_vec() },
             aggregates: aggregates.to_vec(),
+            by_arrival: false,
         };
         self.outline.frozen_groups.insert(binder, (group, probes.len()));
         let columns = types.iter().enumerate().map(|(at, ty)| self.exprs.column(binder, at, ty));

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use specgen_ir::value::Value;
 use specgen_runtime::__v1::order::SqlOrd;
 
-use super::{Aggregate, Binder, ExprId, Op, Origin, Outline, Rows, Step, Take};
+use super::{
+    Aggregate, Binder, ExprId, Function, Op, Origin, Outline, Rows, Step, Take, Unit, Window,
+};
 
 /// The functions through which a small change stays small.
 const SMOOTH: &str = "+ - * / ** ^ abs sqrt cbrt exp ln log log2 log10 pow power greatest least \
@@ -13,7 +15,9 @@ const SMOOTH: &str = "+ - * / ** ^ abs sqrt cbrt exp ln log log2 log10 pow power
 
 /// The aggregates that add up their first argument, or one as well-behaved.
 const SUMS: &str = "sum fsum sumkahan kahan_sum avg mean favg product min max median quantile \
-    quantile_cont quantile_disc var_pop var_samp variance stddev stddev_pop stddev_samp sem";
+    quantile_cont quantile_disc var_pop var_samp variance stddev stddev_pop stddev_samp sem \
+    entropy mad covar_pop covar_samp corr regr_avgx regr_avgy regr_sxx regr_sxy regr_syy regr_slope \
+    regr_intercept regr_r2 skewness kurtosis kurtosis_pop";
 
 /// Those that no order changes, if they take no float.
 const EXACT: &str = "sum avg mean min max median quantile quantile_cont quantile_disc mad \
@@ -93,7 +97,7 @@ impl<'o, 'a> Walk<'o, 'a> {
         let expr = &self.outline.exprs[id];
         let operands = self.most(expr.args.iter().copied());
         let is_smooth = match &expr.op {
-            Op::Cast { .. } | Op::Case | Op::Coalesce | Op::Try => true,
+            Op::At | Op::Cast { .. } | Op::Case | Op::Coalesce | Op::Try => true,
             Op::Call { name, .. } => is_among(name, SMOOTH),
             _ => false,
         };
@@ -164,7 +168,8 @@ impl<'o, 'a> Walk<'o, 'a> {
     /// Whether it is open which rows the step gives. Its columns are numbered from `first`.
     fn step(&mut self, step: &'o Step, first: usize) -> bool {
         match step {
-            Step::Compute(_) | Step::Range { .. } => false,
+            Step::Compute(_) => false,
+            Step::Range { first, last, .. } => self.most([*first, *last]) > Slack::None,
             Step::Filter(condition) => self.slack(condition.test) > Slack::None,
             Step::Unnest { binder, lists } => {
                 self.export(*binder, &Rows { steps: Vec::new(), columns: lists.clone() }, 0);
@@ -208,7 +213,16 @@ impl<'o, 'a> Walk<'o, 'a> {
                 }
                 is_open
             }
-            Step::Group { binder, keys, aggregates } => {
+            Step::Keep { binder, rows, windows } => {
+                let is_open = self.steps(&rows.steps);
+                self.export(*binder, rows, windows.len());
+                for (at, window) in windows.iter().enumerate() {
+                    let slack = self.window(rows, window);
+                    self.columns.insert((*binder, at), slack);
+                }
+                is_open
+            }
+            Step::Group { binder, keys, aggregates, .. } => {
                 let is_open = self.steps(&keys.steps);
                 for (at, aggregate) in (first + keys.columns.len()..).zip(aggregates) {
                     let slack = self.aggregate(keys, aggregate);
@@ -216,6 +230,44 @@ impl<'o, 'a> Walk<'o, 'a> {
                 }
                 is_open || self.most(keys.columns.iter().copied()) > Slack::None
             }
+        }
+    }
+
+    fn window(&mut self, rows: &Rows, window: &Window) -> Slack {
+        let Window { function, call, frame, .. } = window;
+        let offsets = frame.offsets().map(|(_, offset)| offset);
+        if self.most(window.keys().chain(offsets)) > Slack::None {
+            return Slack::Any;
+        }
+        let counts_rows = frame.offsets().any(|(unit, _)| unit == Unit::Rows);
+        let (mut keys, inner): (Vec<_>, Vec<_>) =
+            (window.keys().collect(), call.order.iter().map(|key| key.key).collect());
+        if counts_rows && self.ties(&rows.steps, keys.clone())
+            || self.most(inner.clone()) > Slack::None
+        {
+            return Slack::Any;
+        }
+        if *function == Function::Aggregate {
+            let partitions = Rows { steps: rows.steps.clone(), columns: window.partitions.clone() };
+            // The window's own order settles that of a frame's rows, but not how a sum is split up.
+            let is_sum = is_among(&call.name, SUMS) && call.ty.has_float();
+            let order = window.order.iter().filter(|_| !is_sum && !call.is_distinct);
+            let is_chosen = call.name.starts_with("arg") || call.name.ends_with("_by");
+            let order = call.order.iter().chain(order.filter(|_| !is_chosen)).copied().collect();
+            return self.aggregate(&partitions, &Aggregate { order, ..call.clone() });
+        }
+        keys.extend(inner);
+        let sees_ties = !matches!(
+            function,
+            Function::Rank
+                | Function::DenseRank
+                | Function::PercentRank
+                | Function::CumeDist
+                | Function::Order
+        );
+        match self.most(call.args.iter().copied().skip(1)) {
+            Slack::None if !sees_ties || !self.ties(&rows.steps, keys) => self.most(call.inputs()),
+            _ => Slack::Any,
         }
     }
 

@@ -105,8 +105,9 @@ impl Walk<'_, '_> {
         let mut needed: Vec<ExprId> = Vec::new();
         let is_read =
             |at: usize| binder.is_some_and(|binder| self.needs.columns.contains(&(binder, at)));
+        let first = if let Step::Keep { windows, .. } = step { windows.len() } else { 0 };
         for rows in step.nested() {
-            let columns = rows.columns.iter().enumerate();
+            let columns = (first..).zip(&rows.columns);
             needed.extend(columns.filter(|&(at, _)| is_read(at)).map(|(_, column)| column));
         }
         match step {
@@ -121,6 +122,10 @@ impl Walk<'_, '_> {
                 needed.extend(
                     aggregates.filter(|&(_, at)| is_read(at)).flat_map(|(a, _)| a.inputs()),
                 );
+            }
+            Step::Keep { windows, .. } => {
+                let windows = windows.iter().enumerate().filter(|&(at, _)| is_read(at));
+                needed.extend(windows.flat_map(|(_, window)| window.inputs()));
             }
             Step::Scan(scan) => {
                 needed.extend(scan.conditions.iter().map(|condition| condition.test));

@@ -11,6 +11,7 @@ mod facts;
 mod fold;
 mod group;
 mod index;
+mod keep;
 mod leeway;
 mod live;
 mod merge;
@@ -26,15 +27,17 @@ mod sql;
 mod step;
 mod store;
 mod verify;
+mod window;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use access::Reader;
 pub use assumption::{Assumption, Conflict, repeats};
-pub use expr::{Binder, Expr, ExprId, Exprs, FOUND, MEMBERS, Op, ROW_ID};
+pub use expr::{Binder, COUNT, Expr, ExprId, Exprs, FOUND, MEMBERS, Op, ROW_ID};
 pub use facts::{Contents, Facts, MOST_ROWS, too_many_rows};
 use indexmap::IndexSet;
+pub use keep::Gathered;
 pub use leeway::{Leeway, Slack};
 pub use outline::{Grouping, Outline};
 pub use print::print;
@@ -48,9 +51,10 @@ use specgen_ir::value::Value;
 pub use sql::column_name;
 pub use step::{
     Aggregate, Condition, Index, Key, Matches, Origin, Rows, Scan, SortKey, StaticRows, Step, Take,
-    repeater,
+    binders, repeater,
 };
 pub use store::Tables;
+pub use window::{Bound, Frame, Function, Unit, Window};
 
 use crate::model::Catalog;
 

@@ -4,7 +4,9 @@ use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 
 use super::step::binders;
-use super::{Binder, Condition, ExprId, Op, Planner, Rows, Scan, SortKey, Step, Take, repeater};
+use super::{
+    Binder, Condition, Expr, ExprId, Op, Planner, Rows, Scan, SortKey, Step, Take, repeater,
+};
 
 /// A pipeline that is one table with conditions, as one scan.
 pub(super) fn lone_scan(steps: &[Step]) -> Option<Scan> {
@@ -21,18 +23,39 @@ pub(super) fn lone_scan(steps: &[Step]) -> Option<Scan> {
 impl Planner<'_> {
     /// What stands for each of `rows.columns` outside the step `binder` that will hold `rows`.
     /// A column that is the same for all the rows stands for itself, and leaves `rows`.
-    fn export(&mut self, binder: Binder, rows: &mut Rows) -> Vec<ExprId> {
-        let inner = binders(&rows.steps);
-        let columns = std::mem::take(&mut rows.columns);
-        let export = |column: ExprId| {
-            if self.exprs.is_free_of(column, &inner) {
-                return column;
+    pub(super) fn export(&mut self, binder: Binder, rows: &mut Rows) -> Vec<ExprId> {
+        let (inner, columns) = (binders(&rows.steps), std::mem::take(&mut rows.columns));
+        self.carry(&columns, &inner, &mut |planner, column| {
+            let at = rows.columns.iter().position(|&known| known == column).unwrap_or_else(|| {
+                rows.columns.push(column);
+                rows.columns.len() - 1
+            });
+            let ty = planner.exprs[column].ty.clone();
+            planner.exprs.column(binder, at, &ty)
+        })
+    }
+
+    /// `columns` with what `outside` gives for all that needs the `inner` binders. Of a value that
+    /// is in a list outside, only the position is carried.
+    pub(super) fn carry(
+        &mut self,
+        columns: &[ExprId],
+        inner: &[Binder],
+        outside: &mut dyn FnMut(&mut Self, ExprId) -> ExprId,
+    ) -> Vec<ExprId> {
+        let carry = |&column: &ExprId| {
+            let Expr { op, mut args, ty, .. } = self.exprs[column].clone();
+            match (&op, &args[..]) {
+                _ if self.exprs.is_free_of(column, inner) => return column,
+                (Op::Member(_), _) => {}
+                (Op::At, &[list, _]) if self.exprs.is_free_of(list, inner) => {}
+                _ => return outside(self, column),
             }
-            rows.columns.push(column);
-            let ty = self.exprs[column].ty.clone();
-            self.exprs.column(binder, rows.columns.len() - 1, &ty)
+            let position = args.split_off(args.len() - 1);
+            args.extend(self.carry(&position, inner, outside));
+            self.exprs.intern(op, args, ty, None)
         };
-        columns.into_iter().map(export).collect()
+        columns.iter().map(carry).collect()
     }
 
     /// The rows that `take` takes, or else NULLs; and the test of whether there was a row.
@@ -113,7 +136,7 @@ impl Planner<'_> {
         let inner = binders(&rows.steps);
         let order = order.iter().filter(|key| !self.exprs.is_free_of(key.key, &inner));
         order.enumerate().all(|(at, key)| match rows.steps.first() {
-            Some(Step::Group { binder, keys, .. }) => {
+            Some(Step::Group { binder, keys, by_arrival: false, .. }) => {
                 at < keys.columns.len()
                     && self.exprs[key.key].op == Op::Column(*binder, at)
                     && *key == SortKey::ascending(key.key)

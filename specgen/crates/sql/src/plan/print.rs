@@ -12,6 +12,7 @@ use specgen_ir::value::Value;
 use specgen_runtime::__v1::hash::digest::md5_number;
 
 use super::{Aggregate, Binder, Condition, ExprId, Exprs, FOUND, Index, Key, Matches, Op, Origin};
+use super::{Bound, COUNT, Window};
 use super::{MEMBERS, ROW_ID, Rows, Scan, SortKey, Step, Take};
 use crate::functions::{BindData, Offsets};
 use crate::model::Embedded;
@@ -108,8 +109,13 @@ impl<'a> Printer<'a> {
             Step::Optional { binder: _, rows, take } => {
                 self.block(&format!("{name} = optional, {}", taking(*take)), |p| p.rows(rows));
             }
-            Step::Group { binder: _, keys, aggregates } => {
-                self.block(&format!("{name} = group"), |p| {
+            Step::Keep { binder: _, rows, windows } => self.block(&format!("{name} = keep"), |p| {
+                p.rows(rows);
+                windows.iter().for_each(|window| p.window(window));
+            }),
+            Step::Group { binder: _, keys, aggregates, by_arrival } => {
+                let order = if *by_arrival { ", by arrival" } else { "" };
+                self.block(&format!("{name} = group{order}"), |p| {
                     p.rows(keys);
                     aggregates.iter().for_each(|aggregate| p.aggregate(aggregate));
                 });
@@ -189,6 +195,30 @@ impl<'a> Printer<'a> {
         });
     }
 
+    fn window(&mut self, window: &Window) {
+        let Window { function: _, call, partitions, order, frame, ignores_nulls, most } = window;
+        let nulls = if *ignores_nulls { ", ignoring NULLs" } else { "" };
+        let most = most.map(|most| format!(", up to {most}")).unwrap_or_default();
+        self.block(&format!("window{nulls}{most}"), |p| {
+            p.aggregate(call);
+            p.clause("partition", partitions);
+            p.order(order);
+            for (head, bound) in [("from", frame.start), ("to", frame.end)] {
+                match bound {
+                    Bound::Unbounded => {}
+                    Bound::Peers => p.line(&format!("{head} peers")),
+                    Bound::Offset { unit, offset, is_following } => {
+                        let side = if is_following { "following" } else { "preceding" };
+                        p.clause(&format!("{head} {unit:?} {side}"), &[offset]);
+                    }
+                }
+            }
+            let dropped =
+                [(frame.drops_row, "without the row"), (frame.drops_ties, "without ties")];
+            dropped.iter().filter(|(is_dropped, _)| *is_dropped).for_each(|(_, line)| p.line(line));
+        });
+    }
+
     fn list(&mut self, ids: &[ExprId]) -> String {
         let mut out = String::new();
         self.join(ids, ", ", &mut out);
@@ -240,6 +270,8 @@ impl<'a> Printer<'a> {
             Op::Member(at) => {
                 (format!("MEMBER[{}]", self.column(Binder::REQUEST, *at, ty)), ", ".into())
             }
+            Op::At => ("AT".into(), ", ".into()),
+            Op::Seek { is_last } => (if *is_last { "LAST" } else { "FIRST" }.into(), ", ".into()),
             Op::Not => ("NOT".into(), ", ".into()),
             Op::IsNull => ("IS_NULL".into(), ", ".into()),
             Op::In => ("IN".into(), ", ".into()),
@@ -267,6 +299,7 @@ impl<'a> Printer<'a> {
         let owner = self.binder(binder);
         match (at, self.columns.get(&binder).and_then(|names| names.get(at))) {
             (FOUND, _) => format!("FOUND({owner})"),
+            (COUNT, _) => format!("COUNT({owner})"),
             (MEMBERS, _) => format!("MEMBERS({owner})"),
             (ROW_ID, _) => format!("ROW_ID({owner})"),
             (_, Some(name)) if binder == Binder::REQUEST => format!("{owner}.{name}"),

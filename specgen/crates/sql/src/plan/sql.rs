@@ -89,7 +89,9 @@ impl Exprs {
                     (false, false) => return None,
                 }
             }
-            Op::Member(_) | Op::Embedded(_) | Op::Lambda { .. } => return None,
+            Op::Member(_) | Op::At | Op::Seek { .. } | Op::Embedded(_) | Op::Lambda { .. } => {
+                return None;
+            }
         })
     }
 

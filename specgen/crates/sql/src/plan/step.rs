@@ -6,7 +6,7 @@ use specgen_ir::Cmp;
 use specgen_ir::error::Span;
 use specgen_ir::types::Type;
 
-use super::{Assumption, Binder, ExprId, Op};
+use super::{Assumption, Binder, ExprId, Exprs, Op, Window};
 use crate::functions::BindData;
 
 /// Each step runs once for each row that the steps before it give, and sees their columns.
@@ -44,12 +44,20 @@ pub enum Step {
         rows: Rows,
         take: Take,
     },
-    /// A row for each distinct value of `keys.columns`, in ascending order: the keys, then the
-    /// aggregates. With no keys, exactly one row.
+    /// A row for each distinct value of `keys.columns`, in ascending order or else that of their
+    /// first rows: the keys, then the aggregates. With no keys, exactly one row.
     Group {
         binder: Binder,
         keys: Rows,
         aggregates: Vec<Aggregate>,
+        by_arrival: bool,
+    },
+    /// Exactly one row, of lists with an element for each of `rows`: each window's values, and
+    /// then each column's. Its [`COUNT`](super::COUNT) is their length.
+    Keep {
+        binder: Binder,
+        rows: Rows,
+        windows: Vec<Window>,
     },
     /// The rows in a stable order: their columns, then the position from 1.
     Sort {
@@ -267,6 +275,7 @@ impl Step {
             | Self::Union { binder, .. }
             | Self::Optional { binder, .. }
             | Self::Group { binder, .. }
+            | Self::Keep { binder, .. }
             | Self::Sort { binder, .. } => Some(*binder),
         }
     }
@@ -277,6 +286,7 @@ impl Step {
             Self::Union { branches, .. } => branches,
             Self::Optional { rows, .. }
             | Self::Sort { rows, .. }
+            | Self::Keep { rows, .. }
             | Self::Group { keys: rows, .. } => std::slice::from_ref(rows),
             _ => &[],
         }
@@ -288,15 +298,41 @@ impl Step {
             Self::Union { branches, .. } => branches,
             Self::Optional { rows, .. }
             | Self::Sort { rows, .. }
+            | Self::Keep { rows, .. }
             | Self::Group { keys: rows, .. } => std::slice::from_mut(rows),
             _ => &mut [],
+        }
+    }
+
+    /// Calls `visit` with each expression that it or a step inside it holds, before any has an index.
+    pub fn each_expr(&self, visit: &mut dyn FnMut(ExprId)) {
+        let keys = |order: &[SortKey]| Vec::from_iter(order.iter().map(|key| key.key));
+        let own = match self {
+            Self::Compute(named) => named.iter().map(|&(_, id)| id).collect(),
+            Self::Filter(condition) => vec![condition.test],
+            Self::Scan(scan) => {
+                scan.conditions.iter().map(|it| it.test).chain(keys(&scan.order)).collect()
+            }
+            Self::Unnest { lists, .. } => lists.clone(),
+            Self::Range { first, last, .. } => vec![*first, *last],
+            Self::Union { .. } | Self::Optional { .. } => Vec::new(),
+            Self::Group { aggregates, .. } => {
+                aggregates.iter().flat_map(Aggregate::inputs).collect()
+            }
+            Self::Keep { windows, .. } => windows.iter().flat_map(Window::inputs).collect(),
+            Self::Sort { order, .. } => keys(order),
+        };
+        own.into_iter().for_each(&mut *visit);
+        for rows in self.inner() {
+            rows.steps.iter().for_each(|step| step.each_expr(visit));
+            rows.columns.iter().copied().for_each(&mut *visit);
         }
     }
 
     /// Whether it gives a row whatever the data.
     pub fn never_drops(&self) -> bool {
         match self {
-            Self::Compute(_) | Self::Optional { .. } => true,
+            Self::Compute(_) | Self::Optional { .. } | Self::Keep { .. } => true,
             Self::Scan(scan) => scan.take != Take::Each,
             Self::Group { keys, .. } => keys.columns.is_empty(),
             _ => false,
@@ -314,10 +350,20 @@ impl Step {
             Self::Optional { rows, take: Take::EachOrNull, .. } | Self::Sort { rows, .. } => {
                 repeater(&rows.steps)
             }
-            Self::Optional { .. } => None,
+            Self::Optional { .. } | Self::Keep { .. } => None,
             Self::Group { keys, .. } => (!keys.columns.is_empty()).then_some(self),
             Self::Unnest { .. } | Self::Range { .. } | Self::Union { .. } => Some(self),
         }
+    }
+}
+
+impl Exprs {
+    /// The binder and the last number of a range from 0, if `steps` give one row for each.
+    pub fn one_for_each(&self, steps: &[Step]) -> Option<(Binder, ExprId)> {
+        let [Step::Range { binder, first, last }, rest @ ..] = steps else { return None };
+        let is_from_zero = self.value_of(*first).and_then(|first| first.as_int()) == Some(0);
+        let is_plain = rest.iter().all(|step| matches!(step, Step::Compute(_)));
+        (is_from_zero && is_plain).then_some((*binder, *last))
     }
 }
 

@@ -21,6 +21,7 @@ use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Column, Type};
 
 use super::{Aggregate, Binder, ExprId, Exprs, FOUND, MEMBERS, Matches, Op, ROW_ID};
+use super::{COUNT, Window};
 use super::{Rows, Scan, Step, Take};
 use crate::model::Embedded;
 
@@ -46,6 +47,7 @@ enum Columns {
     Table(usize),
     Optional(Vec<Type>),
     Plain(Vec<Type>),
+    Kept(Vec<Type>),
     Params(Vec<Option<Type>>),
 }
 
@@ -157,7 +159,8 @@ impl<'a> Verifier<'a> {
                 self.within(&rows.steps, |v| v.exports(*binder, &rows.columns))?;
                 self.bind(*binder, Columns::Optional(self.types(&rows.columns)))
             }
-            Step::Group { binder, keys, aggregates } => self.group(*binder, keys, aggregates),
+            Step::Group { binder, keys, aggregates, .. } => self.group(*binder, keys, aggregates),
+            Step::Keep { binder, rows, windows } => self.keep(*binder, rows, windows),
             Step::Sort { binder, rows, order, offset, limit } => {
                 ensure(*offset >= 0 && limit.unwrap_or(0) >= 0, "a sort's bounds are negative")?;
                 self.within(&rows.steps, |v| {
@@ -184,6 +187,19 @@ impl<'a> Verifier<'a> {
         let mut types = self.types(&keys.columns);
         types.extend(aggregates.iter().map(|aggregate| aggregate.ty.clone()));
         self.bind(binder, Columns::Plain(types))
+    }
+
+    fn keep(&mut self, binder: Binder, rows: &Rows, windows: &[Window]) -> Result<()> {
+        let inputs = windows.iter().map(|window| window.inputs().collect());
+        let inputs = inputs.chain(rows.columns.iter().map(|&id| vec![id]));
+        let read = inputs.enumerate().filter(|&(at, _)| self.is_live(binder, at));
+        let read: Vec<ExprId> = read.flat_map(|(_, ids): (_, Vec<_>)| ids).collect();
+        self.within(&rows.steps, |v| read.into_iter().try_for_each(|id| v.value(id)))?;
+        let lists = self.types(&rows.columns).into_iter().map(Type::list);
+        self.bind(
+            binder,
+            Columns::Kept(windows.iter().map(Window::column_type).chain(lists).collect()),
+        )
     }
 
     fn scan(&mut self, scan: &Scan) -> Result<()> {
@@ -257,12 +273,17 @@ impl<'a> Verifier<'a> {
             (Columns::Table(_) | Columns::Optional(_), FOUND) => Some(&Type::Boolean),
             (Columns::Table(_) | Columns::Request(_), ROW_ID) => Some(&Type::BIGINT),
             (Columns::Request(_), MEMBERS) => Some(&Type::BIGINT),
+            (Columns::Kept(_), COUNT) => Some(&Type::BIGINT),
             (Columns::Table(width), _) => {
                 (at < *width).then(|| *self.stored.entry((binder, at)).or_insert(ty))
             }
-            (Columns::Request(types) | Columns::Optional(types) | Columns::Plain(types), _) => {
-                types.get(at)
-            }
+            (
+                Columns::Request(types)
+                | Columns::Optional(types)
+                | Columns::Plain(types)
+                | Columns::Kept(types),
+                _,
+            ) => types.get(at),
             (Columns::Params(params), _) => params.get(at).and_then(Option::as_ref),
         };
         let fault = format_args!("column {at} of {binder:?} is read as {ty}, but is {given:?}");
@@ -277,6 +298,11 @@ fn is_typed(op: &Op, args: &[Type], result: &Type) -> bool {
     match op {
         Op::Column(..) | Op::Constant(_) | Op::Slot { .. } => args.is_empty(),
         Op::Cast { .. } => args.len() == 1,
+        Op::At => matches!(args, [list, Type::BIGINT] if list.element().is_some_and(is_result)),
+        Op::Seek { .. } => {
+            let is_pair = |pair: &[Type]| matches!(pair, [keys, value] if keys.element().is_some_and(|key| agree(key, value)));
+            args.len() > 1 && args[1..].chunks(2).all(is_pair) && *result == Type::BIGINT
+        }
         Op::Member(_) => args == [Type::BIGINT],
         Op::Compare(_) | Op::Same => {
             matches!(args, [a, b] if agree(a, b)) && *result == Type::Boolean

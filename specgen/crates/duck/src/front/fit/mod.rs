@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Column;
 
-pub use self::window::{Obstacle, obstacle, windows};
+pub use self::window::{Obstacle, obstacle, training_query, windows};
 use super::freeze::{self, Freezer};
 use super::request::Request;
 use super::scope::{self, Flow, Scopes};
@@ -27,9 +27,18 @@ pub fn fit(freezer: &mut Freezer, scopes: &Scopes, request: &Request) -> Result<
     let expanded = columns::expand_columns(freezer.db, scopes)?;
     let rescoped = expanded.as_ref().map(|root| Scopes::new(root, scopes.this, scopes.aggregates));
     let scopes = rescoped.as_ref().unwrap_or(scopes);
+    let own = super::own::parts(request, scopes);
+    let scopes = &Scopes::with_own(scopes.root, scopes.this, scopes.aggregates, own);
     freezer.is_fitting = true;
     let (edits, seen) = Default::default();
-    let mut fitter = Fitter { freezer, scopes, inputs: &request.columns, edits, seen };
+    let mut fitter = Fitter {
+        freezer,
+        scopes,
+        inputs: &request.columns,
+        is_keyed: request.is_keyed(),
+        edits,
+        seen,
+    };
     fitter.serve(scopes.root)?;
     fitter.freezer.is_fitting = false;
     Ok((!fitter.edits.is_empty()).then(|| tree::copy(scopes.root, &fitter.edits)))
@@ -39,6 +48,8 @@ struct Fitter<'f, 'd, 'a> {
     freezer: &'f mut Freezer<'d>,
     scopes: &'f Scopes<'a>,
     inputs: &'f [Column],
+    /// Whether `key` or `group` has told a request's own rows from the others.
+    is_keyed: bool,
     edits: Edits,
     seen: FxHashSet<usize>,
 }
@@ -55,8 +66,9 @@ impl<'a> Fitter<'_, '_, 'a> {
         let flow = self.scopes.facts(node).flow;
         for child in self.scopes.below(node, &mut self.seen) {
             let inner = self.scopes.facts(child).flow;
-            let is_tested = scope::only_tests(node) && id(child) == id(&node["right"]);
-            if inner > Flow::Static && class(node) == "SUBQUERY" {
+            let is_own = self.scopes.is_own(node);
+            let is_tested = scope::only_tests(node) && id(child) == id(&node["right"]) && !is_own;
+            if inner > Flow::Static && class(node) == "SUBQUERY" && !is_own {
                 self.train(node)?;
             } else if inner > Flow::Static && kind(node) == "JOIN" && (inner < flow || is_tested) {
                 self.train(child)?;
@@ -138,7 +150,7 @@ impl<'a> Fitter<'_, '_, 'a> {
                 .iter()
                 .any(|input| input.name.eq_ignore_ascii_case(name) && !input.ty.is_nested())
         };
-        match keys.iter().find(is_input) {
+        match keys.iter().find(is_input).filter(|_| !self.is_keyed) {
             Some(key) if self.scopes.facts(&query["from_table"]).is_unnested => Err(ambiguous(key)),
             _ => Ok(()),
         }
@@ -148,6 +160,6 @@ impl<'a> Fitter<'_, '_, 'a> {
 fn ambiguous(node: &Json) -> Error {
     Error::refused("this could mean one request's unnested rows, or those of all the training rows")
         .at(tree::span(node))
-        .help("for one request's, use a list function, or make the GROUP BY the outermost query, by an input that no two requests share")
+        .help("for one request's, group by its id, and give that as the `key` option")
         .help("for a statistic, give the training rows as a static too, and read that table")
 }

@@ -80,7 +80,8 @@ impl<'a> Fitter<'_, '_, 'a> {
     /// Leaves the query alone if any of its windows cannot be frozen. It is then refused.
     pub(super) fn freeze_windows(&mut self, query: &'a Json) -> Result<()> {
         let mut by_partition: IndexMap<String, Vec<&Json>> = IndexMap::new();
-        for window in windows(query) {
+        let (own, others): (Vec<_>, Vec<_>) = windows(query).partition(|it| self.scopes.is_own(it));
+        for window in others {
             if obstacle(query, window).is_some() {
                 return Ok(());
             }
@@ -94,7 +95,9 @@ impl<'a> Fitter<'_, '_, 'a> {
         let tables = by_partition.values().map(|windows| self.freeze_partition(query, windows));
         let tables: Vec<Partitions> = tables.collect::<Result<_>>()?;
         let mut joined = self.join(query, &tables)?;
-        let conditions = [joined["where_clause"].take(), joined["qualify"].take()];
+        // A QUALIFY needs a window.
+        let qualify = own.is_empty().then(|| joined["qualify"].take()).unwrap_or_default();
+        let conditions = [joined["where_clause"].take(), qualify];
         self.edits.insert(id(query), with(joined, "where_clause", tree::all(conditions)));
         Ok(())
     }
@@ -154,7 +157,7 @@ impl<'a> Fitter<'_, '_, 'a> {
 }
 
 /// A query for the named expressions, on the rows that the windows of `query` see.
-fn training_query(query: &Json, list: Vec<(&Json, String)>) -> Json {
+pub fn training_query(query: &Json, list: Vec<(&Json, String)>) -> Json {
     let roots = list.iter().map(|(node, _)| *node).chain(tree::nodes(&query["where_clause"]));
     let names = |roots| possible_aliases(roots).into_iter().map(|(_, name)| name);
     let mut used: FxHashSet<String> = names(roots.collect()).collect();

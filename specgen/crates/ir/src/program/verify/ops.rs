@@ -108,7 +108,7 @@ impl Verifier<'_> {
                     std::mem::replace(&mut self.states[vars[0].0 as usize], State::Finished);
                 ensure(state == State::Visible(self.depth), Law::Buffers, "an outer block made it")
             }
-            (Prim::Push, _) => Ok(()),
+            (Prim::Push | Prim::Peek, _) => Ok(()),
             _ => no_buffer(args),
         }
     }
@@ -158,6 +158,9 @@ fn prim_results(prim: Prim, args: &[Ty], last: Option<&Ty>) -> Option<Vec<Ty>> {
         }
         (Push, [Ty::Buffer(element), Ty::Bool, item], _) => {
             return (Ty::of(element) == *item).then(Vec::new);
+        }
+        (Peek, [Ty::Buffer(element), index], _) if *index == Ty::I64 => {
+            return Some(vec![Ty::of(element)]);
         }
         (Finish, [Ty::Buffer(element)], _) => return Some(vec![Ty::List(element.clone())]),
         _ => return None,

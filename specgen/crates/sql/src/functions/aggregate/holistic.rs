@@ -7,7 +7,7 @@ use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::{List, Str};
 
 use super::is_positive;
-use super::quantile::{deviation, quantiles};
+use super::quantile::{Ranked, deviation, quantiles};
 use crate::functions::generic::{is_ordered, order_key, without_negative_zero};
 use crate::functions::{AnyList, BindData, Call, kernel};
 
@@ -32,11 +32,18 @@ pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<
             let at = b.call(mode, &[list]);
             b.when(at.valid, ty, |b| chosen(b, list, ty, at.value))?
         }
+        ("entropy", _) => {
+            b.call(kernel!(aggregate::entropy(arena, AnyList) -> Result<f64, Full>), &[list])
+        }
         _ if !types.iter().all(is_ordered) => return Ok(None),
         ("median" | "quantile" | "quantile_disc" | "quantile_cont", _) => {
-            return quantiles(b, call, ty);
+            let ranked = Ranked::new(b, list, ty)?;
+            return quantiles(b, call, &ranked);
         }
-        ("mad", _) => return deviation(b, list, ty, call.result),
+        ("mad", _) => {
+            let ranked = Ranked::new(b, list, ty)?;
+            return deviation(b, &ranked, call.result);
+        }
         ("min" | "max", [_, _]) => best(b, call, types, 0)?,
         ("arg_min" | "argmin" | "min_by" | "arg_max" | "argmax" | "max_by", [_, _, _])
             if call.args[1].ty.element().is_some() =>
@@ -63,12 +70,18 @@ pub(super) fn chosen(b: &mut Builder, list: Var, ty: &Type, at: Var) -> Result<L
     if ty.is_nested() { without_negative_zero(b, ty, value) } else { Ok(value) }
 }
 
-/// The first argument in the rows where the argument at `by` is least, or greatest.
-fn best(b: &mut Builder, call: &Call<'_>, types: &[Type], by: usize) -> Result<Lane> {
-    let (values, count) = (call.args[0].value, &call.args[by + 1]);
+/// How many values `min`, `max` or their kin are asked for, after the argument at `by`.
+pub(super) fn best_count(b: &Builder, call: &Call<'_>, by: usize) -> Result<Var> {
+    let count = &call.args[by + 1];
     if count.valid != Var::TRUE || !(1..1_000_000).contains(&call.constant_int(b, by + 1)?) {
         return Err(Error::refused(format!("`{}` takes a count from 1 to 999999", call.name)));
     }
+    Ok(count.value)
+}
+
+/// The first argument in the rows where the argument at `by` is least, or greatest.
+fn best(b: &mut Builder, call: &Call<'_>, types: &[Type], by: usize) -> Result<Lane> {
+    let (values, count) = (call.args[0].value, best_count(b, call, by)?);
     let mut keys = order_keys(b, call.args[by].value, &types[by])?;
     if by > 0 {
         let key_type = if types[by].has_enum() { &Type::BIGINT } else { &types[by] };
@@ -79,7 +92,7 @@ fn best(b: &mut Builder, call: &Call<'_>, types: &[Type], by: usize) -> Result<L
     }
     let best = kernel!(aggregate::best(arena, AnyList, i64, bool) -> Result<List<i64>, Full>);
     let is_greatest = b.literal(call.name.contains("max"));
-    let rows = b.call(best, &[keys, count.value, is_greatest]).value;
+    let rows = b.call(best, &[keys, count, is_greatest]).value;
     let value = b.map(rows, &types[0], |b, _, at| chosen(b, values, &types[0], at.value))?;
     let length = b.length(rows);
     Ok(Lane { valid: is_positive(b, length), value })

@@ -1,5 +1,6 @@
 //! Aggregates over values that one request gives rise to.
 
+mod framed;
 mod holistic;
 mod moments;
 mod pick;
@@ -11,10 +12,14 @@ use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 
+pub use self::framed::{Indexed, fold_frames};
 use super::{Call, unsupported};
 
 /// Gives the next state. Its first variable is the count of the rows before this one.
 type Step = dyn Fn(&mut Builder, Var, &[Var], &[Lane]) -> Result<Vec<Var>>;
+
+/// Gives the state of two runs of rows together. Each comes with its count, which is not 0.
+type Merge = dyn Fn(&mut Builder, [Var; 2], [&[Var]; 2]) -> Result<Vec<Var>>;
 
 /// Gives the result from the count of rows, and the state.
 type Finish = dyn Fn(&mut Builder, Var, &[Var]) -> Result<Lane>;
@@ -29,6 +34,7 @@ pub struct Fold {
     /// Whether the result for no rows is NULL, without `finish` being run.
     needs_rows: bool,
     step: Box<Step>,
+    merge: Box<Merge>,
     finish: Box<Finish>,
 }
 
@@ -38,6 +44,7 @@ impl Fold {
         result: &Type,
         state: &[Ty],
         step: impl Fn(&mut Builder, Var, &[Var], &[Lane]) -> Result<Vec<Var>> + 'static,
+        merge: impl Fn(&mut Builder, [Var; 2], [&[Var]; 2]) -> Result<Vec<Var>> + 'static,
         finish: impl Fn(&mut Builder, Var, &[Var]) -> Result<Lane> + 'static,
     ) -> Self {
         Self {
@@ -46,6 +53,7 @@ impl Fold {
             required: 0..usize::MAX,
             needs_rows: true,
             step: Box::new(step),
+            merge: Box::new(merge),
             finish: Box::new(finish),
         }
     }
@@ -74,6 +82,20 @@ impl Fold {
             Ok(next)
         };
         b.branch(counts, step, |_| Ok(state.to_vec()))
+    }
+
+    /// The state of the rows of `first` and then those of `second`.
+    fn merge(&self, b: &mut Builder, first: &[Var], second: &[Var]) -> Result<Vec<Var>> {
+        let counts = [first[0], second[0]];
+        let [has_first, has_second] = counts.map(|count| is_positive(b, count));
+        let has_both = b.and(has_first, has_second);
+        let both = |b: &mut Builder| {
+            let count = b.arithmetic(Prim::Add, &counts);
+            Ok([vec![count], (self.merge)(b, counts, [&first[1..], &second[1..]])?].concat())
+        };
+        b.branch(has_both, both, |b| {
+            Ok(first.iter().zip(second).map(|(&one, &two)| b.select(has_first, one, two)).collect())
+        })
     }
 
     /// The aggregate of the rows so far.

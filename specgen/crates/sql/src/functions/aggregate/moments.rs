@@ -31,18 +31,21 @@ pub(super) fn fold(name: &str) -> Option<Fold> {
         return Some(statistic(
             X,
             |b, n, state, args| welford(b, n, state, args[0]).into(),
+            |b, counts, states| merge_welford(b, counts, states).into(),
             finish,
         ));
     }
     Some(match name {
-        "skewness" => statistic(3, central, |b, n, s| {
+        "skewness" => statistic(3, central, merge_central, |b, n, s| {
             let skewness =
                 kernel!(aggregate::skewness(f64, f64, f64) -> Result<Option<f64>, Cause>);
             b.call(skewness, &[n, s[1], s[2]])
         }),
-        "kurtosis" => statistic(4, central, |b, n, s| kurtosis(b, n, s, Var::TRUE)),
-        "kurtosis_pop" => statistic(4, central, |b, n, s| kurtosis(b, n, s, Var::FALSE)),
-        _ => statistic(JOINT + 1, joint, of_pairs(name)?),
+        "kurtosis" => statistic(4, central, merge_central, |b, n, s| kurtosis(b, n, s, Var::TRUE)),
+        "kurtosis_pop" => {
+            statistic(4, central, merge_central, |b, n, s| kurtosis(b, n, s, Var::FALSE))
+        }
+        _ => statistic(JOINT + 1, joint, merge_joint, of_pairs(name)?),
     })
 }
 
@@ -77,15 +80,20 @@ fn of_pairs(name: &str) -> Option<Finish> {
 fn statistic(
     size: usize,
     step: fn(&mut Builder, Var, &[Var], &[Var]) -> Vec<Var>,
+    merge: fn(&mut Builder, [Var; 2], [&[Var]; 2]) -> Vec<Var>,
     finish: Finish,
 ) -> Fold {
+    let merge = move |b: &mut Builder, counts: [Var; 2], states: [&[Var]; 2]| {
+        let counts = counts.map(|count| b.convert(count, Ty::F64));
+        Ok(merge(b, counts, states))
+    };
     let step = move |b: &mut Builder, count, state: &[Var], args: &[Lane]| {
         let one = b.literal(1_i64);
         let count = b.arithmetic(Prim::Add, &[count, one]);
         let count = b.convert(count, Ty::F64);
         Ok(step(b, count, state, &args.iter().map(|arg| arg.value).collect::<Vec<_>>()))
     };
-    Fold::new(&Type::Double, &vec![Ty::F64; size], step, move |b, count, state| {
+    Fold::new(&Type::Double, &vec![Ty::F64; size], step, merge, move |b, count, state| {
         let count = b.convert(count, Ty::F64);
         Ok(finish(b, count, state))
     })
@@ -119,6 +127,49 @@ fn central(b: &mut Builder, count: Var, state: &[Var], args: &[Var]) -> Vec<Var>
         next.push(state[at].plus(b, added.value));
     }
     next
+}
+
+/// What two runs' spreads lack of the whole's, if their means are these two gaps apart.
+fn between(b: &mut Builder, [m, n]: [Var; 2], gaps: [Var; 2]) -> Var {
+    let all = m.plus(b, n);
+    gaps[0].times(b, gaps[1]).times(b, m).times(b, n).over(b, all)
+}
+
+/// The gap between two runs' means, the mean of both, and their spread.
+fn merge_spread(b: &mut Builder, [m, n]: [Var; 2], [first, second]: [&[Var]; 2]) -> [Var; 3] {
+    let (gap, all) = (second[0].minus(b, first[0]), m.plus(b, n));
+    let mean = gap.times(b, n).over(b, all).plus(b, first[0]);
+    let spread = between(b, [m, n], [gap, gap]).plus(b, first[SPREAD]).plus(b, second[SPREAD]);
+    [gap, mean, spread]
+}
+
+fn merge_welford(b: &mut Builder, counts: [Var; 2], states: [&[Var]; 2]) -> [Var; 3] {
+    let [_, mean, spread] = merge_spread(b, counts, states);
+    [mean, spread, states[0][SUM].plus(b, states[1][SUM])]
+}
+
+fn merge_joint(b: &mut Builder, counts: [Var; 2], [first, second]: [&[Var]; 2]) -> Vec<Var> {
+    let [y, x] = [0, X].map(|at| merge_welford(b, counts, [&first[at..], &second[at..]]));
+    let gaps = [0, X].map(|at| second[at].minus(b, first[at]));
+    let joint = between(b, counts, gaps).plus(b, first[JOINT]).plus(b, second[JOINT]);
+    [&y[..], &x, &[joint]].concat()
+}
+
+/// Moves each run's sums of powers to the common mean, by the binomial theorem, and adds them.
+fn merge_central(b: &mut Builder, counts: [Var; 2], states: [&[Var]; 2]) -> Vec<Var> {
+    let [_, mean, spread] = merge_spread(b, counts, states);
+    let moved = [0, 1].map(|at| {
+        let (s, n, d) = (states[at], counts[at], states[at][0].minus(b, mean));
+        let n_d2 = n.times(b, d).times(b, d);
+        let third = s[1].times(b, 3.0).plus(b, n_d2).times(b, d).plus(b, s[2]);
+        let fourth = s.get(3).map(|&fourth| {
+            let odd = s[2].times(b, 4.0);
+            s[1].times(b, 6.0).plus(b, n_d2).times(b, d).plus(b, odd).times(b, d).plus(b, fourth)
+        });
+        Vec::from_iter([third].into_iter().chain(fourth))
+    });
+    let higher = moved[0].iter().zip(&moved[1]).map(|(first, &second)| first.plus(b, second));
+    [mean, spread].into_iter().chain(higher).collect()
 }
 
 fn per(b: &mut Builder, count: Var, total: Var) -> Lane {

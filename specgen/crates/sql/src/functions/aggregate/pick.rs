@@ -49,15 +49,13 @@ pub(super) fn fold(name: &str, args: &[Type], result: &Type) -> Option<Fold> {
     // A flag that a NULL would have kept the row away for is known to be true.
     let (is_value_required, is_key_required) =
         (required.contains(&0), required.contains(&(args.len() - 1)));
-    let step = move |b: &mut Builder, count, state: &[Var], args: &[Lane]| {
-        let has_rows = is_positive(b, count);
-        let (is_first, mut row) = (b.not(has_rows), vec![args[0].valid, args[0].value]);
+    // A row is its value and, if that chooses, its key, as the state has them.
+    let choose = move |b: &mut Builder, is_first, state: &[Var], row: &[Var]| {
         let wins = match keep {
             Keep::First => is_first,
             Keep::Last => Var::TRUE,
             Keep::Best { is_greatest, ties } => {
-                let key = order_key(b, &by, args[args.len() - 1])?;
-                row.extend([key.valid, key.value]);
+                let key = Lane { valid: row[2], value: row[3] };
                 let mut wins = if ties {
                     let loses = precedes(b, state[3], key.value, is_greatest);
                     b.not(loses)
@@ -74,11 +72,23 @@ pub(super) fn fold(name: &str, args: &[Type], result: &Type) -> Option<Fold> {
         };
         Ok(row.iter().zip(state).map(|(&new, &old)| b.select(wins, new, old)).collect())
     };
+    let step = move |b: &mut Builder, count, state: &[Var], args: &[Lane]| {
+        let has_rows = is_positive(b, count);
+        let (is_first, mut row) = (b.not(has_rows), vec![args[0].valid, args[0].value]);
+        if let Keep::Best { .. } = keep {
+            let key = order_key(b, &by, args[args.len() - 1])?;
+            row.extend([key.valid, key.value]);
+        }
+        choose(b, is_first, state, &row)
+    };
+    let merge = move |b: &mut Builder, _, [first, second]: [&[Var]; 2]| {
+        choose(b, Var::FALSE, first, second)
+    };
     let ty = result.clone();
     let finish = move |b: &mut Builder, _, state: &[Var]| {
         let kept =
             Lane { valid: if is_value_required { Var::TRUE } else { state[0] }, value: state[1] };
         if is_sort_key { without_negative_zero(b, &ty, kept) } else { Ok(kept) }
     };
-    Some(Fold { required, ..Fold::new(result, &state, step, finish) })
+    Some(Fold { required, ..Fold::new(result, &state, step, merge, finish) })
 }

@@ -11,6 +11,8 @@ use specgen_runtime::{Interval, List};
 use super::holistic::{chosen, order_keys};
 use super::is_positive;
 use crate::functions::number::{checked, digits};
+use crate::functions::operand::Operand;
+use crate::functions::rows::search;
 use crate::functions::{AnyList, Arg, BindData, Call, Kernel, apply, cast, kernel};
 
 #[derive(Clone, Copy)]
@@ -53,21 +55,32 @@ fn interpolation(ty: &Type) -> Option<&'static Kernel> {
     })
 }
 
-/// A list, and the positions of its values in order.
-struct Ranked<'a> {
-    list: Var,
-    ty: &'a Type,
-    order: Var,
-    count: Var,
-    is_descending: bool,
+/// Gives the position in the list of the value that has so many before it.
+pub(super) type Find<'a> = Box<dyn Fn(&mut Builder, Var) -> Var + 'a>;
+
+/// Some of a list's values, which are not NULL, in order.
+pub(super) struct Ranked<'a> {
+    pub list: Var,
+    pub ty: &'a Type,
+    pub count: Var,
+    pub find: Find<'a>,
 }
 
 impl<'a> Ranked<'a> {
-    fn new(b: &mut Builder, list: Var, ty: &'a Type, is_descending: bool) -> Result<Self> {
+    pub fn new(b: &mut Builder, list: Var, ty: &'a Type) -> Result<Self> {
         let keys = order_keys(b, list, ty)?;
         let ranked = kernel!(aggregate::ranked(arena, AnyList) -> Result<List<i64>, Full>);
         let order = b.call(ranked, &[keys]).value;
-        Ok(Self { list, ty, order, count: b.length(order), is_descending })
+        let find = Box::new(move |b: &mut Builder, rank| b.element(order, rank).value);
+        Ok(Self { list, ty, count: b.length(order), find })
+    }
+
+    fn reversed(&'a self) -> Self {
+        let find = Box::new(|b: &mut Builder, rank| {
+            let rank = self.last(b).minus(b, rank);
+            (self.find)(b, rank)
+        });
+        Self { find, ..*self }
     }
 
     fn last(&self, b: &mut Builder) -> Var {
@@ -75,12 +88,8 @@ impl<'a> Ranked<'a> {
         b.arithmetic(Prim::Sub, &[self.count, one])
     }
 
-    fn at(&self, b: &mut Builder, mut rank: Var) -> Result<Lane> {
-        if self.is_descending {
-            let last = self.last(b);
-            rank = b.arithmetic(Prim::Sub, &[last, rank]);
-        }
-        let at = b.element(self.order, rank).value;
+    pub fn at(&self, b: &mut Builder, rank: Var) -> Result<Lane> {
+        let at = (self.find)(b, rank);
         chosen(b, self.list, self.ty, at)
     }
 
@@ -98,16 +107,26 @@ impl<'a> Ranked<'a> {
     /// The quantile as a `result`, or the discrete one if that type has no values between others.
     fn continuous(&self, b: &mut Builder, quantile: Quantile, result: &Type) -> Result<Lane> {
         let Some(between) = interpolation(result) else { return self.discrete(b, quantile) };
+        self.interpolate(b, quantile, between, |b, rank| {
+            let value = Arg::new(self.ty, self.at(b, rank)?);
+            cast(b, &value, result, false).map(|lane| lane.value)
+        })
+    }
+
+    /// `value` gives the one that has so many before it.
+    fn interpolate(
+        &self,
+        b: &mut Builder,
+        quantile: Quantile,
+        between: &'static Kernel,
+        value: impl Fn(&mut Builder, Var) -> Result<Var>,
+    ) -> Result<Lane> {
         let last = self.last(b);
         let factors = [b.convert(last, Ty::F64), b.literal(quantile.share)];
         let rank = b.arithmetic(Prim::Mul, &factors);
         let below = b.call(kernel!(aggregate::rank_below(f64) -> i64), &[rank]).value;
         let above = b.call(kernel!(aggregate::rank_above(f64) -> i64), &[rank]).value;
-        let mut value = |rank| {
-            let value = Arg::new(self.ty, self.at(b, rank)?);
-            cast(b, &value, result, false).map(|lane| lane.value)
-        };
-        let (low, high) = (value(below)?, value(above)?);
+        let (low, high) = (value(b, below)?, value(b, above)?);
         let whole = b.convert(below, Ty::F64);
         let share = b.arithmetic(Prim::Sub, &[rank, whole]);
         let mixed = b.call(between, &[low, high, share]).value;
@@ -116,15 +135,16 @@ impl<'a> Ranked<'a> {
     }
 }
 
-/// `median` and the `quantile` functions, for elements of type `ty`.
-pub(super) fn quantiles(b: &mut Builder, call: &Call<'_>, ty: &Type) -> Result<Option<Lane>> {
+/// `median` and the `quantile` functions.
+pub(super) fn quantiles(b: &mut Builder, call: &Call<'_>, ranked: &Ranked) -> Result<Option<Lane>> {
     let BindData::Quantiles { shares, is_descending } = call.data else { return Ok(None) };
     let Some(wanted) = shares.iter().map(read).collect::<Option<Vec<_>>>() else {
         return Ok(None);
     };
     let depth = |ty: &Type| std::iter::successors(Some(ty), |ty| ty.element()).count();
-    let each = call.result.element().filter(|_| depth(call.result) > depth(ty));
-    let ranked = Ranked::new(b, call.args[0].value, ty, *is_descending)?;
+    let each = call.result.element().filter(|_| depth(call.result) > depth(ranked.ty));
+    let reversed = ranked.reversed();
+    let ranked = if *is_descending { &reversed } else { ranked };
     let has_values = is_positive(b, ranked.count);
     let lane = b.when(has_values, call.result, |b| {
         let values = wanted.iter().map(|&quantile| match call.name {
@@ -141,27 +161,34 @@ pub(super) fn quantiles(b: &mut Builder, call: &Call<'_>, ty: &Type) -> Result<O
 }
 
 /// `mad`: the median of the distances from the median.
-pub(super) fn deviation(
-    b: &mut Builder,
-    list: Var,
-    ty: &Type,
-    result: &Type,
-) -> Result<Option<Lane>> {
-    let middle_type = if *ty == Type::Date { &Type::TIMESTAMP } else { ty };
-    if interpolation(middle_type).is_none() {
+pub(super) fn deviation(b: &mut Builder, ranked: &Ranked, result: &Type) -> Result<Option<Lane>> {
+    let middle_type = if *ranked.ty == Type::Date { &Type::TIMESTAMP } else { ranked.ty };
+    let Some(between) = interpolation(middle_type).and(interpolation(result)) else {
         return Ok(None);
-    }
-    let ranked = Ranked::new(b, list, ty, false)?;
+    };
     let has_values = is_positive(b, ranked.count);
     let lane = b.when(has_values, result, |b| {
         let middle = ranked.continuous(b, HALF, middle_type)?.value;
-        let distances = b.map(list, result, |b, _, item| {
-            b.when(item.valid, result, |b| {
-                let value = cast(b, &Arg::new(ty, item.value), middle_type, false)?.value;
-                distance(b, value, middle, result)
-            })
-        })?;
-        Ranked::new(b, distances, result, false)?.continuous(b, HALF, result)
+        // Whether a value is below the median, and how far it is from it.
+        let gap = |b: &mut Builder, rank| -> Result<(Var, Var)> {
+            let value = Arg::new(ranked.ty, ranked.at(b, rank)?);
+            let value = cast(b, &value, middle_type, false)?.value;
+            Ok((b.compare(Cmp::Lt, value, middle), distance(b, value, middle, result)?.value))
+        };
+        // The nearest values stand together in order, so a search finds where they start.
+        ranked.interpolate(b, HALF, between, |b, rank| {
+            let last = ranked.last(b).minus(b, rank);
+            let first = search(b, last, |b, first| {
+                let next = first.plus(b, rank).plus(b, 1_i64);
+                let ((is_below, low), (_, high)) = (gap(b, first)?, gap(b, next)?);
+                let is_nearer = b.compare(Cmp::Le, high, low);
+                Ok(b.and(is_below, is_nearer))
+            })?;
+            let last = first.plus(b, rank);
+            let (low, high) = (gap(b, first)?.1, gap(b, last)?.1);
+            let is_farther = b.compare(Cmp::Gt, high, low);
+            Ok(b.select(is_farther, high, low))
+        })
     });
     lane.map(Some)
 }

@@ -17,10 +17,14 @@ pub(super) fn fold(name: &str, args: &[Type], result: &Type) -> Option<Fold> {
         ("count" | "count_star" | "regr_count", _) => {
             let finish =
                 move |b: &mut Builder, count, _: &[Var]| Ok(b.convert(count, ty.clone()).into());
-            Fold {
-                needs_rows: false,
-                ..Fold::new(result, &[], |_, _, _, _| Ok(Vec::new()), finish)
-            }
+            let fold = Fold::new(
+                result,
+                &[],
+                |_, _, _, _| Ok(Vec::new()),
+                |_, _, _| Ok(Vec::new()),
+                finish,
+            );
+            Fold { needs_rows: false, ..fold }
         }
         ("sum" | "count_if" | "countif", [arg]) => {
             let is_wide = matches!(arg, Type::Decimal { width: 19.., .. });
@@ -43,9 +47,9 @@ pub(super) fn fold(name: &str, args: &[Type], result: &Type) -> Option<Fold> {
             b.convert(mean, ty.clone())
         })?,
         ("fsum" | "kahan_sum" | "sumkahan", [_]) => {
-            Fold::new(result, &[Ty::F64, Ty::F64], compensated, |_, _, state| Ok(state[0].into()))
+            kahan(result, |_, _, state| Ok(state[0].into()))
         }
-        ("favg", [_]) => Fold::new(result, &[Ty::F64, Ty::F64], compensated, |b, count, state| {
+        ("favg", [_]) => kahan(result, |b, count, state| {
             let parts = [0, 1].map(|at| mean(b, &Type::Double, count, state[at]));
             Ok(b.arithmetic(Prim::Sub, &parts).into())
         }),
@@ -63,7 +67,10 @@ fn reduced(prim: Prim, result: &Type) -> Fold {
             (is_positive(b, count), b.arithmetic(prim, &[state[0], args[0].value]));
         Ok(vec![b.select(has_rows, next, args[0].value)])
     };
-    Fold::new(result, &[Ty::of(result)], step, |_, _, state| Ok(state[0].into()))
+    let merge = move |b: &mut Builder, _, [first, second]: [&[Var]; 2]| {
+        Ok(vec![b.arithmetic(prim, &[first[0], second[0]])])
+    };
+    Fold::new(result, &[Ty::of(result)], step, merge, |_, _, state| Ok(state[0].into()))
 }
 
 /// A fold that sums its argument. `finish` gets the count and the sum, an `i128` if it is exact.
@@ -78,8 +85,8 @@ fn summed(
         Ty::Int(int) if int != Int::U128 => I128,
         _ => return None,
     };
-    let step = |b: &mut Builder, _, state: &[Var], args: &[Lane]| {
-        let may_overflow = *b.ty(args[0].value) == I128;
+    let may_overflow = Ty::of(arg) == I128;
+    let step = move |b: &mut Builder, _, state: &[Var], args: &[Lane]| {
         let terms = [state[0], b.convert(args[0].value, b.ty(state[0]).clone())];
         Ok(vec![match b.ty(state[0]) {
             Ty::Interval => {
@@ -90,7 +97,10 @@ fn summed(
             _ => b.arithmetic(Prim::Add, &terms),
         }])
     };
-    Some(Fold::new(result, &[ty], step, move |b, count, state| {
+    let merge = move |b: &mut Builder, [count, _]: [Var; 2], [first, second]: [&[Var]; 2]| {
+        step(b, count, first, &[second[0].into()])
+    };
+    Some(Fold::new(result, &[ty], step, merge, move |b, count, state| {
         Ok(finish(b, count, state[0]).into())
     }))
 }
@@ -113,6 +123,14 @@ fn mean(b: &mut Builder, of: &Type, count: Var, sum: Var) -> Var {
         _ => (kernel!(aggregate::mean_ticks(i128, i64) -> i64), &[sum, count][..]),
     };
     b.call(kernel, args).value
+}
+
+fn kahan(result: &Type, finish: fn(&mut Builder, Var, &[Var]) -> Result<Lane>) -> Fold {
+    let merge = |b: &mut Builder, [count, _]: [Var; 2], [first, second]: [&[Var]; 2]| {
+        let state = [first[0], b.arithmetic(Prim::Add, &[first[1], second[1]])];
+        compensated(b, count, &state, &[second[0].into()])
+    };
+    Fold::new(result, &[Ty::F64, Ty::F64], compensated, merge, finish)
 }
 
 /// Kahan's step: the state is the sum and its error.

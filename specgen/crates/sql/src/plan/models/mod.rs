@@ -47,6 +47,12 @@ impl Finder<'_, '_> {
                 Step::Group { aggregates, .. } => {
                     aggregates.iter_mut().flat_map(|a| &mut a.args).collect()
                 }
+                Step::Keep { windows, .. } => {
+                    let inputs = windows.iter_mut().flat_map(|window| {
+                        window.order.iter_mut().map(|key| &mut key.key).chain(&mut window.call.args)
+                    });
+                    inputs.collect()
+                }
                 _ => Vec::new(),
             };
             ids.into_iter().for_each(|id| *id = self.expr(*id));

@@ -43,7 +43,7 @@ fn ranks(values: Vec<Value>) -> (Vec<Value>, Vec<usize>) {
 
 impl Finder<'_, '_> {
     pub(super) fn product(&mut self, step: &Step) -> Option<Step> {
-        let Step::Group { binder, keys, aggregates } = step else { return None };
+        let Step::Group { binder, keys, aggregates, by_arrival: false } = step else { return None };
         let last = keys.steps.iter().rposition(|step| step.binder().is_some())?;
         let (vector, mut scan) = (&keys.steps[..last], lone_scan(&keys.steps[last..])?);
         let joins =
@@ -123,8 +123,12 @@ impl Finder<'_, '_> {
             Vec::new(),
         );
         let Step::Group { keys, aggregates, .. } = general else { return None };
-        let regroup =
-            |binder| Step::Group { binder, keys: keys.clone(), aggregates: aggregates.clone() };
+        let regroup = |binder| Step::Group {
+            by_arrival: false,
+            binder,
+            keys: keys.clone(),
+            aggregates: aggregates.clone(),
+        };
         let mut branches = vec![fast, branch(Some(is_not), &regroup, Vec::new())];
         if !steps.is_empty() {
             let either = |binder| Step::Union { binder, branches: branches.clone() };
@@ -191,7 +195,9 @@ impl Finder<'_, '_> {
         x: ExprId,
         inputs: &[Value],
     ) -> Option<Listed> {
-        let Step::Group { binder, keys, aggregates } = group else { return None };
+        let Step::Group { binder, keys, aggregates, by_arrival: false } = group else {
+            return None;
+        };
         let (vector, rest) = keys.steps.split_at(count);
         let types = [z, x].map(|id| self.planner.exprs[id].ty.clone());
         let is_counted = inputs.iter().cloned().eq((1..=inputs.len() as i128).map(Value::Int));
@@ -230,6 +236,7 @@ impl Finder<'_, '_> {
             .map(|(id, ty)| Aggregate::plain("list", vec![id], Type::list(ty.clone())))
             .collect();
         let gather = Step::Group {
+            by_arrival: false,
             binder: gathered,
             keys: Rows { steps: vector.to_vec(), columns: Vec::new() },
             aggregates: lists,
@@ -251,8 +258,12 @@ impl Finder<'_, '_> {
             other => Some(other.clone()),
         }));
         aggregates.iter_mut().for_each(|aggregate| aggregate.args[0] = swap(aggregate.args[0]));
-        let general =
-            Step::Group { binder: *binder, keys: Rows { steps, ..keys.clone() }, aggregates };
+        let general = Step::Group {
+            by_arrival: false,
+            binder: *binder,
+            keys: Rows { steps, ..keys.clone() },
+            aggregates,
+        };
         Some(Listed { steps: vec![gather], xs, is_ordered, general })
     }
 

@@ -1,0 +1,179 @@
+//! Window functions, and the filters on their ranks.
+
+use serde_json::Value as Json;
+use specgen_ir::Cmp;
+use specgen_ir::error::Result;
+use specgen_ir::options::Shape;
+use specgen_ir::types::Type;
+use specgen_ir::value::Value;
+use specgen_sql::plan::{Aggregate, Bound, Frame, Function, Op, Step, Unit, Window, repeater};
+
+use super::data::bind_data;
+use super::expr::comparison;
+use super::json::json_type;
+use super::owners::{column, conjuncts, window_name};
+use super::{Decoder, Relation, Term, across_requests, child, items, text, unknown, unsupported};
+
+/// For some columns, the greatest value that a later filter lets through.
+pub(super) type Ceilings = Vec<(usize, i64)>;
+
+impl<'a> Decoder<'_, 'a> {
+    pub(super) fn window(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        let calls = items(node, "expressions");
+        // DuckDB numbers the outer rows of some subqueries, and we take those one at a time.
+        if let [call] = calls
+            && matches!(text(call, "alias"), "delim_index" | "limit_rownum")
+            && items(call, "partitions").is_empty()
+        {
+            input.columns.push(self.integer(1).into());
+            return Ok(input);
+        }
+        let mut windows = Vec::new();
+        for (call, at) in calls.iter().zip(input.columns.len()..) {
+            let name = window_name(call);
+            let span = self.context.window(&name, items(call, "partitions").len());
+            if self.is_across(&input) {
+                return Err(across_requests(&format!("the window function {name}() OVER")).at(span));
+            }
+            let mut window =
+                self.call_over(call, &input.columns).map_err(|it| it.at(span.clone()))?;
+            let is_rank = matches!(window.function, Function::RowNumber | Function::Rank);
+            let most = ceilings.iter().filter(|it| it.0 == at && is_rank && !window.reads_frame());
+            (window.most, window.call.span) = (most.map(|it| it.1).min(), span);
+            windows.push(window);
+        }
+
+        // A row number over all the rows is their sort, and with a ceiling of 1, leaves one.
+        let numbers_all = |window: &Window| {
+            window.function == Function::RowNumber
+                && !window.reads_frame()
+                && self.are_steady(&input, &window.partitions)
+        };
+        let only = windows.iter().position(|it| numbers_all(it) && matches!(it.most, Some(..=1)));
+        if let [window] = &windows[..]
+            && numbers_all(window)
+            && (only.is_some() || !input.has_request)
+        {
+            let rows = self.planner.sort(input.take_rows(), window.order.clone(), 0, window.most);
+            let shape = limited(input.shape, window.most);
+            return Ok(input.with(rows, shape));
+        }
+        let (width, is_one) = (input.columns.len(), repeater(&input.steps).is_none());
+        let kept = self.planner.keep(input.take_rows(), windows);
+        let mut rows = self.place(kept);
+        let Some(only) = only else {
+            let shape = if is_one { input.shape } else { Shape::Many };
+            return Ok(input.with(rows, shape));
+        };
+        let pair = [rows.columns[width + only], self.integer(1)];
+        rows.steps.push(Step::filter(self.planner.test(Op::Compare(Cmp::Eq), &pair)));
+        rows = self.planner.sort(rows, Vec::new(), 0, Some(1));
+        rows.columns.pop();
+        Ok(input.with(rows, Shape::Filter))
+    }
+
+    fn call_over(&mut self, node: &Json, columns: &[Term]) -> Result<Window> {
+        let name = window_name(node);
+        let function = match &*name {
+            _ if text(node, "type") == "WINDOW_AGGREGATE" => Function::Aggregate,
+            "row_number" => Function::RowNumber,
+            "rank" => Function::Rank,
+            "dense_rank" => Function::DenseRank,
+            "percent_rank" => Function::PercentRank,
+            "cume_dist" => Function::CumeDist,
+            "ntile" => Function::Ntile,
+            "lead" => Function::Lead,
+            "lag" => Function::Lag,
+            "first_value" => Function::First,
+            "last_value" => Function::Last,
+            "nth_value" => Function::Nth,
+            "fill" => Function::Fill,
+            _ => return Err(unsupported(&format!("the window function {name}() OVER"))),
+        };
+        let args = self.ids(items(node, "children"), columns)?;
+        let name = if name == "count" && args.is_empty() { "count_star" } else { &name };
+        let filter = node.get("filters").map(|test| self.term(test, columns)).transpose()?;
+        let call = Aggregate {
+            data: bind_data(node).into(),
+            is_distinct: node["distinct"] == true,
+            filter: filter.map(|test| test.id),
+            order: self.order(items(node, "arg_orders"), columns)?,
+            ..Aggregate::plain(name, args, json_type(&node["return_type"]))
+        };
+        let (drops_row, drops_ties) = match text(node, "exclude_clause") {
+            "NO_OTHER" | "" => (false, false),
+            "CURRENT_ROW" => (true, false),
+            "TIES" => (false, true),
+            "GROUP" => (true, true),
+            other => return Err(unknown(other)),
+        };
+        let (start, end) = (self.bound(node, "start", columns)?, self.bound(node, "end", columns)?);
+        Ok(Window {
+            function,
+            call,
+            partitions: self.ids(items(node, "partitions"), columns)?,
+            order: self.order(items(node, "orders"), columns)?,
+            frame: Frame { start, end, drops_row, drops_ties },
+            ignores_nulls: node["ignore_nulls"] == true,
+            most: None,
+        })
+    }
+
+    fn bound(&mut self, node: &Json, side: &str, columns: &[Term]) -> Result<Bound> {
+        let kind = text(node, side);
+        let unit = match kind.rsplit('_').next() {
+            Some("PRECEDING" | "FOLLOWING") => return Ok(Bound::Unbounded),
+            Some("ROWS") => Unit::Rows,
+            Some("RANGE") => Unit::Range,
+            Some("GROUPS") => Unit::Groups,
+            _ => return Err(unknown("a frame")),
+        };
+        let offset = match (kind.starts_with("CURRENT_ROW"), unit) {
+            (true, Unit::Rows) => self.integer(0),
+            (true, _) => return Ok(Bound::Peers),
+            _ => self.term(&node[format!("{side}_expr")], columns)?.id,
+        };
+        Ok(Bound::Offset { unit, offset, is_following: kind.contains("FOLLOWING") })
+    }
+
+    /// The ceilings on the input of a filter or a projection, given those on its output.
+    pub(super) fn ceilings_below(&mut self, node: &Json, above: &Ceilings) -> Ceilings {
+        let (expressions, map) = (items(node, "expressions"), items(node, "projection_map"));
+        let is_filter = text(node, "type") == "LOGICAL_FILTER";
+        let source = |at: usize| match map {
+            _ if !is_filter => column(expressions.get(at)?),
+            [] => Some(at),
+            _ => Some(map.get(at)?.as_u64()? as usize),
+        };
+        let passed = above.iter().filter_map(|&(at, most)| Some((source(at)?, most)));
+        let tests = conjuncts(expressions.iter().filter(|_| is_filter));
+        passed.chain(tests.into_iter().filter_map(|test| self.ceiling(test))).collect()
+    }
+
+    fn ceiling(&mut self, test: &Json) -> Option<(usize, i64)> {
+        let (cmp, value, limit) = match (text(test, "type"), items(test, "children")) {
+            ("COMPARE_BETWEEN", [value, _, high]) => (Cmp::Le, value, high),
+            (kind, [a, b]) if column(a).is_some() => (comparison(kind)?, a, b),
+            (kind, [a, b]) => (comparison(kind)?.flipped(), b, a),
+            _ => return None,
+        };
+        let at = column(value).filter(|_| json_type(&value["return_type"]) == Type::BIGINT)?;
+        let limit = self.term(limit, &[]).ok()?.id;
+        let Value::Int(limit) = *self.planner.exprs.value_of(limit)? else { return None };
+        match (cmp, i64::try_from(limit).ok()?) {
+            (Cmp::Eq | Cmp::Le, limit) => Some((at, limit.max(0))),
+            (Cmp::Lt, limit) => Some((at, limit.max(1) - 1)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn input_under(&mut self, node: &'a Json, above: &Ceilings) -> Result<Relation> {
+        let ceilings = self.ceilings_below(node, above);
+        self.relation_under(child(node, 0)?, &ceilings)
+    }
+}
+
+pub(super) fn limited(shape: Shape, limit: Option<i64>) -> Shape {
+    if limit.is_some_and(|limit| limit <= 1) { Shape::Filter } else { shape.max(Shape::Filter) }
+}

@@ -1,0 +1,68 @@
+//! Which parts of a query stay within a request. DuckDB binds each, so no name is resolved here.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value as Json;
+
+use super::fit;
+use super::request::{Request, TRAINING};
+use super::scope::{self, Flow, Scopes};
+use super::tree::{self, Edits, Id, class, id, items, kind};
+use crate::decode::{BoundPlan, Keys, Owners};
+
+pub fn owners(request: &Request, table: &str, plan: &BoundPlan) -> Owners {
+    Owners::of(
+        plan,
+        &Keys { table, inputs: &request.columns, sets: [&request.key, &request.group] },
+    )
+}
+
+/// What is known of `query`, which was made from `part`, if it can stand alone. `table` holds the
+/// request's rows.
+pub fn probe<'a>(
+    request: &Request,
+    table: &str,
+    scopes: &Scopes<'a>,
+    (query, part): (Json, &'a Json),
+) -> Option<Owners> {
+    let sql = request.db.print(&scopes.standalone(query, part, &Edits::default())).ok()?;
+    Some(owners(request, table, &BoundPlan::of(request.db, &sql).ok()?))
+}
+
+/// The nodes that `fit` must leave alone. The request table's name stands for the training rows.
+pub fn parts(request: &Request, scopes: &Scopes) -> FxHashSet<Id> {
+    let mut own = FxHashSet::default();
+    let has_requests = |node: &&Json| request.is_keyed() && scopes.facts(node).flow > Flow::Static;
+    for node in scopes.reachable().filter(has_requests) {
+        let ask = |query: Json| probe(request, TRAINING, scopes, (query, node)).unwrap_or_default();
+        let of_rows = |list: Vec<&Json>| {
+            let named = list.into_iter().enumerate().map(|(at, item)| (item, format!("key {at}")));
+            ask(fit::training_query(node, named.collect()))
+        };
+        if scope::only_tests(node) && ask(tree::select_all(node.clone())).is_tied {
+            own.insert(id(node));
+        }
+        let merges_rows = tree::is_grouped(node)
+            || tree::modifier(node, "DISTINCT").is_some()
+            || scope::compares_rows(node)
+            || !items(&node["aggregates"]).is_empty();
+        let whole =
+            || if tree::is_query(node) { node.clone() } else { tree::select_all(node.clone()) };
+        if merges_rows && ask(whole()).has_key {
+            own.insert(id(node));
+        }
+        let mut known = FxHashMap::default();
+        for part in tree::own_expressions(node).filter(|_| kind(node) == "SELECT_NODE") {
+            let is_own = match (class(part), items(&part["partitions"])) {
+                ("WINDOW", keys @ [_, ..]) => *known
+                    .entry(tree::essence(&part["partitions"]))
+                    .or_insert_with(|| of_rows(keys.iter().collect()).has_key),
+                ("SUBQUERY", _) if scopes.facts(&part["subquery"]["node"]).reads_request => {
+                    of_rows(vec![part]).is_tied
+                }
+                _ => false,
+            };
+            own.extend(is_own.then(|| id(part)));
+        }
+    }
+    own
+}
