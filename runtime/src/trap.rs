@@ -124,7 +124,8 @@ pub struct Trap {
 }
 
 impl Trap {
-    /// The index of the request that failed. It is 0 from `run_one`.
+    /// The index of the request that failed. With `group`, that of its first row. It is 0 from
+    /// `run_one`.
     pub const fn request(&self) -> usize {
         self.request
     }

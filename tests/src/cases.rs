@@ -1,15 +1,15 @@
 //! Case files: tables, requests and queries, with the answers that DuckDB gave.
-//! `docs/contract.md` shows the format. Statics hold for the rest of their file, and an `input`
-//! until the next.
+//! `docs/contract.md` shows the format. Statics hold for the rest of their file, and an `input`,
+//! with its `key` and `group`, until the next.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::slice::from_ref;
 
 use specgen::{Error, ErrorKind, Result, Storage};
-use specgen_duck::check::{Answer, show_answer};
+use specgen_duck::check::{Answer, Verdict, show_answer};
 use specgen_duck::db::{Db, trap_kind};
 use specgen_ir::options::Options;
+use specgen_ir::requests::Batch;
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
 
@@ -24,6 +24,8 @@ pub struct Case {
     pub place: String,
     setup: String,
     input: String,
+    key: Option<String>,
+    group: Option<String>,
     /// Each is the inside of a `VALUES` row.
     requests: Vec<String>,
     /// What the refusal must say, if the query must be refused.
@@ -127,7 +129,14 @@ impl Case {
             ("CREATE" | "INSERT", _) => self.setup += &format!("{}\n;", lines.join("\n")),
             ("input", columns) => {
                 self.input = columns.into();
-                self.requests = rest.iter().map(|&line| line.into()).collect();
+                let mut lines = rest.iter().peekable();
+                let mut option = |word: &str| {
+                    lines
+                        .next_if(|line| line.starts_with(word))
+                        .map(|line| line[word.len()..].into())
+                };
+                (self.key, self.group) = (option("key "), option("group "));
+                self.requests = lines.map(|&line| line.into()).collect();
             }
             ("refused", words) => {
                 return Some(Self {
@@ -149,12 +158,25 @@ impl Case {
         let insert = if rows.is_empty() { "" } else { &insert };
         let script =
             format!("{setup} CREATE TABLE __requests ({input}); {insert}; FROM __requests");
-        Ok(db.query(&script)?.rows())
+        let rows = db.query(&script)?.rows();
+        let columns = db.describe("FROM __requests")?;
+        let named =
+            self.group.iter().map(|group| db.describe(&format!("SELECT {group} FROM __requests")));
+        let named = named.collect::<Result<Vec<_>>>()?.concat();
+        let is_named =
+            |&at: &usize| named.iter().any(|it| it.name.eq_ignore_ascii_case(&columns[at].name));
+        Ok(Batch::of(rows, &Vec::from_iter((0..columns.len()).filter(is_named))).requests)
     }
 
     fn job(&self, db: &Db, backend: Backend, data: Storage) -> Result<Job> {
         let requests = self.set_up(db)?;
-        let options = Options { input: Some(self.input.clone()), data, ..Options::default() };
+        let options = Options {
+            input: Some(self.input.clone()),
+            key: self.key.clone(),
+            group: self.group.clone(),
+            data,
+            ..Options::default()
+        };
         Built::new(db, &self.sql, options)?.job(backend, requests)
     }
 
@@ -162,15 +184,28 @@ impl Case {
         let requests = self.set_up(db)?;
         db.execute("CREATE TABLE __THIS__ AS FROM __requests LIMIT 0")?;
         let columns = db.describe("FROM __THIS__")?;
-        let answer = |request| {
+        let answer = |values: &[Value]| {
             let rows = db.and_undo(|| {
-                db.insert("__THIS__", &columns, from_ref(request))?;
+                let rows: Vec<_> = values.chunks(columns.len()).map(<[_]>::to_vec).collect();
+                db.insert("__THIS__", &columns, &rows)?;
                 db.query(&self.sql).map(|rows| Ok(rows.rows()))
             });
             rows.or_else(|error| trap_kind(&error).map(Err).ok_or(error))
         };
-        let answers = requests.iter().map(answer).collect::<Result<Vec<_>>>()?;
-        Ok(self.text(&db.describe(&self.sql)?, &answers))
+        let answers = requests.iter().map(|it| answer(it)).collect::<Result<Vec<_>>>()?;
+        let outputs = db.describe(&self.sql)?;
+        if self.key.is_some() || self.group.is_some() {
+            let answered = requests.iter().zip(&answers).filter(|(_, answer)| answer.is_ok());
+            let together = answer(&Vec::from_iter(answered.flat_map(|(it, _)| it.clone())))?;
+            let alone = Ok(answers.iter().flatten().flatten().cloned().collect());
+            if Verdict::of(&alone, &together, &[]).is_some() {
+                let rows = show_answer(&outputs, &together).join("\n");
+                return Err(Error::usage(format!(
+                    "for the requests together, DuckDB gives other rows:\n{rows}"
+                )));
+            }
+        }
+        Ok(self.text(&outputs, &answers))
     }
 
     /// Answers as they are recorded. A request's rows are sorted unless the query orders them.
@@ -198,7 +233,10 @@ impl Case {
         let (theirs, ours) = theirs.zip(ours).find(|(theirs, ours)| theirs != ours)?;
         let number = theirs.split_once(':').and_then(|(number, _)| number.parse::<usize>().ok());
         let request = number.and_then(|number| self.requests.get(number.checked_sub(1)?));
-        let request = request.map_or("the types", String::as_str);
+        let request = match (number, &self.group) {
+            (Some(number), Some(_)) => &format!("request {number}"),
+            _ => request.map_or("the types", String::as_str),
+        };
         Some(format!("  for      {request}\n  DuckDB   {theirs}\n  specgen  {ours}"))
     }
 }

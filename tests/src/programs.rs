@@ -21,19 +21,11 @@ const CMPS: [Cmp; 6] = [Cmp::Eq, Cmp::Ne, Cmp::Lt, Cmp::Le, Cmp::Gt, Cmp::Ge];
 const NAMES: [&str; 5] = ["", "a", "type", "two words", "row"];
 const DEPTH: usize = 3;
 
-/// A program that obeys the verifier, with those columns.
-pub fn random(seed: u64, inputs: &[Column], outputs: &[Column]) -> Program {
+/// A program that obeys the verifier, with the columns, the key and the group of another.
+pub fn random(seed: u64, like: &Program) -> Program {
     let body = Block { insts: Vec::new(), exit: Exit::Skip };
-    let (inputs, outputs) = (inputs.to_vec(), outputs.to_vec());
-    let program = Program {
-        inputs,
-        group: Vec::new(),
-        outputs,
-        tables: Vec::new(),
-        models: Vec::new(),
-        vars: Vec::new(),
-        body,
-    };
+    let (tables, models, vars) = Default::default();
+    let program = Program { tables, models, vars, body, ..like.clone() };
     let dice = Sampler::new(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15), 25);
     let mut maker = Maker { dice, program, scope: Vec::new(), insts: Vec::new(), depth: 0 };
     // The builder's programs start with these two, so the backends may count on them.
@@ -149,6 +141,13 @@ impl Maker {
     }
 
     fn inst(&mut self) {
+        if !self.program.group.is_empty() && self.dice.chance(15) {
+            // The index may well be outside the request.
+            let (column, index) =
+                (self.dice.below(self.program.inputs.len()), self.var(&Type::BIGINT));
+            return self
+                .push_column(Op::Member { column, index }, &self.program.inputs[column].clone());
+        }
         let (ty, number, flag) = (&self.ty(), &self.dice.pick(&NUMBERS), &Type::Boolean);
         let (list, cmp) = (&Type::list(Type::BIGINT), self.dice.pick(&CMPS));
         let arithmetic = self.dice.pick(&[Prim::Add, Prim::Sub, Prim::Mul]);
@@ -211,8 +210,11 @@ impl Maker {
 
     fn repeat(&mut self, state: &[&Type], end: impl FnOnce(&mut Self) -> Exit) {
         let (source, items) = if self.dice.chance(40) {
-            let [start, end] = [0, self.dice.below(4) as i128]
+            let [start, mut end] = [0, self.dice.below(4) as i128]
                 .map(|at| self.constant(&Type::BIGINT, Value::Int(at)));
+            if !self.program.group.is_empty() && self.dice.chance(50) {
+                end = self.push(Op::Members, &[Ty::I64])[0];
+            }
             (Turns::Range { start, end }, vec![Ty::I64])
         } else {
             let probe = self.probe(true);

@@ -182,7 +182,11 @@ impl Arena {
     }
 
     #[inline]
-    fn slots_within<T: Copy>(&self, count: usize, limit: usize) -> Result<Slots<'_, T>, Full> {
+    pub(crate) fn slots_within<T: Copy>(
+        &self,
+        count: usize,
+        limit: usize,
+    ) -> Result<Slots<'_, T>, Full> {
         let start = self.take::<MaybeUninit<T>>(count, limit)?;
         // SAFETY: `take` gave aligned room for `count` values, which is ours while we borrow the
         // arena, and `MaybeUninit` asks nothing of its bytes.
@@ -194,7 +198,18 @@ impl Arena {
     #[doc(hidden)]
     #[inline]
     pub fn filled<T: Copy>(&self, count: usize, value: T) -> Result<&mut [T], Full> {
-        let mut slots = self.slots(count)?;
+        self.filled_within(count, value, self.limit)
+    }
+
+    #[inline]
+    #[expect(clippy::mut_from_ref, reason = "each call gives new room")]
+    pub(crate) fn filled_within<T: Copy>(
+        &self,
+        count: usize,
+        value: T,
+        limit: usize,
+    ) -> Result<&mut [T], Full> {
+        let mut slots = self.slots_within(count, limit)?;
         slots.room.fill(MaybeUninit::new(value));
         slots.len = count;
         Ok(slots.finish())

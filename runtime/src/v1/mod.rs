@@ -13,6 +13,7 @@ pub mod aggregate;
 pub mod arrow;
 pub mod call;
 pub mod feature;
+pub mod group;
 pub mod hash;
 #[cfg(any(feature = "arrow", feature = "c"))]
 pub mod host;

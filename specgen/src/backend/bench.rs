@@ -4,12 +4,16 @@ use std::hint::black_box;
 
 use specgen_ir::error::{Error, Result};
 use specgen_ir::interp::Interpreter;
+use specgen_ir::requests::Batch;
 
 use super::cargo::Profile;
-use super::driver::{Calls, SIZES, measure};
+use super::driver::{SIZES, measure_in_rounds};
 use super::duckdb::Duckdb;
 use super::{Backend, Row, Trapped, build, interpret};
 use crate::query::Session;
+
+/// How many requests are tried at once for a trap.
+const BATCH: usize = 1024;
 
 #[derive(Debug, serde::Serialize)]
 pub struct Timing {
@@ -18,6 +22,7 @@ pub struct Timing {
     pub n: usize,
     pub p50_ns: f64,
     pub p99_ns: f64,
+    /// For each input row.
     pub ns_per_row: f64,
 }
 
@@ -25,60 +30,52 @@ pub struct Timing {
 pub fn bench(
     session: &Session,
     backend: Backend,
-    requests: &[Row],
+    Batch { requests, firsts }: &Batch,
 ) -> Result<Result<Vec<Timing>, Trapped>> {
     if requests.is_empty() {
         return Err(Error::usage("there are no rows to time"));
     }
-    // A file that is shorter than the largest batch is repeated.
-    let count = SIZES.into_iter().fold(requests.len(), usize::max);
-    let requests: &[Row] = &requests.iter().cycle().take(count).cloned().collect::<Vec<_>>();
-    let all = |calls: Calls| SIZES.map(|n| measure(count, n, calls)).to_vec();
-    let mut interpreter = Interpreter::new(&session.compiled.program);
-    let figures = match backend {
-        Backend::Compiled => {
-            let mut process = build(session, Profile::Fastest)?.start(0)?;
-            match first_trap(requests, |batch| process.run(batch))? {
-                None => Ok(process.bench(requests)?),
-                Some(trapped) => Err(trapped),
-            }
+    let program = &session.compiled.program;
+    // A file that is shorter than the largest batch is repeated, unless that would join requests.
+    let may_repeat =
+        program.group.is_empty() && (program.key.is_empty() || backend != Backend::Duckdb);
+    let count = SIZES.into_iter().filter(|_| may_repeat).fold(requests.len(), usize::max);
+    let repeated: &[Row] = &requests.iter().cycle().take(count).cloned().collect::<Vec<_>>();
+    let mut bounds = vec![0];
+    for request in repeated {
+        bounds
+            .push(bounds[bounds.len() - 1] + (request.len() / program.inputs.len().max(1)).max(1));
+    }
+    let mut interpreter = Interpreter::new(program);
+    let mut process = (backend == Backend::Compiled)
+        .then(|| build(session, Profile::Fastest)?.start(0))
+        .transpose()?;
+    for (batch, firsts) in requests.chunks(BATCH).zip(firsts.chunks(BATCH)) {
+        let outcome = match &mut process {
+            Some(process) => process.run(batch)?,
+            None => interpret(&mut interpreter, batch),
+        };
+        if let Err(trapped) = outcome {
+            return Ok(Err(trapped.placed(firsts)));
         }
-        Backend::Interpreter | Backend::Duckdb => {
-            match first_trap(requests, |batch| Ok(interpret(&mut interpreter, batch)))? {
-                Some(trapped) => Err(trapped),
-                None if backend == Backend::Interpreter => Ok(all(&mut |n, range| {
-                    for batch in requests[range].chunks(n) {
-                        black_box(&interpret(&mut interpreter, batch));
-                    }
-                })),
-                None => {
-                    let (mut duckdb, mut failed) = (Duckdb::new(session), None);
-                    let figures = all(&mut |n, range| {
-                        let ran =
-                            requests[range].chunks(n).try_for_each(|batch| duckdb.call(batch));
-                        failed = failed.take().or(ran.err());
-                    });
-                    Ok(failed.map_or(Ok(figures), Err)?)
-                }
-            }
+    }
+    let figures = match &mut process {
+        Some(process) => process.bench(repeated)?,
+        None if backend == Backend::Interpreter => measure_in_rounds(&bounds, |_, batch| {
+            black_box(&interpret(&mut interpreter, &repeated[batch]));
+        })
+        .to_vec(),
+        None => {
+            let (mut duckdb, mut failed) = (Duckdb::new(session), None);
+            let figures = measure_in_rounds(&bounds, |_, batch| {
+                failed = failed.take().or_else(|| duckdb.call(&repeated[batch]).err());
+            });
+            failed.map_or(Ok(figures.to_vec()), Err)?
         }
     };
     let timing = |(n, figures): (usize, [f64; 3])| {
         let [p50_ns, p99_ns, ns_per_row] = figures.map(|ns| (ns * 100.0).round() / 100.0);
         Timing { backend, n, p50_ns, p99_ns, ns_per_row }
     };
-    Ok(figures.map(|figures| SIZES.into_iter().zip(figures).map(timing).collect()))
-}
-
-fn first_trap(
-    requests: &[Row],
-    mut run: impl FnMut(&[Row]) -> Result<super::Outcome>,
-) -> Result<Option<Trapped>> {
-    const BATCH: usize = 1024;
-    for (batch, first) in requests.chunks(BATCH).zip((0..).step_by(BATCH)) {
-        if let Err(trapped) = run(batch)? {
-            return Ok(Some(trapped.after(first)));
-        }
-    }
-    Ok(None)
+    Ok(Ok(SIZES.into_iter().zip(figures).map(timing).collect()))
 }

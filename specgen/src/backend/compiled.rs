@@ -24,6 +24,8 @@ pub struct Unit {
     /// What lets the driver read and write its structs.
     glue: String,
     features: Vec<&'static str>,
+    /// The number of inputs, if a request is several rows.
+    width: Option<usize>,
     /// If it was compiled for one.
     pub pack: Option<Arc<[u8]>>,
 }
@@ -40,12 +42,13 @@ impl Unit {
 }
 
 impl From<Emitted> for Unit {
-    fn from(Emitted { source, features, structs, .. }: Emitted) -> Self {
+    fn from(Emitted { source, features, structs, has_group }: Emitted) -> Self {
         let glue = structs.iter().map(|row| {
             let lifetime = if row.borrows { "<'a>" } else { "" };
             format!("row!({}{lifetime} {{ {} }});\n", row.name, row.fields.join(" "))
         });
-        Self { source, glue: glue.collect(), features, pack: None }
+        let width = has_group.then(|| structs[0].fields.len());
+        Self { source, glue: glue.collect(), features, width, pack: None }
     }
 }
 
@@ -53,12 +56,13 @@ impl From<Emitted> for Unit {
 pub struct Executable {
     path: PathBuf,
     packs: Vec<Option<Arc<[u8]>>>,
+    widths: Vec<Option<usize>>,
 }
 
 impl Executable {
     /// Starts the query at a position, with its pack open.
     pub fn start(&self, position: usize) -> Result<Process> {
-        let mut process = Process::start(&self.path, position)?;
+        let mut process = Process::start(&self.path, position)?.with_groups(self.widths[position]);
         if let Some(pack) = &self.packs[position] {
             process.load(pack)?.map_err(Error::internal)?;
         }
@@ -75,10 +79,11 @@ pub fn build(units: &[&Unit], profile: Profile) -> Result<Executable> {
         files.push((format!("src/q{at}.rs"), source.as_str()));
     }
     let packs: Vec<_> = units.iter().map(|unit| unit.pack.clone()).collect();
-    let handler = |(at, pack): (usize, &Option<_>)| {
-        format!("handler!(q{at}{}), ", if pack.is_some() { " with a pack" } else { "" })
+    let handler = |(at, unit): (usize, &&Unit)| {
+        let pack = if unit.pack.is_some() { " with a pack" } else { "" };
+        format!("handler!(q{at}{pack}{}), ", if unit.width.is_some() { ", groups" } else { "" })
     };
-    let handlers: String = packs.iter().enumerate().map(handler).collect();
+    let handlers: String = units.iter().enumerate().map(handler).collect();
     let _ = writeln!(main, "static HANDLERS: &[driver::Handler] = &[{handlers}];");
     main += "fn main() { driver::serve(HANDLERS) }\n";
     let mut files: Vec<_> = files.iter().map(|(path, source)| (path.as_str(), *source)).collect();
@@ -93,7 +98,7 @@ pub fn build(units: &[&Unit], profile: Profile) -> Result<Executable> {
     };
     let package = Package { manifest, runtime_features: &features, files: &files, profile };
     let path = package.build(&[&format!("query{}", std::env::consts::EXE_SUFFIX)])?.remove(0);
-    Ok(Executable { path, packs })
+    Ok(Executable { path, packs, widths: units.iter().map(|unit| unit.width).collect() })
 }
 
 /// Builds the units as one unoptimised crate, and gives each one's answers to its requests.

@@ -242,10 +242,10 @@ macro_rules! row {
 /// The [`Handler`] of a generated module.
 #[allow(unused_macros, reason = "the crate that this file is copied into uses it")]
 macro_rules! handler {
-    ($query:ident) => {
-        |kind, message, arena, out| handler!($query(), kind, message, arena, out)
+    ($query:ident $(, $groups:ident)?) => {
+        |kind, message, arena, out| handler!($query() $($groups)?, kind, message, arena, out)
     };
-    ($query:ident with a pack) => {
+    ($query:ident with a pack $(, $groups:ident)?) => {
         |kind, message, arena, out| {
             use $crate::driver::*;
             static DATA: std::sync::Mutex<Option<$query::Data>> = std::sync::Mutex::new(None);
@@ -256,7 +256,7 @@ macro_rules! handler {
                 return error.as_deref().map(specgen_runtime::Str::new).reply(out);
             }
             let data = data.as_ref().expect("a pack comes first");
-            handler!($query(data), kind, message, arena, out)
+            handler!($query(data) $($groups)?, kind, message, arena, out)
         }
     };
     ($query:ident($($data:ident)?), $kind:ident, $message:ident, $arena:ident, $out:ident) => {{
@@ -293,6 +293,46 @@ macro_rules! handler {
             _ => {}
         }
     }};
+    ($query:ident($($data:ident)?) groups, $kind:ident, $message:ident, $arena:ident, $out:ident) => {{
+        use std::hint::black_box;
+        use $crate::driver::*;
+        let inputs = specgen_runtime::Arena::with_limit(usize::MAX);
+        let (rows, bounds) = take_groups::<$query::RowIn>($message, &inputs);
+        let of = |requests: std::ops::Range<usize>| &rows[bounds[requests.start]..bounds[requests.end]];
+        let count = bounds.len() - 1;
+        match $kind {
+            call::RUN => $query::run($($data,)? &rows, $arena).reply($out),
+            call::RUN_EACH => $query::run_each($($data,)? &rows, $arena).reply($out),
+            call::RUN_ONE => {
+                put_len(tag::LIST, count, $out);
+                for at in 0..count {
+                    $query::run_one($($data,)? of(at..at + 1), $arena).reply($out);
+                }
+            }
+            #[cfg(feature = "bench")]
+            _ => measure_in_rounds(&bounds, |n, batch| {
+                if n == 1 {
+                    black_box(&$query::run_one($(black_box($data),)? black_box(of(batch)), $arena));
+                } else {
+                    black_box(&$query::run($(black_box($data),)? black_box(of(batch)), $arena));
+                }
+            })
+            .as_flattened()
+            .reply($out),
+            #[cfg(not(feature = "bench"))]
+            _ => {}
+        }
+    }};
+}
+
+/// The rows of a list of requests, and where each request starts, with the end of the last.
+pub fn take_groups<'a, R: Wire<'a>>(mut from: &'a [u8], arena: &'a Arena) -> (Vec<R>, Vec<usize>) {
+    let (mut rows, mut bounds) = (Vec::new(), vec![0]);
+    for _ in 0..take_len(&mut from) {
+        rows.extend((0..take_len(&mut from)).map(|_| R::take(&mut from, arena)));
+        bounds.push(rows.len());
+    }
+    (rows, bounds)
 }
 
 /// Answers one message: its kind of call, its requests, the arena to use, and the reply to fill.
@@ -337,6 +377,37 @@ pub type Calls<'a> = &'a mut dyn FnMut(usize, Range<usize>);
 ///
 /// There must be at least `n` requests.
 pub fn measure(requests: usize, n: usize, calls: Calls) -> [f64; 3] {
+    measure_rows(requests, n, &|requests| requests, calls)
+}
+
+/// The figures for each of [`SIZES`], for requests of which no call may hold one twice. If they
+/// are fewer than a batch, it is several calls. `bounds` are as [`take_groups`] gives them.
+#[inline]
+pub fn measure_in_rounds(
+    bounds: &[usize],
+    mut call: impl FnMut(usize, Range<usize>),
+) -> [[f64; 3]; 4] {
+    let count = bounds.len() - 1;
+    let rows = |requests: usize| requests / count * bounds[count] + bounds[requests % count];
+    SIZES.map(|n| {
+        measure_rows(count.max(n), n, &rows, &mut |n, range| {
+            let (mut at, mut left) = (range.start % count, range.len());
+            while left > 0 {
+                let end = count.min(at + n.min(left));
+                call(n, at..end);
+                (at, left) = (if end == count { 0 } else { end }, left - (end - at));
+            }
+        })
+    })
+}
+
+/// `rows` tells how many rows so many of the first requests have.
+fn measure_rows(
+    requests: usize,
+    n: usize,
+    rows: &dyn Fn(usize) -> usize,
+    calls: Calls,
+) -> [f64; 3] {
     const BUDGET: Duration = Duration::from_millis(250);
     /// A pass that would take longer covers only the first requests.
     const LONGEST_PASS_NS: f64 = 1e9;
@@ -358,9 +429,9 @@ pub fn measure(requests: usize, n: usize, calls: Calls) -> [f64; 3] {
     while start.elapsed() < BUDGET {
         took = took.min(time(0..covered));
     }
-    let per_row = took / covered as f64;
+    let (per_request, per_row) = (took / covered as f64, took / rows(covered) as f64);
 
-    let group = ((SHORTEST_SAMPLE_NS / (per_row * n as f64)) as usize).clamp(1, requests / n);
+    let group = ((SHORTEST_SAMPLE_NS / (per_request * n as f64)) as usize).clamp(1, requests / n);
     let (start, mut samples) = (Instant::now(), Vec::new());
     for first in (0..=requests - group * n).step_by(group * n).cycle() {
         samples.push(time(first..first + group * n) / group as f64);

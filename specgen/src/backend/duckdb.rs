@@ -1,6 +1,5 @@
 //! The DuckDB backend: the query itself, on the library that specgen links.
 
-use std::collections::HashMap;
 use std::slice::from_ref;
 
 use specgen_duck::check::Oracle;
@@ -19,24 +18,26 @@ pub struct Duckdb<'a> {
 
 impl<'a> Duckdb<'a> {
     pub fn new(&Session { db, prepared, compiled, .. }: &Session<'a>) -> Self {
-        let guide = (!compiled.runs_alone).then(|| Interpreter::new(&compiled.program));
+        let is_guided = !compiled.runs_alone || compiled.program.tells_requests_apart();
+        let guide = is_guided.then(|| Interpreter::new(&compiled.program));
         Self { oracle: Oracle::new(db, prepared, compiled), guide }
     }
 
-    /// DuckDB's joins shuffle a batch's rows. If they are the very rows that the interpreter
-    /// gives, they take its order. Otherwise DuckDB is asked for each request alone.
+    /// DuckDB's joins shuffle a batch's rows. If they are the rows that the interpreter gives,
+    /// they take its order. Otherwise DuckDB is asked for each request alone.
     pub fn run(&mut self, requests: &[Row]) -> Result<Outcome> {
-        if let Some(guide) = &mut self.guide
+        if self.guide.is_some()
             && let Ok(theirs) = self.oracle.answer(requests)?
-            && let Ok(ordered) = interpret(guide, requests)
-            && tally(&theirs) == tally(&ordered)
+            && let Some(ordered) = self.ordered(requests, &theirs)
         {
             return Ok(Ok(ordered));
         }
         let mut rows = Vec::new();
         for (request, values) in requests.iter().enumerate() {
             match self.oracle.answer(from_ref(values))? {
-                Ok(answer) => rows.extend(answer),
+                Ok(answer) => {
+                    rows.extend(self.ordered(from_ref(values), &answer).unwrap_or(answer))
+                }
                 Err(kind) => {
                     let failure =
                         Failure { kind, cause: self.cause(values), site: Site::default() };
@@ -45,6 +46,10 @@ impl<'a> Duckdb<'a> {
             }
         }
         Ok(Ok(rows))
+    }
+
+    fn ordered(&mut self, requests: &[Row], theirs: &[Row]) -> Option<Vec<Row>> {
+        self.oracle.in_our_order(&interpret(self.guide.as_mut()?, requests).ok()?, theirs)
     }
 
     /// In DuckDB's words, why a request fails.
@@ -64,10 +69,4 @@ impl<'a> Duckdb<'a> {
             _ => Ok(()),
         })
     }
-}
-
-fn tally(rows: &[Row]) -> HashMap<&Row, usize> {
-    let mut counts = HashMap::new();
-    rows.iter().for_each(|row| *counts.entry(row).or_default() += 1);
-    counts
 }

@@ -25,6 +25,7 @@ pub use self::sink::Sink;
 pub use self::stream::{Requests, run};
 use crate::query::Session;
 
+/// A row, or a request: the values of one row after another.
 pub type Row = Vec<Value>;
 
 /// What a batch of requests gives: all its rows, or its first trap.
@@ -50,15 +51,15 @@ impl fmt::Display for Backend {
 /// A request that raised a SQL error.
 #[derive(Debug)]
 pub struct Trapped {
-    /// Its position.
+    /// Its position among requests, or in a file that of its first row.
     pub request: usize,
     pub failure: Failure,
 }
 
 impl Trapped {
-    /// The same trap, in a batch that has `earlier` requests before it.
-    fn after(self, earlier: usize) -> Self {
-        Self { request: earlier + self.request, ..self }
+    /// The same trap, given where the first row of each request is.
+    fn placed(self, firsts: &[usize]) -> Self {
+        Self { request: firsts[self.request], ..self }
     }
 }
 

@@ -16,6 +16,8 @@ use super::{Outcome, Row, Trapped};
 pub struct Process {
     child: Child,
     buffer: Vec<u8>,
+    /// The number of inputs, if a request is several rows.
+    width: Option<usize>,
 }
 
 impl Process {
@@ -27,7 +29,13 @@ impl Process {
             Error::io(format!("cannot run {}: {cause}", program.display()))
                 .help("if that file is damaged, delete it")
         })?;
-        Ok(Self { child, buffer: Vec::new() })
+        Ok(Self { child, buffer: Vec::new(), width: None })
+    }
+
+    /// Says how many inputs a query has, if its requests are several rows.
+    pub fn with_groups(mut self, width: Option<usize>) -> Self {
+        self.width = width;
+        self
     }
 
     /// Has a query that was compiled for a pack open one. The inner error is why that failed.
@@ -38,7 +46,14 @@ impl Process {
 
     /// The generated `run`.
     pub fn run(&mut self, requests: &[Row]) -> Result<Outcome> {
-        outcome(&self.call(call::RUN, requests)?).ok_or_else(garbled)
+        let outcome = outcome(&self.call(call::RUN, requests)?).ok_or_else(garbled)?;
+        let (Some(width), Err(trapped)) = (self.width, &outcome) else { return Ok(outcome) };
+        // The trap has the position of the request's first row.
+        let mut firsts = requests
+            .iter()
+            .scan(0, |next, it| Some(std::mem::replace(next, *next + it.len() / width)));
+        let request = firsts.position(|first| first == trapped.request).ok_or_else(garbled)?;
+        Ok(outcome.map_err(|trapped| Trapped { request, ..trapped }))
     }
 
     /// What `run_one` gives for each request. It is an error if `run_each` or `run` disagrees.
@@ -55,9 +70,12 @@ impl Process {
         }
         let answered = requests.iter().zip(&alone).filter(|(_, answer)| answer.is_ok());
         let answered: Vec<_> = answered.map(|(request, _)| request.clone()).collect();
-        let rows = alone.iter().flatten().flatten().cloned().collect();
-        if !agree(&answer(self.run(&answered)?), &Ok(rows)) {
-            return Err(differ("run"));
+        let rows = Ok(alone.iter().flatten().flatten().cloned().collect());
+        let dealt = self.width.map(|width| dealt(&answered, width));
+        for batch in [answered].iter().chain(&dealt) {
+            if !agree(&answer(self.run(batch)?), &rows) {
+                return Err(differ("run"));
+            }
         }
         if let Some(first) = alone.iter().position(Result::is_err) {
             let trapped = self.run(requests)?;
@@ -91,7 +109,12 @@ impl Process {
         self.buffer.push(kind);
         put_len(tag::LIST, requests.len(), &mut self.buffer);
         for request in requests {
-            put_all(tag::STRUCT, request, &mut self.buffer);
+            let Some(width) = self.width else {
+                put_all(tag::STRUCT, request, &mut self.buffer);
+                continue;
+            };
+            put_len(tag::LIST, request.len() / width, &mut self.buffer);
+            request.chunks(width).for_each(|row| put_all(tag::STRUCT, row, &mut self.buffer));
         }
         self.reply()
     }
@@ -118,6 +141,13 @@ impl Drop for Process {
         // This closes its input, at whose end it exits.
         let _ = self.child.wait();
     }
+}
+
+/// The first row of each request, then the second of each, and so on.
+fn dealt(requests: &[Row], width: usize) -> Vec<Row> {
+    let mut rows: Vec<_> = requests.iter().flat_map(|it| it.chunks(width).enumerate()).collect();
+    rows.sort_by_key(|&(place, _)| place);
+    rows.into_iter().map(|(_, row)| row.to_vec()).collect()
 }
 
 fn garbled() -> Error {

@@ -3,7 +3,6 @@
 //! A reader deals batches to the workers in turn, and the sink collects from them in the same
 //! turn. Each channel holds one batch, so memory does not grow with the file.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
@@ -12,9 +11,9 @@ use specgen_duck::compile::on_big_stack;
 use specgen_duck::db::{Chunk, Db, Rows};
 use specgen_duck::front;
 use specgen_duck::statics;
-use specgen_ir::Op;
 use specgen_ir::error::Result;
 use specgen_ir::interp::Interpreter;
+use specgen_ir::requests::Batch;
 
 use super::duckdb::Duckdb;
 use super::{Backend, Outcome, Row, Sink, Trapped, cores, interpret, program};
@@ -26,51 +25,71 @@ pub struct Requests {
     db: Db,
     sql: String,
     origin: PathBuf,
+    width: usize,
+    group: Vec<usize>,
+}
+
+/// A few thousand rows, as they are dealt to a worker.
+enum Part {
+    /// Each is a request, and the first has this position.
+    Rows(Chunk, usize),
+    Gathered(Batch),
+}
+
+impl Part {
+    fn into_batch(self) -> Batch {
+        match self {
+            Self::Rows(chunk, first) => {
+                let mut rows = Rows::default();
+                chunk.append_to(&mut rows);
+                Batch { firsts: (first..first + rows.len).collect(), requests: rows.into_rows() }
+            }
+            Self::Gathered(batch) => batch,
+        }
+    }
 }
 
 impl Requests {
     pub fn find(session: &Session) -> Result<Option<Self>> {
         let Session { db, prepared, compiled, options } = session;
-        let mut read = HashSet::new();
-        compiled.program.body.walk(&mut |block| {
-            read.extend(block.insts.iter().filter_map(|inst| match inst.op {
-                Op::Input(column) => Some(column),
-                _ => None,
-            }));
-        });
+        let read = [compiled.program.inputs_needed(), prepared.key.clone()].concat();
+        let (width, group) = (prepared.inputs.len(), prepared.group.clone());
         let sql = front::rows_sql_where_read(db, prepared, options, |at| read.contains(&at))?;
         let origin = options.rows.clone().unwrap_or_else(|| prepared.this.clone().into());
-        sql.map(|sql| Ok(Self { db: db.fork()?, sql, origin })).transpose()
+        sql.map(|sql| Ok(Self { db: db.fork()?, sql, origin, width, group })).transpose()
     }
 
-    /// Calls `each` with a few thousand requests at a time, for as long as it gives `true`.
-    pub fn for_each(&self, mut each: impl FnMut(Vec<Row>) -> Result<bool>) -> Result<()> {
-        self.chunks(|chunk| each(rows(&chunk)))
+    /// Calls `each` with whole requests, a few thousand rows at a time, for as long as it gives `true`.
+    pub fn for_each(&self, mut each: impl FnMut(Batch) -> Result<bool>) -> Result<()> {
+        self.parts(|part| each(part.into_batch()))
     }
 
-    fn chunks(&self, mut each: impl FnMut(Chunk) -> Result<bool>) -> Result<()> {
+    fn parts(&self, mut each: impl FnMut(Part) -> Result<bool>) -> Result<()> {
         let unreadable = |error| statics::blame(&self.origin, &error);
+        if !self.group.is_empty() {
+            let (rows, each) = ((&*self.sql, self.width), |batch| each(Part::Gathered(batch)));
+            return front::gather(&self.db, rows, &self.group, unreadable, each);
+        }
         let mut statement = self.db.prepare(&self.sql).map_err(unreadable)?;
         let mut stream = statement.stream().map_err(unreadable)?;
-        while let Some(chunk) = stream.next_chunk().map_err(unreadable)?
-            && each(chunk)?
-        {}
+        let mut seen = 0;
+        while let Some(chunk) = stream.next_chunk().map_err(unreadable)? {
+            let first = seen;
+            seen += chunk.rows();
+            if !each(Part::Rows(chunk, first))? {
+                break;
+            }
+        }
         Ok(())
     }
 }
 
-fn rows(chunk: &Chunk) -> Vec<Row> {
-    let mut rows = Rows::default();
-    chunk.append_to(&mut rows);
-    rows.into_rows()
-}
-
-/// How many requests a batch had, and what they gave.
+/// How many rows a batch had, and what they gave.
 type Done = Result<(usize, Outcome)>;
 
 type Engine<'a> = Box<dyn FnMut(&[Row]) -> Result<Outcome> + 'a>;
 
-/// Gives the first trap, if there is one. `progress` hears how many requests each batch had.
+/// Gives the first trap, if there is one. `progress` hears how many rows each batch had.
 pub fn run(
     session: &Session,
     backend: Backend,
@@ -79,7 +98,7 @@ pub fn run(
     progress: impl Fn(usize) + Send + 'static,
 ) -> Result<Option<Trapped>> {
     let program = &(backend == Backend::Compiled).then(|| program(session)).transpose()?;
-    let work = |batches: Receiver<Result<Chunk>>, done: SyncSender<Done>| {
+    let work = |batches: Receiver<Result<Part>>, done: SyncSender<Done>| {
         let mut engine: Engine<'_> = match (backend, program) {
             (_, Some(program)) => match program.start(0) {
                 Ok(mut process) => Box::new(move |requests| process.run(requests)),
@@ -94,10 +113,12 @@ pub fn run(
                 Box::new(move |requests| Ok(interpret(&mut interpreter, requests)))
             }
         };
-        for chunk in batches {
-            let requests = chunk.map(|chunk| rows(&chunk));
-            let outcome = requests.and_then(|requests| {
-                crate::query::without_panic(|| Ok((requests.len(), engine(&requests)?)))
+        let width = requests.width.max(1);
+        for part in batches {
+            let outcome = part.map(Part::into_batch).and_then(|Batch { requests, firsts }| {
+                let outcome = crate::query::without_panic(|| engine(&requests))?;
+                let rows = requests.iter().map(Vec::len).sum::<usize>() / width;
+                Ok((rows, outcome.map_err(|trapped| trapped.placed(&firsts))))
             });
             if done.send(outcome).is_err() {
                 break;
@@ -118,13 +139,11 @@ pub fn run(
             })
             .unzip();
         scope.spawn(move || deal(requests, &feeds));
-        let (mut turn, mut seen) = (0, 0);
+        let mut turn = 0;
         sink.write(&session.compiled.program.outputs, move || {
             let done = results[turn % workers].recv().ok()?;
             turn += 1;
             Some(done.map(|(count, outcome)| {
-                let outcome = outcome.map_err(|trapped| trapped.after(seen));
-                seen += count;
                 progress(count);
                 outcome
             }))
@@ -132,10 +151,10 @@ pub fn run(
     })
 }
 
-fn deal(requests: &Requests, feeds: &[SyncSender<Result<Chunk>>]) {
+fn deal(requests: &Requests, feeds: &[SyncSender<Result<Part>>]) {
     let mut turns = feeds.iter().cycle();
     let mut send = |batch| turns.next().is_some_and(|feed| feed.send(batch).is_ok());
-    let read = crate::query::without_panic(|| requests.chunks(|chunk| Ok(send(Ok(chunk)))));
+    let read = crate::query::without_panic(|| requests.parts(|part| Ok(send(Ok(part)))));
     if let Err(error) = read {
         send(Err(error));
     }

@@ -9,10 +9,11 @@ use specgen_duck::evidence;
 use specgen_duck::statics::Data;
 use specgen_ir::Verified;
 use specgen_ir::error::{Error, Result};
+use specgen_ir::requests::Batch;
 
 use super::{Status, print};
 use crate::Query;
-use crate::backend::{self, Process, Requests, Row};
+use crate::backend::{self, Process, Requests};
 use crate::query::Session;
 
 /// How many requests are made up when none are given.
@@ -71,12 +72,12 @@ fn compare(session: &Session, expect: Option<&Data>, progress: &ProgressBar) -> 
     progress.set_message("comparing");
     match &given {
         Some(requests) => requests.for_each(|batch| {
-            let answers = check::interpret(program, &batch);
+            let answers = check::interpret(program, &batch.requests);
             comparison.compare(&batch, &answers)?;
             if let Some((expected, file)) = &mut expected {
                 expected.compare(&answers, file)?;
             }
-            progress.set_message(format!("{} rows", HumanCount(comparison.requests as u64)));
+            progress.set_message(format!("{} requests", HumanCount(comparison.requests as u64)));
             Ok(true)
         })?,
         None => {
@@ -86,7 +87,7 @@ fn compare(session: &Session, expect: Option<&Data>, progress: &ProgressBar) -> 
                 |(_, answer): &(_, Answer)| !answer.as_ref().is_err_and(|kind| kind.is_limit());
             let (requests, answers): (Vec<_>, Vec<_>) =
                 requests.into_iter().zip(answers).filter(is_modest).unzip();
-            comparison.compare(&requests, &answers)?;
+            comparison.compare(&Batch::of(requests, &[]), &answers)?;
         }
     }
     let misses = evidence::misses(db, prepared, options, &compiled.outline)?;
@@ -106,7 +107,11 @@ fn compare(session: &Session, expect: Option<&Data>, progress: &ProgressBar) -> 
 }
 
 impl Comparison<'_> {
-    fn compare(&mut self, requests: &[Row], interpreted: &[Answer]) -> Result<()> {
+    fn compare(
+        &mut self,
+        Batch { requests, firsts }: &Batch,
+        interpreted: &[Answer],
+    ) -> Result<()> {
         let compiled = self.process.answers(requests)?;
         let mut findings = self.oracle.judge(requests, interpreted).into_iter().peekable();
         for (at, (request, ours)) in requests.iter().zip(interpreted).enumerate() {
@@ -127,7 +132,7 @@ impl Comparison<'_> {
                 {
                     let shown =
                         check::describe(self.program, request, other, ("interpreter", ours));
-                    self.faults.push(format!("row {}\n{shown}\n\n", self.requests));
+                    self.faults.push(format!("row {}\n{shown}\n\n", firsts[at]));
                 }
             }
             self.requests += 1;
@@ -154,6 +159,7 @@ impl Comparison<'_> {
                     "fail in DuckDB alone, which is allowed in an unused value"
                 }
                 Verdict::OtherError => "fail on both sides, with errors of different classes",
+                Verdict::Entangled => "differ when DuckDB has other requests beside them",
                 Verdict::Wrong => "differ",
             };
             text += &format!("{count} {how}\n");

@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use indicatif::{HumanCount, ProgressBar};
 use specgen_duck::{check, evidence};
 use specgen_ir::error::{Error, Result};
+use specgen_ir::requests::Batch;
 
 use super::arguments::QueryArgs;
 use super::output::Inputs;
@@ -60,9 +61,10 @@ pub fn bench(
     progress: &ProgressBar,
 ) -> Result<Status> {
     with_requests(query, |session, requests| {
-        let mut rows = Vec::new();
+        let mut rows = Batch::default();
         requests.for_each(|batch| {
-            rows.extend(batch);
+            rows.requests.extend(batch.requests);
+            rows.firsts.extend(batch.firsts);
             Ok(true)
         })?;
         let mut results = Vec::new();

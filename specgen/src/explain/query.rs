@@ -1,7 +1,7 @@
 //! Tells a person what was frozen, and where the bytes and the probes go.
 
 use specgen_duck::compile::Compiled;
-use specgen_duck::front::{Frozen, Prepared};
+use specgen_duck::front::{Frozen, Prepared, listed};
 use specgen_ir::error::Result;
 use specgen_ir::options::{Options, Shape};
 use specgen_ir::types::Column;
@@ -21,6 +21,11 @@ pub fn explain(prepared: &Prepared, compiled: &Compiled, options: &Options) -> R
     let mut report = Report::default();
     report.line("shape", shape);
     report.line("fingerprint", &prepared.fingerprint);
+    for (option, columns) in [("key", &program.key), ("group", &program.group)] {
+        if !columns.is_empty() {
+            report.line(option, &super::pack::printable(&listed(&program.inputs, columns)));
+        }
+    }
     let input = |input: &Column| {
         column(input) + if prepared.inferred.contains(&input.name) { " (inferred)" } else { "" }
     };

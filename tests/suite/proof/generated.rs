@@ -40,10 +40,11 @@ fn queries_keep_their_properties_and_agree_compiled() {
 }
 
 /// A query whose program is there to be replaced.
-fn stand_in(session: &mut Session) -> Built {
+fn stand_in(session: &mut Session, group: Option<&str>) -> Built {
     let input = "i INTEGER, n BIGINT NOT NULL, x DOUBLE, s VARCHAR, l BIGINT[]";
     let options = Options {
         input: Some(input.into()),
+        group: group.map(str::to_owned),
         shape: Some(specgen::Shape::Many),
         ..Options::default()
     };
@@ -51,13 +52,15 @@ fn stand_in(session: &mut Session) -> Built {
 }
 
 fn random_program(built: &Built, seed: u64) -> Program {
-    programs::random(seed, &built.compiled.program.inputs, &built.compiled.program.outputs)
+    programs::random(seed, &built.compiled.program)
 }
 
 #[test]
 fn random_programs_round_trip() {
-    let built = stand_in(&mut Session::default());
-    for program in (0..150).map(|seed| random_program(&built, seed)) {
+    let [plain, grouped] = [None, Some("s, x")].map(|it| stand_in(&mut Session::default(), it));
+    for program in
+        (0..200).map(|seed| random_program(if seed < 150 { &plain } else { &grouped }, seed))
+    {
         assert_eq!(program.violation(), None, "{program}");
         assert!(Program::parse(&program.to_string(), &[]).unwrap() == program, "{program}");
     }
@@ -65,12 +68,13 @@ fn random_programs_round_trip() {
 
 #[test]
 fn random_programs_agree_on_both_backends() {
-    let mut built = stand_in(&mut Session::default());
+    let mut both = [None, Some("s, x")].map(|it| stand_in(&mut Session::default(), it));
     let job = |seed| {
-        built.compiled.program = random_program(&built, seed).verify().unwrap();
+        let built = &mut both[usize::from(seed >= 24)];
+        built.compiled.program = random_program(built, seed).verify().unwrap();
         built.job(Backend::Compiled, check::requests(&built.compiled.program, 24)).unwrap()
     };
-    let jobs: Vec<_> = (0..24).map(job).collect();
+    let jobs: Vec<_> = (0..32).map(job).collect();
     let mut answers: Vec<_> = jobs.iter().zip(run(&jobs.iter().collect::<Vec<_>>())).collect();
     answers.sort_by_key(|(_, answers)| specgen_tests::run::is_unanswered(answers));
     for (job, compiled) in answers {

@@ -9,6 +9,7 @@ use specgen_duck::compile::on_big_stack;
 use specgen_duck::db::{Db, Rows};
 use specgen_duck::front;
 use specgen_ir::options::Options;
+use specgen_ir::requests::Batch;
 use specgen_ir::sql::Quoted;
 use specgen_ir::value::Value;
 use specgen_tests::path;
@@ -50,7 +51,9 @@ impl Folder {
     /// The value of a flag in `options.txt`.
     fn flag(&self, name: &str) -> Option<String> {
         let flags = self.text("options.txt")?;
-        flags.split_whitespace().skip_while(|word| *word != name).nth(1).map(str::to_owned)
+        let after = flags.split_whitespace().skip_while(|word| *word != name).skip(1);
+        let words: Vec<_> = after.take_while(|word| !word.starts_with("--")).collect();
+        (!words.is_empty()).then(|| words.join(" "))
     }
 
     fn tolerance(&self, column: &str) -> f64 {
@@ -77,6 +80,8 @@ impl Folder {
             fit: self.data("train"),
             rows: self.data("requests"),
             time_zone: self.flag("--time-zone"),
+            key: self.flag("--key"),
+            group: self.flag("--group"),
             data,
             ..Options::default()
         };
@@ -86,7 +91,8 @@ impl Folder {
                 if backend == Backend::Interpreter {
                     check::examples(&db, &built.prepared, &built.compiled)?;
                 }
-                built.job(backend, db.query(&sql)?.rows())
+                built
+                    .job(backend, Batch::of(db.query(&sql)?.rows(), &built.prepared.group).requests)
             });
         match (job, self.text("expected.refusal")) {
             (Err(error), Some(word)) => {

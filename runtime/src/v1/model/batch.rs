@@ -42,10 +42,16 @@ pub struct Batch<'a, T, const LEAVES: usize> {
 }
 
 impl<T: Real, const LEAVES: usize> Forest<'_, T, LEAVES> {
+    /// Whether a batch is the quicker way to score so many rows.
+    #[inline]
+    pub fn pays_for(&self, rows: usize) -> bool {
+        self.sliced.pays_for(rows)
+    }
+
     /// An empty batch, if that is the quicker way to score so many requests.
     #[inline]
     pub fn batch<'a>(&'a self, arena: &'a Arena, rows: usize) -> Option<Batch<'a, T, LEAVES>> {
-        self.sliced.pays_for(rows).then(|| self.batch_on(Level::chosen(), arena))?
+        self.pays_for(rows).then(|| self.batch_on(Level::chosen(), arena))?
     }
 
     /// An empty batch, unless the forest's shape or the arena's limit rules that out.

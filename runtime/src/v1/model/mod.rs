@@ -21,6 +21,7 @@ mod real;
 mod simd;
 mod sliced;
 mod tally;
+mod turns;
 pub mod vector;
 mod walk;
 
@@ -38,4 +39,5 @@ pub use real::Real;
 pub use simd::Level;
 pub use sliced::{MOST_LEAVES, PARTS, ROWS};
 pub use tally::TEAM;
+pub use turns::{Turns, look_ahead};
 pub use walk::{LEAF, NAN_IS_ABOVE};

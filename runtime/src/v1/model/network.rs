@@ -66,10 +66,16 @@ impl<'a, T: Real> Network<'a, T> {
         Ok(List::new(outputs))
     }
 
+    /// Whether a batch is the quicker way to score so many rows.
+    #[inline]
+    pub fn pays_for(&self, rows: usize) -> bool {
+        rows >= FEWEST_ROWS
+    }
+
     /// An empty batch, if that is the quicker way to score so many requests.
     #[inline]
     pub fn batch(&'a self, arena: &'a Arena, rows: usize) -> Option<NetworkBatch<'a, T>> {
-        (rows >= FEWEST_ROWS).then(|| self.batch_on(Level::chosen(), arena, rows))?
+        self.pays_for(rows).then(|| self.batch_on(Level::chosen(), arena, rows))?
     }
 
     /// An empty batch for up to so many requests, unless the arena's limit rules that out.

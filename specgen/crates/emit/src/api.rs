@@ -55,8 +55,8 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     let query = &quote!(query(#arg row, arena, #out));
     let (start, stepped) = ahead::around(cx, query);
     let (one, batch, each) = (one(query), batch(&stepped), each(&stepped));
-    let errors = "# Errors\n\nA SQL run-time error, such as an overflow, or a limit of the arena that was reached.";
-    let query = cx.about.map(|about| docs::query(about, &cx.program.inputs)).unwrap_or_default();
+    let errors = docs::ERRORS;
+    let query = cx.about.map(|about| docs::query(about, cx.program)).unwrap_or_default();
     let one_docs = doc(&format!("Answers one request with {gives}.\n\n{errors}\n{query}"));
     source.item(quote! {
         #one_docs

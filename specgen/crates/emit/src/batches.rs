@@ -4,11 +4,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use specgen_ir::Passes;
 use specgen_ir::options::Shape;
-use specgen_ir::weights::Kind;
 
 use super::body::Body;
 use super::context::{Context, Passing};
-use super::model::{name, view};
+use super::model::{batch, name};
 use super::writer::tokens;
 
 /// The statement with which a function over `rows` answers them through batches, if it can.
@@ -39,16 +38,7 @@ pub(super) fn passes(
     let Passes { batches, features, rest } = cx.passes.as_ref()?;
     let Passing { param, arg, .. } = &cx.data;
     let row_in = tokens(&cx.row_in.with("'a"));
-    let types = batches.iter().map(|&at| {
-        let (model, (_, params)) = (&cx.program.models[at], view(cx, at));
-        let is_network = matches!(model.kind, Kind::Network(_));
-        let batch = match cx.contract {
-            _ if is_network => quote!(NetworkBatch),
-            Some(_) => quote!(loaded::ForestBatch),
-            None => quote!(Batch),
-        };
-        quote!(model::#batch<'a, #params>)
-    });
+    let types = batches.iter().map(|&at| batch(cx, at));
     let ty = quote!((#(#types,)*));
     let names = batches.iter().map(|&at| name(cx, at));
     let indexes = (0..batches.len()).map(syn::Index::from);

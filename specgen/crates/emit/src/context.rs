@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use specgen_ir::options::{Options, Shape};
-use specgen_ir::{Block, Passes, Program};
+use specgen_ir::{Block, LookAhead, Passes, Program};
 use specgen_pack::file::Contract;
 use specgen_pack::models::Laid;
 
@@ -12,6 +12,7 @@ use super::lists::Lists;
 use super::lookup::Lookup;
 use super::rows::Derives;
 use super::types::{RowStruct, Types};
+use super::writer::tokens;
 
 pub(super) struct Context<'a> {
     pub program: &'a Program,
@@ -31,8 +32,26 @@ pub(super) struct Context<'a> {
     /// Their bytes, if those are embedded.
     pub laid: Vec<Laid>,
     pub passes: Option<Passes>,
+    /// The loops whose models are scored as batches.
+    pub loops: Vec<LookAhead>,
     pub prefetches: Option<Block>,
     pub lists: Lists,
+}
+
+impl Context<'_> {
+    pub fn has_group(&self) -> bool {
+        !self.program.group.is_empty()
+    }
+
+    /// The request as a private function's parameter, and its argument.
+    pub fn request(&self) -> (TokenStream, TokenStream) {
+        let row_in = tokens(&self.row_in.with("'a"));
+        if self.has_group() {
+            (quote!(rows: &[#row_in]), quote!(rows))
+        } else {
+            (quote!(row: &#row_in), quote!(row))
+        }
+    }
 }
 
 /// How the pack passes through generated functions. Each is empty if the data is embedded.

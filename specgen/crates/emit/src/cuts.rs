@@ -23,7 +23,7 @@ pub(super) struct Stretch<'a> {
 /// How much code an instruction is, apart from its blocks.
 fn own_weight(op: &Op) -> usize {
     match op {
-        Op::Input(_) => 0,
+        Op::Input(_) | Op::Members => 0,
         Op::Find(_) | Op::Prefetch(_) | Op::For(_) => 3 * CALL,
         Op::Call { kernel, .. } if kernel.signature().takes_arena => 3 * CALL,
         Op::Call { .. } | Op::Model { .. } | Op::Put { .. } | Op::Scores(_) => CALL,

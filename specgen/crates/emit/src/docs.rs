@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use specgen_ir::Program;
 use specgen_ir::types::Column;
 use specgen_pack::file::Contract;
 
@@ -16,6 +17,9 @@ pub struct About<'a> {
     /// If the program is for a pack.
     pub contract: Option<&'a Contract>,
 }
+
+/// The section of `run_one`.
+pub const ERRORS: &str = "# Errors\n\nA SQL run-time error, such as an overflow, or a limit of the arena that was reached.";
 
 /// Doc attributes for some lines.
 pub fn doc(text: &str) -> TokenStream {
@@ -54,7 +58,8 @@ pub fn column(column: &Column, is_inferred: bool) -> String {
 }
 
 /// The query, and what was inferred and frozen for it.
-pub fn query(about: &About, inputs: &[Column]) -> String {
+pub fn query(about: &About, program: &Program) -> String {
+    let inputs = &program.inputs;
     let fence = fence(about.text, 3);
     let mut lines = vec![String::new(), "# Query".to_owned(), String::new(), format!("{fence}sql")];
     lines.extend(about.text.trim().lines().map(visible));
@@ -65,6 +70,16 @@ pub fn query(about: &About, inputs: &[Column]) -> String {
             lines.extend(items);
         }
     };
+    let promises = [
+        ("The rows of one request have the same", &program.group),
+        ("No two requests may have the same", &program.key),
+    ];
+    let promises =
+        promises.into_iter().filter(|(_, columns)| !columns.is_empty()).map(|(words, columns)| {
+            let names: Vec<_> = columns.iter().map(|&at| code(&inputs[at].name)).collect();
+            format!("- {words} {}.", names.join(" and "))
+        });
+    section("Requests", promises.collect());
     let inferred = inputs.iter().filter(|input| about.inferred.contains(&input.name));
     let inferred = inferred
         .map(|input| format!("- Column {}: {}", code(&input.name), code(&input.ty.to_string())));

@@ -1,10 +1,10 @@
 //! Describes a query's columns to the runtime's hosts, and writes `run_arrow` on top of that.
 
 use quote::quote;
+use specgen_ir::Program;
 use specgen_ir::error::Result;
 use specgen_ir::options::{Options, Storage};
 use specgen_ir::types::{Column, Type};
-use specgen_ir::{Op, Program};
 
 use super::context::Context;
 use super::literal;
@@ -63,13 +63,7 @@ impl Description {
     /// others, such as a label, a request need not have.
     pub fn by_name(program: &Program, options: &Options) -> Self {
         let mut is_needed = vec![options.input.is_some(); program.inputs.len()];
-        program.body.walk(&mut |block| {
-            for inst in &block.insts {
-                if let Op::Input(column) = inst.op {
-                    is_needed[column] = true;
-                }
-            }
-        });
+        program.inputs_needed().into_iter().for_each(|at| is_needed[at] = true);
         let (mut description, mut is_needed) = (Self::new(program, options), is_needed.into_iter());
         description.row_in.fields.retain(|_| is_needed.next() == Some(true));
         description

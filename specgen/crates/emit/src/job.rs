@@ -6,7 +6,7 @@ use specgen_ir::error::Result;
 use specgen_ir::interp::Example;
 use specgen_ir::options::{Options, Shape};
 use specgen_ir::weights::Kind;
-use specgen_ir::{self as ir, Home, Inst, Kernel, Op, Passes, Program, Var, Verified};
+use specgen_ir::{self as ir, Home, Inst, Kernel, LookAhead, Op, Passes, Program, Var, Verified};
 use specgen_pack::layout::{Arranged, Index};
 use specgen_pack::models::Laid;
 use specgen_runtime::__v1::INTERFACE;
@@ -18,7 +18,7 @@ use super::names::Scope;
 use super::rows::{self, Declaration, Derives};
 use super::types::{RowStruct, Types};
 use super::writer::Writer;
-use super::{api, data, host, lists, loaded, model, table, test};
+use super::{api, data, group, host, lists, loaded, model, table, test};
 
 /// The private module.
 const MODULE: &str = "specgen_generated";
@@ -39,6 +39,8 @@ pub struct Emitted {
     pub features: Vec<&'static str>,
     /// `RowIn`, `RowOut`, and the structs of their STRUCT columns.
     pub structs: Vec<RowStruct>,
+    /// Whether a request is several rows.
+    pub has_group: bool,
 }
 
 /// What to emit.
@@ -58,9 +60,7 @@ impl<'a> Job<'a> {
 
     pub fn emit(&self) -> Result<Emitted> {
         let program: &Program = self.program;
-        if !program.group.is_empty() {
-            return Err(specgen_ir::error::Error::refused("`group` cannot be compiled yet"));
-        }
+        let has_group = !program.group.is_empty();
         let derives = Derives::parse(&self.options.derive)?;
         let types = Types::new(program);
         let contract = self.about.and_then(|about| about.contract);
@@ -70,10 +70,12 @@ impl<'a> Job<'a> {
         let layouts: Vec<Option<Arranged>> = program.tables.iter().map(arranged).collect();
         let families = Kernel::all().map(|kernel| kernel.path[0]);
         let reserved = RESERVED.split(' ').chain(families).chain(contract.map(|_| "pack"));
+        let reserved = reserved.chain(has_group.then_some("group"));
         let mut scope = Scope::reserving(reserved.chain(derives.roots()));
         let prefetches = ir::prefetches(self.program, |table| {
             let layout = layouts[table.0 as usize].as_ref();
             contract.is_none()
+                && !has_group
                 && layout.is_some_and(|it| it.is_worth_prefetching(self.options.force))
         })?;
         let mut prefetched = vec![false; layouts.len()];
@@ -101,6 +103,10 @@ impl<'a> Job<'a> {
             }
             None => laid.iter().map(|laid| laid.has_batches).collect(),
         };
+        let (passes, loops) = match has_group {
+            true => (None, LookAhead::all(self.program, &has_batches)?),
+            false => (Passes::of(self.program, &has_batches)?.filter(allows_as_much), Vec::new()),
+        };
         let cx = Context {
             program,
             shape: self.shape,
@@ -115,7 +121,8 @@ impl<'a> Job<'a> {
             data: contract.map(|_| Passing::of_pack()).unwrap_or_default(),
             prefetches,
             models: program.models.iter().map(|model| scope.local(&model.name, "_model")).collect(),
-            passes: Passes::of(self.program, &has_batches)?.filter(allows_as_much),
+            passes,
+            loops,
             laid,
             lists: lists::Lists::default(),
             derives,
@@ -134,7 +141,7 @@ impl<'a> Job<'a> {
         source.line("}");
         let nested = types.structs.values().take(types.exported).cloned();
         let structs = [cx.row_in, cx.row_out].into_iter().chain(nested).collect();
-        Ok(Emitted { source: source.finish(), features, structs })
+        Ok(Emitted { source: source.finish(), features, structs, has_group })
     }
 }
 
@@ -158,9 +165,14 @@ impl Context<'_> {
             );
             self.derives.imports().for_each(|name| source.line(&format!("use super::{name};")));
             self.write_rows(source)?;
+            group::write_keys(self, source)?;
             api::constants(self, source)?;
             self.contract.map(|contract| data::write(self, contract, source)).transpose()?;
-            api::functions(self, source)?;
+            if self.has_group() {
+                group::functions(self, source)
+            } else {
+                api::functions(self, source)
+            }?;
             host::run_arrow(self, source)?;
             self.tables.iter().try_for_each(|table| table.write(source))?;
             model::write(self, source)?;
@@ -175,7 +187,7 @@ impl Context<'_> {
         let row_out = Declaration { types, derives, declared, columns, inferred: &[] };
         let inferred = self.about.map_or(&[][..], |about| about.inferred);
         Declaration { declared: &self.row_in, columns: &self.program.inputs, inferred, ..row_out }
-            .row("A request.", source)?;
+            .row(if self.has_group() { "A row of a request." } else { "A request." }, source)?;
         row_out.row("A row of the result.", source)?;
         types.structs.iter().enumerate().try_for_each(|(at, (fields, declared))| {
             let columns = &rows::columns_of(fields);

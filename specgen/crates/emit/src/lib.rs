@@ -9,6 +9,7 @@ mod context;
 mod cuts;
 mod data;
 mod docs;
+mod group;
 mod host;
 mod job;
 mod lists;

@@ -35,7 +35,7 @@ impl Namer<'_> {
             op.blocks().into_iter().for_each(|block| self.block(block));
             let Some(&last) = results.last() else { continue };
             let output = self.outputs[last.0 as usize];
-            let is_read = matches!(op, Op::Input(_) | Op::Load { .. });
+            let is_read = matches!(op, Op::Input(_) | Op::Member { .. } | Op::Load { .. });
             let name = match (output, self.action(op, last)) {
                 (Some(output), _) if !is_read => output.into(),
                 (_, Some(action)) => format!("{} {action}", self.subject(op, last)).into(),

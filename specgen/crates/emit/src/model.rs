@@ -65,22 +65,41 @@ pub(super) fn write(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     })
 }
 
-/// An instruction that scores a model, or fills or reads one of its batches.
-pub(super) fn call(cx: &Context<'_>, op: &Op, args: &[TokenStream]) -> TokenStream {
-    let (at, batch) = match (op, &cx.passes) {
-        (&Op::Model { model, .. }, _) => (model, None),
-        (&(Op::Put { batch, .. } | Op::Scores(batch)), Some(passes)) => {
-            (passes.batches[batch], Some(batch))
-        }
-        _ => unreachable!("it has no model"),
+/// The type of a model's batch.
+pub(super) fn batch(cx: &Context<'_>, at: usize) -> TokenStream {
+    let (model, (_, params)) = (&cx.program.models[at], view(cx, at));
+    let batch = match cx.contract {
+        _ if matches!(model.kind, Kind::Network(_)) => quote!(NetworkBatch),
+        Some(_) => quote!(loaded::ForestBatch),
+        None => quote!(Batch),
     };
+    quote!(model::#batch<'a, #params>)
+}
+
+/// The type that holds the batches of all the loops.
+pub(super) fn turns(cx: &Context<'_>) -> TokenStream {
+    let each = cx.loops.iter().map(|ahead| {
+        let batches = ahead.batches.iter().map(|&(at, _)| batch(cx, at));
+        quote!(model::Turns<(#(#batches,)*)>)
+    });
+    quote!((#(#each,)*))
+}
+
+/// An instruction that scores the model `at`, or fills or reads one of its batches.
+pub(super) fn call(cx: &Context<'_>, at: usize, op: &Op, args: &[TokenStream]) -> TokenStream {
     let (model, name) = (&cx.program.models[at], name(cx, at));
     let numbers =
         if model.takes_list() { quote!(#(#args)*.parts().0) } else { quote!(&[#(#args),*]) };
     let site = site(&Site { column: model.name.as_str().into(), operation: "a model".into() });
-    match batch.map(syn::Index::from) {
-        None => quote!(#name.score(arena, #numbers).at(#site)?),
-        Some(batch) if matches!(op, Op::Scores(_)) => quote!(batches.#batch.get(slot).at(#site)?),
-        Some(batch) => quote!(batches.#batch.put(slot, #numbers)),
+    match *op {
+        Op::Scores(batch) => {
+            let batch = syn::Index::from(batch);
+            quote!(batches.#batch.get(slot).at(#site)?)
+        }
+        Op::Put { batch, .. } => {
+            let batch = syn::Index::from(batch);
+            quote!(batches.#batch.put(slot, #numbers))
+        }
+        _ => quote!(#name.score(arena, #numbers).at(#site)?),
     }
 }

@@ -32,6 +32,10 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Writer)
     } else {
         quote!(|ours, theirs| { #(#forgiven)* })
     };
+    let (row_in, rows) = match cx.has_group() {
+        true => (format!("&[{row_in}]"), quote!(request)),
+        false => (row_in, quote!(::core::slice::from_ref(request))),
+    };
     source.gap();
     source.line("#[cfg(test)]");
     source.nested("mod tests {", "}", |source| {
@@ -41,7 +45,7 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Writer)
             fn gives_duckdbs_answers() {
                 let mut arena = Arena::new();
                 for (request, expected) in EXAMPLES {
-                    let actual = run(::core::slice::from_ref(request), &mut arena);
+                    let actual = run(#rows, &mut arena);
                     call::assert_answer(request, actual, *expected, #forgive);
                 }
             }
@@ -57,7 +61,15 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Writer)
 
 fn write_example(cx: &Context<'_>, Example { request, answer }: &Example, source: &mut Writer) {
     source.nested("(", "),", |source| {
-        source.line(&row(cx, &cx.row_in, &cx.program.inputs, request));
+        let inputs = &cx.program.inputs;
+        let line = |values| row(cx, &cx.row_in, inputs, values);
+        if cx.has_group() {
+            source.nested("&[", "],", |source| {
+                request.chunks(inputs.len()).for_each(|values| source.line(&line(values)));
+            });
+        } else {
+            source.line(&line(request));
+        }
         match answer {
             Err(kind) => source.line(&format!("Err(TrapKind::{kind:?}),")),
             Ok(rows) if rows.is_empty() => source.line("Ok(&[]),"),

@@ -3,7 +3,6 @@
 //! It knows nothing of the tables' layouts or the models' kernels, so that it can check them.
 
 use std::cell::{Cell, OnceCell};
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use specgen_runtime::__v1::order::SqlOrd;
@@ -11,6 +10,7 @@ use specgen_runtime::__v1::{Cause, Full, call, work};
 use specgen_runtime::Arena;
 use specgen_runtime::TrapKind;
 
+use crate::requests::Key;
 use crate::value::Value;
 use crate::{
     Access, Block, Cmp, Exit, Failure, Inst, Loop, Op, Prim, Probe, Program, Site, Table, Turns,
@@ -56,9 +56,6 @@ struct Index {
     scans: Cell<usize>,
     map: OnceCell<BTreeMap<Key, Vec<usize>>>,
 }
-
-/// Values that are equal where SQL's `=` says so.
-struct Key(Vec<Value>);
 
 /// What a block yielded; `None` if it ended the turn or the request.
 type Flow = Result<Option<Vec<Value>>, Failure>;
@@ -289,26 +286,6 @@ impl Index {
         map.get(&key).cloned().unwrap_or_default()
     }
 }
-
-impl Ord for Key {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.sql_cmp(&other.0)
-    }
-}
-
-impl PartialOrd for Key {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Key {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Key {}
 
 fn position(row: usize) -> Value {
     Value::Int(row as i128)

@@ -8,6 +8,7 @@ pub mod literal;
 pub mod options;
 mod program;
 mod quoting;
+pub mod requests;
 pub mod sql;
 pub mod tolerance;
 pub mod types;

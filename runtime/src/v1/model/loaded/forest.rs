@@ -55,6 +55,12 @@ impl<'a, T: Real> Forest<'a, T> {
         dispatch!(&self.0, it => it.score(arena, features), it => it.walked(arena, features))
     }
 
+    /// Whether a batch is the quicker way to score so many rows.
+    #[inline]
+    pub fn pays_for(&self, rows: usize) -> bool {
+        dispatch!(&self.0, it => it.pays_for(rows), _ => false)
+    }
+
     /// An empty batch, if the forest has a layout for one, and that is the quicker way to score
     /// so many requests.
     pub fn batch(&'a self, arena: &'a Arena, rows: usize) -> Option<ForestBatch<'a, T>> {

@@ -21,6 +21,12 @@ impl<'a, T: Real> Network<'a, T> {
         self.0.score(arena, x)
     }
 
+    /// Whether a batch is the quicker way to score so many rows.
+    #[inline]
+    pub fn pays_for(&self, rows: usize) -> bool {
+        self.0.pays_for(rows)
+    }
+
     /// An empty batch, if that is the quicker way to score so many requests.
     #[inline]
     pub fn batch(&'a self, arena: &'a Arena, rows: usize) -> Option<NetworkBatch<'a, T>> {

@@ -21,6 +21,10 @@ pub fn contract(prepared: &Prepared, plan: &Plan, program: &Program) -> Contract
         ("the input".to_owned(), columns(program.inputs.iter(), true)),
         ("the time zone".to_owned(), zone.to_owned()),
     ];
+    for (option, at) in [("key", &prepared.key), ("group", &prepared.group)] {
+        let names = Vec::from_iter(at.iter().map(|&at| &*prepared.inputs[at].name)).join(", ");
+        terms.extend((!at.is_empty()).then(|| (format!("the option `{option}`"), names)));
+    }
     // A module splits a request's durations as the training rows' column type did.
     let mut splits = prepared.splits.clone();
     splits.sort();

@@ -4,16 +4,13 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use specgen_ir::error::{Error, Result};
-use specgen_ir::interp;
 use specgen_ir::value::Value;
-use specgen_sql::plan::Leeway;
 
 use super::requests::ordinary_requests;
 use super::verdict::are_both_right;
 use super::{Answer, Example, Finding, Oracle, Verdict, describe, interpret_made_up};
 use crate::compile::Compiled;
 use crate::db::Db;
-use crate::evidence;
 use crate::front::Prepared;
 
 const CANDIDATES: usize = 24;
@@ -40,12 +37,14 @@ pub fn examples(db: &Db, prepared: &Prepared, compiled: &Compiled) -> Result<Vec
         findings.retain(|finding| finding.verdict != Verdict::Unknown);
     }
     let fault = findings.iter().filter(|found| found.verdict.is_fault()).find(|found| {
-        let leeway = leeway(db, prepared, compiled, &requests[found.request]);
+        let leeway = oracle.leeway(&requests[found.request]);
         let theirs = found.theirs.as_ref();
         theirs.is_some_and(|theirs| !are_both_right(&ours[found.request], theirs, &leeway))
     });
-    if let Some(&Finding { request: at, theirs: Some(ref theirs), .. }) = fault {
-        let sides = (("DuckDB", theirs), ("specgen", &ours[at]));
+    if let Some(&Finding { request: at, theirs: Some(ref theirs), verdict }) = fault {
+        let name =
+            if verdict == Verdict::Entangled { "DuckDB, among other requests" } else { "DuckDB" };
+        let sides = ((name, theirs), ("specgen", &ours[at]));
         return Err(Error::internal("the compiled query would not give DuckDB's answer")
             .help(describe(&compiled.program, &requests[at], sides.0, sides.1))
             .help("this is a fault of specgen's; please report it with the query"));
@@ -54,18 +53,6 @@ pub fn examples(db: &Db, prepared: &Prepared, compiled: &Compiled) -> Result<Vec
     let agreed = examples.filter(|(at, _)| findings.iter().all(|found| found.request != *at));
     let examples = agreed.map(|(_, (request, answer))| Example { request, answer });
     Ok(examples.filter(|example| size(example) <= MOST_VALUES).collect())
-}
-
-/// What SQL leaves open for one request, whose sums may be short and whose rows may not tie.
-fn leeway(db: &Db, prepared: &Prepared, compiled: &Compiled, request: &[Value]) -> Leeway {
-    let mut outline = Some(compiled.outline.clone());
-    compiled.outline.leeway(Some(&mut |rows| {
-        // A failure takes the outline's expressions with it.
-        let mut lent = outline.take()?;
-        let program = evidence::program(db, prepared, &mut lent, rows).ok()?;
-        outline = Some(lent);
-        interp::run(&program, request).ok()
-    }))
 }
 
 /// A few requests with their answers: first one for each kind of outcome, then any with rows.

@@ -6,6 +6,7 @@ mod oracle;
 mod requests;
 mod sample;
 mod show;
+mod together;
 mod verdict;
 
 use specgen_ir::Verified;

@@ -5,16 +5,19 @@ use std::slice::from_ref;
 use std::time::Instant;
 
 use specgen_ir::error::{Error, Result};
+use specgen_ir::interp;
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
 use specgen_runtime::TrapKind;
 use specgen_sql::plan::{Leeway, Slack};
 
-use super::verdict::{same_rows, sorted};
+use super::together::{Answered, tables};
+use super::verdict::{partners, same_rows, sorted};
 use super::{Answer, Verdict};
 use crate::compile::Compiled;
 use crate::db::{Db, Rows, Statement, trap_kind};
 use crate::decode::BoundPlan;
+use crate::evidence;
 use crate::front::Prepared;
 
 /// How many requests DuckDB is given at once. A batch that differs is run again one by one.
@@ -28,7 +31,7 @@ pub struct Oracle<'a> {
     statement: Option<Statement<'a>>,
     /// DuckDB fails, or crashes, if a prepared ASOF JOIN is run again.
     is_reusable: bool,
-    slacks: Vec<Slack>,
+    pub(super) slacks: Vec<Slack>,
     /// When to stop asking. DuckDB binds the query again for each question, which no interrupt ends.
     pub deadline: Option<Instant>,
 }
@@ -39,7 +42,7 @@ pub struct Finding {
     /// Its position.
     pub request: usize,
     pub verdict: Verdict,
-    /// `None` if the verdict is [`Verdict::Unknown`].
+    /// `None` if it is not known, which is never so for a fault.
     pub theirs: Option<Answer>,
 }
 
@@ -84,13 +87,21 @@ impl<'a> Oracle<'a> {
             _ => Ok(()),
         };
         in_time()?;
+        let rows: Vec<Vec<Value>>;
+        let rows = if self.prepared.group.is_empty() {
+            requests
+        } else {
+            rows =
+                requests.iter().flat_map(|it| it.chunks(inputs.len())).map(<[_]>::to_vec).collect();
+            &rows
+        };
         // Static parts are run again here, and must be run as they were when they were frozen.
         let has_parts = self.prepared.frozen.iter().any(|part| !part.is_fitted);
         let mut run = || {
             let statement = self.statement()?;
             in_time()?;
             db.and_undo(|| {
-                db.insert(this, inputs, requests)?;
+                db.insert(this, inputs, rows)?;
                 statement.run()?.collect()
             })
         };
@@ -108,8 +119,33 @@ impl<'a> Oracle<'a> {
         Ok(if breaks { Err(TrapKind::NullOutput) } else { Ok(rows.rows()) })
     }
 
+    /// DuckDB's rows in the order of ours, if they differ by no more than rounding.
+    pub fn in_our_order(
+        &self,
+        ours: &[Vec<Value>],
+        theirs: &[Vec<Value>],
+    ) -> Option<Vec<Vec<Value>>> {
+        let partners = partners(ours, theirs, &self.slacks, 1.0)?;
+        Some(partners.into_iter().map(|at| theirs[at].clone()).collect())
+    }
+
+    /// What SQL leaves open for one request, whose sums may be short and whose rows may not tie.
+    pub(super) fn leeway(&self, request: &[Value]) -> Leeway {
+        let mut outline = Some(self.compiled.outline.clone());
+        self.compiled.outline.leeway(Some(&mut |rows| {
+            // A failure takes the outline's expressions with it.
+            let mut lent = outline.take()?;
+            let program = evidence::program(self.db, self.prepared, &mut lent, rows).ok()?;
+            outline = Some(lent);
+            interp::run(&program, request).ok()
+        }))
+    }
+
     /// The requests whose answer in `ours` is not DuckDB's, in order.
     pub fn judge(&mut self, requests: &[Vec<Value>], ours: &[Answer]) -> Vec<Finding> {
+        if self.compiled.program.tells_requests_apart() {
+            return self.judge_in_tables(requests, ours);
+        }
         let (answered, mut doubtful): (Vec<usize>, Vec<usize>) =
             (0..requests.len()).partition(|&at| ours[at].is_ok() && !self.compiled.runs_alone);
         for batch in answered.chunks(BATCH) {
@@ -123,6 +159,22 @@ impl<'a> Oracle<'a> {
         doubtful.into_iter().filter_map(|at| self.alone(at, &requests[at], &ours[at])).collect()
     }
 
+    /// A request that traps would fail its whole table, so it alone is asked for on its own.
+    fn judge_in_tables(&mut self, requests: &[Vec<Value>], ours: &[Answer]) -> Vec<Finding> {
+        let (mut findings, mut answered) = (Vec::new(), Vec::new());
+        for (at, (request, ours)) in requests.iter().zip(ours).enumerate() {
+            match ours {
+                Ok(rows) => answered.push(Answered { at, request, rows }),
+                Err(_) => findings.extend(self.alone(at, request, ours)),
+            }
+        }
+        for table in tables(&self.compiled.program, answered, BATCH) {
+            findings.extend(self.together(&table));
+        }
+        findings.sort_by_key(|finding| finding.request);
+        findings
+    }
+
     fn confirms(&mut self, requests: &[Vec<Value>], answers: &[&[Vec<Value>]]) -> bool {
         let Ok(Ok(theirs)) = self.answer(requests) else { return false };
         let ours = answers.concat();
@@ -130,7 +182,12 @@ impl<'a> Oracle<'a> {
             || is_tagged(requests, answers) && same_rows(&sorted(&ours), &sorted(&theirs))
     }
 
-    fn alone(&mut self, at: usize, request: &Vec<Value>, ours: &Answer) -> Option<Finding> {
+    pub(super) fn alone(
+        &mut self,
+        at: usize,
+        request: &Vec<Value>,
+        ours: &Answer,
+    ) -> Option<Finding> {
         let is_worth_asking = !ours.as_ref().is_err_and(|kind| kind.is_limit());
         let theirs = is_worth_asking.then(|| self.answer(from_ref(request)).ok()).flatten();
         let verdict = match &theirs {

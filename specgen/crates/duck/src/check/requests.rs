@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use specgen_ir::requests::Key;
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
 use specgen_ir::{Access, Block, Exit, Op, Prim, Probe, Program, Series, Turns, Var};
@@ -11,6 +12,13 @@ use super::Sampler;
 /// A value that mixes more inputs than this says little about any of them.
 const MOST_SOURCES: usize = 3;
 
+/// How many rows a request has, with `group`.
+const SIZES: [usize; 7] = [3, 2, 5, 1, 4, 8, 3];
+/// How often a key that is taken is drawn again, before one is numbered.
+const DRAWS: usize = 4;
+
+/// No two share a key or a group, so there are fewer than `count` if its type has too few values.
+///
 /// The same requests each time, among them some with extreme values and odd text.
 pub fn requests(program: &Program, count: usize) -> Vec<Vec<Value>> {
     Hints::of(program).requests(count, &[0, 0, 10, 40])
@@ -68,9 +76,9 @@ impl<'a> Hints<'a> {
                 _ => {}
             }
             read.extend(inst.op.blocks().into_iter().flat_map(|block| self.block(block)));
-            let sources = match inst.op {
-                Op::Input(column) => BTreeSet::from([column]),
-                _ => self.sources(&read),
+            let sources = match inst.op.input() {
+                Some(column) => BTreeSet::from([column]),
+                None => self.sources(&read),
             };
             inst.results.iter().for_each(|var| self.sources[var.0 as usize].clone_from(&sources));
         }
@@ -103,15 +111,62 @@ impl<'a> Hints<'a> {
 
     fn requests(&self, count: usize, odd_percents: &[u8]) -> Vec<Vec<Value>> {
         let mut sampler = Sampler::new(0, 0);
+        let [mut keys, mut groups] = Default::default();
+        let Program { inputs, key, group, .. } = self.program;
+        let own_key: Vec<usize> = key.iter().copied().filter(|at| !group.contains(at)).collect();
         let request = |at: usize| {
+            let sampler = &mut sampler;
             sampler.odd_percent = odd_percents[at % odd_percents.len()];
-            self.request(&mut sampler, at)
+            let mut request = self.row(sampler, at);
+            self.claim(sampler, &mut request, (group, group), &mut groups)?;
+            self.claim(sampler, &mut request, (key, &own_key), &mut keys)?;
+            for more in (1..SIZES[at % SIZES.len()]).filter(|_| !group.is_empty()) {
+                // A request with no mishap has none in any row. Copied values make ties.
+                let mut row = self.row(sampler, 3 * more + at);
+                let earlier =
+                    &request[sampler.below(request.len() / inputs.len()) * inputs.len()..];
+                for (column, value) in row.iter_mut().enumerate() {
+                    if group.contains(&column) || sampler.chance(25) {
+                        *value = earlier[column].clone();
+                    }
+                }
+                if own_key.is_empty()
+                    || self.claim(sampler, &mut row, (key, &own_key), &mut keys).is_some()
+                {
+                    request.extend(row);
+                }
+            }
+            Some(request)
         };
-        (0..count).map(request).collect()
+        (0..count).filter_map(request).collect()
     }
 
-    /// Every third request is all that a query hopes for: no NULL, and a hit in every table.
-    fn request(&self, sampler: &mut Sampler, at: usize) -> Vec<Value> {
+    /// Changes the `free` ones of some `columns` until no earlier row has had their values.
+    fn claim(
+        &self,
+        sampler: &mut Sampler,
+        row: &mut [Value],
+        (columns, free): (&[usize], &[usize]),
+        taken: &mut BTreeSet<Key>,
+    ) -> Option<()> {
+        for draw in 0..=2 * DRAWS {
+            if columns.is_empty() || taken.insert(Key::of(row, columns)) {
+                return Some(());
+            }
+            let (other, number) =
+                (self.row(sampler, 0), (100 + 2 * DRAWS * taken.len() + draw) as i128);
+            let numbered = [Value::Int(number), format!("k{number}").as_str().into()];
+            for &at in free {
+                let numbered =
+                    numbered.iter().find_map(|it| convert(it, &self.program.inputs[at].ty));
+                row[at] = numbered.filter(|_| draw >= DRAWS).unwrap_or_else(|| other[at].clone());
+            }
+        }
+        None
+    }
+
+    /// Every third row is all that a query hopes for: no NULL, and a hit in every table.
+    fn row(&self, sampler: &mut Sampler, at: usize) -> Vec<Value> {
         let mishap = if at.is_multiple_of(3) { 0 } else { 20 };
         let columns = self.program.inputs.iter().zip(&self.edges);
         let mut request: Vec<Value> = columns

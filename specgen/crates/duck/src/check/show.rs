@@ -70,9 +70,12 @@ pub fn describe(
     (first, a): (&str, &Answer),
     (second, b): (&str, &Answer),
 ) -> String {
-    let fields = program.inputs.iter().zip(request);
-    let fields =
-        fields.map(|(column, value)| format!("{} = {}", column.name, show(&column.ty, value)));
+    let rows = request.chunks(program.inputs.len().max(1)).map(|row| {
+        let fields = program.inputs.iter().zip(row);
+        let fields =
+            fields.map(|(column, value)| format!("{} = {}", column.name, show(&column.ty, value)));
+        fields.collect::<Vec<_>>().join(", ")
+    });
     let whole = |answer| ("answer".into(), show_answer(&program.outputs, answer).join("; "));
     let ((what, a), (_, b)) = match first_difference(&program.outputs, a, b) {
         Some((Column { name, ty, .. }, a, b)) => {
@@ -81,7 +84,7 @@ pub fn describe(
         }
         None => (whole(a), whole(b)),
     };
-    let fields = fields.collect::<Vec<_>>().join(", ");
+    let fields = rows.collect::<Vec<_>>().join("\n         ");
     format!("request: {fields}\n{what}:\n  {first}: {a}\n  {second}: {b}")
 }
 

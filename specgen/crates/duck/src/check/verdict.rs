@@ -25,13 +25,15 @@ pub enum Verdict {
     SkippedError,
     /// Both raise an error, of different classes, which is allowed if the request has two.
     OtherError,
+    /// DuckDB gives our answer for the request alone, and another beside other requests.
+    Entangled,
     /// The contract is broken.
     Wrong,
 }
 
 impl Verdict {
     pub fn is_fault(self) -> bool {
-        self == Self::Wrong
+        self >= Self::Entangled
     }
 
     /// `None` if they agree. The rows of one request may come in any order.
@@ -62,9 +64,13 @@ pub(super) fn same_rows(a: &[Vec<Value>], b: &[Vec<Value>]) -> bool {
 
 pub(super) fn sorted(rows: &[Vec<Value>]) -> Vec<Vec<Value>> {
     let mut rows = rows.to_vec();
-    // SQL's order leaves ties, such as the two zeros, which the text then settles.
-    rows.sort_by(|a, b| a.sql_cmp(b).then_with(|| format!("{a:?}").cmp(&format!("{b:?}"))));
+    rows.sort_by(|a, b| in_order(a, b));
     rows
+}
+
+/// SQL's order leaves ties, such as the two zeros, which the text then settles.
+fn in_order(a: &[Value], b: &[Value]) -> std::cmp::Ordering {
+    a.sql_cmp(b).then_with(|| format!("{a:?}").cmp(&format!("{b:?}")))
 }
 
 /// Whether SQL allows both answers, given the leeway for their request.
@@ -84,20 +90,34 @@ pub(super) fn are_both_right(a: &Answer, b: &Answer, leeway: &Leeway) -> bool {
 }
 
 fn are_close(a: &[Vec<Value>], b: &[Vec<Value>], slacks: &[Slack], least: f64) -> bool {
+    !slacks.is_empty() && partners(a, b, slacks, least).is_some()
+}
+
+/// For each row of `a`, the position of one in `b` that is close to it, if all can be paired so.
+pub(super) fn partners(
+    a: &[Vec<Value>],
+    b: &[Vec<Value>],
+    slacks: &[Slack],
+    least: f64,
+) -> Option<Vec<usize>> {
     // The exact columns come first, so that rounding does not change the rows' order.
     let mut order: Vec<usize> = (0..slacks.len()).collect();
     order.sort_by_key(|&at| slacks[at]);
-    let [a, b] = [a, b].map(|rows| {
+    let [ranked_a, ranked_b] = [a, b].map(|rows| {
         let rows = rows.iter().map(|row| order.iter().map(|&at| row[at].clone()).collect());
-        sorted(&rows.collect::<Vec<_>>())
+        let mut rows: Vec<(Vec<Value>, usize)> = rows.zip(0..).collect();
+        rows.sort_by(|a, b| in_order(&a.0, &b.0));
+        Vec::from_iter(rows.into_iter().map(|(_, at)| at))
     });
-    let agree = |(a, b): (&Vec<Value>, &Vec<Value>)| {
-        a.iter().zip(b).zip(&order).all(|((a, b), &at)| match slacks[at] {
+    let mut partners = (a.len() == b.len()).then(|| vec![0; a.len()])?;
+    for (own, other) in ranked_a.into_iter().zip(ranked_b) {
+        let agrees = a[own].iter().zip(&b[other]).zip(slacks).all(|((a, b), slack)| match slack {
             Slack::None => a.same_answer(b),
             _ => close(a, b, least),
-        })
-    };
-    !slacks.is_empty() && a.len() == b.len() && a.iter().zip(&b).all(agree)
+        });
+        partners[own] = agrees.then_some(other)?;
+    }
+    Some(partners)
 }
 
 fn pairwise(a: &[Value], b: &[Value], agree: impl Fn(&Value, &Value) -> bool) -> bool {

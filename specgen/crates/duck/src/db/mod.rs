@@ -40,6 +40,9 @@ const CONFIG: [(&str, &str); 6] = [
     ("allow_community_extensions", "false"),
 ];
 
+/// The memory past which work on a whole file of requests goes to disk.
+const SPILL_BYTES: usize = 512 << 20;
+
 const SESSION: &str = "
     SET errors_as_json = true;
     PRAGMA disable_optimizer;
@@ -175,6 +178,20 @@ impl Db {
         self.execute("PRAGMA enable_optimizer")?;
         let result = work();
         let restored = self.execute("PRAGMA disable_optimizer");
+        result.and_then(|value| restored.map(|()| value))
+    }
+
+    /// Runs `work`, in which a sort or a grouping goes to disk long before the machine's memory is
+    /// full. The limit is the whole database's, so it leaves room for the tables and their joins.
+    pub fn with_little_memory<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let limit = self.query(&format!(
+            "SELECT least(3 * sum(memory_usage_bytes + temporary_storage_bytes) + {SPILL_BYTES}, \
+             parse_formatted_bytes(current_setting('memory_limit')))::BIGINT FROM duckdb_memory()"
+        ))?;
+        let limit = limit.values[0][0].as_int().unwrap_or_default();
+        self.execute(&format!("SET memory_limit = '{limit} bytes'"))?;
+        let result = work();
+        let restored = self.execute("RESET memory_limit");
         result.and_then(|value| restored.map(|()| value))
     }
 

@@ -1,14 +1,17 @@
 //! A GROUP BY is served for each request alone, so no group may span several.
 
 use specgen_ir::error::{Error, Result};
-use specgen_ir::sql::literal;
 use specgen_ir::value::Value;
 use specgen_sql::plan::Grouping;
 
-use super::{Inquiry, Keys, Witness, inputs_read};
+use super::{Inquiry, Keys, Witness};
 
 pub(super) fn check(inquiry: &mut Inquiry) -> Result<()> {
-    for grouping in std::mem::take(&mut inquiry.outline.groupings) {
+    let groupings = std::mem::take(&mut inquiry.outline.groupings);
+    // With `group`, only one that goes by its columns is served.
+    for grouping in
+        groupings.into_iter().filter(|_| inquiry.prepared.group.is_empty()).collect::<Vec<_>>()
+    {
         for witness in [Witness::Training, Witness::Requests] {
             if let Some(shared) = shared_key(inquiry, &grouping, witness)? {
                 return Err(refusal(inquiry, &grouping, witness, &shared)?);
@@ -32,7 +35,7 @@ fn shared_key(
         return Ok(None);
     }
     let program = inquiry.program(&grouping.keys)?;
-    let mut inputs = [inputs_read(&program), grouping.inputs.clone()].concat();
+    let mut inputs = [program.inputs_needed(), grouping.inputs.clone()].concat();
     inputs.sort_unstable();
     inputs.dedup();
     let rows = inquiry.select(witness, &inputs)?.unwrap_or_default();
@@ -55,21 +58,10 @@ fn refusal(
     witness: Witness,
     shared: &[Value],
 ) -> Result<Error> {
-    let mut tests = Vec::new();
-    for (&at, value) in grouping.inputs.iter().zip(shared) {
-        let input = &inquiry.prepared.inputs[at];
-        let shown =
-            inquiry.db.query(&format!("SELECT ({})::VARCHAR", literal(&input.ty, value)))?;
-        tests.push(format!(
-            "`{}` = {}",
-            input.name,
-            shown.values[0][0].as_text().unwrap_or("NULL")
-        ));
-    }
     Ok(Error::refused(format!(
         "this GROUP BY combines different requests: in {}, several have {}",
         inquiry.name(witness),
-        tests.join(" and "),
+        inquiry.show(&grouping.inputs, shared)?,
     ))
     .at(grouping.span.clone())
     .help("each request is answered alone, so it would get only its own part of the group")

@@ -8,7 +8,7 @@ use specgen_ir::options::Options;
 use specgen_ir::value::Value;
 use specgen_sql::plan::Outline;
 
-use super::{Inquiry, Keys, Witness, inputs_read};
+use super::{Inquiry, Keys, Witness};
 use crate::db::Db;
 use crate::front::Prepared;
 
@@ -17,11 +17,11 @@ pub(super) fn check(inquiry: &mut Inquiry) -> Result<()> {
     for at in 0..inquiry.outline.lookups.len() {
         let lookup = inquiry.outline.lookups[at].clone();
         let program = inquiry.program(&lookup.keys)?;
-        let inputs = inputs_read(&program);
+        let inputs = program.inputs_needed();
         let Some(rows) = inquiry.select(Witness::Training, &inputs)? else { continue };
         let mut keys = Keys::new(&program);
         let repeat = |request: &[Value]| keys.is_shared(request).then_some(());
-        if inquiry.search(Witness::Training, (&rows, &inputs), repeat)?.is_some()
+        if inquiry.search_requests(Witness::Training, (&rows, &inputs), repeat)?.is_some()
             || keys.seen.is_empty()
         {
             continue;
@@ -75,13 +75,13 @@ pub fn misses(
     let mut inquiry = Inquiry { db, prepared, options, outline: &mut outline.clone() };
     let programs = outline.lookups.iter().map(|lookup| inquiry.program(&lookup.found));
     let programs = programs.collect::<Result<Vec<_>>>()?;
-    let mut inputs: Vec<usize> = programs.iter().flat_map(inputs_read).collect();
+    let mut inputs: Vec<usize> = programs.iter().flat_map(|it| it.inputs_needed()).collect();
     inputs.sort_unstable();
     inputs.dedup();
     let Some(rows) = inquiry.select(Witness::Requests, &inputs)? else { return Ok(Vec::new()) };
     let mut counters: Vec<_> = programs.iter().map(|it| (Interpreter::new(it), 0)).collect();
     let mut requests = 0;
-    inquiry.search(Witness::Requests, (&rows, &inputs), |request| {
+    inquiry.search_requests(Witness::Requests, (&rows, &inputs), |request| {
         requests += 1;
         for (interpreter, count) in &mut counters {
             let found = interpreter.run(request).unwrap_or_default();

@@ -1,15 +1,16 @@
 //! What real rows say of a query: whether serving them one by one is what training did.
 
 mod groups;
+mod key;
 mod lookups;
 
+use specgen_ir::Verified;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::interp::Interpreter;
 use specgen_ir::options::{Options, Storage};
-use specgen_ir::sql::Ident;
+use specgen_ir::sql::{Ident, literal};
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
-use specgen_ir::{Op, Verified};
 use specgen_sql::plan::{self, Outline};
 
 pub use self::lookups::misses;
@@ -20,6 +21,7 @@ use crate::front::{self, Prepared};
 /// Refuses a query that the training rows, or the rows to be run, show to be wrongly served.
 pub fn check(db: &Db, prepared: &Prepared, options: &Options, outline: &mut Outline) -> Result<()> {
     let mut inquiry = Inquiry { db, prepared, options, outline };
+    key::check(&inquiry)?;
     lookups::check(&mut inquiry)?;
     groups::check(&mut inquiry)
 }
@@ -58,18 +60,6 @@ enum Witness {
     Requests,
 }
 
-/// The positions of the inputs that a program reads.
-fn inputs_read(program: &Verified) -> Vec<usize> {
-    let mut read = Vec::new();
-    program.body.walk(&mut |block| {
-        read.extend(block.insts.iter().filter_map(|inst| match inst.op {
-            Op::Input(column) => Some(column),
-            _ => None,
-        }));
-    });
-    read
-}
-
 impl Inquiry<'_> {
     fn program(&mut self, rows: &plan::Rows) -> Result<Verified> {
         program(self.db, self.prepared, self.outline, rows.clone())
@@ -81,6 +71,21 @@ impl Inquiry<'_> {
             (Witness::Requests, Some(path)) => path.display().to_string(),
             (Witness::Requests, None) => format!("`{}`", self.prepared.this),
         }
+    }
+
+    /// Says that some inputs have these values.
+    fn show(&self, inputs: &[usize], values: &[Value]) -> Result<String> {
+        let mut tests = Vec::new();
+        for (&at, value) in inputs.iter().zip(values) {
+            let Column { name, ty, .. } = &self.prepared.inputs[at];
+            let shown = self.db.query(&format!("SELECT ({})::VARCHAR", literal(ty, value)))?;
+            tests.push(format!("`{name}` = {}", shown.values[0][0].as_text().unwrap_or("NULL")));
+        }
+        Ok(tests.join(" and "))
+    }
+
+    fn unreadable(&self, witness: Witness, error: &Error) -> Error {
+        Error::refused(format!("cannot read {}: {}", self.name(witness), error.message()))
     }
 
     /// A query for some inputs, each called `c` and its position, if there are such rows.
@@ -101,7 +106,30 @@ impl Inquiry<'_> {
         Ok(rows.map(|rows| format!("SELECT {list} 0 AS nothing FROM ({rows})")))
     }
 
-    /// Calls `each` with the rows of a query from [`Inquiry::select`] as requests, until it gives
+    /// Like [`Inquiry::search`], but with whole requests. `inputs` include those of `group`.
+    fn search_requests<T>(
+        &self,
+        witness: Witness,
+        (sql, inputs): (&str, &[usize]),
+        mut each: impl FnMut(&[Value]) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let Prepared { inputs: all, group, .. } = self.prepared;
+        if group.is_empty() {
+            return self.search(witness, (sql, inputs), each);
+        }
+        let item =
+            |at| if inputs.contains(&at) { format!("c{at}") } else { "NULL::BOOLEAN".into() };
+        let sql =
+            format!("SELECT {} FROM ({sql})", Vec::from_iter((0..all.len()).map(item)).join(", "));
+        let (mut found, unreadable) = (None, |error| self.unreadable(witness, &error));
+        front::gather(self.db, (&sql, all.len()), group, unreadable, |batch| {
+            found = batch.requests.iter().find_map(|request| each(request));
+            Ok(found.is_none())
+        })?;
+        Ok(found)
+    }
+
+    /// Calls `each` with the rows of a query from [`Inquiry::select`], until it gives
     /// something. The other inputs are NULL.
     fn search<T>(
         &self,
@@ -109,9 +137,7 @@ impl Inquiry<'_> {
         (sql, inputs): (&str, &[usize]),
         mut each: impl FnMut(&[Value]) -> Option<T>,
     ) -> Result<Option<T>> {
-        let unreadable = |error: Error| {
-            Error::refused(format!("cannot read {}: {}", self.name(witness), error.message()))
-        };
+        let unreadable = |error| self.unreadable(witness, &error);
         let mut statement = self.db.prepare(sql).map_err(unreadable)?;
         let mut stream = statement.stream().map_err(unreadable)?;
         let mut request = vec![Value::Null; self.prepared.inputs.len()];

@@ -9,6 +9,7 @@ use specgen_ir::error::Result;
 use specgen_ir::options::Options;
 use specgen_ir::types::Column;
 
+use super::request::Request;
 use crate::digest::{hash_file, hex};
 use crate::statics::Sources;
 
@@ -93,14 +94,17 @@ pub fn plain(text: &str) -> String {
     text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n")
 }
 
-pub fn fingerprint(text: &str, inputs: &[Column], options: &Options, files: &[Hashed]) -> String {
+pub fn fingerprint(text: &str, request: &Request, options: &Options, files: &[Hashed]) -> String {
     let mut fields = Fields::default();
     fields.add(&["query", &plain(text)]);
-    for Column { name, ty, nullable } in inputs {
+    for Column { name, ty, nullable } in &request.columns {
         fields.add(&["input", name, &ty.to_string(), if *nullable { "NULL" } else { "NOT NULL" }]);
     }
     if let Some(zone) = &options.time_zone {
         fields.add(&["time_zone", zone]);
+    }
+    for (option, columns) in [("key", &request.key), ("group", &request.group)] {
+        columns.iter().for_each(|&at| fields.add(&[option, &request.columns[at].name]));
     }
     let mut files = files.to_vec();
     files.sort();

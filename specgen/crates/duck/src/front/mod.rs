@@ -8,6 +8,7 @@ mod fingerprint;
 mod fit;
 pub mod fitted;
 mod freeze;
+mod gather;
 mod identity;
 mod infer;
 pub mod limits;
@@ -43,6 +44,7 @@ use specgen_sql::plan::Setting;
 pub use self::ddl::columns;
 use self::fingerprint::Hashed;
 use self::fitted::{Fitted, Fitting};
+pub use self::gather::gather;
 pub use self::identity::listed;
 pub use self::numbered::numbered;
 use self::printed::Origins;
@@ -233,7 +235,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     let inferred = request.columns.iter().filter(|_| is_inferred).map(|input| input.name.clone());
     Ok(Prepared {
         text: text.to_owned(),
-        fingerprint: fingerprint::fingerprint(text, &request.columns, options, &hashed),
+        fingerprint: fingerprint::fingerprint(text, &request, options, &hashed),
         inferred: inferred.collect(),
         inputs: request.columns,
         key: request.key,

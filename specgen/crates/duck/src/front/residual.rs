@@ -52,6 +52,7 @@ impl Residual {
             request.columns = infer::infer(db, &scopes)?;
         }
         request.identify(is_inferred)?;
+        stored.map_or(Ok(()), |stored| stored.check_identity(&request.key, &request.group))?;
         let windows = scopes.reachable().filter(|node| tree::class(node) == "WINDOW");
         let windows = windows.filter_map(|call| {
             Some((

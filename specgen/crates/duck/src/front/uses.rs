@@ -87,7 +87,8 @@ pub fn find(
         _ => None,
     });
     // SQL that cannot be read is reported when it is run.
-    for sql in scripts.chain([query.to_owned()]).chain(options.input.clone()) {
+    let columns = [&options.input, &options.key, &options.group].into_iter().flatten().cloned();
+    for sql in scripts.chain([query.to_owned()]).chain(columns) {
         let (lexemes, _) = tokens::lex(&sql);
         finder.uses.named.extend(lexemes.iter().filter_map(Lexeme::name).map(str::to_lowercase));
         for statement in tokens::split(&lexemes, &Token::SemiColon).filter(|_| has_text) {

@@ -160,13 +160,14 @@ impl<'a> Body<'a> {
             Turns::Range { .. } => self.name(repeat.items[0], "_index"),
             _ => ops::tuple(&self.names(&repeat.items)),
         };
+        let ahead = self.look_ahead(repeat);
         self.loops += 1;
         let (body, _) = self.block(&repeat.body, Ending::Turn(repeat));
         self.loops -= 1;
         for (result, name) in results.iter().zip(&state) {
             self.values[result.0 as usize] = Some(Expr::atom(name.clone()));
         }
-        quote!(#(let mut #state = #init;)* for #items in #source { #body })
+        quote!(#(let mut #state = #init;)* for #items in #source { #ahead #body })
     }
 
     fn next_turn(&self, repeat: &Loop, next: &[Var]) -> TokenStream {

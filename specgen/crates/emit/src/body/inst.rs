@@ -6,22 +6,31 @@ use specgen_ir::types::Type;
 use specgen_ir::{Kernel, Op, Prim, Site, Ty, Var};
 
 use super::{Body, Statement};
+use crate::literal;
 use crate::ops::{self, Expr, site};
 use crate::writer::tokens;
-use crate::{literal, model};
 
 impl Body<'_> {
     pub(super) fn instruction(&mut self, results: &[Var], op: &Op) -> Option<Statement> {
         let cx = self.cx;
         match op {
             Op::Input(_) => None,
-            Op::Members | Op::Member { .. } => unreachable!("`group` is refused"),
+            Op::Members => {
+                self.define(results[0], Expr::atom(quote!(rows.len())).cast(&quote!(i64)), &[])
+            }
+            Op::Member { column, index } => {
+                let (index, field) =
+                    (self.expr(*index).plain(), tokens(&cx.row_in.fields[*column]));
+                let ty = &cx.program.inputs[*column].ty;
+                self.unpack(results, quote!(group::member(rows, #index).#field), Some(ty))
+            }
             Op::Prim(prim, args) => self.prim(*prim, args, results),
             Op::Call { kernel, args, site } => self.call(kernel, args, site, results),
             Op::Model { .. } | Op::Put { .. } | Op::Scores(_) => {
                 let args = self.exprs(&op.operands());
                 let args: Vec<_> = args.iter().map(Expr::to_token_stream).collect();
-                Some(self.bind(results, model::call(cx, op, &args)))
+                let call = self.scored(results, op, &args);
+                Some(self.bind(results, call))
             }
             Op::Find(probe) => {
                 let (table, args) = self.probe(probe);

@@ -1,5 +1,6 @@
 //! The function that answers one request: its variables and statements.
 
+mod ahead;
 mod control;
 mod inst;
 mod parts;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use specgen_ir::options::Shape;
-use specgen_ir::{Block, Inst, Op, Probe, Ty, Var};
+use specgen_ir::{Block, Inst, LookAhead, Op, Probe, Ty, Var};
 
 use super::context::Context;
 use super::lookup::Lookup;
@@ -79,6 +80,8 @@ pub(super) struct Body<'a> {
     pub loops: usize,
     /// Whether it is cut into parts, which store their fields in `output`.
     pub is_long: bool,
+    /// The loop whose features are being written, ahead of its turns.
+    pub ahead: Option<&'a LookAhead>,
     pub parts: Vec<TokenStream>,
 }
 
@@ -95,10 +98,15 @@ impl<'a> Body<'a> {
 
     fn write_as(cx: &'a Context<'a>, block: &'a Block, shape: Shape, is_long: bool) -> TokenStream {
         let program = cx.program;
+        let optional = [
+            cx.contract.map(|_| "data"),
+            cx.has_group().then_some("rows"),
+            cx.has_group().then_some("turns"),
+        ];
         let mut body = Self {
             cx,
             shape,
-            scope: Scope::reserving(RESERVED.split(' ').chain(cx.contract.map(|_| "data"))),
+            scope: Scope::reserving(RESERVED.split(' ').chain(optional.into_iter().flatten())),
             stems: locals::names(program, block),
             reads: vec![Reads::default(); program.vars.len()],
             values: vec![None; program.vars.len()],
@@ -107,6 +115,7 @@ impl<'a> Body<'a> {
             stored: vec![TokenStream::new(); program.outputs.len()],
             loops: 0,
             is_long,
+            ahead: None,
             parts: Vec::new(),
         };
         body.count_reads(block, 0);
@@ -122,7 +131,8 @@ impl<'a> Body<'a> {
     fn note_input(&mut self, Inst { results, op }: &Inst) {
         let &Op::Input(column) = op else { return };
         let field = tokens(&self.cx.row_in.fields[column]);
-        let (field, ty) = (quote!(row.#field), &self.cx.program.inputs[column].ty);
+        let row = if self.cx.has_group() { quote!(rows[0]) } else { quote!(row) };
+        let (field, ty) = (quote!(#row.#field), &self.cx.program.inputs[column].ty);
         let statement = if let [value] = results[..] {
             self.values[value.0 as usize] = Some(Expr::atom(field).unwrapped(ty));
             None
@@ -163,6 +173,15 @@ impl<'a> Body<'a> {
         for Inst { op, .. } in &block.insts {
             let inside = loops + usize::from(matches!(op, Op::For(_)));
             op.blocks().into_iter().for_each(|block| self.count_reads(block, inside));
+            if let Op::For(repeat) = op
+                && let Some((_, ahead)) = self.look_ahead_of(repeat)
+            {
+                self.count_reads(&ahead.features, inside);
+                // The bounds are read again in each turn.
+                for bound in op.operands().into_iter().take(2) {
+                    self.reads[bound.0 as usize].count += 1;
+                }
+            }
         }
     }
 

@@ -9,6 +9,7 @@ use specgen_ir::{Inst, Op, Ty, Var};
 
 use super::{Body, Statement};
 use crate::context::Passing;
+use crate::model;
 use crate::ops::{self, Expr};
 use crate::writer::tokens;
 
@@ -65,6 +66,11 @@ impl<'a> Body<'a> {
             params.push(quote!(output: &mut #row_out));
             args.push(quote!(output));
         }
+        if self.ahead.is_none() && !self.cx.loops.is_empty() {
+            let ty = model::turns(self.cx);
+            params.push(quote!(batches: &mut #ty));
+            args.push(quote!(batches));
+        }
         for (&var, value) in imports.iter().zip(&outer) {
             let (name, ty) = (self.plain_name(var), self.spelt(var));
             let is_lent = matches!(self.ty(var), Ty::Buffer(_));
@@ -77,14 +83,14 @@ impl<'a> Body<'a> {
         self.declared = declared;
         let values = ops::tuple(&self.exprs(&exports));
         let types: Vec<_> = exports.iter().map(|&var| self.spelt(var)).collect();
-        let (types, row_in) = (ops::tuple(&types), tokens(&self.cx.row_in.with("'a")));
+        let (types, (request, row)) = (ops::tuple(&types), self.cx.request());
         let first = insts.iter().flat_map(|inst| &inst.results).find(|var| !is_own(self, **var));
         let name =
             tokens(&self.scope.local(first.map_or("", |&var| &self.cx.program[var].name), "_part"));
         let Passing { param, arg, .. } = &self.cx.data;
         self.parts.push(quote! {
             #[inline(never)]
-            fn #name<'a>(#param row: &#row_in, arena: &'a Arena, #(#params),*) -> Result<#types, Trap> {
+            fn #name<'a>(#param #request, arena: &'a Arena, #(#params),*) -> Result<#types, Trap> {
                 #(#statements)*
                 Ok(#values)
             }
@@ -92,7 +98,7 @@ impl<'a> Body<'a> {
 
         imports.iter().zip(outer).for_each(|(&var, value)| self.adapt(var, |_| value));
         let names: Vec<_> = exports.iter().map(|&var| self.plain_name(var)).collect();
-        let (call, pattern) = (quote!(#name(#arg row, arena, #(#args),*)?;), ops::tuple(&names));
+        let (call, pattern) = (quote!(#name(#arg #row, arena, #(#args),*)?;), ops::tuple(&names));
         Statement::plain(if names.is_empty() { call } else { quote!(let #pattern = #call) })
     }
 

@@ -332,8 +332,8 @@ impl Builder {
             tables[table.0 as usize].columns = slots;
         }
         let body = Block { insts: std::mem::take(&mut self.scope().insts), exit };
-        let (group, Self { models, vars, .. }) = (Vec::new(), self);
-        let mut program = Program { inputs, group, outputs, tables, models, vars, body };
+        let ((key, group), Self { models, vars, .. }) = (Default::default(), self);
+        let mut program = Program { inputs, key, group, outputs, tables, models, vars, body };
         super::prune::prune(&mut program);
         program
     }

@@ -25,7 +25,7 @@ pub use builder::{Builder, Lane, Zone};
 pub use kernel::Kernel;
 pub use model::Model;
 pub use native::{AnyList, Native};
-pub use passes::Passes;
+pub use passes::{LookAhead, Passes};
 pub use prefetch::prefetches;
 pub use prim::{Cmp, Prim};
 use specgen_runtime::TrapKind;
@@ -144,6 +144,8 @@ pub struct Failure {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
     pub inputs: Vec<Column>,
+    /// The inputs in which no two requests have the same values, if that is known.
+    pub key: Vec<usize>,
     /// The inputs whose values the rows of one request share. If there are none, a request is one row.
     pub group: Vec<usize>,
     pub outputs: Vec<Column>,
@@ -152,6 +154,21 @@ pub struct Program {
     pub vars: Vec<VarInfo>,
     /// Ends in [`Exit::Emit`], [`Exit::Skip`] or [`Exit::Trap`].
     pub body: Block,
+}
+
+impl Program {
+    /// The positions of the inputs that it cannot run without, in ascending order.
+    pub fn inputs_needed(&self) -> Vec<usize> {
+        let mut needed = std::collections::BTreeSet::from_iter(self.group.iter().copied());
+        self.body
+            .walk(&mut |block| needed.extend(block.insts.iter().filter_map(|it| it.op.input())));
+        Vec::from_iter(needed)
+    }
+
+    /// Whether `key` or `group` tells its requests apart, so that many can stand in one table.
+    pub fn tells_requests_apart(&self) -> bool {
+        !self.key.is_empty() || !self.group.is_empty()
+    }
 }
 
 impl std::ops::Index<Var> for Program {
@@ -327,6 +344,15 @@ impl Op {
                 };
                 [source, repeat.init.clone()].concat()
             }
+        }
+    }
+
+    /// The input that it reads.
+    pub fn input(&self) -> Option<usize> {
+        if let Self::Input(column) | Self::Member { column, .. } = self {
+            Some(*column)
+        } else {
+            None
         }
     }
 

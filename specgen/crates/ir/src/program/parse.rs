@@ -34,6 +34,7 @@ impl Program {
     pub fn parse(text: &str, models: &[Arc<Model>]) -> Result<Self> {
         let mut p = Parser { text, rest: text, vars: Vec::new() };
         let inputs = p.each("input", Parser::column)?;
+        let key = p.each("key", Parser::number)?;
         let group = p.each("group", Parser::number)?;
         let outputs = p.each("output", Parser::column)?;
         let models = p.each("model", |p| {
@@ -55,7 +56,7 @@ impl Program {
         if !p.rest.trim().is_empty() {
             return Err(p.expected("the end"));
         }
-        Ok(Self { inputs, group, outputs, tables, models, vars: p.vars, body })
+        Ok(Self { inputs, key, group, outputs, tables, models, vars: p.vars, body })
     }
 }
 

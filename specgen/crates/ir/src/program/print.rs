@@ -19,6 +19,7 @@ impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let printer = Printer { program: self, is_brief: f.alternate() };
         self.inputs.iter().try_for_each(|input| writeln!(f, "input {}", column(input)))?;
+        self.key.iter().try_for_each(|at| writeln!(f, "key {at}"))?;
         self.group.iter().try_for_each(|at| writeln!(f, "group {at}"))?;
         self.outputs.iter().try_for_each(|output| writeln!(f, "output {}", column(output)))?;
         for (at, model) in self.models.iter().enumerate() {

@@ -125,7 +125,7 @@ pub fn lower(plan: &Plan, setting: &Setting, outputs: Vec<Column>) -> Result<Pro
     let exit = lowerer.emit(&mut b, &plan.rows.steps, &|b| lowerer.store(b, &outputs))?;
     refuse_unreached(plan)?;
     let mut program = b.into_program(setting.inputs.clone(), outputs, lowerer.tables.take(), exit);
-    program.group.clone_from(&setting.group);
+    (program.key, program.group) = (setting.key.clone(), setting.group.clone());
     hoist::hoist(&mut program);
     meter::meter(&mut program, setting.is_for_pack)?;
     Ok(program)

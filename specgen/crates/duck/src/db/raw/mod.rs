@@ -283,12 +283,18 @@ pub struct Chunk {
 unsafe impl Send for Chunk {}
 
 impl Chunk {
+    /// The number of its rows.
+    pub fn rows(&self) -> usize {
+        // SAFETY: the chunk is ours until it is dropped.
+        unsafe { duckdb_data_chunk_get_size(self.handle.0) as usize }
+    }
+
     /// Adds the values to `rows`, which has the same columns or none yet.
     pub fn append_to(&self, rows: &mut Rows) {
         rows.values.resize(self.columns.len(), Vec::new());
+        let len = self.rows();
         // SAFETY: a fetched chunk is flat, and has the types of its result's columns.
         unsafe {
-            let len = duckdb_data_chunk_get_size(self.handle.0) as usize;
             for ((column, values), index) in self.columns.iter().zip(&mut rows.values).zip(0..) {
                 let vector = duckdb_data_chunk_get_vector(self.handle.0, index);
                 vector::read(vector, &column.ty, len, values);

@@ -101,6 +101,26 @@ impl Fitted {
         Err(self.stale("for other inputs").help(format!("its inputs are: {fitted}")))
     }
 
+    /// They decide what is frozen, and what is left to each request.
+    pub fn check_identity(&self, key: &[usize], group: &[usize]) -> Result<()> {
+        let Manifest { key: own_key, group: own_group, .. } = &self.manifest;
+        for (option, fitted, given) in [("key", own_key, key), ("group", own_group, group)] {
+            if fitted.iter().any(|&at| at >= self.inputs.len()) {
+                return Err(damaged(&self.path, &format!("its `{option}` is no input")));
+            } else if fitted != given && fitted.is_empty() {
+                return Err(self
+                    .misfit(&format!("with no `{option}`"))
+                    .help("leave it out, or fit again"));
+            } else if fitted != given {
+                let columns = crate::front::listed(&self.inputs, fitted);
+                return Err(self
+                    .misfit(&format!("with {columns} as its `{option}`"))
+                    .help(format!("give the same `{option}`, or fit again")));
+            }
+        }
+        Ok(())
+    }
+
     /// `files` are all the statics and the models.
     pub fn check_files(&self, db: &Db, files: &[Hashed], has_definitions: bool) -> Result<()> {
         let is_same = |one: &Hashed, other: &Hashed| {

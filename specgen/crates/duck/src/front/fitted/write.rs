@@ -76,6 +76,8 @@ pub fn write(
         this: this.clone(),
         time_zone: options.time_zone.clone(),
         inputs: prepared.inputs.iter().map(input).collect(),
+        key: prepared.key.clone(),
+        group: prepared.group.clone(),
         durations: prepared
             .splits
             .iter()

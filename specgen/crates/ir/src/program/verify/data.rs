@@ -13,7 +13,8 @@ const SORTED_ROWS: usize = 1024;
 pub(super) fn check(program: &Program) -> Checked {
     program.inputs.iter().chain(&program.outputs).try_for_each(supported)?;
     let is_input = |&at: &usize| at < program.inputs.len();
-    ensure(program.group.iter().all(is_input), Law::Reference, "the group has no such input")?;
+    let are_inputs = program.key.iter().chain(&program.group).all(is_input);
+    ensure(are_inputs, Law::Reference, "the key or the group has no such input")?;
     for (at, var) in program.vars.iter().enumerate() {
         let is_typed = var.constant.as_ref().is_none_or(|value| is_of(value, &var.ty));
         ensure(is_typed, Law::Data, format_args!("%{at} is {:?}, no {:?}", var.constant, var.ty))?;
