@@ -143,6 +143,8 @@ def test_mistakes():
         SpecializedTransform("FROM __THIS__").infer({})
     with pytest.raises(BuildError, match="(?s)body_mas_g.*body_mass_g"):
         SpecializedTransform("SELECT body_mas_g FROM __THIS__").fit(TRAIN)
+    with pytest.raises(BuildError, match="pass Path"):
+        SpecializedTransform(str(PENGUINS / "query.sql")).fit(TRAIN)
     with pytest.raises(TypeError, match="set_output"):
         SpecializedTransform("FROM __THIS__").fit(np.zeros((2, 2)))
     with pytest.raises(TypeError, match="pass a dict"):

@@ -78,7 +78,8 @@ def without_cargo(said: str) -> str:
         "`cargo` is not on the PATH\n"
         "help: install Rust from https://rustup.rs, then start Python again\n"
         "help: `fit`, `transform` and pickling work without it; the `infer` methods, `module_` and "
-        "`save` compile the query"
+        "`save` compile the query\n"
+        "help: a refit keeps the module if the query, the options and the columns stay the same"
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ._compiler import BuildError
 from ._frames import to_parquet
 from ._models import serialize_model
 
@@ -16,6 +17,8 @@ class Sources:
     """The options have the names of `specialize!`'s, and their paths are keys of `files`."""
 
     def __init__(self, sql: str | os.PathLike[str]) -> None:
+        if isinstance(sql, str) and sql.lower().endswith(".sql") and os.path.isfile(sql):
+            raise BuildError(f"a str is the query's text: to read the file, pass Path({sql!r})")
         text = sql.encode() if isinstance(sql, str) else Path(sql).read_bytes()
         self.files = {"query.sql": text}
         self.options: dict[str, Any] = {"file": "query.sql"}
