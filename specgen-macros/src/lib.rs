@@ -40,6 +40,7 @@ use self::call::Call;
 /// | `fit` | A file of training rows, or the `.fitted` file that `specgen fit` made of them. |
 /// | `shape` | `map`, `filter` or `many`. |
 /// | `layout` | `auto` or `phf`. |
+/// | `data` | `embedded`, or `pack` to leave the data to a file that `specgen pack` writes. |
 /// | `derive` | More derives for the owned rows, such as `[serde::Serialize]`. |
 /// | `fingerprint` | What `FINGERPRINT` must be. |
 /// | `arrow` | `true` adds `run_arrow`. |

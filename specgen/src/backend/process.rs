@@ -89,6 +89,17 @@ impl Process {
         Ok(alone)
     }
 
+    /// Calls each generated function, whatever it gives.
+    pub fn ask_each_way(&mut self, requests: &[Row]) -> Result<()> {
+        let kinds = [call::RUN_ONE, call::RUN_EACH, call::RUN];
+        kinds.into_iter().try_for_each(|kind| self.call(kind, requests).map(drop))
+    }
+
+    /// What the system knows it by.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// The figures of [`driver::measure`] for each of [`driver::SIZES`].
     pub fn bench(&mut self, requests: &[Row]) -> Result<Vec<[f64; 3]>> {
         let figure = |value: &Value| if let Value::Double(x) = value { Some(*x) } else { None };

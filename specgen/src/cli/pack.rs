@@ -1,6 +1,7 @@
 //! `specgen pack`.
 
 use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
 use indicatif::ProgressBar;
@@ -16,7 +17,8 @@ use crate::query::Session;
 
 pub fn pack(query: QueryArgs, out: &Path, progress: &ProgressBar) -> Result<Status> {
     let file = query.file.clone();
-    query.query().data(Storage::Pack).session(|&Session { db, prepared, compiled, options }| {
+    let query = query.query().data(Storage::Pack);
+    let is_fitted = query.session(|&Session { db, prepared, compiled, options }| {
         Inputs::new(&file, &prepared.read, options)?.spare_from_file(out)?;
         check::examples(db, prepared, compiled)?;
         progress.set_message("writing the pack");
@@ -32,7 +34,16 @@ pub fn pack(query: QueryArgs, out: &Path, progress: &ProgressBar) -> Result<Stat
             let is_file = file.metadata().is_ok_and(|it| it.is_file());
             let synced = if is_file { file.sync_all() } else { Ok(()) };
             synced.map_err(|cause| unwritable(out, cause))
-        })
+        })?;
+        let Some(training) = &prepared.training else { return Ok(true) };
+        Ok(db.query(&format!("SELECT 1 FROM {training} LIMIT 1"))?.len > 0)
     })?;
+    progress.finish_and_clear();
+    if !is_fitted {
+        let _ = writeln!(
+            io::stderr(),
+            "note: there are no rows to fit on, so the pack's statistics are those of none"
+        );
+    }
     Ok(Status::Success)
 }

@@ -38,7 +38,7 @@ pub(super) fn describe(old: &Pack, new: &Pack) -> String {
         && old.head.release == new.head.release
         && old.head.program != new.head.program
     {
-        terms.push("the way that the models take their features".to_owned());
+        terms.push("the way that the query was compiled".to_owned());
     }
     report.section("they need different code, as these differ", terms);
 

@@ -39,17 +39,23 @@ impl<'a> Head<'a> {
                 let (ours, theirs) = (find(terms, name), find(&self.terms, name));
                 format!("{name} differs\n  in the pack: {theirs}\n  in the code: {ours}\n")
             }
-            None if terms.len() != self.terms.len() => "it has other tables or models; ".to_owned(),
+            None if terms.len() != self.terms.len() => "it has other tables or models\n".to_owned(),
+            // Another release may compile the same terms to other instructions.
             None if self.release == INTERFACE && self.program != program => {
-                "its models take their features in another way; ".to_owned()
+                "its query was compiled in another way\n".to_owned()
             }
             None => return Ok(()),
+        };
+        let releases = match self.release {
+            INTERFACE => String::new(),
+            other => format!("the pack is from specgen {other}, and the code from {INTERFACE}\n"),
         };
         Err(PackError::new(
             PackErrorKind::Mismatch,
             format_args!(
-                "the pack is for other code: {difference}write it with the query, the options and \
-                 the column types that this program was built from, or build the program again"
+                "the pack is for other code: {difference}{releases}write it with the specgen, the \
+                 query, the options and the column types that this program was built from, or \
+                 build the program again"
             ),
         ))
     }

@@ -202,7 +202,7 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
         splits = stored.splits();
     }
     if let Some(data) = &sources.fit {
-        request.load_training(data, options.input.is_none(), is_named)?;
+        request.load_training(data, options, is_named)?;
         splits = note::splits(db, data, &request.columns)?;
     }
     let files = Undeclared::new(&sources, rows.as_ref(), &request, options, &uses);

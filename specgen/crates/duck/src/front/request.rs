@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use specgen_ir::error::{Error, Result};
-use specgen_ir::options::Options;
+use specgen_ir::options::{Options, Storage};
 use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
@@ -105,14 +105,14 @@ impl<'a> Request<'a> {
     }
 
     /// Loads the training rows. A column that requests lack, such as a label, is kept if the
-    /// query may name it.
+    /// query may name it. A pack's refit may have no rows, as any of its tables may.
     pub fn load_training(
         &mut self,
         data: &Data,
-        is_undeclared: bool,
+        options: &Options,
         is_named: impl Fn(&str) -> bool,
     ) -> Result<()> {
-        let select = if is_undeclared && !self.has_rows {
+        let select = if options.input.is_none() && !self.has_rows {
             data.select(self.db)?
         } else {
             let inputs: FxHashSet<String> =
@@ -125,8 +125,8 @@ impl<'a> Request<'a> {
             data.select_columns(self.db, &inputs.chain(others).collect::<Vec<_>>())?
         };
         let create = format!("CREATE OR REPLACE TABLE {TRAINING} AS {select}");
-        if self.db.query(&create).map_err(|error| data.blame(&error))?.values[0] == [Value::Int(0)]
-        {
+        let count = self.db.query(&create).map_err(|error| data.blame(&error))?;
+        if count.values[0] == [Value::Int(0)] && options.data == Storage::Embedded {
             return Err(Error::refused(format!("{} has no rows to fit on", data.path.display())));
         }
         self.has_training = true;

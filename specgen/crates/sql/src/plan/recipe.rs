@@ -85,7 +85,9 @@ impl Recipe {
         expected: impl Iterator<Item = &'a Type>,
         found: impl Iterator<Item = &'b Type>,
     ) -> Result<()> {
-        match expected.zip(found).find(|(expected, found)| expected.stored() != found.stored()) {
+        // DuckDB gives no type to a call on a slot that is NULL, or to a field of one that failed.
+        let mut typed = expected.zip(found).filter(|(_, found)| **found != Type::Null);
+        match typed.find(|(expected, found)| expected.stored() != found.stored()) {
             Some((expected, found)) => {
                 Err(self.blame(&Error::refused(format!("a column is {found}, not {expected}"))))
             }
