@@ -24,13 +24,28 @@ pub struct App {
     pub folder: PathBuf,
 }
 
-/// What a build cost.
 pub struct Build {
     pub program: PathBuf,
+    pub used: Used,
+}
+
+/// What a command cost.
+pub struct Used {
     /// Of CPU time, in all its processes.
     pub seconds: f64,
     /// The peak of the largest process.
     pub memory_bytes: u64,
+}
+
+impl Used {
+    pub fn by(command: &mut Command) -> Setup<Self> {
+        let used = command.spawn()?.wait4()?;
+        if !used.status.success() {
+            return Err(format!("{command:?} failed").into());
+        }
+        let seconds = (used.rusage.utime + used.rusage.stime).as_secs_f64();
+        Ok(Self { seconds, memory_bytes: used.rusage.maxrss })
+    }
 }
 
 fn scratch() -> PathBuf {
@@ -91,15 +106,11 @@ impl App {
         let cache = self.folder.join("cache");
         let _ = fs::remove_dir_all(&cache);
         cargo.env("CARGO_TARGET_DIR", &target).env("SPECGEN_CACHE_DIR", cache);
-        let used = cargo.spawn()?.wait4()?;
-        if !used.status.success() {
-            return Err(format!("cargo could not build {}", self.folder.display()).into());
-        }
+        let used = Used::by(&mut cargo)?;
         let program = format!("{}{}", self.name, std::env::consts::EXE_SUFFIX);
         Ok(Build {
             program: target.join(if profile == "dev" { "debug" } else { profile }).join(program),
-            seconds: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
-            memory_bytes: used.rusage.maxrss,
+            used,
         })
     }
 

@@ -11,6 +11,7 @@ mod app;
 mod by_hand;
 mod calls;
 mod chart;
+mod packs;
 mod probes;
 mod race;
 mod report;
@@ -25,11 +26,13 @@ use workload::Workload;
 
 type Part = fn(&[Workload]) -> Setup<Report>;
 
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 7] = [
     ("calls", calls::run),
     ("workloads", workloads::run),
     ("probes", probes::run),
     ("statics", scale::statics),
+    ("packs", packs::calls),
+    ("large-packs", packs::large),
     ("queries", scale::queries),
 ];
 

@@ -1,4 +1,4 @@
-//! The program that times a compiled query, beside the hand-written one and an empty function.
+//! The program that times a compiled query, beside its rival and an empty function.
 #![allow(dead_code, unused_macros, reason = "applications include it; here it is only linted")]
 
 use std::hint::black_box;
@@ -7,11 +7,12 @@ use std::path::Path;
 use std::time::Instant;
 
 use bumpalo::Bump;
+use specgen_runtime::Arena;
 
 use crate::by_hand::harness::{answer_all, check, recycle};
 use crate::by_hand::table::Table;
 use crate::by_hand::{Setup, Workload};
-use crate::driver::{Calls, Reply, SIZES, measure};
+use crate::driver::{Calls, Reply, SIZES, Wire, measure, take_len};
 
 /// The contenders take turns this often, so that a busy moment cannot favour one.
 const ROUNDS: usize = 4;
@@ -19,39 +20,48 @@ const ROUNDS: usize = 4;
 const FLUSHED_BYTES: usize = 16 << 20;
 const COLD_CALLS: usize = 200;
 
-/// The driver's handler for a generated module, and perhaps a `Workload` with its data's folder.
+/// The driver's handler for a generated module. Its rival is a `Workload` with its data's folder, or
+/// the same query's module for a pack with that pack's file.
 macro_rules! race {
-    ($query:ident $(, $by_hand:ty, $folder:expr)?) => {
-        |_, message, arena, out| {
-            use std::hint::black_box;
-            let inputs = specgen_runtime::Arena::with_limit(usize::MAX);
-            let mut message: &[u8] = message;
-            let rows: Vec<$query::RowIn> = (0..driver::take_len(&mut message))
-                .map(|_| driver::Wire::take(&mut message, &inputs))
-                .collect();
-            $query::run(&rows, arena).expect("no request traps");
+    ($query:ident $(, $by_hand:ty, $folder:expr)? $(; $packed:ident, $pack:expr)?) => {
+        |_, message, _, out| {
+            let inputs = &specgen_runtime::Arena::with_limit(usize::MAX);
+            let rows: &[$query::RowIn] = &race::requests(message, inputs);
             let empty = &mut |n, range: std::ops::Range<usize>| {
                 rows[range].chunks(n).for_each(race::nothing);
             };
-            let compiled = &mut |n, range: std::ops::Range<usize>| {
-                if n == 1 {
-                    for row in &rows[range] {
-                        black_box(&$query::run_one(black_box(row), arena));
-                    }
-                } else {
-                    for batch in rows[range].chunks(n) {
-                        black_box(&$query::run(black_box(batch), arena));
-                    }
-                }
-            };
             let contenders: &mut [driver::Calls] = &mut [
                 empty,
-                compiled,
-                $(&mut race::by_hand::<$by_hand>($folder.as_ref()).expect("the right answers"))?
+                &mut race!(@ $query(), race::requests(message, inputs)),
+                $(&mut race::by_hand::<$by_hand>($folder.as_ref()).expect("the right answers"),)?
+                $(&mut {
+                    let data = $packed::Data::open($pack).expect("its own pack");
+                    race!(@ $packed(data), race::requests(message, inputs))
+                },)?
             ];
             race::run(rows.len(), contenders, out);
         }
     };
+    (@ $query:ident($($data:ident)?), $rows:expr) => {{
+        use std::hint::black_box;
+        let (rows, mut arena): (Vec<$query::RowIn>, _) = ($rows, specgen_runtime::Arena::new());
+        $query::run($(&$data,)? &rows, &mut arena).expect("no request traps");
+        move |n, range: std::ops::Range<usize>| {
+            if n == 1 {
+                for row in &rows[range] {
+                    black_box(&$query::run_one($(black_box(&$data),)? black_box(row), &mut arena));
+                }
+            } else {
+                for batch in rows[range].chunks(n) {
+                    black_box(&$query::run($(black_box(&$data),)? black_box(batch), &mut arena));
+                }
+            }
+        }
+    }};
+}
+
+pub fn requests<'a, T: Wire<'a>>(mut message: &'a [u8], arena: &'a Arena) -> Vec<T> {
+    (0..take_len(&mut message)).map(|_| T::take(&mut message, arena)).collect()
 }
 
 #[inline(never)]

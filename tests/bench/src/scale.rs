@@ -13,13 +13,17 @@ const ROWS: [usize; 2] = [200_000, 2_000_000];
 const TABLE: &str = "SELECT 'u' || (i * 2654435761 % 900000011 + 100000000) AS key,
     (i % 1000)::INTEGER AS visits, i / 7 AS spend FROM range($rows) AS r(i)";
 /// Of one of its rows: the key's text, an INTEGER and a DOUBLE.
-const RAW_BYTES: usize = 10 + 4 + 8;
-const LOOK_UP: &str = "SELECT visits, spend FROM __THIS__ JOIN users USING (key)";
+pub const RAW_BYTES: usize = 10 + 4 + 8;
+pub const LOOK_UP: &str = "SELECT visits, spend FROM __THIS__ JOIN users USING (key)";
 
 const TERMS: [usize; 2] = [300, 3000];
 const INPUT: &str = "a BIGINT, b DOUBLE, c VARCHAR";
 
-fn megabytes(bytes: u64) -> String {
+pub fn table(rows: usize) -> String {
+    TABLE.replace("$rows", &rows.to_string())
+}
+
+pub fn megabytes(bytes: u64) -> String {
     figure(bytes as f64 / 1e6)
 }
 
@@ -27,10 +31,9 @@ pub fn statics(_: &[Workload]) -> Setup<Report> {
     let columns = ["Rows", "CPU seconds", "Peak memory, MB", "Raw data, MB", "Binary, MB more"];
     let mut report = Report::new(&["Through"], &columns);
     let mut add = |door: &str, rows: usize, (build, bytes): (Build, u64)| {
-        let sizes = [build.memory_bytes, (rows * RAW_BYTES) as u64, bytes].map(megabytes);
-        report.row(&[door], [count(rows), figure(build.seconds)].into_iter().chain(sizes));
+        let sizes = [build.used.memory_bytes, (rows * RAW_BYTES) as u64, bytes].map(megabytes);
+        report.row(&[door], [count(rows), figure(build.used.seconds)].into_iter().chain(sizes));
     };
-    let table = |rows: usize| TABLE.replace("$rows", &rows.to_string());
 
     let by_macro = App::new("by-macro", &dependency("specgen-macros", "specgen-macros"))?;
     let call = format!("specgen_macros::specialize!({LOOK_UP:?}, statics = \"users.parquet\");");
@@ -124,7 +127,7 @@ pub fn queries(_: &[Workload]) -> Setup<Report> {
             let files = [("src/main.rs", format!("mod query {{\n{source}}}\n{KEEPS_QUERY}"))];
             let (dev, _) = app.build_afresh("dev", &files)?;
             let (release, _) = app.build_afresh("release", &files)?;
-            let seconds = [generating, dev.seconds, release.seconds].map(figure);
+            let seconds = [generating, dev.used.seconds, release.used.seconds].map(figure);
             report.row(&[kind], [count(terms)].into_iter().chain(seconds));
         }
     }

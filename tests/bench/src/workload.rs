@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use cpu_time::ProcessTime;
 use specgen::backend::driver::SIZES;
 use specgen::backend::{Process, Row};
-use specgen::{Query, Session};
+use specgen::{Query, Session, Storage};
 use specgen_duck::check;
 use specgen_duck::db::Db;
 use specgen_duck::statics;
+use specgen_emit::Emitted;
 use specgen_ir::sql::Quoted;
 use specgen_ir::value::Value;
 
@@ -101,10 +102,6 @@ impl Workload {
 
     /// Times the compiled query, and the hand-written one if there is one, in one program.
     pub fn race(&self) -> Setup<Race> {
-        let (emitted, requests) = self.query()?.session(|session| {
-            let emitted = specgen::emit(session.prepared, session.compiled, session.options, &[])?;
-            Ok((emitted, self.requests(session)?))
-        })?;
         let app = App::new(&self.name, BY_HAND_NEEDS)?;
         let by_hand = match BY_HAND.into_iter().find(|(name, _)| *name == self.name) {
             Some((name, ty)) => {
@@ -113,20 +110,47 @@ impl Workload {
             }
             None => String::new(),
         };
-        let row_in = &emitted.structs[0];
-        let (lifetime, fields) =
-            (if row_in.borrows { "<'a>" } else { "" }, row_in.fields.join(" "));
+        let (empty, compiled, by_hand) = self.race_in(&app, "", &by_hand)?;
+        Ok(Race { empty, compiled, by_hand })
+    }
+
+    /// Times the query with its data embedded, and in a pack, in one program.
+    pub fn race_pack(&self) -> Setup<[Timings; 2]> {
+        let app = App::new(&format!("{}-pack", self.name), BY_HAND_NEEDS)?;
+        let (emitted, pack) = self.query()?.data(Storage::Pack).session(|session| {
+            let Session { prepared, compiled, options, .. } = session;
+            let binding = compiled.binding.as_ref().expect("it was compiled for a pack");
+            let pack = binding.pack(&compiled.program, &prepared.fingerprint)?;
+            Ok((specgen::emit(prepared, compiled, options, &[])?, pack))
+        })?;
+        app.write("data.pack", pack)?;
+        let rival = format!("; packed, {:?}", app.folder.join("data.pack"));
+        let (_, embedded, packed) =
+            self.race_in(&app, &module(&app, "packed", &emitted)?, &rival)?;
+        Ok([embedded, packed.ok_or("too few figures")?])
+    }
+
+    /// The timings of an empty function, of the embedded query, and of its rival if there is one.
+    fn race_in(
+        &self,
+        app: &App,
+        items: &str,
+        rival: &str,
+    ) -> Setup<(Timings, Timings, Option<Timings>)> {
+        let (emitted, requests) = self.query()?.session(|session| {
+            let emitted = specgen::emit(session.prepared, session.compiled, session.options, &[])?;
+            Ok((emitted, self.requests(session)?))
+        })?;
+        let query = module(app, "query", &emitted)?;
         let main = format!(
             "#![allow(warnings)]
             #[macro_use] mod driver;
             #[macro_use] mod race;
             mod by_hand;
-            mod query;
-            row!(query::RowIn{lifetime} {{ {fields} }});
-            fn main() {{ driver::serve(&[race!(query{by_hand})]) }}"
+            {query} {items}
+            fn main() {{ driver::serve(&[race!(query{rival})]) }}"
         );
         app.write("src/main.rs", main)?;
-        app.write("src/query.rs", &emitted.source)?;
         for source in
             ["specgen/src/backend/driver.rs", "tests/bench/src/race.rs", "tests/bench/src/by_hand"]
         {
@@ -139,8 +163,15 @@ impl Workload {
             cold: Some(figures[SIZES.len()][0]),
         });
         let (empty, compiled) = engines.next().zip(engines.next()).ok_or("too few figures")?;
-        Ok(Race { empty, compiled, by_hand: engines.next() })
+        Ok((empty, compiled, engines.next()))
     }
+}
+
+/// Writes a query's module, and gives the items that declare it and let the driver read its requests.
+fn module(app: &App, name: &str, emitted: &Emitted) -> Setup<String> {
+    app.write(format!("src/{name}.rs"), &emitted.source)?;
+    let row = &emitted.structs[0];
+    Ok(format!("mod {name}; row!({name}::{} {{ {} }});", row.with("'a"), row.fields.join(" ")))
 }
 
 /// A query's source, past the cache, and the CPU seconds that it took.

@@ -10,7 +10,7 @@ use crate::chart::{self, Group};
 use crate::report::{Report, figure, optional};
 use crate::workload::{Race, Timings, Workload, generate};
 
-const NAMES: [&str; 10] = [
+pub const NAMES: [&str; 10] = [
     "zscore",
     "flights",
     "flights_time",
@@ -42,7 +42,7 @@ pub fn run(asked: &[Workload]) -> Setup<Report> {
         let by_hand = by_hand.as_ref().map(Timings::per_row_in_largest_batch);
         let batched = [Some(compiled.per_row_in_largest_batch()), by_hand, duckdb];
         let alone = [Some(compiled.warm[0][2]), compiled.cold];
-        let costs = [generating, build.seconds, bytes as f64 / 1e3];
+        let costs = [generating, build.used.seconds, bytes as f64 / 1e3];
         let figures = alone.into_iter().chain(batched).map(optional).chain(costs.map(figure));
         report.row(&[&format!("`{}`", workload.name)], figures);
         groups.push(Group { name: workload.name, nanoseconds: batched });
