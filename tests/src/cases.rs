@@ -168,7 +168,7 @@ impl Case {
         Ok(Batch::of(rows, &Vec::from_iter((0..columns.len()).filter(is_named))).requests)
     }
 
-    fn job(&self, db: &Db, backend: Backend, data: Storage) -> Result<Job> {
+    pub(crate) fn job(&self, db: &Db, backend: Backend, data: Storage) -> Result<Job> {
         let requests = self.set_up(db)?;
         let options = Options {
             input: Some(self.input.clone()),

@@ -6,6 +6,7 @@ pub mod generate;
 pub mod hostile;
 pub mod models;
 pub mod mutate;
+pub mod packs;
 pub mod programs;
 mod report;
 pub mod run;

@@ -7,7 +7,7 @@ use clap::Parser;
 use specgen::Result;
 use specgen_sql::functions;
 use specgen_tests::run::{Backend, Session, storage};
-use specgen_tests::{cases, conformance, generate, hostile, mutate, table};
+use specgen_tests::{cases, conformance, generate, hostile, mutate, packs, table};
 
 /// Holds specgen to DuckDB's answers
 #[derive(Parser)]
@@ -44,6 +44,8 @@ enum Command {
     Hostile(hostile::Args),
     /// Runs random forests on every kernel, and reads damaged model files
     Models(specgen_tests::models::Args),
+    /// Opens, explains and asks damaged packs whose checksums were mended
+    Packs(packs::Args),
 }
 
 /// Gives whether all is well.
@@ -74,6 +76,7 @@ fn run(command: &Command) -> Result<bool> {
             Ok(true)
         }
         Command::Models(args) => specgen_tests::models::main(args),
+        Command::Packs(args) => packs::main(args),
         Command::Conformance(args) => conformance::main(args),
         Command::Hostile(args) => hostile::main(args),
         Command::Mutate(args) => mutate::main(args),

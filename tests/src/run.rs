@@ -89,7 +89,8 @@ pub struct Job {
     pub program: Verified,
     /// A value for each input, in each.
     pub requests: Vec<Vec<Value>>,
-    unit: Option<Unit>,
+    /// Its code, for the compiled backend.
+    pub unit: Option<Unit>,
 }
 
 /// Each job's answers. The jobs must be for one backend.

@@ -4,15 +4,22 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use specgen::Result;
 use specgen::backend::cargo::{Package, Profile};
+use specgen::{Result, Storage};
 use specgen_emit::{Emitted, RowStruct};
 
 /// The program, in which each query has its position.
 ///
 /// `wrapper` is the source of the module `wrapper`. Its macro `wrap!` gets the type of a request, and
-/// defines `run_one`, `run` and `run_each` around those of the module `query`.
-pub fn build(queries: &[&Emitted], wrapper: &str, profile: Profile) -> Result<PathBuf> {
+/// defines `run_one`, `run` and `run_each` around those of the module `query`. For a pack, it also
+/// gets a name for their first parameter.
+pub fn build(
+    queries: &[&Emitted],
+    wrapper: &str,
+    profile: Profile,
+    data: Storage,
+) -> Result<PathBuf> {
+    let (param, pack) = if data == Storage::Pack { (", data", " with a pack") } else { ("", "") };
     let mut main = "#![allow(warnings)]\n#[macro_use] mod driver;\n".to_owned();
     main += "#[macro_use] mod wrapper;\n";
     let mut handlers = String::new();
@@ -22,8 +29,8 @@ pub fn build(queries: &[&Emitted], wrapper: &str, profile: Profile) -> Result<Pa
         for row in structs {
             let _ = writeln!(main, "row!({} {{ {} }});", ty(row), row.fields.join(" "));
         }
-        let _ = writeln!(main, "wrap!({}); }}", ty(&structs[0]));
-        let _ = write!(handlers, "handler!(q{at}), ");
+        let _ = writeln!(main, "wrap!({}{param}); }}", ty(&structs[0]));
+        let _ = write!(handlers, "handler!(q{at}{pack}), ");
     }
     let _ = writeln!(main, "fn main() {{ driver::serve(&[{handlers}]) }}");
     let files = [

@@ -6,5 +6,6 @@ mod front;
 mod layers;
 mod models;
 mod numbers;
+mod packs;
 mod proof;
 mod text;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use specgen::{Error, ErrorKind, Layout, Result};
+use specgen::{Error, ErrorKind, Layout, Result, Storage};
 use specgen_duck::check::{self, Answer, Oracle, Verdict, describe, same_answer};
 use specgen_duck::db::Db;
 use specgen_ir::Program;
@@ -79,6 +79,9 @@ impl<'a> Judge<'a> {
             if args.properties {
                 caught(|| self.properties(trial, &built))?;
             }
+            if args.pack && !trial.statics.is_empty() {
+                caught(|| self.needs_no_rows(trial, &built))?;
+            }
             Ok(outcome)
         });
         Ok(outcome.unwrap_or_else(|error| Outcome::Failed(error.to_string())))
@@ -95,6 +98,20 @@ impl<'a> Judge<'a> {
             _ => false,
         });
         (trial, why)
+    }
+
+    /// The program for a pack is the same if the statics are empty.
+    fn needs_no_rows(&mut self, trial: &Trial, built: &Built) -> Result<()> {
+        let mut emptied = trial.clone();
+        emptied.statics.iter_mut().for_each(|table| table.rows.clear());
+        let shape = Some(built.compiled.shape);
+        let options = Options { data: Storage::Pack, shape, ..Options::default() };
+        let mut contract = |trial: &Trial| {
+            let built = trial.build(self.session.empty()?, options.clone())?;
+            Ok::<_, Error>(built.compiled.binding.map(|binding| binding.contract))
+        };
+        let is_same = contract(trial)? == contract(&emptied)?;
+        is_same.then_some(()).ok_or_else(|| Error::internal("empty statics give another program"))
     }
 
     fn properties(&mut self, trial: &Trial, built: &Built) -> Result<()> {

@@ -88,7 +88,7 @@ impl Trial {
         }
         let sql = self.query.to_string();
         // Without it, a GROUP BY after a join is refused if the join's keys happen to be unique.
-        let shape = sql.contains("GROUP BY").then_some(specgen::Shape::Many);
+        let shape = sql.contains("GROUP BY").then_some(specgen::Shape::Many).or(options.shape);
         Built::new(db, &sql, Options { input: Some(self.requests.ddl()), shape, ..options })
     }
 

@@ -65,7 +65,12 @@ pub fn main(args: &Args) -> Result<bool> {
     let (mut slowest, mut requests, mut values) = (Vec::new(), 0, HashMap::new());
     for queries in queries.chunks(CRATE_SIZE) {
         let emitted: Vec<_> = queries.iter().map(|query| &query.emitted).collect();
-        let program = wrapped::build(&emitted, include_str!("timed.rs"), Profile::Optimised)?;
+        let program = wrapped::build(
+            &emitted,
+            include_str!("timed.rs"),
+            Profile::Optimised,
+            specgen::Storage::Embedded,
+        )?;
         for (at, query) in queries.iter().enumerate() {
             let mut process = Process::start(&program, at)?;
             let all = requests_for(&query.inputs, args.requests, &mut values);

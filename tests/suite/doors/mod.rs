@@ -9,6 +9,7 @@ mod fitted;
 mod manual;
 #[cfg(unix)]
 mod outputs;
+mod packs;
 mod parity;
 mod run;
 mod scripts;

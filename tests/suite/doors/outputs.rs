@@ -52,6 +52,7 @@ fn no_command_writes_over_an_input_by_any_path() {
         fs::hard_link(project.path(name), project.path("hard.csv")).unwrap();
         for line in [
             format!("emit {query} -o data/../{name}"),
+            format!("pack {query} -o data/../{name}"),
             format!("run {query} --backend interpreter -o hard.csv"),
             format!("build {query} --target c -o out"),
         ] {

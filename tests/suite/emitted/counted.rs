@@ -1,4 +1,4 @@
-//! Part of the program that `examples.rs` builds: it fails if a warm call allocates.
+//! Part of the programs that `examples.rs` and `../packs` build: it fails if a warm call allocates.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -32,20 +32,23 @@ pub fn allocations<T>(work: impl FnOnce() -> T) -> (T, usize) {
 
 /// Functions like those of the module `query`, which make each call twice and count the second.
 macro_rules! wrap {
-    (@ $($function:ident($requests:ty)),+) => {$(
+    (@ $function:ident($requests:ty $(, $data:ident)?)) => {
         pub fn $function<'a>(
+            $($data: &'a Data,)?
             requests: &$requests,
             arena: &'a mut specgen_runtime::Arena,
         ) -> impl crate::driver::Reply + use<'a> {
             let held = arena.capacity();
-            let (_, cold) = crate::wrapper::allocations(|| drop(query::$function(requests, arena)));
+            let (_, cold) = crate::wrapper::allocations(|| drop(query::$function($($data,)? requests, arena)));
             assert_eq!(cold > 0, arena.capacity() > held, "only the arena's growth allocates");
-            let (reply, warm) = crate::wrapper::allocations(move || query::$function(requests, { arena }));
+            let (reply, warm) = crate::wrapper::allocations(move || query::$function($($data,)? requests, { arena }));
             assert_eq!(warm, 0, "a warm `{}` allocates", stringify!($function));
             reply
         }
-    )+};
-    ($row:ty) => {
-        wrap!(@ run_one($row), run([$row]), run_each([$row]));
+    };
+    ($row:ty $(, $data:ident)?) => {
+        wrap!(@ run_one($row $(, $data)?));
+        wrap!(@ run([$row] $(, $data)?));
+        wrap!(@ run_each([$row] $(, $data)?));
     };
 }

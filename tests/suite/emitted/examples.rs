@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use specgen::Query;
 use specgen::backend::cargo::Profile;
 use specgen::backend::{Process, Row};
+use specgen::{Query, Storage};
 use specgen_duck::check;
 use specgen_duck::db::Db;
 use specgen_duck::statics;
@@ -60,7 +60,7 @@ fn example(name: &str) -> Workload {
 /// One program, in which each workload's functions count their allocations.
 fn build(workloads: &[Workload]) -> PathBuf {
     let queries: Vec<_> = workloads.iter().map(|workload| &workload.emitted).collect();
-    wrapped::build(&queries, include_str!("counted.rs"), Profile::Quick).unwrap()
+    wrapped::build(&queries, include_str!("counted.rs"), Profile::Quick, Storage::Embedded).unwrap()
 }
 
 #[test]

@@ -105,7 +105,13 @@ fn a_request_traps_at_the_same_step_on_both_backends_alone_and_in_a_batch() {
         let emitted: Vec<_> = all.iter().map(|built| built.emit().unwrap()).collect();
         assert!(emitted[COSTLY.len()].source.contains("fn features"), "it has no first pass");
         let queries: Vec<_> = emitted.iter().collect();
-        let program = wrapped::build(&queries, include_str!("limited.rs"), Profile::Quick).unwrap();
+        let program = wrapped::build(
+            &queries,
+            include_str!("limited.rs"),
+            Profile::Quick,
+            specgen::Storage::Embedded,
+        )
+        .unwrap();
         let request = request(&"a".repeat(200), &"bé".repeat(60), 100);
         for (at, (built, sql)) in all.iter().zip(costly).enumerate() {
             let needed = steps(built, &request);

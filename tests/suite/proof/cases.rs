@@ -31,6 +31,13 @@ fn cases_pass_compiled() {
 }
 
 #[test]
+fn cases_of_tables_pass_from_packs() {
+    let cases = cases::load_all(&[path("cases/relational")]).unwrap();
+    let run = || cases::failures(&cases, Backend::Compiled, specgen::Storage::Pack);
+    assert_none(&on_big_stack(run).unwrap());
+}
+
+#[test]
 fn no_call_matches_two_rows() {
     assert_none(&table::overlaps(functions::rules()));
 }

@@ -39,6 +39,12 @@ fn queries_keep_their_properties_and_agree_compiled() {
     });
 }
 
+#[test]
+fn queries_agree_from_packs() {
+    let (kind, backend) = (vec![generate::Kind::Relational], Backend::Compiled);
+    holds(Args { count: 60, seed: 2000, kind, pack: true, backend, ..Args::default() });
+}
+
 /// A query whose program is there to be replaced.
 fn stand_in(session: &mut Session, group: Option<&str>) -> Built {
     let input = "i INTEGER, n BIGINT NOT NULL, x DOUBLE, s VARCHAR, l BIGINT[]";

@@ -56,14 +56,14 @@ fn join(sections: &[Vec<u8>]) -> Vec<u8> {
 }
 
 /// Mostly by the size of some section's record.
-fn resize(rng: &mut Rng, section: &mut Vec<u8>) {
+pub(crate) fn resize(rng: &mut Rng, section: &mut Vec<u8>) {
     let by = rng.choice([1, 4, 8, 12, 16, 20, 24, 32, 64, 128, 256, section.len()]).unwrap();
     let kept = section.len().saturating_sub(by);
     if rng.bool() { section.truncate(kept) } else { section.extend_from_within(kept..) }
 }
 
 /// Changes one number, often at an end, where a limit is nearest.
-fn change(rng: &mut Rng, section: &mut [u8]) {
+pub(crate) fn change(rng: &mut Rng, section: &mut [u8]) {
     let width = rng.choice([1, 2, 2, 4, 4, 4, 4, 8]).unwrap();
     let Some(last) = (section.len() / width).checked_sub(1) else { return };
     let near = rng.usize(..=last.min(7));

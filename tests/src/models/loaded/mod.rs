@@ -1,7 +1,7 @@
 //! Lays random models out and damages the bytes. Intact ones must open and give the static
 //! kernels' bits, and damaged ones must be refused or else scored without a fault.
 
-mod damage;
+pub(crate) mod damage;
 mod samples;
 mod score;
 
