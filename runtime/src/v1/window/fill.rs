@@ -3,7 +3,8 @@
 use super::order::Order;
 use super::picks::Counted;
 use super::{NONE, pair};
-use crate::__v1::aggregate::from_low;
+use crate::__v1::aggregate::{between, between_wide_decimals, from_low};
+use crate::__v1::number::huge_to_double;
 use crate::__v1::{Arena, Full, List};
 
 /// For each row, the pair of the two nearest rows that `known` lets count, or -1. They are on each
@@ -41,11 +42,19 @@ pub fn fill_integer(first: i64, second: i64, share: f64, least: i64, most: i64) 
     if !(share < 0.0 || share > 1.0) {
         return Some((from_low(first as f64, second as f64, share) as i64).clamp(least, most));
     }
-    // DuckDB does not turn the share round with the values, and training had its answer.
     let (low, high, share) =
-        if first > second { (second, first, -share) } else { (first, second, share) };
+        if first > second { (second, first, 1.0 - share) } else { (first, second, share) };
     let offset = ((high as f64 - low as f64) * share.abs()).round_ties_even();
     let offset = (offset < most as f64 + 1.0).then_some(offset as i64)?;
     let value = if share < 0.0 { low.checked_sub(offset) } else { low.checked_add(offset) };
     value.filter(|value| (least..=most).contains(value))
+}
+
+/// The same for a HUGEINT, which DuckDB cuts off where it would round a narrower one.
+pub fn fill_huge(first: i128, second: i128, share: f64) -> Option<i128> {
+    if !(share < 0.0 || share > 1.0) {
+        return Some(between_wide_decimals(first, second, share));
+    }
+    let value = between(huge_to_double(first), huge_to_double(second), share);
+    (value.abs() < i128::MAX as f64).then_some(value as i128)
 }

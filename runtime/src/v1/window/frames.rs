@@ -35,11 +35,11 @@ pub fn rows_bound<'a>(
     is_following: bool,
     is_end: bool,
 ) -> Result<List<'a, i64>, Cause> {
-    const NULL: Cause = &Fault::invalid_input("the offset of a ROWS frame is NULL");
+    const BAD: Cause = &Fault::invalid_input("the offset of a ROWS frame is NULL or negative");
     let (order, bounds) = (Order::new(order), arena.filled(order.len(), 0)?);
     for partition in Order::new(partitions).runs() {
         for place in partition.clone() {
-            let offset = argument(offsets, order.row(place)).ok_or(NULL)?;
+            let offset = argument(offsets, order.row(place)).filter(|&it| it >= 0).ok_or(BAD)?;
             let own = place as i64 + i64::from(is_end);
             let bound =
                 if is_following { own.saturating_add(offset) } else { own.saturating_sub(offset) };

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 use specgen_ir::Cmp;
-use specgen_ir::error::Result;
+use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
@@ -11,7 +11,7 @@ use specgen_sql::plan::{Aggregate, Bound, Frame, Function, Op, Step, Unit, Windo
 use super::data::bind_data;
 use super::expr::comparison;
 use super::json::json_type;
-use super::owners::{column, conjuncts, window_name};
+use super::owners::{column, conjuncts, numbers_outer_rows, window_name};
 use super::{Decoder, Relation, Term, across_requests, child, items, text, unknown, unsupported};
 
 /// For some columns, the greatest value that a later filter lets through.
@@ -22,10 +22,7 @@ impl<'a> Decoder<'_, 'a> {
         let mut input = self.input(node)?;
         let calls = items(node, "expressions");
         // DuckDB numbers the outer rows of some subqueries, and we take those one at a time.
-        if let [call] = calls
-            && matches!(text(call, "alias"), "delim_index" | "limit_rownum")
-            && items(call, "partitions").is_empty()
-        {
+        if numbers_outer_rows(node) {
             input.columns.push(self.integer(1).into());
             return Ok(input);
         }
@@ -109,7 +106,7 @@ impl<'a> Decoder<'_, 'a> {
             other => return Err(unknown(other)),
         };
         let (start, end) = (self.bound(node, "start", columns)?, self.bound(node, "end", columns)?);
-        Ok(Window {
+        let window = Window {
             function,
             call,
             partitions: self.ids(items(node, "partitions"), columns)?,
@@ -117,7 +114,33 @@ impl<'a> Decoder<'_, 'a> {
             frame: Frame { start, end, drops_row, drops_ties },
             ignores_nulls: node["ignore_nulls"] == true,
             most: None,
-        })
+        };
+        if self.has_two_answers(&window) {
+            return Err(Error::refused(format!(
+                "DuckDB's answer to this {name}() OVER depends on whether its optimizer is on"
+            ))
+            .help(
+                "remove the ORDER BY in its brackets, which repeats the window's, in training too",
+            ));
+        }
+        Ok(window)
+    }
+
+    /// Where the order in a call's brackets starts the window's, the optimizer takes a short cut.
+    /// That counts skipped NULLs, and the rows between a frame and a later row, in another way.
+    fn has_two_answers(&self, window: &Window) -> bool {
+        let [own, whole] = [&window.call.order, &window.order].map(|keys| {
+            let keys = keys.iter().filter(|key| !window.partitions.contains(&key.key));
+            Vec::from_iter(keys.map(|key| (key.key, key.is_descending, key.nulls_first)))
+        });
+        let may_end_early = matches!(window.frame.end, Bound::Offset { offset, is_following: false, .. }
+            if self.planner.exprs.value_of(offset) != Some(&Value::Int(0)));
+        !window.call.order.is_empty()
+            && match window.function {
+                Function::Lead | Function::Lag => window.ignores_nulls && whole.starts_with(&own),
+                Function::Rank | Function::PercentRank => may_end_early && whole == own,
+                _ => false,
+            }
     }
 
     fn bound(&mut self, node: &Json, side: &str, columns: &[Term]) -> Result<Bound> {

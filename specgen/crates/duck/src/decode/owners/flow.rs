@@ -1,5 +1,7 @@
 //! What is known of one operator's rows: whose they are, and which columns say so.
 
+use std::collections::HashMap;
+
 use serde_json::Value as Json;
 use specgen_ir::types::{Int, Type};
 
@@ -106,6 +108,16 @@ impl Flow {
         });
         let agreed = self.agreements.iter_mut().flat_map(|(reads, _)| reads);
         keys.chain(agreed).chain(&mut self.reads).filter(|it| **it == old).for_each(|it| *it = new);
+    }
+
+    /// Each use of a CTE has rows of its own, so the halves of two uses make no whole.
+    pub fn renumber_joins(&mut self, mut fresh: impl FnMut() -> u32) {
+        let mut numbers = HashMap::new();
+        for held in &mut self.columns {
+            if let Held::Key(Carried { presence: Presence::Half { join, .. }, .. }) = held {
+                *join = *numbers.entry(*join).or_insert_with(&mut fresh);
+            }
+        }
     }
 
     /// Whether rows that agree in `columns` are of one request.

@@ -124,6 +124,7 @@ impl Walk<'_> {
                 for read in flow.reads.clone() {
                     flow.rename(read, Read(self.fresh()));
                 }
+                flow.renumber_joins(|| self.fresh());
                 flow
             }
             "DELIM_GET" => {
@@ -230,6 +231,7 @@ impl Walk<'_> {
         let both = |mut all: Flow, next: Flow| {
             self.check(all.reads == next.reads, Fault::SetOperation);
             all.columns.iter_mut().zip(next.columns).for_each(|(held, next)| *held = held.or(next));
+            all.agreements.retain(|agreement| next.agreements.contains(agreement));
             Flow { is_bound: all.is_bound || next.is_bound, ..all }
         };
         branches.into_iter().reduce(both).unwrap_or_default()
@@ -254,7 +256,7 @@ impl Walk<'_> {
         let (operator, depth) = (text(node, "type"), self.outer.len());
         let left = match items(node, "children").first() {
             // DuckDB numbers the outer rows of some subqueries, and the numbers reach no output.
-            Some(index) if text(index, "type") == "LOGICAL_WINDOW" => {
+            Some(index) if numbers_outer_rows(index) => {
                 let rows = self.child(index, 0);
                 Flow { columns: [&rows.columns[..], &[Held::Other]].concat(), ..rows }
             }
@@ -266,7 +268,8 @@ impl Walk<'_> {
         let right = self.child(node, 1);
         self.outer.truncate(depth);
 
-        let (width, mut matched) = (left.columns.len(), left.beside(&right));
+        let width = left.columns.len();
+        let mut matched = Flow { is_bound: false, ..left.beside(&right) };
         self.check(!matched.reads_doubt(node, false), Fault::NullKey);
         let mut residuals = Vec::from_iter(node.get("condition"));
         for condition in items(node, "conditions") {
@@ -294,7 +297,7 @@ impl Walk<'_> {
             _ => picked(added, node, "right_projection_map"),
         };
         flow.columns = [picked(kept, node, "left_projection_map"), added].concat();
-        Flow { is_tied, ..flow }
+        Flow { is_tied, is_bound: flow.is_bound || left.is_bound || right.is_bound, ..flow }
     }
 
     /// A join in which a row's fate depends on all its matches, so those must be of its own request.
@@ -303,10 +306,12 @@ impl Walk<'_> {
         let width = left.columns.len();
         // What holds of the matches need not hold of the rows that are kept.
         let lost = kept.reads.iter().filter(|read| !matched.reads.contains(read)).count();
-        let is_tied =
-            matched.reads.len() == kept.reads.len() && (lost == 0 || kept.reads.len() == 1);
+        // One kept read may have become the other side's, but not that of a row outside.
+        let is_tied = matched.reads.len() == kept.reads.len()
+            && (lost == 0 || kept.reads.len() == 1 && !matched.is_bound);
         let fault = if kept.reads.is_empty() { Fault::Unmatched } else { Fault::Join };
         let is_sound = self.check(is_tied, fault)
+            && self.check(kind != "FULL" || left.reads.len() < 2, Fault::Join)
             && self
                 .check(kind != "FULL" || left.reads.len() == right.reads.len(), Fault::Unmatched);
         if !is_sound || lost > 0 && matched.reads.len() != 1 {
@@ -344,6 +349,15 @@ impl Walk<'_> {
         });
         right.is_parted_by(self.keys, &Vec::from_iter(keys.flatten()))
     }
+}
+
+/// Whether an operator is a window that DuckDB made. A user's never has an alias in the plan.
+pub(super) fn numbers_outer_rows(node: &Json) -> bool {
+    let ("LOGICAL_WINDOW", [call]) = (text(node, "type"), items(node, "expressions")) else {
+        return false;
+    };
+    matches!(text(call, "alias"), "delim_index" | "limit_rownum")
+        && items(call, "partitions").is_empty()
 }
 
 /// The name that a query calls a window's function by, or one of them.

@@ -31,12 +31,13 @@ pub(super) fn numbers(b: &mut Builder, function: Function, partitions: Var, orde
 }
 
 impl Over<'_, '_> {
-    /// The same within each frame, and the frames' sizes.
-    fn numbers_in_frames(&self, b: &mut Builder) -> Result<(Var, Var)> {
+    /// The same within each frame, and the frames' sizes. If it `counts_rows`, a row outside its
+    /// frame has the number of the last before it, and otherwise the next.
+    fn in_frames(&self, b: &mut Builder, counts_rows: bool) -> Result<(Var, Var)> {
         let (function, count) = (self.window.function, self.kept.count);
         let (sorted, mask) = (self.sorted_by(b, &self.window.call.order)?, self.mask(b, &[])?);
         let (indexed, all) = (self.indexed(b, sorted, mask)?, rows::unsorted(b, count));
-        let (overall, own) = (numbers(b, function, all, sorted), function != Function::CumeDist);
+        let (overall, own) = (numbers(b, function, all, sorted), !counts_rows);
         let numbers = tabulate(b, count, &Type::BIGINT, |b, row| {
             let place = b.element(overall, row).value.minus(b, i64::from(own));
             let before = kernel!(window::count_before(&[u8], i64, i64) -> i64);
@@ -48,7 +49,8 @@ impl Over<'_, '_> {
     pub(super) fn rank(&self, b: &mut Builder) -> Result<Var> {
         let Self { kept, window, partitions, order } = *self;
         let (numbers, sizes) = if window.reads_frame() {
-            self.numbers_in_frames(b).map(|(numbers, sizes)| (numbers, Some(sizes)))?
+            self.in_frames(b, window.function == Function::CumeDist)
+                .map(|(numbers, sizes)| (numbers, Some(sizes)))?
         } else {
             let is_parted = !window.partitions.is_empty();
             let sizes = is_parted.then(|| numbers(b, Function::CumeDist, partitions, partitions));
@@ -115,13 +117,20 @@ impl Over<'_, '_> {
             })
         };
         if window.reads_frame() {
-            let ((numbers, sizes), (_, ranked)) = (self.numbers_in_frames(b)?, self.ranked(b)?);
+            let ((numbers, sizes), (_, ranked)) = (self.in_frames(b, false)?, self.ranked(b)?);
+            let ((reached, _), values) = (self.in_frames(b, true)?, self.values(b)?.0);
             return column(b, &|b, row, offset| {
-                let own = b.element(numbers, row).value.minus(b, 1_i64);
-                let rank = if is_lead { own.plus(b, offset) } else { own.minus(b, offset) };
-                let size = b.element(sizes, row).value;
+                let [number, reached, size] =
+                    [numbers, reached, sizes].map(|list| b.element(list, row).value);
+                let shift = if is_lead { offset } else { b.literal(0_i64).minus(b, offset) };
+                // A row outside its frame stands between two of the frame's.
+                let is_forward = shift.is(b, Cmp::Gt, 0_i64);
+                let rank = b.select(is_forward, reached, number).plus(b, shift).minus(b, 1_i64);
                 let tests = [rank.is(b, Cmp::Ge, 0_i64), rank.is(b, Cmp::Lt, size)];
-                (b.all(tests), ranked(b, row, rank))
+                let is_own = [shift.is(b, Cmp::Eq, 0_i64), reached.is(b, Cmp::Lt, number)];
+                let (is_inside, is_own) = (b.all(tests), b.all(is_own));
+                let (own, other) = (b.element(values, row), ranked(b, row, rank));
+                (b.or(is_own, is_inside), b.select_lane(is_own, own, other))
             });
         }
         let shifted =
@@ -192,9 +201,12 @@ impl Over<'_, '_> {
             Ok(b.and(is_finite.valid, is_finite.value))
         };
         let integers = match (ty, Ty::of(ty)) {
-            (Type::Float | Type::Double, _) => None,
+            (Type::Float | Type::Double, _) | (_, Ty::Int(Int::I128)) => None,
+            (Type::Decimal { width: ..=4, .. }, _) => Int::I16.range(),
+            (Type::Decimal { width: ..=9, .. }, _) => Int::I32.range(),
+            (Type::Decimal { .. }, _) => Int::I64.range(),
             (Type::Int(_) | Type::Date | Type::Timestamp(_) | Type::TimestampTz, Ty::Int(int))
-                if !matches!(int, Int::U64 | Int::I128 | Int::U128) =>
+                if !matches!(int, Int::U64 | Int::U128) =>
             {
                 int.range()
             }
@@ -221,12 +233,23 @@ impl Over<'_, '_> {
             let kernel = match ty {
                 Type::Double => kernel!(aggregate::between(f64, f64, f64) -> f64),
                 Type::Float => kernel!(aggregate::between_floats(f32, f32, f64) -> f32),
+                _ if integers.is_none() => {
+                    kernel!(window::fill_huge(i128, i128, f64) -> Option<i128>)
+                }
                 _ => kernel!(window::fill_integer(i64, i64, f64, i64, i64) -> Option<i64>),
             };
             let (between, is_only) = (b.call(kernel, &args), first.is(b, Cmp::Eq, second));
             let lane = b.select_lane(is_only, ys[0].into(), between);
             let tests = [lane.valid, first.is(b, Cmp::Ge, 0_i64), is_known(b, x, row)?];
-            Ok(Lane { valid: b.all(tests), value: b.convert(lane.value, Ty::of(ty)) })
+            let (valid, value) = (b.all(tests), b.convert(lane.value, Ty::of(ty)));
+            let &Type::Decimal { width, .. } = ty else { return Ok(Lane { valid, value }) };
+            // DuckDB goes on with more digits than the type has, which nothing here may rely on.
+            b.when(valid, ty, |b| {
+                let (wide, width) = (b.convert(value, Ty::Int(Int::I128)), b.literal(width));
+                let fit = kernel!(number::fit_width(i128, u8) -> Result<i128, Cause>);
+                let value = b.call(fit, &[wide, width]).value;
+                Ok(b.convert(value, Ty::of(ty)).into())
+            })
         };
         self.each(b, |b, row| {
             let own = kept.read(b, y, row)?;
