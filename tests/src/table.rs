@@ -47,6 +47,7 @@ count steps:
 | `range`, `generate_series`, `list_resize`, `repeat` of a list | 16 for each integer, 64 for a timestamp, and 32 for a copy |
 | `list_distinct` | 16 for each element that shares a hash bucket with another |
 | A lambda, `unnest`, and what loops over a list | For each element, a few for arithmetic, some tens for a function, and 2,048 for a model |
+| A window, or a sort of a request's rows | For each row, about 130 for each key of its order, and some tens for its function. `list` and `string_agg` pay for each row of each frame |
 | A function in such a loop, or of what the rows above made | From 1 to about 100 for each byte that it reads, and up to 256 for each element |
 
 A loop works out once what is the same in each turn, and finds a position in a captured text at once,
@@ -59,6 +60,11 @@ element of a request's list pays for its rows.";
 const AGGREGATES: &str = "\
 These may be applied to the rows that one request gives rise to, by unnesting or by a join. An
 aggregate over a static table, or frozen by `fit`, may be any of DuckDB's.";
+
+const WINDOWS: &str = "\
+These work within a request, and so does each aggregate above with `OVER`. A frame may be ROWS, RANGE or
+GROUPS, with offsets from columns and with EXCLUDE. A call may have FILTER, DISTINCT, ORDER BY and
+IGNORE NULLS wherever DuckDB takes them. `fill` takes no UBIGINT, UHUGEINT or TIME.";
 
 /// A row as a person would name it.
 pub fn signature(rule: &Rule) -> String {
@@ -140,26 +146,35 @@ pub fn manual() -> Result<String> {
         section(&mut page, family[0].family, "Name | Arguments", &functions);
     }
     section(&mut page, "Casts", "From | To", &casts);
-    let aggregates = aggregates()?.join(", ");
+    let aggregates = served("aggregate", "")?.join(", ");
+    let windows = served("window", "OVER (PARTITION BY id ORDER BY x)")?.join(", ");
     Ok(format!(
-        "{page}\n## Aggregates\n\n{AGGREGATES}\n\n{aggregates}\n\n## The limit of work\n\n{WORK}\n"
+        "{page}\n## Aggregates\n\n{AGGREGATES}\n\n{aggregates}\n\n## Windows\n\n{WINDOWS}\n\n{windows}\n\n\
+         ## The limit of work\n\n{WORK}\n"
     ))
 }
 
-/// The aggregates are no rows of the table, so each of DuckDB's is tried.
-fn aggregates() -> Result<Vec<String>> {
+/// Aggregates and windows are no rows of the table, so each of DuckDB's is tried.
+fn served(kind: &str, over: &str) -> Result<Vec<String>> {
     let mut session = Session::default();
-    let all = "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate' ORDER BY 1";
-    let names = session.empty()?.query(all)?.values.remove(0);
+    let all = format!(
+        "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = '{kind}' ORDER BY 1"
+    );
+    let names = session.empty()?.query(&all)?.values.remove(0);
+    let end = if over.is_empty() { "GROUP BY id" } else { "" };
     let mut served = Vec::new();
     for name in names.iter().filter_map(Value::as_text) {
         let sql =
-            |args| format!("SELECT id, {name}({args}) FROM __THIS__, unnest(l) u(x) GROUP BY id");
+            |args| format!("SELECT id, {name}({args}) {over} FROM __THIS__, unnest(l) u(x) {end}");
         let db = session.empty()?;
-        let binds =
-            |args: &&str| db.describe(&format!("SELECT {name}({args}) FROM range(1) u(x)")).is_ok();
-        let options =
-            Options { input: Some("id INTEGER, l BIGINT[]".into()), ..Options::default() };
+        let binds = |args: &&str| {
+            db.describe(&format!(
+                "SELECT {name}({args}) {over} FROM (SELECT 1 AS id, 1::BIGINT AS x)"
+            ))
+            .is_ok()
+        };
+        let (input, key) = (Some("id INTEGER, l BIGINT[]".into()), Some("id".into()));
+        let options = Options { input, key, ..Options::default() };
         let args = ["x", "x > 0", "x::VARCHAR", "x, 0.5", "x, x", ""].into_iter().find(binds);
         if args.is_some_and(|args| Built::new(db, &sql(args), options).is_ok()) {
             served.push(format!("`{name}`"));

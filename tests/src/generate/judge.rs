@@ -1,9 +1,10 @@
 //! What must hold of a generated query.
 
+use std::slice::from_ref;
 use std::time::Duration;
 
 use specgen::{Error, ErrorKind, Layout, Result, Storage};
-use specgen_duck::check::{self, Answer, Oracle, Verdict, describe, same_answer};
+use specgen_duck::check::{self, Answer, Finding, Oracle, Verdict, describe, same_answer};
 use specgen_duck::db::Db;
 use specgen_ir::Program;
 use specgen_ir::options::Options;
@@ -11,7 +12,7 @@ use specgen_ir::value::Value;
 use specgen_pack::layout::Force;
 
 use super::Args;
-use super::trial::Trial;
+use super::trial::{Order, Trial};
 use crate::run::{Backend, Built, Job, Session, caught, is_unanswered, run};
 
 /// DuckDB takes hours over some calls on extreme values.
@@ -127,7 +128,7 @@ impl<'a> Judge<'a> {
         let is_comparable = !trial.statics.is_empty() && !is_order_open;
         let variants =
             [("without rewrites", trial, true), ("with shuffled statics", &shuffled, false)];
-        let requests = &trial.requests.rows;
+        let requests = &trial.requests(program);
         let ours = check::interpret_made_up(program, requests);
         for (name, trial, no_rewrites) in &variants[..1 + usize::from(is_comparable)] {
             let options = Options { no_rewrites: *no_rewrites, ..Options::default() };
@@ -146,8 +147,12 @@ impl<'a> Judge<'a> {
 }
 
 fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<Outcome> {
-    let (program, requests) = (&built.compiled.program, &trial.requests.rows);
-    let ours = check::interpret_made_up(program, requests);
+    let program = &built.compiled.program;
+    let requests = &trial.requests(program);
+    // These queries make nothing that is much larger than their rows.
+    let has_windows = trial.query.to_string().contains(" OVER (");
+    let interpret = if has_windows { check::interpret } else { check::interpret_made_up };
+    let ours = interpret(program, requests);
     let mut oracle = Oracle::new(db, &built.prepared, &built.compiled);
     let types = [&oracle.columns()?, &program.outputs]
         .map(|all| all.iter().map(crate::type_name).collect::<Vec<_>>());
@@ -173,6 +178,10 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
             )));
         }
     }
+    in_order(trial, &mut oracle, program, requests, &ours)?;
+    if args.optimized && has_windows {
+        optimized(db, trial, built, requests, &ours)?;
+    }
     let allowed = findings.iter().max_by_key(|found| found.verdict).map(|found| {
         let at = found.request..=found.request;
         match found.verdict {
@@ -193,6 +202,54 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
         allowed,
         job: job.transpose()?.map(Box::new),
     })
+}
+
+/// The oracle takes a request's rows in any order, so this looks at those of the longest answer.
+fn in_order(
+    trial: &Trial,
+    oracle: &mut Oracle,
+    program: &Program,
+    requests: &[Vec<Value>],
+    ours: &[Answer],
+) -> Result<()> {
+    let answered =
+        requests.iter().zip(ours).filter_map(|(it, rows)| Some((it, rows.clone().ok()?)));
+    let Some((request, rows)) = answered.max_by_key(|(_, rows)| rows.len()) else { return Ok(()) };
+    let mut wanted = rows.clone();
+    match trial.order {
+        Order::Open => {}
+        Order::Input => wanted.sort_by_key(|row| row[0].as_int()),
+        Order::Stated => {
+            wanted = oracle.answer(from_ref(request)).ok().and_then(Answer::ok).unwrap_or(wanted);
+        }
+    }
+    if rows.iter().zip(&wanted).all(|(ours, wanted)| ours[0] == wanted[0]) {
+        return Ok(());
+    }
+    Err(Error::internal(describe(program, request, ("in order", &Ok(wanted)), ("ours", &Ok(rows)))))
+}
+
+/// With its optimizer, DuckDB has other plans, and other ways to work out a window.
+fn optimized(
+    db: &Db,
+    trial: &Trial,
+    built: &Built,
+    requests: &[Vec<Value>],
+    ours: &[Answer],
+) -> Result<()> {
+    let mut oracle = Oracle::new(db, &built.prepared, &built.compiled);
+    let all = db.query("SELECT name FROM duckdb_optimizers()")?;
+    let all: Vec<&str> = all.values[0].iter().filter_map(Value::as_text).collect();
+    let findings = db.with_rewrites(&all, || Ok(oracle.judge(requests, ours)))?;
+    // Its ways settle a tie for the mode differently.
+    let may_tie = trial.query.to_string().contains("mode(");
+    let is_fault = |found: &&Finding| found.verdict.is_fault() && !may_tie;
+    let Some(Finding { request: at, theirs: Some(theirs), .. }) = findings.iter().find(is_fault)
+    else {
+        return Ok(());
+    };
+    let sides = (("DuckDB, optimized", theirs), ("interpreter", &ours[*at]));
+    Err(Error::internal(describe(&built.compiled.program, &requests[*at], sides.0, sides.1)))
 }
 
 fn is_past_limit(answer: &Answer) -> bool {

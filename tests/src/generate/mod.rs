@@ -3,6 +3,7 @@
 mod data;
 mod expr;
 mod judge;
+mod keyed;
 mod query;
 mod tree;
 mod trial;
@@ -55,6 +56,9 @@ pub struct Args {
     /// Also fails where an error is skipped or another is raised, which the contract may allow
     #[arg(long)]
     pub strict: bool,
+    /// Also asks DuckDB with its optimizer on, as training has it, for each query with windows
+    #[arg(long)]
+    pub optimized: bool,
     /// Stops after this many failures
     #[arg(long, default_value_t = 5)]
     pub failures: usize,
@@ -70,6 +74,8 @@ pub struct Summary {
     pub agreed: usize,
     /// Of those, the ones for which no request gave a row.
     pub rowless: usize,
+    /// Those that were written not to go by their key, and were refused.
+    pub strayed: usize,
     /// Those that broke the contract or a property.
     pub failed: usize,
     allowed: Causes,
@@ -78,8 +84,11 @@ pub struct Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { agreed, rowless, failed, allowed, refusals } = self;
+        let Self { agreed, rowless, strayed, failed, allowed, refusals } = self;
         write!(f, "refusals:\n{refusals:.15}allowed differences:\n{allowed:.15}")?;
+        if *strayed > 0 {
+            writeln!(f, "{strayed} more were refused for not going by their key")?;
+        }
         let refused = refusals.total();
         write!(f, "{agreed} agreed ({rowless} gave no row), {refused} refused, {failed} failed")
     }
@@ -139,6 +148,10 @@ pub fn run(args: &Args, mut report: impl FnMut(&str)) -> Result<Summary> {
         let mut failures = Vec::new();
         match judge.trial(&trial, seed)? {
             Outcome::Invalid => continue,
+            Outcome::Refused(_) if trial.strays => {
+                summary.strayed += 1;
+                continue;
+            }
             Outcome::Refused(cause) => summary.refusals.add(&cause, &format!("seed {seed}")),
             Outcome::Failed(why) => {
                 failures.push((seed, judge.shrink(trial, seed, &why, SHRINK_BUDGET)))

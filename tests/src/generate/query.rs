@@ -3,6 +3,7 @@
 use specgen_ir::types::Type;
 
 use super::expr::{COMPARISONS, Generator};
+use super::keyed;
 use super::tree::Node;
 use super::trial::Trial;
 
@@ -23,6 +24,8 @@ pub enum Kind {
     Scalar,
     /// The same with joins, subqueries, unnesting and grouping.
     Relational,
+    /// Windows, groupings, set operations and self-joins, with `key` or `group`.
+    Window,
 }
 
 impl Generator<'_> {
@@ -37,9 +40,10 @@ impl Generator<'_> {
             }
             Kind::Scalar => self.select(Node::text("__THIS__"), 0),
             Kind::Relational => self.relational(),
+            Kind::Window => return keyed::trial(self),
         };
         let (requests, statics) = (self.data.requests, self.data.statics);
-        Trial { query, requests, statics, is_one_call: kind == Kind::Call }
+        Trial { query, requests, statics, is_one_call: kind == Kind::Call, ..Trial::default() }
     }
 
     fn relational(&mut self) -> Node {

@@ -4,7 +4,9 @@ use std::fmt;
 
 use specgen::Result;
 use specgen_duck::db::Db;
+use specgen_ir::Program;
 use specgen_ir::options::Options;
+use specgen_ir::requests::Batch;
 use specgen_ir::sql::literal;
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
@@ -20,11 +22,27 @@ pub struct Table {
     pub rows: Vec<Vec<Value>>,
 }
 
-#[derive(Clone, Debug)]
+/// In what order a request's rows must come. The first output tells them apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    #[default]
+    Open,
+    /// That of the query's ORDER BY.
+    Stated,
+    /// That of the input, with which the first output rises.
+    Input,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Trial {
     pub query: Node,
     pub requests: Table,
     pub statics: Vec<Table>,
+    pub key: Option<String>,
+    pub group: Option<String>,
+    pub order: Order,
+    /// Whether some clause was written not to go by the key, so that a refusal is in order.
+    pub strays: bool,
     /// Whether the query is one call whose result is its output, so that its errors must be
     /// exactly DuckDB's.
     pub is_one_call: bool,
@@ -89,7 +107,13 @@ impl Trial {
         let sql = self.query.to_string();
         // Without it, a GROUP BY after a join is refused if the join's keys happen to be unique.
         let shape = sql.contains("GROUP BY").then_some(specgen::Shape::Many).or(options.shape);
-        Built::new(db, &sql, Options { input: Some(self.requests.ddl()), shape, ..options })
+        let (input, key, group) = (Some(self.requests.ddl()), self.key.clone(), self.group.clone());
+        Built::new(db, &sql, Options { input, key, group, shape, ..options })
+    }
+
+    /// The requests among the rows of their table.
+    pub fn requests(&self, program: &Program) -> Vec<Vec<Value>> {
+        Batch::of(self.requests.rows.clone(), &program.group).requests
     }
 
     fn smaller(&self) -> impl Iterator<Item = Self> {
@@ -137,7 +161,10 @@ impl fmt::Display for Trial {
             }
             writeln!(f)?;
         }
-        writeln!(f, "input {}\n{}\n", self.requests.ddl(), self.requests.literals().join("\n"))?;
+        writeln!(f, "input {}", self.requests.ddl())?;
+        self.key.iter().try_for_each(|key| writeln!(f, "key {key}"))?;
+        self.group.iter().try_for_each(|group| writeln!(f, "group {group}"))?;
+        writeln!(f, "{}\n", self.requests.literals().join("\n"))?;
         writeln!(f, "{}", self.query)
     }
 }

@@ -15,7 +15,7 @@ use specgen_ir::value::Value;
 use specgen_runtime::TrapKind;
 use specgen_sql::functions::{self, rules};
 
-use self::queries::{Call, LOOPS, loop_inputs};
+use self::queries::{Call, LOOPS, loop_inputs, window_inputs};
 use self::values::Named;
 pub use self::values::colliding;
 use crate::run::{Built, CRATE_SIZE, Session};
@@ -28,7 +28,7 @@ const LONGEST: f64 = 1.0;
 /// Which queries to time.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only the rows that have this name
+    /// Only the rows that have this name; `over` stands for the windows
     #[arg(long)]
     function: Vec<String>,
     /// Calls each function of text or lists in a loop, which checks the steps that it is charged
@@ -112,7 +112,7 @@ fn queries(args: &Args) -> Result<Vec<Query>> {
             let Some(Call { sql, inputs }) = call else { continue };
             if seen.insert(format!("{sql} {inputs:?}")) {
                 // A row's pattern may take types that its function then refuses.
-                all.extend(query(&mut session, &format!("{sql} FROM __THIS__"), inputs).ok());
+                all.extend(query(&mut session, &format!("{sql} FROM __THIS__"), inputs, None).ok());
             }
         }
     }
@@ -121,16 +121,26 @@ fn queries(args: &Args) -> Result<Vec<Query>> {
             .iter()
             .for_each(|row| println!("unreached: {row}"));
         for sql in LOOPS {
-            all.push(query(&mut session, sql, loop_inputs())?);
+            all.push(query(&mut session, sql, loop_inputs(), None)?);
+        }
+    }
+    if (is_whole || is_wanted(&"over")) && !args.in_loops {
+        for sql in queries::windows() {
+            all.push(query(&mut session, &sql, window_inputs(), Some("c0".into()))?);
         }
     }
     Ok(all)
 }
 
-fn query(session: &mut Session, sql: &str, inputs: Vec<Type>) -> Result<Query> {
+fn query(
+    session: &mut Session,
+    sql: &str,
+    inputs: Vec<Type>,
+    key: Option<String>,
+) -> Result<Query> {
     let columns = inputs.iter().enumerate().map(|(at, ty)| format!("c{at} {ty}"));
     let options =
-        Options { input: Some(columns.collect::<Vec<_>>().join(", ")), ..Options::default() };
+        Options { input: Some(columns.collect::<Vec<_>>().join(", ")), key, ..Options::default() };
     let emitted = Built::new(session.empty()?, &format!("SELECT {sql}"), options)?.emit()?;
     let sql = sql.trim_end_matches(" FROM __THIS__").to_owned();
     Ok(Query { sql, inputs, emitted })

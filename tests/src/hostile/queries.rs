@@ -35,6 +35,44 @@ pub const LOOPS: [&str; 16] = [
     "c2, hash(i) % 1000, median(i) FROM __THIS__, unnest(range(c2)) r(i) GROUP BY ALL",
 ];
 
+/// The columns of the queries with windows. The first is their key.
+pub fn window_inputs() -> Vec<Type> {
+    vec![Type::BIGINT, Type::list(Type::Varchar)]
+}
+
+/// A call for each kernel of the windows. Rows have a number `i`, a hash `x` and a text `s`.
+const WINDOWS: [&str; 16] = [
+    "rank() OVER (ORDER BY x)",
+    "rank() OVER (ORDER BY s)",
+    "rank() OVER (ORDER BY x::HUGEINT << 2, [x])",
+    "(row_number() OVER (ORDER BY x) <= 10)::INTEGER",
+    "lag(nullif(x % 3, 0), x % 100000 IGNORE NULLS) OVER (ORDER BY i)",
+    "nth_value(x, i) OVER (ROWS BETWEEN x % 100000 PRECEDING AND CURRENT ROW EXCLUDE GROUP)",
+    "fill(nullif(x % 3, 0)) OVER (ORDER BY x)",
+    "count(*) OVER (ORDER BY x RANGE x // 2 PRECEDING)",
+    "max(x) OVER (ORDER BY i GROUPS x % 1000000 PRECEDING)",
+    "max(s) OVER (ROWS 20 PRECEDING)",
+    "sum(DISTINCT x) OVER (ROWS x % 100000 PRECEDING)",
+    "entropy(x % 9) OVER (ROWS x % 100000 PRECEDING)",
+    "mode(x % 100000) OVER (ROWS x % 100000 PRECEDING)",
+    "mad(x) OVER (ROWS x % 1000000 PRECEDING)",
+    "rank(ORDER BY x) OVER (ROWS x % 1000000 PRECEDING)",
+    "len(list(x) OVER (ORDER BY i))",
+];
+
+/// What follows `SELECT`, for each window over as many rows as a request asks for, and for self-joins.
+pub fn windows() -> Vec<String> {
+    const ROWS: &str = "(SELECT c0, i, (hash(i) >> 2)::BIGINT AS x, c1[1 + i % len(c1)] AS s \
+                        FROM __THIS__, unnest(range(c0)) AS r(i))";
+    let window = |call: &&str| {
+        let call = call.replace("OVER (", "OVER (PARTITION BY c0 ");
+        format!("max(w) FROM (SELECT c0, {call} AS w FROM {ROWS}) GROUP BY c0")
+    };
+    let join =
+        |on| format!("count(*) FROM {ROWS} a JOIN {ROWS} b ON a.c0 = b.c0 AND {on} GROUP BY a.c0");
+    WINDOWS.iter().map(window).chain(["a.x = b.x", "a.s = b.s", "a.x < b.x"].map(join)).collect()
+}
+
 /// An expression over the columns `c0`, `c1` and so on.
 pub struct Call {
     pub sql: String,

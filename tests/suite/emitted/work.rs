@@ -27,7 +27,8 @@ fn built(session: &mut Session, sql: &str) -> Built {
     db.execute(WORDS).unwrap();
     let is_whole = sql.starts_with("SELECT");
     let sql = if is_whole { sql.to_owned() } else { format!("SELECT {sql} AS x FROM __THIS__") };
-    let options = Options { input: Some(INPUT.into()), ..Options::default() };
+    let key = sql.contains("PARTITION BY n").then(|| "n".into());
+    let options = Options { input: Some(INPUT.into()), key, ..Options::default() };
     Built::new(db, &sql, options).unwrap_or_else(|error| panic!("{sql}: {error}"))
 }
 
@@ -84,6 +85,8 @@ const COSTLY: &[&str] = &[
     "list_reduce(string_split(a, ''), lambda s, c: s || c)",
     "SELECT count(*) AS x FROM __THIS__, unnest(l[:30]) p(x), unnest(l[:30]) q(y) WHERE x < y GROUP BY n",
     "SELECT x, i FROM __THIS__, unnest(l[:2]) p(x) JOIN words ON (x % 7 + i) % 1000 = 0",
+    "SELECT mode(x % 9) OVER w AS x, sum(DISTINCT x % 9) OVER w AS y FROM __THIS__, unnest(l[:30]) p(x) \
+     WINDOW w AS (PARTITION BY n ORDER BY x ROWS abs(x % 20) PRECEDING)",
 ];
 
 /// A model whose feature a batch works out in a pass of its own, before the rest of the query.
@@ -166,6 +169,27 @@ fn steps_grow_with_the_text_and_no_faster() {
             let [short, long] =
                 [60, 240].map(|n| steps(&built, &request(&"é語 ".repeat(n), &"aaa".repeat(n), n)));
             assert!(short > 0 && long < 5 * short, "{sql} takes {short} steps, then {long}");
+        }
+    });
+}
+
+#[test]
+fn no_frame_takes_the_square_of_its_rows_unless_it_jumps_about() {
+    on_big_stack(|| {
+        let mut session = Session::default();
+        let mut over = |call: &str, frame: &str| {
+            let window = format!("{call} OVER (PARTITION BY n ORDER BY i ROWS {frame} PRECEDING)");
+            let rows = "__THIS__, unnest(range(n)) r(i)";
+            built(&mut session, &format!("SELECT {window} AS x FROM {rows}"))
+        };
+        for call in ["max(i)", "median(i)", "mode(i % 7)", "count(DISTINCT i)", "sum(DISTINCT i)"] {
+            let built = over(call, "n // 2");
+            let [short, long] = [50, 200].map(|n| steps(&built, &request("", "", n)));
+            assert!(long < 6 * short, "{call} takes {short} steps, then {long}");
+        }
+        for call in ["list(i)", "count(DISTINCT i)"] {
+            let built = over(call, "i % 2 * n");
+            assert_eq!(within(1 << 22, &built, &request("", "", 2000)), TRAPPED, "{call}");
         }
     });
 }

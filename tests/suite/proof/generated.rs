@@ -45,6 +45,11 @@ fn queries_agree_from_packs() {
     holds(Args { count: 60, seed: 2000, kind, pack: true, backend, ..Args::default() });
 }
 
+#[test]
+fn windows_agree_with_duckdb_over_all_the_requests() {
+    holds(Args { count: 120, kind: vec![generate::Kind::Window], ..Args::default() });
+}
+
 /// A query whose program is there to be replaced.
 fn stand_in(session: &mut Session, group: Option<&str>) -> Built {
     let input = "i INTEGER, n BIGINT NOT NULL, x DOUBLE, s VARCHAR, l BIGINT[]";
