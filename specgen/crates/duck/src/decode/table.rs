@@ -74,12 +74,16 @@ impl<'a> Decoder<'_, 'a> {
         let [first, one] = [0, 1].map(|n| exprs.constant(&Type::BIGINT, Value::Int(n)));
         let count = exprs.column(Binder::REQUEST, MEMBERS, &Type::BIGINT);
         let position = exprs.column(binder, 0, &Type::BIGINT);
+        let row_id = exprs.column(Binder::REQUEST, ROW_ID, &Type::BIGINT);
+        // It is refused if it is read, so it must not pass for the same in all the rows.
+        let row_id = self.planner.call("+", vec![row_id, position], Type::BIGINT);
+        let exprs = &mut self.planner.exprs;
         let column = |at: usize| match self.context.inputs().get(at) {
             Some(input) => Term {
                 id: exprs.intern(Op::Member(at), vec![position], type_at(node, at), None),
                 is_nullable: input.nullable,
             },
-            None => exprs.column(Binder::REQUEST, at, &Type::BIGINT).into(),
+            None => row_id.into(),
         };
         let columns = positions(node)?.into_iter().map(column).collect();
         let last = self.planner.call("-", vec![count, one], Type::BIGINT);
