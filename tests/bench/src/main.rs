@@ -11,6 +11,7 @@ mod app;
 mod by_hand;
 mod calls;
 mod chart;
+mod groups;
 mod packs;
 mod probes;
 mod race;
@@ -26,9 +27,10 @@ use workload::Workload;
 
 type Part = fn(&[Workload]) -> Setup<Report>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 8] = [
     ("calls", calls::run),
     ("workloads", workloads::run),
+    ("groups", groups::run),
     ("probes", probes::run),
     ("statics", scale::statics),
     ("packs", packs::calls),

@@ -22,7 +22,7 @@ use crate::report::in_workspace;
 pub const BY_HAND: [(&str, &str); 3] =
     [("zscore", "Zscore"), ("flights", "Flights"), ("flights_time", "FlightsTime")];
 
-const BY_HAND_NEEDS: &str = r#"
+pub const BY_HAND_NEEDS: &str = r#"
 bumpalo = { version = "3", features = ["collections"] }
 itoa = "1"
 rustc-hash = "2"
@@ -100,13 +100,17 @@ impl Workload {
         Ok(session.db.query(&self.requests_sql(session)?)?.rows())
     }
 
+    /// Writes its tables for a hand-written query, and gives their folder.
+    pub fn export(&self, app: &App) -> Setup<PathBuf> {
+        export(&self.folder, app, Path::new("data")).map(|()| app.folder.join("data"))
+    }
+
     /// Times the compiled query, and the hand-written one if there is one, in one program.
     pub fn race(&self) -> Setup<Race> {
         let app = App::new(&self.name, BY_HAND_NEEDS)?;
         let by_hand = match BY_HAND.into_iter().find(|(name, _)| *name == self.name) {
             Some((name, ty)) => {
-                export(&self.folder, &app, Path::new("data"))?;
-                format!(", by_hand::{name}::{ty}, {:?}", app.folder.join("data"))
+                format!(", by_hand::{name}::{ty}, {:?}", self.export(&app)?)
             }
             None => String::new(),
         };

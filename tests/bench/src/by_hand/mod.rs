@@ -9,6 +9,7 @@ pub mod flights_time;
 pub mod harness;
 pub mod lookup;
 pub mod number;
+pub mod search_rank;
 pub mod table;
 pub mod text;
 pub mod zscore;
