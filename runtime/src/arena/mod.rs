@@ -222,6 +222,12 @@ impl Arena {
         Buffer::new(self, Slots { room: &mut [], len: 0 })
     }
 
+    /// The same with room for `count` values before it has to grow.
+    #[inline(always)]
+    pub(crate) fn buffer_for<T: Copy>(&self, count: usize) -> Result<Buffer<'_, T>, Full> {
+        Ok(Buffer::new(self, self.slots(count)?))
+    }
+
     /// An empty string in the arena, with room for `bytes` before it has to grow.
     #[doc(hidden)]
     #[inline]

@@ -3,7 +3,7 @@
 use super::{Arena, Buffer, Field, Full, List};
 
 /// The most room that a guess at a list's length takes.
-const LONGEST_GUESS: i64 = 4096;
+const LONGEST_GUESS: i64 = 1 << 14;
 
 /// Whether there is a value at `index`, counted from 0, and that value.
 #[inline(always)]
@@ -41,8 +41,7 @@ impl<'a, T: Copy> ListBuffer<'a, T> {
     /// An empty list, with a guess at its final length.
     #[inline]
     pub fn new(arena: &'a Arena, guess: i64) -> Result<Self, Full> {
-        let mut values = arena.buffer();
-        values.reserve(guess.clamp(0, LONGEST_GUESS) as usize)?;
+        let values = arena.buffer_for(guess.clamp(0, LONGEST_GUESS) as usize)?;
         Ok(Self { values, validity: arena.buffer() })
     }
 

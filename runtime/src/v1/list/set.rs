@@ -66,7 +66,28 @@ pub fn has_all<T: Copy + SqlOrd>(
 
 /// `list_unique`.
 pub fn count_distinct<T: Copy + SqlOrd>(arena: &Arena, list: List<'_, T>) -> Result<u64, Full> {
-    Ok(sorted(arena, list)?.len() as u64)
+    Ok(match count_few(list) {
+        Some(count) => count,
+        None => sorted(arena, list)?.len(),
+    } as u64)
+}
+
+/// The number of distinct values, if they are few and their codes tell them apart.
+#[inline]
+fn count_few<T: Copy + SqlOrd>(list: List<'_, T>) -> Option<usize> {
+    let (mut seen, mut count, mut values) = ([0; 8], 0, list.iter().flatten());
+    if let Some(first) = values.clone().next() {
+        (seen, count) = ([first.sql_code().0; 8], 1);
+    }
+    values.try_for_each(|value| {
+        let (code, true) = value.sql_code() else { return None };
+        if !seen.iter().fold(false, |is_seen, &other| is_seen | (other == code)) {
+            *seen.get_mut(count)? = code;
+            count += 1;
+        }
+        Some(())
+    })?;
+    Some(count)
 }
 
 /// `list_intersect`: elements of `left`, in the order of the longer list, or else of `right`.

@@ -14,7 +14,7 @@ use crate::__v1::{Arena, Full, List};
 const MOST_ROWS: i64 = 1 << 30;
 
 /// Up to this many keys are each compared with all, which takes no branch that could be mispredicted.
-const FEW: usize = 32;
+const FEW: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Order<'a>(&'a [i64]);
@@ -223,9 +223,9 @@ fn sort_runs<'a, T: SqlOrd + Copy>(
             Some(codes) => codes,
             None => arena.filled(entries.len(), 0)?,
         };
-        let are_exact = keys.encode(entries, codes);
+        let mut are_exact = keys.encode(entries, codes);
         match entries.len() {
-            ..=FEW => place_few(entries, codes, sorted, start),
+            ..=FEW => are_exact &= place_few(entries, codes, sorted, start),
             _ => place_many(arena, (entries, codes), sorted, start, wanted)?,
         }
         if !are_exact {
@@ -241,14 +241,46 @@ fn sort_runs<'a, T: SqlOrd + Copy>(
 }
 
 /// The number of smaller codes is where an entry's run starts.
-#[inline]
-fn place_few(entries: &[i64], codes: &[u64], sorted: &mut [i64], start: usize) {
-    let mut taken = [0_u8; FEW];
-    for (&entry, &code) in entries.iter().zip(codes) {
-        let below = codes.iter().filter(|&&other| other < code).count() % FEW;
+///
+/// Only the highest bits in which the codes differ are compared, since vector instructions take
+/// more of those at once. Gives whether those were enough to tell all the codes apart.
+#[inline(never)]
+fn place_few(entries: &[i64], codes: &[u64], sorted: &mut [i64], start: usize) -> bool {
+    let differ = codes.iter().fold(0, |differ, code| differ | (code ^ codes[0]));
+    let shift = (u64::BITS - differ.leading_zeros()).saturating_sub(i32::BITS - 1);
+    let mut short = [i32::MAX; FEW];
+    short
+        .iter_mut()
+        .zip(codes)
+        .for_each(|(short, code)| *short = (code >> shift) as i32 & i32::MAX);
+    let below = match codes.len() {
+        ..=4 => count_below::<4>(&short, codes.len()),
+        5..=8 => count_below::<8>(&short, codes.len()),
+        9..=16 => count_below::<16>(&short, codes.len()),
+        17..=32 => count_below::<32>(&short, codes.len()),
+        _ => count_below::<FEW>(&short, codes.len()),
+    };
+    let (mut taken, mut firsts, mut are_exact) = ([0_u8; FEW], [0_u8; FEW], true);
+    for (at, (&entry, &below)) in entries.iter().zip(&below).enumerate() {
+        let below = below as usize % FEW;
         sorted[below + usize::from(taken[below])] = pair(start + below, low(entry) as usize);
+        if taken[below] == 0 {
+            firsts[below] = at as u8;
+        } else {
+            are_exact &= codes[usize::from(firsts[below])] == codes[at];
+        }
         taken[below] += 1;
     }
+    are_exact
+}
+
+#[inline(always)]
+fn count_below<const N: usize>(codes: &[i32; FEW], count: usize) -> [i32; FEW] {
+    let mut below = [0; FEW];
+    for &other in &codes[..count] {
+        (0..N).for_each(|at| below[at] += i32::from(other < codes[at]));
+    }
+    below
 }
 
 fn place_many(

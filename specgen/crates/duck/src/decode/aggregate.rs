@@ -9,7 +9,8 @@ use specgen_sql::plan::{Aggregate, Binder, ExprId, Grouping, Op, ROW_ID, Rows, r
 
 use super::data::bind_data;
 use super::json::json_type;
-use super::window::limited;
+use super::owners::column;
+use super::window::{Wish, limited};
 use super::{
     Decoder, Relation, Term, across_requests, function_name, items, number, text, unknown,
     unsupported,
@@ -143,7 +144,20 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     pub(super) fn order_by(&mut self, node: &'a Json) -> Result<Relation> {
-        let mut input = self.input(node)?;
+        let below = super::child(node, 0)?;
+        let is_key = |at| {
+            self.owners
+                .iter()
+                .flat_map(|it| it.held(below))
+                .any(|held| held.0 == at && self.context.group().contains(&held.1))
+        };
+        let mut keys =
+            items(node, "orders").iter().map(|by| (column(&by["expression"]), text(by, "type")));
+        let wish = match keys.find(|(at, _)| !at.is_some_and(is_key)) {
+            Some((Some(at), "ASCENDING")) => vec![(at, Wish::Ascending)],
+            _ => Vec::new(),
+        };
+        let mut input = self.relation_under(below, &wish)?;
         let order = self.order(items(node, "orders"), &input.columns)?;
         let first = self.term(&node["orders"][0]["expression"], &input.columns)?.id;
         let is_of_joined_rows = order.iter().any(|key| self.is_joined(key.key));

@@ -30,7 +30,7 @@ pub use self::context::{Context, Known};
 use self::json::json_type;
 use self::once::Cte;
 pub use self::owners::{Fault, Keys, Owners};
-use self::window::Ceilings;
+use self::window::Wishes;
 use crate::db::Db;
 
 /// What to do about a clause that looks at other rows, where nothing more is known of it.
@@ -159,9 +159,9 @@ impl<'a> Decoder<'_, 'a> {
         self.relation_under(node, &Vec::new())
     }
 
-    /// Rows above `ceilings` may be missing, or have other values there.
-    fn relation_under(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
-        let mut relation = self.operator(node, ceilings)?;
+    /// What `wishes` say will be dropped or sorted later may come out either way.
+    fn relation_under(&mut self, node: &'a Json, wishes: &Wishes) -> Result<Relation> {
+        let mut relation = self.operator(node, wishes)?;
         // A column that is known to equal the request's key is the same in all its rows.
         let steady = match self.context.group() {
             [] => self.context.key(),
@@ -193,11 +193,7 @@ impl<'a> Decoder<'_, 'a> {
         keys.iter().all(|&key| self.planner.exprs.is_free_of(key, &inner))
     }
 
-    fn integer(&mut self, value: i128) -> ExprId {
-        self.planner.exprs.constant(&Type::BIGINT, Value::Int(value))
-    }
-
-    fn operator(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
+    fn operator(&mut self, node: &'a Json, wishes: &Wishes) -> Result<Relation> {
         self.operators += 1;
         if self.operators > MAX_OPERATORS {
             return Err(Error::refused(format!(
@@ -205,8 +201,8 @@ impl<'a> Decoder<'_, 'a> {
             )));
         }
         match text(node, "type").strip_prefix("LOGICAL_").unwrap_or_default() {
-            "PROJECTION" => self.projection(node, ceilings),
-            "FILTER" => self.filter(node, ceilings),
+            "PROJECTION" => self.projection(node, wishes),
+            "FILTER" => self.filter(node, wishes),
             "GET" => self.get(node),
             "UNNEST" => self.unnest(node),
             "EXPRESSION_GET" => self.values(node),
@@ -219,7 +215,7 @@ impl<'a> Decoder<'_, 'a> {
             "DISTINCT" => self.distinct(node),
             "ORDER_BY" => self.order_by(node),
             "LIMIT" => self.limit(node),
-            "WINDOW" => self.window(node, ceilings),
+            "WINDOW" => self.window(node, wishes),
             "DUMMY_SCAN" => Ok(Relation::row(vec![self.null(&Type::INTEGER)])),
             "DELIM_GET" => {
                 let outer = self.outer.last().ok_or_else(|| unknown("a correlation"))?;
@@ -235,9 +231,9 @@ impl<'a> Decoder<'_, 'a> {
             "MATERIALIZED_CTE" => {
                 let cte = Cte { node: child(node, 0)?, outer: self.outer.clone(), gathered: None };
                 self.ctes.insert(number(node, "table_index")? as u64, cte);
-                self.relation_under(child(node, 1)?, ceilings)
+                self.relation_under(child(node, 1)?, wishes)
             }
-            "CTE_REF" => self.cte(node, ceilings),
+            "CTE_REF" => self.cte(node, wishes),
             "RECURSIVE_CTE" => Err(unsupported("a recursive CTE")),
             "POSITIONAL_JOIN" => Err(unsupported("POSITIONAL JOIN")),
             "SAMPLE" => Err(unsupported("sampling")),
@@ -253,8 +249,8 @@ impl<'a> Decoder<'_, 'a> {
         self.planner.exprs.constant(ty, Value::Null).into()
     }
 
-    fn projection(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
-        let mut input = self.input_under(node, ceilings)?;
+    fn projection(&mut self, node: &'a Json, wishes: &Wishes) -> Result<Relation> {
+        let mut input = self.input_under(node, wishes)?;
         let columns = self.terms(items(node, "expressions"), &input.columns)?;
         let mut named = Vec::new();
         for (term, json) in columns.iter().zip(items(node, "expressions")) {
@@ -270,8 +266,8 @@ impl<'a> Decoder<'_, 'a> {
         Ok(Relation { columns, ..input })
     }
 
-    fn filter(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
-        let mut input = self.input_under(node, ceilings)?;
+    fn filter(&mut self, node: &'a Json, wishes: &Wishes) -> Result<Relation> {
+        let mut input = self.input_under(node, wishes)?;
         for term in self.terms(items(node, "expressions"), &input.columns)? {
             input.steps.extend(self.planner.exprs.conjuncts(term.id).into_iter().map(Step::filter));
         }

@@ -8,7 +8,7 @@ use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 use specgen_sql::plan::{Binder, ExprId, Gathered, Rows, Step, Take, binders, repeater};
 
-use super::window::Ceilings;
+use super::window::Wishes;
 use super::{Decoder, Relation, number, unknown};
 
 /// A CTE's definition.
@@ -22,16 +22,16 @@ pub(super) struct Cte<'a> {
 }
 
 impl<'a> Decoder<'_, 'a> {
-    pub(super) fn cte(&mut self, node: &Json, ceilings: &Ceilings) -> Result<Relation> {
+    pub(super) fn cte(&mut self, node: &Json, wishes: &Wishes) -> Result<Relation> {
         let index = number(node, "cte_index")? as u64;
         let cte = self.ctes.get(&index).cloned().ok_or_else(|| unknown("a CTE"))?;
         let mut relation = match cte.gathered {
             Some(gathered) => gathered,
             None => {
                 let is_shared = self.cte_uses.get(&index) > Some(&1);
-                let ceilings = if is_shared { &Vec::new() } else { ceilings };
+                let wishes = if is_shared { &Vec::new() } else { wishes };
                 let inner = std::mem::replace(&mut self.outer, cte.outer);
-                let relation = self.relation_under(cte.node, ceilings);
+                let relation = self.relation_under(cte.node, wishes);
                 let shared = relation.as_ref().ok().filter(|_| is_shared && self.outer.is_empty());
                 let gathered = shared.and_then(|relation| self.gather(relation, &[]));
                 self.outer = inner;

@@ -6,7 +6,7 @@ use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_sql::plan::{Aggregate, Bound, Frame, Function, Op, Step, Unit, Window, repeater};
+use specgen_sql::plan::{Aggregate, Bound, FEW, Frame, Function, Rows, Unit, Window, repeater};
 
 use super::data::bind_data;
 use super::expr::comparison;
@@ -14,20 +14,29 @@ use super::json::json_type;
 use super::owners::{column, conjuncts, numbers_outer_rows, window_name};
 use super::{Decoder, Relation, Term, across_requests, child, items, text, unknown, unsupported};
 
-/// For some columns, the greatest value that a later filter lets through.
-pub(super) type Ceilings = Vec<(usize, i64)>;
+/// What a later operator does with some columns.
+pub(super) type Wishes = Vec<(usize, Wish)>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wish {
+    /// A filter lets no greater value through.
+    AtMost(i64),
+    /// The rows are sorted by it first.
+    Ascending,
+}
 
 impl<'a> Decoder<'_, 'a> {
-    pub(super) fn window(&mut self, node: &'a Json, ceilings: &Ceilings) -> Result<Relation> {
+    pub(super) fn window(&mut self, node: &'a Json, wishes: &Wishes) -> Result<Relation> {
         let mut input = self.input(node)?;
         let calls = items(node, "expressions");
         // DuckDB numbers the outer rows of some subqueries, and we take those one at a time.
         if numbers_outer_rows(node) {
-            input.columns.push(self.integer(1).into());
+            input.columns.push(self.planner.integer(1).into());
             return Ok(input);
         }
-        let mut windows = Vec::new();
-        for (call, at) in calls.iter().zip(input.columns.len()..) {
+        // QUALIFY repeats the window that it names.
+        let (width, mut windows, mut places) = (input.columns.len(), Vec::new(), Vec::new());
+        for call in calls {
             let name = window_name(call);
             let span = self.context.window(&name, items(call, "partitions").len());
             if self.is_across(&input) {
@@ -35,39 +44,67 @@ impl<'a> Decoder<'_, 'a> {
             }
             let mut window =
                 self.call_over(call, &input.columns).map_err(|it| it.at(span.clone()))?;
-            let is_rank = matches!(window.function, Function::RowNumber | Function::Rank);
-            let most = ceilings.iter().filter(|it| it.0 == at && is_rank && !window.reads_frame());
-            (window.most, window.call.span) = (most.map(|it| it.1).min(), span);
-            windows.push(window);
+            window.call.span = span;
+            places.push(windows.iter().position(|known| *known == window).unwrap_or_else(|| {
+                windows.push(window);
+                windows.len() - 1
+            }));
         }
+        let mut ascending = None;
+        for &(column, wish) in wishes {
+            let Some(&at) = column.checked_sub(width).and_then(|at| places.get(at)) else {
+                continue;
+            };
+            let window = &mut windows[at];
+            let is_rank = matches!(window.function, Function::RowNumber | Function::Rank);
+            match wish {
+                Wish::AtMost(most) if is_rank && !window.reads_frame() => {
+                    window.most = Some(window.most.map_or(most, |known| known.min(most)));
+                }
+                Wish::AtMost(_) => {}
+                Wish::Ascending => ascending = Some(at),
+            }
+        }
+        let (mut rows, shape) = self.over(&mut input, windows, ascending);
+        let values = rows.columns.split_off(width);
+        rows.columns.extend(places.iter().map(|&at| values[at]));
+        Ok(input.with(rows, shape))
+    }
 
+    /// The rows with a column for each window. They will be sorted by the one at `ascending`.
+    fn over(
+        &mut self,
+        input: &mut Relation,
+        windows: Vec<Window>,
+        ascending: Option<usize>,
+    ) -> (Rows, Shape) {
         // A row number over all the rows is their sort, and with a ceiling of 1, leaves one.
         let numbers_all = |window: &Window| {
             window.function == Function::RowNumber
                 && !window.reads_frame()
-                && self.are_steady(&input, &window.partitions)
+                && self.are_steady(input, &window.partitions)
         };
-        let only = windows.iter().position(|it| numbers_all(it) && matches!(it.most, Some(..=1)));
+        let best = windows.iter().position(|it| numbers_all(it) && matches!(it.most, Some(..=FEW)));
+        let most = best.and_then(|at| windows[at].most);
         if let [window] = &windows[..]
             && numbers_all(window)
-            && (only.is_some() || !input.has_request)
+            && (matches!(most, Some(..=1)) || !input.has_request)
         {
             let rows = self.planner.sort(input.take_rows(), window.order.clone(), 0, window.most);
-            let shape = limited(input.shape, window.most);
-            return Ok(input.with(rows, shape));
+            return (rows, limited(input.shape, window.most));
         }
-        let (width, is_one) = (input.columns.len(), repeater(&input.steps).is_none());
-        let kept = self.planner.keep(input.take_rows(), windows);
-        let mut rows = self.place(kept);
-        let Some(only) = only else {
-            let shape = if is_one { input.shape } else { Shape::Many };
-            return Ok(input.with(rows, shape));
+        let (kept, shape) = match best {
+            _ if repeater(&input.steps).is_none() => {
+                (self.planner.keep(input.take_rows(), windows), input.shape)
+            }
+            None => (self.planner.keep(input.take_rows(), windows), Shape::Many),
+            Some(at) => {
+                let is_ranked = most <= Some(1) || ascending == best;
+                let kept = self.planner.keep_best(input.take_rows(), windows, at, is_ranked);
+                (kept, limited(Shape::Many, most))
+            }
         };
-        let pair = [rows.columns[width + only], self.integer(1)];
-        rows.steps.push(Step::filter(self.planner.test(Op::Compare(Cmp::Eq), &pair)));
-        rows = self.planner.sort(rows, Vec::new(), 0, Some(1));
-        rows.columns.pop();
-        Ok(input.with(rows, Shape::Filter))
+        (self.place(kept), shape)
     }
 
     fn call_over(&mut self, node: &Json, columns: &[Term]) -> Result<Window> {
@@ -153,15 +190,15 @@ impl<'a> Decoder<'_, 'a> {
             _ => return Err(unknown("a frame")),
         };
         let offset = match (kind.starts_with("CURRENT_ROW"), unit) {
-            (true, Unit::Rows) => self.integer(0),
+            (true, Unit::Rows) => self.planner.integer(0),
             (true, _) => return Ok(Bound::Peers),
             _ => self.term(&node[format!("{side}_expr")], columns)?.id,
         };
         Ok(Bound::Offset { unit, offset, is_following: kind.contains("FOLLOWING") })
     }
 
-    /// The ceilings on the input of a filter or a projection, given those on its output.
-    pub(super) fn ceilings_below(&mut self, node: &Json, above: &Ceilings) -> Ceilings {
+    /// The wishes for the input of a filter or a projection, given those on its output.
+    pub(super) fn wishes_below(&mut self, node: &Json, above: &Wishes) -> Wishes {
         let (expressions, map) = (items(node, "expressions"), items(node, "projection_map"));
         let is_filter = text(node, "type") == "LOGICAL_FILTER";
         let source = |at: usize| match map {
@@ -169,9 +206,16 @@ impl<'a> Decoder<'_, 'a> {
             [] => Some(at),
             _ => Some(map.get(at)?.as_u64()? as usize),
         };
-        let passed = above.iter().filter_map(|&(at, most)| Some((source(at)?, most)));
+        let passed = above.iter().filter_map(|&(at, wish)| Some((source(at)?, wish)));
         let tests = conjuncts(expressions.iter().filter(|_| is_filter));
-        passed.chain(tests.into_iter().filter_map(|test| self.ceiling(test))).collect()
+        passed
+            .chain(
+                tests
+                    .into_iter()
+                    .filter_map(|test| self.ceiling(test))
+                    .map(|(at, most)| (at, Wish::AtMost(most))),
+            )
+            .collect()
     }
 
     fn ceiling(&mut self, test: &Json) -> Option<(usize, i64)> {
@@ -191,9 +235,9 @@ impl<'a> Decoder<'_, 'a> {
         }
     }
 
-    pub(super) fn input_under(&mut self, node: &'a Json, above: &Ceilings) -> Result<Relation> {
-        let ceilings = self.ceilings_below(node, above);
-        self.relation_under(child(node, 0)?, &ceilings)
+    pub(super) fn input_under(&mut self, node: &'a Json, above: &Wishes) -> Result<Relation> {
+        let wishes = self.wishes_below(node, above);
+        self.relation_under(child(node, 0)?, &wishes)
     }
 }
 

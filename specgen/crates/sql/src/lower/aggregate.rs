@@ -2,14 +2,16 @@
 
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Var};
+use specgen_ir::{Builder, Lane, Ty, Var};
+use specgen_runtime::__v1::Full;
 
-use super::lists::{buffer, sorter};
+use super::lists::sorter;
 use super::steps::{Opened, UNREAD, each};
 use super::{Lowerer, servable};
 use crate::functions::aggregate::{self, Fold};
+use crate::functions::operand::Operand;
 use crate::functions::rows::{self, Sorter};
-use crate::functions::{Arg, Call};
+use crate::functions::{AnyList, Arg, Call, kernel};
 use crate::plan::{Aggregate, Binder, ExprId, Rows};
 
 /// Gives the value of one of an aggregate's inputs for the current row.
@@ -43,7 +45,8 @@ impl<'a> Lowerer<'a> {
             .map(|(at, aggregate)| is_read(at).then_some(aggregate))
             .collect();
         if width == 0 {
-            let results = self.aggregate(b, &aggregates, |b, init, step| {
+            let capacity = self.capacity(b, &keys.steps)?;
+            let results = self.aggregate(b, &aggregates, capacity, |b, init, step| {
                 self.fold(b, &keys.steps, init, false, &|b, state| {
                     step(b, state, &|b, id| self.value(b, id))
                 })
@@ -67,7 +70,8 @@ impl<'a> Lowerer<'a> {
         let groups = b.length(runs);
         Ok(each(b, groups, move |b, group| {
             let places = rows::pair_at(b, runs, group);
-            let results = self.aggregate(b, &aggregates, |b, init, step| {
+            let size = places[1].minus(b, places[0]);
+            let results = self.aggregate(b, &aggregates, size, |b, init, step| {
                 rows::fold_rows(b, order, places, init, |b, position, state| {
                     step(b, state, &|b, id| match inputs.iter().position(|&input| input == id) {
                         Some(at) => Ok(b.element(lists[at], position)),
@@ -82,17 +86,20 @@ impl<'a> Lowerer<'a> {
         }))
     }
 
-    /// The value of each aggregate over the rows that `feed` folds over.
+    /// The value of each aggregate over the rows that `feed` folds over, of which there are
+    /// about `size`.
     pub(super) fn aggregate(
         &self,
         b: &mut Builder,
         aggregates: &[Option<&Aggregate>],
+        size: Var,
         feed: impl FnOnce(&mut Builder, &[Var], Step<'_>) -> Result<Vec<Var>>,
     ) -> Result<Vec<Lane>> {
         let (mut init, mut gathers) = (Vec::new(), Vec::new());
         for &aggregate in aggregates.iter().flatten() {
-            let gather =
-                self.gather(b, aggregate, &mut init).map_err(|e| e.at(aggregate.span.clone()))?;
+            let gather = self
+                .gather(b, aggregate, size, &mut init)
+                .map_err(|e| e.at(aggregate.span.clone()))?;
             gathers.push((aggregate, gather));
         }
         let state = feed(b, &init, &|b, state, read| {
@@ -145,6 +152,7 @@ impl<'a> Lowerer<'a> {
         &self,
         b: &mut Builder,
         aggregate: &Aggregate,
+        size: Var,
         init: &mut Vec<Var>,
     ) -> Result<Gather> {
         let types: Vec<Type> = aggregate.args.iter().map(|&id| self.exprs[id].ty.clone()).collect();
@@ -161,7 +169,8 @@ impl<'a> Lowerer<'a> {
         let kept = aggregate.inputs().take(types.len() + aggregate.order.len()).enumerate();
         let buffers = kept.map(|(at, id)| {
             let is_parameter = at > 0 && self.exprs.value_of(id).is_some();
-            (!is_parameter).then(|| buffer(b, &self.exprs[id].ty)).transpose()
+            let ty = &self.exprs[id].ty;
+            (!is_parameter).then(|| servable(ty).map(|()| b.buffer(ty, size))).transpose()
         });
         buffers.collect::<Result<_>>().map(Gather::Kept)
     }
@@ -177,6 +186,11 @@ impl<'a> Lowerer<'a> {
         let (values, keys) = lists.split_at(aggregate.args.len());
         let keys = keys.iter().zip(&aggregate.order);
         let keys: Vec<_> = keys.filter_map(|(list, key)| Some(sorter((*list)?, key))).collect();
+        if let ("count", true, &[Some(list)]) = (&*aggregate.name, aggregate.is_distinct, values) {
+            let distinct = kernel!(list::count_distinct(arena, AnyList) -> Result<u64, Full>);
+            let count = b.call(distinct, &[list]).value;
+            return Ok(b.convert(count, Ty::I64).into());
+        }
         let mut chosen = None;
         if let [Some(first), ..] = values
             && (aggregate.is_distinct || !keys.is_empty())

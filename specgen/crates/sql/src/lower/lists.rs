@@ -4,17 +4,16 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 use specgen_ir::error::Result;
-use specgen_ir::types::Type;
 use specgen_ir::{Builder, Cmp, Lane, Turns, Ty, Var};
 
 use super::steps::{Opened, UNREAD, lanes, successor};
 use super::{Columns, Lowerer, servable};
 use crate::functions::operand::Operand;
 use crate::functions::rows::{self, Sorter};
-use crate::plan::{Binder, ExprId, Op, Rows, SortKey, Step, Window};
+use crate::plan::{Aggregate, Binder, ExprId, Op, Rows, SortKey, Step, Window};
 
 /// A guess at how many rows a request expands to.
-const CAPACITY: i64 = 16;
+pub(super) const CAPACITY: i64 = 16;
 
 #[derive(Clone)]
 pub(super) struct Lists {
@@ -30,12 +29,6 @@ impl Lists {
     }
 }
 
-pub(super) fn buffer(b: &mut Builder, element: &Type) -> Result<Var> {
-    servable(element)?;
-    let capacity = b.literal(CAPACITY);
-    Ok(b.buffer(element, capacity))
-}
-
 pub(super) fn sorter(list: Var, key: &SortKey) -> Sorter {
     (list, key.is_descending, key.nulls_first)
 }
@@ -47,30 +40,48 @@ impl<'a> Lowerer<'a> {
         b: &mut Builder,
         parts: &[(&'a [Step], Vec<Option<ExprId>>)],
     ) -> Result<Lists> {
-        let capacity = match parts[0].0.first() {
-            Some(&Step::Range { first, last, .. }) => {
-                let (first, last) = (self.value(b, first)?.value, self.value(b, last)?.value);
-                successor(b, last).minus(b, first)
-            }
-            _ => b.literal(CAPACITY),
-        };
+        self.collect_with(b, parts, &[]).map(|(lists, _)| lists)
+    }
+
+    /// The same, with aggregates of those rows from the same pass.
+    fn collect_with(
+        &self,
+        b: &mut Builder,
+        parts: &[(&'a [Step], Vec<Option<ExprId>>)],
+        aggregates: &[Option<&Aggregate>],
+    ) -> Result<(Lists, Vec<Lane>)> {
+        let capacity = self.capacity(b, parts[0].0)?;
         let types = parts[0].1.iter().map(|id| id.map(|id| &self.exprs[id].ty));
         types.clone().flatten().try_for_each(servable)?;
         let buffers: Vec<Option<Var>> = types.map(|ty| Some(b.buffer(ty?, capacity))).collect();
         let mut count = b.literal(0_i64);
-        for (steps, columns) in parts {
-            count = self.fold(b, steps, &[count], false, &|b, state| {
-                for (&buffer, &id) in buffers.iter().flatten().zip(columns.iter().flatten()) {
-                    let lane = self.value(b, id)?;
-                    b.append(buffer, lane);
-                }
-                Ok(vec![successor(b, state[0])])
-            })?[0];
-        }
-        Ok(Lists {
-            columns: buffers.iter().map(|buffer| buffer.map(|buffer| b.finish(buffer))).collect(),
-            count,
-        })
+        let results = self.aggregate(b, aggregates, capacity, |b, init, step| {
+            let mut state = [&[count], init].concat();
+            for (steps, columns) in parts {
+                state = self.fold(b, steps, &state, false, &|b, state| {
+                    for (&buffer, &id) in buffers.iter().flatten().zip(columns.iter().flatten()) {
+                        let lane = self.value(b, id)?;
+                        b.append(buffer, lane);
+                    }
+                    let rest = step(b, &state[1..], &|b, id| self.value(b, id))?;
+                    Ok([vec![successor(b, state[0])], rest].concat())
+                })?;
+            }
+            count = state.remove(0);
+            Ok(state)
+        })?;
+        b.assume_range(count, 0, 1 << 48);
+        let columns = buffers.iter().map(|buffer| buffer.map(|buffer| b.finish(buffer))).collect();
+        Ok((Lists { columns, count }, results))
+    }
+
+    /// A guess at how many rows the steps give.
+    pub(super) fn capacity(&self, b: &mut Builder, steps: &[Step]) -> Result<Var> {
+        let Some(&Step::Range { first, last, .. }) = steps.first() else {
+            return Ok(b.literal(CAPACITY));
+        };
+        let (first, last) = (self.value(b, first)?.value, self.value(b, last)?.value);
+        Ok(successor(b, last).minus(b, first))
     }
 
     pub(super) fn keep(
@@ -82,7 +93,15 @@ impl<'a> Lowerer<'a> {
     ) -> Result<()> {
         let is_read = |at: usize| self.plan().live.contains(&(binder, at));
         let read = (0..windows.len()).map(|at| is_read(at).then_some(&windows[at]));
-        let windows: Vec<Option<&Window>> = read.collect();
+        // An aggregate of all the rows is added up while they are gathered.
+        let (totals, windows): (Vec<_>, Vec<_>) = read
+            .map(|window| match window {
+                Some(total) if total.is_constant() && total.order.is_empty() => {
+                    (Some(&total.call), None)
+                }
+                other => (None, other),
+            })
+            .unzip();
         let columns = rows.columns.iter().zip(windows.len()..);
         let columns: Vec<_> = columns.map(|(&id, at)| is_read(at).then_some(id)).collect();
         let inputs = windows.iter().flatten().flat_map(|window| window.inputs());
@@ -96,13 +115,15 @@ impl<'a> Lowerer<'a> {
             _ => None,
         };
         let new = ids.iter().map(|&id| Some(id).filter(|&id| earlier(id).is_none())).collect();
-        let Lists { columns: made, count } = self.collect(b, &[(&rows.steps, new)])?;
+        let (Lists { columns: made, count }, sums) =
+            self.collect_with(b, &[(&rows.steps, new)], &totals)?;
         let mut kept = super::window::Kept { lowerer: self, count, lists: Default::default() };
         for (&id, made) in ids.iter().zip(made) {
             let earlier = earlier(id).map(|list| self.value(b, list)).transpose()?;
             kept.lists.extend(made.or(earlier.map(|list| list.value)).map(|list| (id, list)));
         }
         let mut lanes = kept.windows(b, &windows)?;
+        (0..totals.len()).filter(|&at| totals[at].is_some()).for_each(|at| lanes[at] = sums[at]);
         lanes.extend(columns.iter().map(|id| id.map_or(UNREAD, |id| kept.lists[&id].into())));
         self.bind(binder, Var::TRUE, Columns::Kept { lanes, count });
         Ok(())

@@ -17,7 +17,7 @@ pub struct Gathered {
 }
 
 impl Planner<'_> {
-    fn integer(&mut self, value: i128) -> ExprId {
+    pub fn integer(&mut self, value: i128) -> ExprId {
         self.exprs.constant(&Type::BIGINT, Value::Int(value))
     }
 
@@ -104,7 +104,7 @@ impl Planner<'_> {
     }
 
     /// A key that is the same for all the rows neither parts nor orders them.
-    fn drop_steady_keys(&self, window: &mut Window, inner: &[super::Binder]) {
+    pub(super) fn drop_steady_keys(&self, window: &mut Window, inner: &[super::Binder]) {
         if !window.reads_frame() {
             (window.frame.start, window.frame.end) = (Bound::Unbounded, Bound::Unbounded);
             (window.frame.drops_row, window.frame.drops_ties) = (false, false);

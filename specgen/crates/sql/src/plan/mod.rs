@@ -5,6 +5,7 @@
 
 mod access;
 mod assumption;
+mod best;
 mod columns;
 mod expr;
 mod facts;
@@ -34,6 +35,7 @@ use std::sync::Arc;
 
 pub use access::Reader;
 pub use assumption::{Assumption, Conflict, repeats};
+pub use best::FEW;
 pub use expr::{Binder, COUNT, Expr, ExprId, Exprs, FOUND, MEMBERS, Op, ROW_ID};
 pub use facts::{Contents, Facts, MOST_ROWS, too_many_rows};
 use indexmap::IndexSet;

@@ -141,6 +141,10 @@ impl Planner<'_> {
                     && self.exprs[key.key].op == Op::Column(*binder, at)
                     && *key == SortKey::ascending(key.key)
             }
+            Some(Step::Sort { binder, rows, .. }) => {
+                self.exprs[key.key].op == Op::Column(*binder, rows.columns.len())
+                    && !key.is_descending
+            }
             _ => false,
         })
     }

@@ -172,7 +172,7 @@ pub struct SortKey {
     pub nulls_first: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Aggregate {
     pub name: Arc<str>,
     pub data: Arc<BindData>,

@@ -4,7 +4,7 @@ use specgen_ir::types::Type;
 
 use super::{Aggregate, ExprId, SortKey};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Window {
     pub function: Function,
     /// Its name, its type, and all that stands in its brackets.
@@ -36,7 +36,7 @@ pub enum Function {
     Order,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frame {
     pub start: Bound,
     pub end: Bound,

@@ -12,6 +12,7 @@ use crate::functions::aggregate::{self, Fold, Indexed};
 use crate::functions::operand::Operand;
 use crate::functions::rows::{self, Ints, Mask, tabulate};
 use crate::functions::{Arg, Call, kernel};
+use crate::lower::lists::CAPACITY;
 use crate::plan::{Aggregate, Function, SortKey};
 
 /// Takes the state before a row to the state after it.
@@ -23,9 +24,8 @@ impl Over<'_, '_> {
         let call = &window.call;
         if window.is_constant() {
             let all = [b.literal(0_i64), kept.count];
-            return self.over_rows(b, |b, init, turn| match window.order.is_empty() {
-                true => rows::fold_range(b, all, init, turn),
-                false => rows::fold_rows(b, order, all, init, turn),
+            return self.over_rows(b, kept.count, |b, init, turn| {
+                rows::fold_rows(b, order, all, init, turn)
             });
         }
         if window.is_whole() {
@@ -33,7 +33,10 @@ impl Over<'_, '_> {
             let count = b.length(runs);
             let values = tabulate(b, count, &call.ty, |b, run| {
                 let places = rows::pair_at(b, runs, run);
-                self.over_rows(b, |b, init, turn| rows::fold_rows(b, order, places, init, turn))
+                let size = places[1].minus(b, places[0]);
+                self.over_rows(b, size, |b, init, turn| {
+                    rows::fold_rows(b, order, places, init, turn)
+                })
             })?;
             let all = rows::unsorted(b, kept.count);
             let numbers = numbers(b, Function::DenseRank, all, partitions);
@@ -60,10 +63,11 @@ impl Over<'_, '_> {
     fn over_rows(
         &self,
         b: &mut Builder,
+        size: Var,
         fold: impl FnOnce(&mut Builder, &[Var], Turn<'_>) -> Result<Vec<Var>>,
     ) -> Result<Lane> {
         let results =
-            self.kept.lowerer.aggregate(b, &[Some(&self.window.call)], |b, init, step| {
+            self.kept.lowerer.aggregate(b, &[Some(&self.window.call)], size, |b, init, step| {
                 fold(b, init, &|b, row, state| step(b, state, &|b, id| self.kept.read(b, id, row)))
             });
         Ok(results?[0])
@@ -154,7 +158,8 @@ impl Over<'_, '_> {
         self.each(b, |b, row| {
             let first = row.times(b, stride);
             let pieces = [first, first.plus(b, stride)];
-            self.over_rows(b, |b, init, turn| {
+            let size = b.literal(CAPACITY);
+            self.over_rows(b, size, |b, init, turn| {
                 rows::fold_range(b, pieces, init, |b, piece, state| {
                     let places = rows::pair_at(b, frames, piece);
                     rows::fold_rows(b, self.order, places, state, turn)
