@@ -10,6 +10,7 @@ use specgen_ir::Program;
 use specgen_ir::options::Options;
 use specgen_ir::value::Value;
 use specgen_pack::layout::Force;
+use specgen_runtime::__v1::order::SqlOrd;
 
 use super::Args;
 use super::trial::{Order, Trial};
@@ -168,6 +169,7 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
         let is_about_errors = matches!(found.verdict, Verdict::SkippedError | Verdict::OtherError);
         if let Some(theirs) = &found.theirs
             && (found.verdict.is_fault() || is_about_errors && is_strict)
+            && !(has_windows && are_equal(&ours[found.request], theirs))
         {
             let sides = (("DuckDB", theirs), ("interpreter", &ours[found.request]));
             return Err(Error::internal(describe(
@@ -190,6 +192,7 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
                 let error = oracle.answer(&requests[at]).err();
                 format!("DuckDB fails: {:.60}", error.as_ref().map_or("", Error::message))
             }
+            verdict if verdict.is_fault() => "another of two equal values".into(),
             verdict => format!("{verdict:?}"),
         }
     });
@@ -202,6 +205,13 @@ fn against_duckdb(args: &Args, db: &Db, trial: &Trial, built: &Built) -> Result<
         allowed,
         job: job.transpose()?.map(Box::new),
     })
+}
+
+/// Of values that are equal but not the same, as the two zeros are, a group shows whichever came first.
+fn are_equal(a: &Answer, b: &Answer) -> bool {
+    let (Ok(mut a), Ok(mut b)) = (a.clone(), b.clone()) else { return false };
+    [&mut a, &mut b].into_iter().for_each(|rows| rows.sort_by(|a, b| a.sql_cmp(b)));
+    a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| a.sql_cmp(b).is_eq())
 }
 
 /// The oracle takes a request's rows in any order, so this looks at those of the longest answer.
@@ -243,7 +253,10 @@ fn optimized(
     let findings = db.with_rewrites(&all, || Ok(oracle.judge(requests, ours)))?;
     // Its ways settle a tie for the mode differently.
     let may_tie = trial.query.to_string().contains("mode(");
-    let is_fault = |found: &&Finding| found.verdict.is_fault() && !may_tie;
+    let is_fault = |found: &&Finding| {
+        let differs = |theirs: &Answer| !are_equal(&ours[found.request], theirs);
+        found.verdict.is_fault() && !may_tie && found.theirs.iter().any(differs)
+    };
     let Some(Finding { request: at, theirs: Some(theirs), .. }) = findings.iter().find(is_fault)
     else {
         return Ok(());

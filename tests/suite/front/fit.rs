@@ -243,3 +243,26 @@ fn fitting_does_not_change_the_shape() {
         Shape::Filter
     );
 }
+
+#[test]
+fn what_goes_by_the_key_is_not_frozen() {
+    let project = project().with(|options| options.key = Some("id".into()));
+    let events = "WITH e AS (SELECT id, unnest(string_split(tags, ' ')) AS tag FROM __THIS__)";
+    let lateral = "LATERAL (SELECT count(*) AS n FROM e WHERE e.id = t.id)";
+    let nested = "(SELECT count(*) FROM e WHERE e.id = t.id \
+                  AND EXISTS (FROM e AS f WHERE f.id = t.id AND f.tag > e.tag))";
+    for (frozen, rest) in [
+        ("", format!("n, {nested} FROM __THIS__ AS t, {lateral}")),
+        ("overall:1", format!("n, x - max(x) OVER () FROM __THIS__ AS t, {lateral}")),
+        ("overall:1", format!("{nested} FROM (SELECT id, max(x) OVER () FROM __THIS__) AS t")),
+        (
+            "by_tag:3",
+            "count(*) OVER (PARTITION BY id), count(*) OVER (PARTITION BY tag) FROM e".into(),
+        ),
+    ] {
+        let sql = format!("{events} SELECT {rest}");
+        let built = project.built(&sql);
+        assert_eq!(built.frozen(), frozen, "{sql}");
+        assert_eq!(built.served(), built.answer(&sql), "{sql}");
+    }
+}

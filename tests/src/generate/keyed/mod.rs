@@ -118,9 +118,9 @@ impl Maker<'_> {
             &format!("SELECT {first}$ FROM $$"),
             &[&items, &rows.from, &Node::text(clause)],
         );
-        if !self.ctes.is_empty() {
-            let ctes = Node::any_of(std::mem::take(&mut self.ctes));
-            query = Node::of("WITH unread AS (SELECT 1)$\n$", &[&ctes, &query]);
+        if let Some((first, rest)) = self.ctes.split_first() {
+            let rest = Node::any_of(rest.iter().map(|cte| Node::of(",\n$", &[cte])));
+            query = Node::of("WITH $$\n$", &[first, &rest, &query]);
         }
         if rows.keys.is_empty() {
             let template = self.pick(&[
@@ -140,7 +140,7 @@ impl Maker<'_> {
             return Node::of("($)", &[query]).typed(&Type::Null);
         }
         let (name, hint) = (self.name("q"), self.pick(&["", "", "", "MATERIALIZED "]));
-        self.ctes.push(Node::of(&format!(",\n{name} AS {hint}($)"), &[query]));
+        self.ctes.push(Node::of(&format!("{name} AS {hint}($)"), &[query]));
         Node::text(name).typed(&Type::Null)
     }
 

@@ -168,7 +168,9 @@ impl Maker<'_> {
         if rows.span > 0 {
             return rows;
         }
-        let order: Vec<String> = rows.fields.iter().map(|field| field.sql.clone()).collect();
+        let text = |field: &Field| format!("{}::VARCHAR", field.sql);
+        let zeros = rows.fields.iter().filter(|field| field.ty.has_float()).map(text);
+        let order = Vec::from_iter(rows.fields.iter().map(|field| field.sql.clone()).chain(zeros));
         let over = listed("PARTITION BY ", &self.by(&rows.keys)) + &listed(" ORDER BY ", &order);
         let template = format!("SELECT *, row_number() OVER ({over}) AS n FROM $");
         let from = self.table(&Node::of(&template, &[&rows.from]));

@@ -31,15 +31,26 @@ pub fn probe<'a>(
 /// The nodes that `fit` must leave alone. The request table's name stands for the training rows.
 pub fn parts(request: &Request, scopes: &Scopes) -> FxHashSet<Id> {
     let mut own = FxHashSet::default();
-    let has_requests = |node: &&Json| request.is_keyed() && scopes.facts(node).flow > Flow::Static;
+    if !request.is_keyed() {
+        return own;
+    }
+    let whole = probe(request, TRAINING, scopes, (scopes.root.clone(), scopes.root));
+    if whole.is_some_and(|whole| whole.fault().is_none()) {
+        return scopes.reachable().map(id).collect();
+    }
+    let has_requests = |node: &&Json| scopes.facts(node).flow > Flow::Static;
     for node in scopes.reachable().filter(has_requests) {
         let ask = |query: Json| probe(request, TRAINING, scopes, (query, node)).unwrap_or_default();
         let of_rows = |list: Vec<&Json>| {
             let named = list.into_iter().enumerate().map(|(at, item)| (item, format!("key {at}")));
             ask(fit::training_query(node, named.collect()))
         };
-        if scope::only_tests(node) && ask(tree::select_all(node.clone())).is_tied {
-            own.insert(id(node));
+        if kind(node) == "JOIN" && scopes.facts(&node["right"]).reads_request {
+            let with = ask(tree::select_all(node.clone()));
+            own.extend(with.is_tied.then(|| id(node)));
+            own.extend(inside(&node["right"], &with, || {
+                ask(tree::select_all(node["left"].clone()))
+            }));
         }
         let merges_rows = tree::is_grouped(node)
             || tree::modifier(node, "DISTINCT").is_some()
@@ -57,7 +68,9 @@ pub fn parts(request: &Request, scopes: &Scopes) -> FxHashSet<Id> {
                     .entry(tree::essence(&part["partitions"]))
                     .or_insert_with(|| of_rows(keys.iter().collect()).has_key),
                 ("SUBQUERY", _) if scopes.facts(&part["subquery"]["node"]).reads_request => {
-                    of_rows(vec![part]).is_tied
+                    let with = of_rows(vec![part]);
+                    own.extend(inside(part, &with, || of_rows(vec![&tree::null()])));
+                    with.is_tied
                 }
                 _ => false,
             };
@@ -65,4 +78,11 @@ pub fn parts(request: &Request, scopes: &Scopes) -> FxHashSet<Id> {
         }
     }
     own
+}
+
+/// The nodes of a part that is tied to the request and brings no fault. They cannot be asked about
+/// one by one, since they may read the outer row.
+fn inside(part: &Json, with: &Owners, without: impl FnOnce() -> Owners) -> Vec<Id> {
+    let is_own = with.is_tied && (with.faults.is_empty() || with.faults == without().faults);
+    tree::walk(vec![part], tree::children).map(id).filter(|_| is_own).collect()
 }
