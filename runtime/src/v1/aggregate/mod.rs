@@ -5,7 +5,9 @@
 mod average;
 mod moments;
 mod rank;
+mod sketch;
 
 pub use average::*;
 pub use moments::*;
 pub use rank::*;
+pub use sketch::*;

@@ -51,6 +51,7 @@ const COSTS: &[(&str, Cost)] = &[
          aggregate::ranked aggregate::mode aggregate::best aggregate::entropy",
         cost(32, 256, 4),
     ),
+    ("aggregate::approx_count_distinct", cost(256, 4, 0)),
     ("window::refine_best", Cost { skipped: 2, ..cost(32, 128, 4) }),
     ("window::refine", Cost { skipped: 1, ..cost(32, 128, 4) }),
     ("window::range_bound", Cost { skipped: 3, ..cost(32, 128, 4) }),

@@ -141,6 +141,9 @@ pub fn no_rule(name: &str, types: &[&Type], result: &Type) -> Error {
         (CAST, "VARCHAR", Type::TimestampTz) => {
             "text could name any zone; read an offset with `strptime` and `%z`, and cast text that has none to TIMESTAMP first"
         }
+        ("approx_quantile" | "reservoir_quantile", ..) => {
+            "its answer depends on how DuckDB splits the rows; use `quantile_cont`, in training too"
+        }
         _ => "constants and static tables may use all of DuckDB's functions",
     };
     Error::refused(format!("{what} is not supported on values that depend on the request"))

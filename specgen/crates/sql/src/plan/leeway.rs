@@ -279,7 +279,7 @@ impl<'o, 'a> Walk<'o, 'a> {
         if inputs == Slack::Any || inputs == Slack::Rounding && (!is_sum || aggregate.is_distinct) {
             return Slack::Any;
         }
-        if name.starts_with("count") || is_among(name, EXACT) && !takes_float {
+        if name.contains("count") || is_among(name, EXACT) && !takes_float {
             return inputs;
         }
         let order = aggregate.order.iter().map(|key| key.key);

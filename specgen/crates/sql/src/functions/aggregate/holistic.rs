@@ -1,7 +1,7 @@
 //! The aggregates that need all their rows at once.
 
 use specgen_ir::error::{Error, Result};
-use specgen_ir::types::Type;
+use specgen_ir::types::{Int, Type};
 use specgen_ir::{Builder, Lane, Var};
 use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::{List, Str};
@@ -9,7 +9,7 @@ use specgen_runtime::{List, Str};
 use super::is_positive;
 use super::quantile::{Ranked, deviation, quantiles};
 use crate::functions::generic::{is_ordered, order_key, without_negative_zero};
-use crate::functions::{AnyList, BindData, Call, kernel};
+use crate::functions::{AnyList, Arg, BindData, Call, apply, kernel};
 
 /// `None` if the aggregate is not served. `types` are those of the arguments' elements.
 pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<Option<Lane>> {
@@ -34,6 +34,13 @@ pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<
         }
         ("entropy", _) => {
             b.call(kernel!(aggregate::entropy(arena, AnyList) -> Result<f64, Full>), &[list])
+        }
+        ("approx_count_distinct", _) => {
+            let hash = Type::Int(Int::U64);
+            let hashes = b.map(list, &hash, |b, _, item| {
+                Ok(Lane { valid: item.valid, ..apply(b, "hash", &[Arg::new(ty, item)], &hash)? })
+            })?;
+            b.call(kernel!(aggregate::approx_count_distinct(List<u64>) -> i64), &[hashes])
         }
         _ if !types.iter().all(is_ordered) => return Ok(None),
         ("median" | "quantile" | "quantile_disc" | "quantile_cont", _) => {
