@@ -1,6 +1,7 @@
 //! What each mistake is told.
 
 use specgen_duck::compile::on_big_stack;
+use specgen_ir::options::Options;
 use specgen_tests::mutate;
 use specgen_tests::run::Backend;
 
@@ -69,6 +70,33 @@ fn clauses_across_requests() {
         ],
     );
     insta::assert_snapshot!(shown);
+}
+
+#[test]
+fn clauses_that_miss_the_key() {
+    let input = |options: &mut Options| {
+        options.input = Some("id INTEGER, shop INTEGER, till INTEGER, age INTEGER".into());
+    };
+    let keyed = errors(
+        &project().with(input).with(|options| options.key = Some("id".into())),
+        &[
+            "SELECT rank() OVER (PARTITION BY s.id) FROM __THIS__ t LEFT JOIN stats s ON s.id = t.id",
+            "SELECT id, sum(age) FROM __THIS__ GROUP BY ROLLUP (id)",
+            "SELECT shop, sum(age) FROM __THIS__ GROUP BY ALL",
+            "SELECT ntile(5) OVER (ORDER BY age) FROM __THIS__",
+            "FROM __THIS__ a JOIN __THIS__ b ON a.shop = b.shop AND a.age < b.age",
+            "FROM __THIS__ a JOIN __THIS__ b USING (shop, till)",
+            "SELECT id FROM __THIS__ UNION SELECT id FROM stats",
+        ],
+    );
+    let grouped = errors(
+        &project().with(input).with(|options| options.group = Some("shop, till".into())),
+        &[
+            "SELECT sum(age) OVER (PARTITION BY shop) FROM __THIS__",
+            "SELECT sum(age) OVER (PARTITION BY id) FROM __THIS__",
+        ],
+    );
+    insta::assert_snapshot!(format!("{keyed}\n\n{grouped}"));
 }
 
 #[test]

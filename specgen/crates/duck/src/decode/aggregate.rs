@@ -60,12 +60,43 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     pub(super) fn aggregate(&mut self, node: &'a Json) -> Result<Relation> {
-        let mut input = self.input(node)?;
-        let keys = self.terms(items(node, "groups"), &input.columns)?;
-        let sets = items(node, "grouping_sets");
-        if sets.len() > 1 || !items(node, "grouping_functions").is_empty() {
+        if items(node, "grouping_sets").len() > 1 || !items(node, "grouping_functions").is_empty() {
+            return self.grouping_sets(node);
+        }
+        self.grouped(node, items(node, "groups"))
+    }
+
+    /// The groups of each set, one set after another.
+    fn grouping_sets(&mut self, node: &'a Json) -> Result<Relation> {
+        if self.owners.is_none() || !self.outer.is_empty() {
             return Err(unsupported("GROUPING SETS, ROLLUP or CUBE"));
         }
+        let (groups, mut branches) = (items(node, "groups"), Vec::new());
+        let mut has_request = false;
+        for set in items(node, "grouping_sets") {
+            let has = |at: &Json| set.as_array().is_some_and(|set| set.contains(at));
+            let keys = (0..).zip(groups).filter(|(at, _)| has(&Json::from(*at)));
+            let mut grouped =
+                self.grouped(node, &Vec::from_iter(keys.map(|(_, key)| key.clone())))?;
+            has_request |= grouped.has_request;
+            let mut rows = grouped.take_rows();
+            for (at, key) in groups.iter().enumerate().filter(|(at, _)| !has(&Json::from(*at))) {
+                rows.columns.insert(at, self.null(&json_type(&key["return_type"])).id);
+            }
+            for call in items(node, "grouping_functions") {
+                let keys = call.as_array().ok_or_else(|| unknown("GROUPING"))?;
+                let absent = keys.iter().fold(0, |bits, at| bits << 1 | i128::from(!has(at)));
+                rows.columns.push(self.planner.integer(absent));
+            }
+            branches.push(rows);
+        }
+        let rows = self.planner.union(branches);
+        Ok(Relation { has_request, ..Relation::row(Vec::new()) }.with(rows, Shape::Many))
+    }
+
+    fn grouped(&mut self, node: &'a Json, keys: &[Json]) -> Result<Relation> {
+        let mut input = self.input(node)?;
+        let keys = self.terms(keys, &input.columns)?;
         let aggregates =
             items(node, "expressions").iter().map(|call| self.call(call, &input.columns));
         let aggregates: Vec<Aggregate> = aggregates.collect::<Result<_>>()?;

@@ -173,7 +173,8 @@ impl<'a> Decoder<'_, 'a> {
             self.outer.push(outer);
         }
         let mut right = self.relation(child(node, 1)?)?;
-        if self.owners.is_some() && left.has_request | !self.outer.is_empty() {
+        let is_sought = right.has_request && node["join_type"] == "LEFT";
+        if self.owners.is_some() && left.has_request | is_sought | !self.outer.is_empty() {
             // An IN also looks for NULLs, among the rows that are not equal.
             let kinds = ["COMPARE_NOT_DISTINCT_FROM", "COMPARE_EQUAL"];
             let kinds = &kinds[..if node["join_type"] == "MARK" { 1 } else { 2 }];

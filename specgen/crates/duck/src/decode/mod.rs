@@ -168,18 +168,53 @@ impl<'a> Decoder<'_, 'a> {
             group => group,
         };
         let is_exact = |ty: &Type| !ty.is_nested() && !ty.has_float() && *ty != Type::Interval;
-        for &(at, input) in self.owners.iter().flat_map(|owners| owners.held(node)) {
+        for (at, input) in self.held(node) {
             let (term, exprs) = (&mut relation.columns[at], &mut self.planner.exprs);
-            let (ty, own) = (exprs[term.id].ty.clone(), &self.context.inputs()[input].ty);
+            let own = &self.context.inputs()[input].ty;
             let is_own = exprs.is_of(term.id, Binder::REQUEST);
-            if steady.contains(&input) && is_exact(&ty) && is_exact(own) && !is_own {
-                term.id = exprs.column(Binder::REQUEST, input, own);
-                if ty != *own {
-                    term.id = exprs.intern(Op::Cast { is_try: true }, vec![term.id], ty, None);
-                }
+            if steady.contains(&input) && is_exact(&exprs[term.id].ty) && is_exact(own) && !is_own {
+                let key = exprs.column(Binder::REQUEST, input, own);
+                term.id = self.typed_like(key, term.id);
             }
         }
         Ok(relation)
+    }
+
+    /// An operator's columns that always equal an input of the key, each with that input.
+    fn held(&self, node: &Json) -> Vec<(usize, usize)> {
+        self.owners.as_ref().map(|owners| owners.held(node).to_vec()).unwrap_or_default()
+    }
+
+    /// A key as a column that holds it has it.
+    fn typed_like(&mut self, key: ExprId, column: ExprId) -> ExprId {
+        let exprs = &mut self.planner.exprs;
+        let (ty, cast) = (exprs[column].ty.clone(), Op::Cast { is_try: true });
+        if ty == exprs[key].ty { key } else { exprs.intern(cast, vec![key], ty, None) }
+    }
+
+    /// Keeps those rows of a union's static branch that have one of the request's keys.
+    fn keep_to_key(&mut self, union: &Json, branch: &mut Relation) {
+        let (held, context) = (self.held(union), self.context);
+        let inputs = held.iter().map(|&(_, input)| (input, context.inputs()[input].ty.clone()));
+        let keys = if held.iter().all(|(_, at)| context.group().contains(at))
+            || context.group().is_empty()
+        {
+            Vec::from_iter(
+                inputs.map(|(at, ty)| self.planner.exprs.column(Binder::REQUEST, at, &ty)),
+            )
+        } else {
+            let (step, position) = self.each_member();
+            let member =
+                |(at, ty)| self.planner.exprs.intern(Op::Member(at), vec![position], ty, None);
+            let rows = Rows { steps: vec![step], columns: inputs.map(member).collect() };
+            let distinct = self.planner.group(rows, Vec::new());
+            branch.steps.splice(..0, distinct.steps);
+            distinct.columns
+        };
+        for (&(at, _), key) in held.iter().zip(keys) {
+            let pair = [branch.columns[at].id, self.typed_like(key, branch.columns[at].id)];
+            branch.steps.push(Step::filter(self.planner.test(Op::Same, &pair)));
+        }
     }
 
     /// Whether nothing says which of a relation's rows are one request's.
@@ -287,6 +322,10 @@ impl<'a> Decoder<'_, 'a> {
         if node["setop_all"] != true {
             return Err(unknown("a UNION that is not ALL"));
         }
+        // Of the static rows, only those with the request's key can reach its answer.
+        for branch in branches.iter_mut().filter(|branch| has_request && !branch.has_request) {
+            self.keep_to_key(node, branch);
+        }
         self.runs_alone |= has_request;
         let rows = self.planner.union(branches.iter_mut().map(Relation::take_rows).collect());
         Ok(Relation { has_request, ..Relation::row(Vec::new()) }.with(rows, Shape::Many))
@@ -317,6 +356,12 @@ fn number(node: &Json, field: &str) -> Result<usize> {
 
 fn child(node: &Json, at: usize) -> Result<&Json> {
     items(node, "children").get(at).ok_or_else(|| unknown("a node with too few children"))
+}
+
+/// Whether an operator scans the table `name` that specgen made, and no namesake in another schema.
+fn scans(node: &Json, name: &str) -> bool {
+    let table = &node["function_data"];
+    text(table, "table") == name && matches!(text(table, "schema"), "main" | "__specgen")
 }
 
 fn function_name(node: &Json) -> &str {

@@ -5,13 +5,13 @@ use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Type;
-use specgen_ir::value::Value;
 use specgen_sql::plan::column_name;
 use specgen_sql::plan::{Binder, ExprId, MEMBERS, Op, ROW_ID, Rows, Scan, StaticRows, Step};
 
 use super::json::json_type;
 use super::{
-    Decoder, Known, Relation, Term, child, function_name, items, number, text, unknown, unsupported,
+    Decoder, Known, Relation, Term, child, function_name, items, number, scans, text, unknown,
+    unsupported,
 };
 
 /// The position of each column that a scan reads. Any beyond the table's own is its `rowid`.
@@ -35,7 +35,7 @@ impl<'a> Decoder<'_, 'a> {
         }
         let context = self.context;
         let path = ["catalog", "schema", "table"].map(|part| text(&node["function_data"], part));
-        let has_request = path[2] == context.request();
+        let has_request = scans(node, context.request());
         if has_request && !context.group().is_empty() {
             return self.members(node);
         }
@@ -68,12 +68,18 @@ impl<'a> Decoder<'_, 'a> {
         Ok(Relation { steps: vec![Step::Scan(Box::new(scan))], shape: Shape::Filter, ..row })
     }
 
+    /// The loop over the rows of a request that has several, and a row's position.
+    pub(super) fn each_member(&mut self) -> (Step, ExprId) {
+        let (binder, [first, one]) =
+            (self.planner.binder(), [0, 1].map(|n| self.planner.integer(n)));
+        let count = self.planner.exprs.column(Binder::REQUEST, MEMBERS, &Type::BIGINT);
+        let last = self.planner.call("-", vec![count, one], Type::BIGINT);
+        (Step::Range { binder, first, last }, self.planner.exprs.column(binder, 0, &Type::BIGINT))
+    }
+
     /// The request table, where a request is several rows.
     fn members(&mut self, node: &Json) -> Result<Relation> {
-        let (binder, exprs) = (self.planner.binder(), &mut self.planner.exprs);
-        let [first, one] = [0, 1].map(|n| exprs.constant(&Type::BIGINT, Value::Int(n)));
-        let count = exprs.column(Binder::REQUEST, MEMBERS, &Type::BIGINT);
-        let position = exprs.column(binder, 0, &Type::BIGINT);
+        let ((step, position), exprs) = (self.each_member(), &mut self.planner.exprs);
         let row_id = exprs.column(Binder::REQUEST, ROW_ID, &Type::BIGINT);
         // It is refused if it is read, so it must not pass for the same in all the rows.
         let row_id = self.planner.call("+", vec![row_id, position], Type::BIGINT);
@@ -86,9 +92,7 @@ impl<'a> Decoder<'_, 'a> {
             None => row_id.into(),
         };
         let columns = positions(node)?.into_iter().map(column).collect();
-        let last = self.planner.call("-", vec![count, one], Type::BIGINT);
-        let steps = vec![Step::Range { binder, first, last }];
-        Ok(Relation { steps, columns, shape: Shape::Many, has_request: true })
+        Ok(Relation { steps: vec![step], columns, shape: Shape::Many, has_request: true })
     }
 
     /// `unnest`, `range` or `generate_series` of an outer row's values.

@@ -28,6 +28,22 @@ pub fn probe<'a>(
     Some(owners(request, table, &BoundPlan::of(request.db, &sql).ok()?))
 }
 
+/// Whether a window of `query` is partitioned by the key.
+pub fn has_key<'a>(
+    request: &Request,
+    table: &str,
+    scopes: &Scopes<'a>,
+    (window, query): (&Json, &'a Json),
+) -> bool {
+    let keys = of_rows(query, items(&window["partitions"]).iter().collect());
+    probe(request, table, scopes, (keys, query)).is_some_and(|owners| owners.has_key)
+}
+
+fn of_rows(query: &Json, list: Vec<&Json>) -> Json {
+    let named = list.into_iter().enumerate().map(|(at, item)| (item, format!("key {at}")));
+    fit::training_query(query, named.collect())
+}
+
 /// The nodes that `fit` must leave alone. The request table's name stands for the training rows.
 pub fn parts(request: &Request, scopes: &Scopes) -> FxHashSet<Id> {
     let mut own = FxHashSet::default();
@@ -41,10 +57,6 @@ pub fn parts(request: &Request, scopes: &Scopes) -> FxHashSet<Id> {
     let has_requests = |node: &&Json| scopes.facts(node).flow > Flow::Static;
     for node in scopes.reachable().filter(has_requests) {
         let ask = |query: Json| probe(request, TRAINING, scopes, (query, node)).unwrap_or_default();
-        let of_rows = |list: Vec<&Json>| {
-            let named = list.into_iter().enumerate().map(|(at, item)| (item, format!("key {at}")));
-            ask(fit::training_query(node, named.collect()))
-        };
         if kind(node) == "JOIN" && scopes.facts(&node["right"]).reads_request {
             let with = ask(tree::select_all(node.clone()));
             own.extend(with.is_tied.then(|| id(node)));
@@ -64,12 +76,12 @@ pub fn parts(request: &Request, scopes: &Scopes) -> FxHashSet<Id> {
         let mut known = FxHashMap::default();
         for part in tree::own_expressions(node).filter(|_| kind(node) == "SELECT_NODE") {
             let is_own = match (class(part), items(&part["partitions"])) {
-                ("WINDOW", keys @ [_, ..]) => *known
+                ("WINDOW", [_, ..]) => *known
                     .entry(tree::essence(&part["partitions"]))
-                    .or_insert_with(|| of_rows(keys.iter().collect()).has_key),
+                    .or_insert_with(|| has_key(request, TRAINING, scopes, (part, node))),
                 ("SUBQUERY", _) if scopes.facts(&part["subquery"]["node"]).reads_request => {
-                    let with = of_rows(vec![part]);
-                    own.extend(inside(part, &with, || of_rows(vec![&tree::null()])));
+                    let with = ask(of_rows(node, vec![part]));
+                    own.extend(inside(part, &with, || ask(of_rows(node, vec![&tree::null()]))));
                     with.is_tied
                 }
                 _ => false,

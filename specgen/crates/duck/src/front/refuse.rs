@@ -1,6 +1,7 @@
 //! Refuses the clauses that would make a request's answer depend on the others in its batch, and
 //! says which option would serve them.
 
+use indexmap::IndexSet;
 use serde_json::Value as Json;
 use specgen_ir::error::{Error, Result, Span};
 
@@ -16,6 +17,8 @@ const FIT: &str = "only if it is a statistic of the training rows, the same for 
     requests, give their file as the `fit` option";
 const HISTORY: &str = "if it looks at earlier events, compute it where those are kept, and pass it \
     as an input column";
+const STANDING: &str = "no option serves a place among all requests; to place one among the training \
+    rows, compare it with their quantiles, as in `quantile_cont(x, 0.8) OVER ()`, and give `fit`";
 const IN_CALLER: &str = "each request is answered alone; if this is the query's last step, do it to the results in the caller";
 
 /// Refuses a statement that writes, or that has parameters.
@@ -82,9 +85,12 @@ impl<'a> Refusals<'_, 'a> {
             self.over_requests(scopes.reachable().filter(|node| tree::is_query(node)));
         // A CTE stands at its first use, so a query comes after all that it reads only by size.
         queries.sort_by_cached_key(|query| self.inside(query).count());
+        // Rows of no request are no fault of a part if the whole drops them.
+        let strays = whole.as_ref().and_then(|whole| whole.strays.as_ref());
         let inner = queries.into_iter().find_map(|query| {
             let owners = own::probe(request, request.name, scopes, (query.clone(), query))?;
-            Some((query, owners.faults.into_iter().next()?))
+            let kept = owners.strays.filter(|it| Some(it) == strays);
+            Some((query, owners.faults.into_iter().next().or(kept)?))
         });
         let (query, fault) = inner.unwrap_or((scopes.root, fault.clone()));
         let nodes = self.over_requests(self.inside(query));
@@ -104,11 +110,26 @@ impl<'a> Refusals<'_, 'a> {
         tree::walk(vec![query], move |node| self.scopes.below(node, &mut seen))
     }
 
-    /// The columns of `key`, or else of `group`.
+    /// The columns of `group`, or else of `key`.
+    fn positions(&self) -> &[usize] {
+        let Request { key, group, .. } = self.request;
+        if group.is_empty() { key } else { group }
+    }
+
     fn key(&self) -> String {
-        let Request { key, group, columns, .. } = self.request;
-        let positions = if group.is_empty() { key } else { group };
-        listed(positions.iter().map(|&at| &*columns[at].name))
+        self.named(self.positions())
+    }
+
+    fn named(&self, inputs: &[usize]) -> String {
+        listed(inputs.iter().map(|&at| &*self.request.columns[at].name))
+    }
+
+    /// The inputs whose names some of `keys` bear.
+    fn inputs(&self, keys: &[Json]) -> Vec<usize> {
+        let names = keys.iter().filter_map(|key| tree::path(key).pop());
+        let columns = &self.request.columns;
+        let find = |name| columns.iter().position(|input| input.name.eq_ignore_ascii_case(name));
+        names.filter_map(find).collect::<IndexSet<_>>().into_iter().collect()
     }
 
     fn across(&self, clause: &str, effect: &str, span: Option<Span>) -> Error {
@@ -117,23 +138,30 @@ impl<'a> Refusals<'_, 'a> {
 
     /// Says how a clause that goes by `keys` could be a request's own. `verb` is how it would.
     fn teach(&self, error: Error, query: &Json, verb: &str, keys: &[Json]) -> Error {
-        let Request { columns, group, .. } = self.request;
-        let names = keys.iter().filter_map(|key| {
-            let name = tree::path(key).pop()?;
-            columns.iter().find(|input| input.name.eq_ignore_ascii_case(name))
-        });
-        let names = listed(names.map(|input| &*input.name));
+        let inputs = self.inputs(keys);
+        let names = self.named(&inputs);
+        let is_wider = inputs.iter().all(|at| self.positions().contains(at));
+        let lacks = self.positions().iter().any(|at| !inputs.contains(at));
         let together = format!(
             "if all the rows with the same {names} arrive in one call, as one search's candidates \
              do, give that as the `group` option"
         );
         let advice = match (self.request.is_keyed(), names.is_empty()) {
+            (true, _) if !lacks => vec![Some(format!(
+                "this {} may not be the request's own: it is another table's, or an outer join or a \
+                 ROLLUP makes it NULL in rows of many requests; {verb} the request table's own \
+                 column, in training too",
+                self.key()
+            ))],
             (true, is_unnamed) => vec![
                 Some(format!(
                     "to keep it within a request, {verb} {}, in training too",
                     self.key()
                 )),
-                (!is_unnamed && group.is_empty()).then_some(together),
+                (!is_unnamed).then(|| match self.request.group.is_empty() || is_wider {
+                    true => together,
+                    false => format!("if no two requests have the same {names}, give that as the `key` option, beside `group`"),
+                }),
             ],
             (false, true) => vec![Some(format!(
                 "to keep it within a request, {verb} the request's id, in training too, and give \
@@ -191,16 +219,13 @@ impl<'a> Refusals<'_, 'a> {
     }
 
     /// The window with this function and number of keys, or else the hardest to serve.
-    fn window(&self, query: &Json, wanted: Option<(&str, usize)>) -> Option<Error> {
+    fn window(&self, query: &'a Json, wanted: Option<(&str, usize)>) -> Option<Error> {
         let mut windows: Vec<&Json> = fit::windows(query).collect();
         if let Some((name, keys)) = wanted {
-            let names_key = |window: &Json| {
-                let names =
-                    items(&window["partitions"]).iter().filter_map(|key| tree::path(key).pop());
-                listed(names).contains(&self.key())
-            };
             windows.retain(|it| window_name(it) == name && items(&it["partitions"]).len() == keys);
-            windows.sort_by_key(|window| names_key(window));
+            let Self { request, scopes, .. } = *self;
+            windows
+                .sort_by_cached_key(|it| own::has_key(request, request.name, scopes, (it, query)));
             windows.truncate(1);
         }
         let obstacle = windows.iter().find_map(|&it| Some((it, fit::obstacle(query, it)?)));
@@ -210,7 +235,15 @@ impl<'a> Refusals<'_, 'a> {
         let error = self.across(&clause, "reads the other requests of a batch", tree::span(window));
         let error = self.teach(error, query, "partition it by", items(&window["partitions"]));
         Some(match obstacle {
+            Some(_) if is_standing(window) => error.help(STANDING),
             Some((_, Obstacle::Place | Obstacle::Frame)) => error.help(HISTORY),
+            Some((_, Obstacle::GroupBy))
+                if !self.is_fitted
+                    && self.request.is_keyed()
+                    && items(&window["partitions"]).is_empty() =>
+            {
+                error.help(FIT)
+            }
             Some((_, Obstacle::GroupBy)) => {
                 error.help("`fit` cannot freeze it beside a GROUP BY; move it to an outer query")
             }
@@ -223,7 +256,7 @@ impl<'a> Refusals<'_, 'a> {
     }
 
     fn aggregate(&self, query: &Json) -> Option<Error> {
-        let keys = items(&query["group_expressions"]);
+        let keys = &group_keys(query);
         let (clause, span) = if tree::is_grouped(query) {
             // The plan tells whether one request's own rows are grouped by an input.
             if self.scopes.facts(&query["from_table"]).may_expand && !self.request.is_keyed() {
@@ -257,9 +290,11 @@ impl<'a> Refusals<'_, 'a> {
         if word == "UNION" && has_static {
             let clause =
                 if operation["setop_all"] == true { "this UNION ALL" } else { "this UNION" };
-            return Some(
-                self.across(clause, "adds rows that belong to no request", span).help(IN_CALLER),
-            );
+            let error = self.across(clause, "adds rows that belong to no request", span);
+            let joined = self.request.is_keyed().then(|| {
+                format!("if the static rows have {0} too, select it on each side, and join the result to the request table on {0}", self.key())
+            });
+            return Some(joined.into_iter().fold(error, Error::help).help(IN_CALLER));
         }
         scope::compares_rows(operation).then_some(())?;
         let error = self.across(word, "compares the rows of different requests", span);
@@ -294,15 +329,39 @@ impl<'a> Refusals<'_, 'a> {
             Fault::NullKey => self
                 .across("this IN", &format!("would be NULL if another request's {key} were"), span)
                 .help(format!("declare {key} NOT NULL in the `input` option, or use EXISTS")),
-            Fault::Join => self
-                .across("this join or subquery", "reads the other requests of a batch", span)
-                .help(format!("to keep it within a request, join the two sides on {key}, in training too"))
-                .help(HISTORY),
+            Fault::Join => {
+                let error = self.across("this join or subquery", "reads the other requests of a batch", span);
+                self.teach(error, query, "join the two sides on", &second.map(joined_on).unwrap_or_default()).help(HISTORY)
+            }
             _ => self
                 .across("a clause in a view or a macro", "reads the other requests of a batch", span)
                 .help(format!("to keep it within a request, have it go by {key}, in training too")),
         }
     }
+}
+
+/// The keys of a GROUP BY, with those that it gives by position or as ALL.
+fn group_keys(query: &Json) -> Vec<Json> {
+    let keys = items(&query["group_expressions"]);
+    let is_named = !keys.is_empty() && keys.iter().all(|key| class(key) != "CONSTANT");
+    let selected = tree::is_grouped(query) && !is_named;
+    if selected { items(&query["select_list"]) } else { keys }.to_vec()
+}
+
+/// The columns that a join or a subquery equates with their namesakes.
+fn joined_on(node: &Json) -> Vec<Json> {
+    let test = node.get("condition").unwrap_or(&node["subquery"]["node"]["where_clause"]);
+    let name = |side| tree::path(side).pop().map(str::to_ascii_lowercase);
+    let equal = tree::expressions(tree::nodes(test))
+        .filter(|it| kind(it) == "COMPARE_EQUAL" && name(&it["left"]) == name(&it["right"]));
+    let using = items(&node["using_columns"]).iter().map(|name| tree::column(text(name)));
+    equal.map(|it| it["left"].clone()).chain(using).collect()
+}
+
+/// Whether a window places a row among all the others, as a quintile does.
+fn is_standing(window: &Json) -> bool {
+    let names = ["ntile", "percent_rank", "cume_dist", "rank", "dense_rank"];
+    names.contains(&&*window_name(window)) && items(&window["partitions"]).is_empty()
 }
 
 fn listed<'n>(names: impl Iterator<Item = &'n str>) -> String {

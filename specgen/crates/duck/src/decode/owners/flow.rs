@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value as Json;
 use specgen_ir::types::{Int, Type};
 
-use super::Keys;
+use super::{Fault, Keys};
 use crate::decode::json::json_type;
 use crate::decode::{items, text};
 
@@ -77,6 +77,9 @@ pub struct Flow {
     pub columns: Vec<Held>,
     /// The reads that the rows come from, but for those known to be of another's request.
     pub reads: Vec<Read>,
+    /// Those of them that also have rows of no request, as a union with static rows does, each with
+    /// the fault that this is unless a join with a request drops those rows.
+    pub open: Vec<(Read, Fault)>,
     /// Pairs of reads that are known to agree in an input.
     pub agreements: Vec<([Read; 2], usize)>,
     /// Whether some read is known to be of the request of a row outside the subquery.
@@ -95,6 +98,7 @@ impl Flow {
         Self {
             columns: [&self.columns[..], &other.columns].concat(),
             reads: [&self.reads[..], &other.reads].concat(),
+            open: [&self.open[..], &other.open].concat(),
             agreements: [&self.agreements[..], &other.agreements].concat(),
             is_bound: self.is_bound || other.is_bound,
             is_tied: false,
@@ -107,7 +111,27 @@ impl Flow {
             _ => None,
         });
         let agreed = self.agreements.iter_mut().flat_map(|(reads, _)| reads);
-        keys.chain(agreed).chain(&mut self.reads).filter(|it| **it == old).for_each(|it| *it = new);
+        let reads = self.reads.iter_mut().chain(self.open.iter_mut().map(|(read, _)| read));
+        keys.chain(agreed).chain(reads).filter(|it| **it == old).for_each(|it| *it = new);
+    }
+
+    /// These rows and some static ones, each of which goes with the key that it has in the same
+    /// columns. `None` if the columns lack the key.
+    pub fn with_static_rows(&self, keys: &Keys<'_>) -> Option<Self> {
+        let &[read] = &self.reads[..] else { return None };
+        let holding = |set: &&[usize]| {
+            let mut columns = vec![Held::Other; self.columns.len()];
+            for &input in *set {
+                let key = Held::Key(Carried { read, input, presence: Presence::Always });
+                columns[self.columns.iter().position(|held| *held == key)?] = key;
+            }
+            Some((set.len(), columns))
+        };
+        // A join may go by the smaller set alone.
+        let sets = keys.sets.iter().filter(|set| !set.is_empty());
+        let (_, columns) = sets.filter_map(holding).min_by_key(|(size, _)| *size)?;
+        let open = vec![(read, Fault::SetOperation)];
+        Some(Self { columns, reads: vec![read], open, ..Self::default() })
     }
 
     /// Each use of a CTE has rows of its own, so the halves of two uses make no whole.
@@ -200,6 +224,10 @@ impl Flow {
         {
             self.is_bound |= own.next().is_none();
             self.reads.retain(|&read| read != later);
+            let pair = [a.read, b.read];
+            if !pair.iter().all(|read| self.open.iter().any(|(open, _)| open == read)) {
+                self.open.retain(|(read, _)| !pair.contains(read));
+            }
             self.rename(later, if later == a.read { b.read } else { a.read });
         }
     }

@@ -13,7 +13,7 @@ use specgen_ir::types::Column;
 
 use self::flow::{Carried, Flow, Held, Presence, Read};
 pub(super) use self::flow::{column, conjuncts};
-use super::{BoundPlan, function_name, items, text};
+use super::{BoundPlan, function_name, items, scans, text};
 
 /// What tells requests apart.
 #[derive(Clone, Copy)]
@@ -49,6 +49,8 @@ pub struct Owners {
     pub faults: Vec<Fault>,
     /// Whether the result's rows come from reads that no join has tied together.
     pub is_loose: bool,
+    /// Why some of them belong to no request.
+    pub strays: Option<Fault>,
     /// Whether the result's columns hold the whole key.
     pub has_key: bool,
     /// Whether the outermost join's right side is of the same request as its left.
@@ -63,12 +65,14 @@ impl Owners {
         let mut walk = Walk { keys, owners, ctes, outer, fresh: 0 };
         let root = walk.flow(&plan.0);
         let has_key = !root.reads.is_empty() && root.is_parted_by(keys, &root.columns);
-        Self { is_loose: root.reads.len() > 1, has_key, is_tied: root.is_tied, ..walk.owners }
+        let (is_loose, strays) = (root.reads.len() > 1, root.open.first().map(|it| it.1.clone()));
+        Self { is_loose, strays, has_key, is_tied: root.is_tied, ..walk.owners }
     }
 
     /// The first reason why the plan cannot be served as a whole query.
     pub fn fault(&self) -> Option<&Fault> {
-        self.faults.first().or(self.is_loose.then_some(&Fault::Join))
+        let fault = self.faults.first().or(self.is_loose.then_some(&Fault::Join));
+        fault.or(self.strays.as_ref())
     }
 
     pub(super) fn held(&self, node: &Json) -> &[(usize, usize)] {
@@ -98,6 +102,8 @@ impl Walk<'_> {
 
     /// Checks that `keys` keep the requests of `input` apart.
     fn parted(&mut self, input: &Flow, keys: &[Held], fault: Fault) -> bool {
+        let has_unmatched = input.open.iter().any(|(_, cause)| *cause == Fault::Unmatched);
+        let fault = if has_unmatched { Fault::Unmatched } else { fault };
         self.check(input.reads.len() < 2, Fault::Join)
             && self.check(input.is_parted_by(self.keys, keys), fault)
     }
@@ -132,7 +138,7 @@ impl Walk<'_> {
             }
             "DUMMY_SCAN" => Flow::of_no_request(1),
             "EMPTY_RESULT" => Flow::of_no_request(items(node, "return_types").len()),
-            "GET" if text(&node["function_data"], "table") == self.keys.table => self.request(node),
+            "GET" if scans(node, self.keys.table) => self.request(node),
             kind => {
                 let input = self.child(node, 0);
                 self.check(!input.reads_doubt(node, kind == "FILTER"), Fault::NullKey);
@@ -228,13 +234,25 @@ impl Walk<'_> {
             self.check(branch.reads.len() < 2, Fault::Join);
             branch.reads.clone().into_iter().for_each(|read| branch.rename(read, own));
         }
+        let has_static = self.outer.is_empty()
+            && branches.iter().any(|branch| branch.reads.is_empty())
+            && branches.iter().any(|branch| !branch.reads.is_empty());
+        branches.retain(|branch| !(has_static && branch.reads.is_empty()));
         let both = |mut all: Flow, next: Flow| {
+            all.open.extend(next.open);
             self.check(all.reads == next.reads, Fault::SetOperation);
             all.columns.iter_mut().zip(next.columns).for_each(|(held, next)| *held = held.or(next));
             all.agreements.retain(|agreement| next.agreements.contains(agreement));
             Flow { is_bound: all.is_bound || next.is_bound, ..all }
         };
-        branches.into_iter().reduce(both).unwrap_or_default()
+        let all = branches.into_iter().reduce(both).unwrap_or_default();
+        if !has_static {
+            return all;
+        }
+        all.with_static_rows(self.keys).unwrap_or_else(|| {
+            self.owners.faults.push(Fault::SetOperation);
+            Flow { columns: vec![Held::Other; all.columns.len()], ..all }
+        })
     }
 
     fn set_difference(&mut self, node: &Json) -> Flow {
@@ -285,6 +303,21 @@ impl Walk<'_> {
         let is_tied = right.is_bound || matched.reads.len() < left.reads.len() + right.reads.len();
         let mut flow = match kind {
             "INNER" if operator != "LOGICAL_ASOF_JOIN" => matched,
+            // The static rows that find no match have no key, so a later join on it drops them.
+            "LEFT"
+                if operator == "LOGICAL_COMPARISON_JOIN"
+                    && self.outer.is_empty()
+                    && let ([], &[read]) = (&left.reads[..], &right.reads[..]) =>
+            {
+                let optional = right.columns.iter().map(|it| it.only(Presence::Maybe));
+                let columns = left.columns.iter().copied().chain(optional).collect();
+                Flow {
+                    columns,
+                    reads: vec![read],
+                    open: vec![(read, Fault::Unmatched)],
+                    ..Flow::default()
+                }
+            }
             _ => self.outer_join(kind, [&left, &right], matched),
         };
         let (kept, added) = flow.columns.split_at(width);
@@ -333,10 +366,11 @@ impl Walk<'_> {
         let columns = match kind {
             "INNER" => matched.columns,
             "FULL" => [half(left, true), half(&right, false)].concat(),
-            "RIGHT" => [rest(&matched.columns[..width]), right.columns].concat(),
+            "RIGHT" => [rest(&matched.columns[..width]), right.columns.clone()].concat(),
             _ => [left.columns.clone(), rest(&matched.columns[width..])].concat(),
         };
-        Flow { columns, is_bound: matched.is_bound, ..kept.clone() }
+        let open = [&kept.open[..], if kind == "FULL" { &right.open } else { &[] }].concat();
+        Flow { columns, open, is_bound: matched.is_bound, ..kept.clone() }
     }
 
     /// Whether an IN compares keys that cannot be NULL, so that other requests' rows are no match.
@@ -347,7 +381,9 @@ impl Walk<'_> {
                 left.held(&condition["left"]).sure().is_some_and(|it| it.input == key.input);
             (is_sure && !self.keys.inputs[key.input].nullable).then_some(Held::Key(key))
         });
-        right.is_parted_by(self.keys, &Vec::from_iter(keys.flatten()))
+        left.open.is_empty()
+            && right.open.is_empty()
+            && right.is_parted_by(self.keys, &Vec::from_iter(keys.flatten()))
     }
 }
 
