@@ -26,6 +26,11 @@ fn project() -> Project {
 /// it from the file of what was frozen.
 #[track_caller]
 fn check(cases: &[(&str, &str)]) {
+    check_in(project, cases);
+}
+
+#[track_caller]
+fn check_in(project: fn() -> Project, cases: &[(&str, &str)]) {
     let from_file = project();
     let file = from_file.folder.path().join("q.fitted");
     let from_file = from_file.with(|options| options.fit = Some(file.clone()));
@@ -265,4 +270,22 @@ fn what_goes_by_the_key_is_not_frozen() {
         assert_eq!(built.frozen(), frozen, "{sql}");
         assert_eq!(built.served(), built.answer(&sql), "{sql}");
     }
+}
+
+#[test]
+fn a_statistic_of_all_the_requests_own_groups_is_frozen() {
+    check_in(
+        || project().with(|options| options.key = Some("id".into())),
+        &[
+            (
+                "overall:1",
+                "SELECT id, sum(i) - avg(sum(i)) OVER () FROM __THIS__, range(id) r(i) GROUP BY 1",
+            ),
+            (
+                "overall:1 overall:1",
+                "SELECT id, i % 2, count(*) / sum(count(*)) OVER (), max(min(x)) OVER () AS most \
+                 FROM __THIS__, range(id) r(i) GROUP BY 1, 2 HAVING max(i) > 1",
+            ),
+        ],
+    );
 }

@@ -81,6 +81,11 @@ impl<'a> Fitter<'_, '_, 'a> {
     pub(super) fn freeze_windows(&mut self, query: &'a Json) -> Result<()> {
         let mut by_partition: IndexMap<String, Vec<&Json>> = IndexMap::new();
         let (own, others): (Vec<_>, Vec<_>) = windows(query).partition(|it| self.scopes.is_own(it));
+        if tree::is_grouped(query) && self.scopes.is_own(query) {
+            // A QUALIFY needs a window.
+            let keeps_window = query["qualify"].is_null() || !own.is_empty();
+            return if keeps_window { self.freeze_over_groups(query, &others) } else { Ok(()) };
+        }
         for window in others {
             if obstacle(query, window).is_some() {
                 return Ok(());
@@ -99,6 +104,37 @@ impl<'a> Fitter<'_, '_, 'a> {
         let qualify = own.is_empty().then(|| joined["qualify"].take()).unwrap_or_default();
         let conditions = [joined["where_clause"].take(), qualify];
         self.edits.insert(id(query), with(joined, "where_clause", tree::all(conditions)));
+        Ok(())
+    }
+
+    /// Freezes each statistic of all the requests' own groups, such as `avg(sum(x)) OVER ()`.
+    fn freeze_over_groups(&mut self, query: &'a Json, windows: &[&'a Json]) -> Result<()> {
+        for &window in windows {
+            if !matches!(obstacle(query, window), Some(Obstacle::GroupBy))
+                || !items(&window["partitions"]).is_empty()
+            {
+                continue;
+            }
+            let name = Names::default().fresh(&called(window), "of groups");
+            let list = items(&query["select_list"]).iter().cloned();
+            let list: Json = list.chain([with(window.clone(), "alias", &*name)]).collect();
+            let groups = with(with(query.clone(), "select_list", list), "qualify", Json::Null);
+            let groups = with(groups, "modifiers", Json::Array(Vec::new()));
+            let (name, span) = (Ident(&name), tree::span(window));
+            let part = Part {
+                query: self.scopes.standalone(groups, query, &Edits::default()),
+                around: (format!("SELECT {name} FROM"), "LIMIT 1".to_owned()),
+                label: "overall".to_owned(),
+                span: span.clone(),
+            };
+            let table = self.freezer.freeze(part)?.map_err(failed)?;
+            // As an aggregate, it adds no key to a GROUP BY ALL.
+            let sql = format!("SELECT system.main.max((SELECT {name} FROM {table}))");
+            let value =
+                self.freezer.db.parse(&sql)?["statements"][0]["node"]["select_list"][0].take();
+            let value = with(value, "alias", window["alias"].clone());
+            self.edits.insert(id(window), tree::at(value, span));
+        }
         Ok(())
     }
 
