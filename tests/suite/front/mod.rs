@@ -11,6 +11,7 @@ mod saved;
 mod signatures;
 mod skew;
 mod staging;
+mod warehouse;
 mod zones;
 
 use std::fs;

@@ -172,8 +172,9 @@ pub fn prepare(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     bind(db, text, options).map_err(|error| error.in_source(text, None))
 }
 
-fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
-    limits::check_query(text)?;
+fn bind(db: &Db, written: &str, options: &Options) -> Result<Prepared> {
+    limits::check_query(written)?;
+    let text = &*tokens::without_head(written);
     let zone = zone::enter(db, options)?;
     let this = options.this.as_deref().unwrap_or(request::THIS);
     let mut sources = Sources::find(options)?;
@@ -192,10 +193,11 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     let mut hashed = fingerprint::files(&sources, models.files())?;
     let stored = sources.fitted.as_ref().map(|path| Fitted::open(db, path)).transpose()?;
     let inputs = stored.as_ref().map(|stored| &stored.inputs[..]);
-    let mut request = Request::given(db, this, options, &sources, rows.as_ref(), inputs)?;
+    let name = (residual::schema(db, text, this), this);
+    let mut request = Request::given(db, name, options, &sources, rows.as_ref(), inputs)?;
     let mut splits = Splits::new();
     if let Some(stored) = &stored {
-        stored.check_query(text, this, options)?;
+        stored.check_query(written, this, options)?;
         stored.check_inputs(&request.columns)?;
         stored.check_files(db, &hashed, sources.has_definitions())?;
         hashed.push(stored.training());
@@ -234,8 +236,8 @@ fn bind(db: &Db, text: &str, options: &Options) -> Result<Prepared> {
     }
     let inferred = request.columns.iter().filter(|_| is_inferred).map(|input| input.name.clone());
     Ok(Prepared {
-        text: text.to_owned(),
-        fingerprint: fingerprint::fingerprint(text, &request, options, &hashed),
+        text: written.to_owned(),
+        fingerprint: fingerprint::fingerprint(written, &request, options, &hashed),
         inferred: inferred.collect(),
         inputs: request.columns,
         key: request.key,

@@ -19,12 +19,11 @@ pub const ROWS: &str = "__rows";
 /// The table of training rows.
 pub const TRAINING: &str = "__training";
 
-/// The columns of the static table or view called `this`, if there is one. It makes way for the
-/// request table, and its rows move to [`ROWS`].
-fn displace(db: &Db, this: &str) -> Result<Option<Vec<Column>>> {
-    let table = Ident(this).to_string();
+/// The columns of a static table or view, if there is such a one. It makes way for the request
+/// table, and its rows move to [`ROWS`].
+fn displace(db: &Db, table: &str) -> Result<Option<Vec<Column>>> {
     let Ok(info) =
-        db.query(&format!("SELECT \"notnull\" FROM pragma_table_info({})", Quoted(&table)))
+        db.query(&format!("SELECT \"notnull\" FROM pragma_table_info({})", Quoted(table)))
     else {
         return Ok(None);
     };
@@ -41,6 +40,8 @@ fn displace(db: &Db, this: &str) -> Result<Option<Vec<Column>>> {
 pub struct Request<'a> {
     pub db: &'a Db,
     pub name: &'a str,
+    /// The schema that the query puts before that name.
+    schema: Option<String>,
     /// None until they are inferred, if no option gives them.
     pub columns: Vec<Column>,
     /// The positions of the columns that `key` names. Empty if it is not given.
@@ -63,13 +64,16 @@ impl<'a> Request<'a> {
     /// With the columns of the first option that gives them.
     pub fn given(
         db: &'a Db,
-        name: &'a str,
+        (schema, name): (Option<String>, &'a str),
         options: &Options,
         sources: &Sources,
         rows: Option<&Data>,
         fitted: Option<&[Column]>,
     ) -> Result<Self> {
-        let displaced = displace(db, name)?;
+        let mut displaced = displace(db, &Ident(name).to_string())?;
+        if let Some(schema) = &schema {
+            displaced = displace(db, &format!("{}.{}", Ident(schema), Ident(name)))?.or(displaced);
+        }
         let has_rows = displaced.is_some();
         let columns = match (&options.input, displaced, sources.fit.as_ref().or(rows)) {
             (Some(input), ..) => ddl::columns(db, input)?,
@@ -82,6 +86,7 @@ impl<'a> Request<'a> {
         Ok(Self {
             db,
             name,
+            schema,
             columns,
             key: Vec::new(),
             group: Vec::new(),
@@ -154,7 +159,13 @@ impl<'a> Request<'a> {
         let name = Ident(self.name);
         let synonym = format!("; CREATE VIEW IF NOT EXISTS {THIS} AS FROM {name}");
         let synonym = if self.name.eq_ignore_ascii_case(THIS) { "" } else { &synonym };
-        self.db.execute(&format!("{sql}{synonym}")).map_err(|error| {
+        let qualified = self.schema.as_deref().map(Ident).map_or_else(String::new, |schema| {
+            format!(
+                "; CREATE SCHEMA IF NOT EXISTS memory.{schema}; \
+                 CREATE VIEW IF NOT EXISTS memory.{schema}.{name} AS FROM {THIS}"
+            )
+        });
+        self.db.execute(&format!("{sql}{synonym}{qualified}")).map_err(|error| {
             Error::refused(format!("cannot create the request table: {}", error.message()))
         })
     }

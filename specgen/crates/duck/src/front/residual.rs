@@ -11,7 +11,7 @@ use super::fitted::{Fitted, Fitting};
 use super::freeze::Freezer;
 use super::printed::{Origins, Printed};
 use super::refuse::Refusals;
-use super::request::Request;
+use super::request::{Request, THIS};
 use super::scope::Scopes;
 use super::source::QueryText;
 use super::stage::Stager;
@@ -120,6 +120,13 @@ impl Residual {
         );
         Ok(Self { sql, plan, twin, origins, reference, names, frozen, failures, fitting, windows })
     }
+}
+
+/// The schema in which the query names the request table.
+pub fn schema(db: &Db, text: &str, this: &str) -> Option<String> {
+    (this != THIS && text.contains('.')).then_some(())?;
+    let (written, aggregates) = (parse(db, text).ok()?, Aggregates::built_in());
+    Scopes::new(&written, this, &aggregates).schema.map(str::to_owned)
 }
 
 fn parse(db: &Db, text: &str) -> Result<Json> {

@@ -86,6 +86,8 @@ pub struct Scopes<'a> {
     pub ctes: Vec<Cte<'a>>,
     pub aggregates: &'a Aggregates,
     pub this: &'a str,
+    /// The schema in which the query names the request table, if it names it in no other way.
+    pub schema: Option<&'a str>,
     facts: FxHashMap<Id, Facts>,
     targets: FxHashMap<Id, Target>,
     /// The queries and windows that look only at a request's own rows.
@@ -117,9 +119,25 @@ impl<'a> Scopes<'a> {
         own: FxHashSet<Id>,
     ) -> Self {
         let (ctes, facts, targets, visible) = Default::default();
-        let mut scopes = Self { root, ctes, aggregates, this, facts, targets, own, visible };
-        scopes.link(root);
+        let mut scopes =
+            Self { root, ctes, aggregates, this, schema: None, facts, targets, own, visible };
+        if !scopes.link(root).reads_request
+            && let Some(schema) = scopes.only_schema()
+        {
+            (scopes.schema, scopes.ctes) = (Some(schema), Vec::new());
+            scopes.link(root);
+        }
         scopes
+    }
+
+    fn only_schema(&self) -> Option<&'a str> {
+        let is_named = |node: &&Json| {
+            self.this != THIS
+                && self.target(node) == Some(Target::Catalog)
+                && text(&node["table_name"]).eq_ignore_ascii_case(self.this)
+        };
+        let mut schemas = self.reachable().filter(is_named).map(|it| text(&it["schema_name"]));
+        schemas.next().filter(|first| schemas.all(|other| other.eq_ignore_ascii_case(first)))
     }
 
     /// Whether a query, a window, a subquery or a join is known to stay within a request.
@@ -221,7 +239,11 @@ impl<'a> Scopes<'a> {
     fn resolve(&mut self, table: &Json) -> Target {
         let name = text(&table["table_name"]);
         let is_request = [self.this, THIS].iter().any(|this| this.eq_ignore_ascii_case(name));
-        match (&*text(&table["schema_name"]).to_ascii_lowercase(), self.meanings(name).last()) {
+        let schema = text(&table["schema_name"]);
+        if is_request && self.schema.is_some_and(|own| own.eq_ignore_ascii_case(schema)) {
+            return Target::Request;
+        }
+        match (&*schema.to_ascii_lowercase(), self.meanings(name).last()) {
             ("", Some(&target)) | ("recurring", Some(&target @ Target::Recursion(_))) => target,
             ("" | "main" | "memory", _) if is_request => Target::Request,
             _ => Target::Catalog,

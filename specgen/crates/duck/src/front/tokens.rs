@@ -1,5 +1,7 @@
 //! SQL text as tokens, for what the parse tree does not say.
 
+use std::borrow::Cow;
+
 use specgen_ir::error::Span;
 use sqlparser::dialect::DuckDbDialect;
 use sqlparser::tokenizer::{Location, Token, Tokenizer};
@@ -83,4 +85,26 @@ pub fn bare(text: &str) -> &str {
         Some(statement) if is_whole => &text[extent(statement)],
         _ => text.trim_end_matches(|c: char| c == ';' || c.is_whitespace()),
     }
+}
+
+/// The query that a `CREATE TABLE name AS` or `CREATE VIEW name AS` stores. That head, and a DROP of
+/// the same name before it, become spaces, so that no position moves.
+pub fn without_head(text: &str) -> Cow<'_, str> {
+    const KINDS: [&str; 2] = ["TABLE", "VIEW"];
+    /// The name that ends the words, if `verb` begins them and no bracket is among them.
+    fn object<'w>(words: &'w [Lexeme], verb: &str) -> Option<&'w str> {
+        let is_plain = |word: &Lexeme| word.name().is_some() || word.token == Token::Period;
+        let is_so = words.first()?.is(&[verb]) && words.iter().any(|word| word.is(&KINDS));
+        words.last()?.name().filter(|_| is_so && words.iter().all(is_plain))
+    }
+    let end = || {
+        text.as_bytes().windows(6).find(|word| word.eq_ignore_ascii_case(b"CREATE"))?;
+        let (lexemes, _) = lex(text);
+        let at = lexemes.iter().position(|lexeme| lexeme.is(&["AS"]))?;
+        let mut statements = lexemes[..at].rsplit(|lexeme| lexeme.token == Token::SemiColon);
+        let name = object(statements.next()?, "CREATE")?;
+        let drops = |words| object(words, "DROP").is_some_and(|it| it.eq_ignore_ascii_case(name));
+        statements.all(drops).then_some(lexemes[at].span.end)
+    };
+    end().map_or(text.into(), |end| (" ".repeat(end) + &text[end..]).into())
 }

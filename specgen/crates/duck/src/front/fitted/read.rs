@@ -13,6 +13,7 @@ use super::{FILE, Input, MANIFEST, Manifest, VERSION, ties};
 use crate::db::Db;
 use crate::front::fingerprint::{Hashed, Kind, plain};
 use crate::front::printed::Origins;
+use crate::front::tokens::without_head;
 use crate::front::{Frozen, ddl, tree};
 use crate::statics::note::{SPLITS, Splits};
 
@@ -155,7 +156,8 @@ impl Fitted {
         let mut parsed = db.parse(sql).map_err(|cause| damaged(&self.path, cause.message()))?;
         let mut root = parsed.pointer_mut("/statements/0/node").map(Json::take);
         // Other line ends move every position.
-        let pairs = self.manifest.origins.iter().filter(|_| self.manifest.query == text);
+        let pairs =
+            self.manifest.origins.iter().filter(|_| without_head(&self.manifest.query) == text);
         let origins = Origins::from_pairs(pairs.cloned());
         root.iter_mut().for_each(|root| relocate(root, &origins));
         root.map(Some).ok_or_else(|| damaged(&self.path, "its query is empty"))

@@ -1,0 +1,65 @@
+//! Queries as a warehouse keeps them: with schemas, and under the name of the table that they make.
+
+use super::Project;
+
+const TABLES: &str = "
+    CREATE SCHEMA shop;
+    CREATE SCHEMA past;
+    CREATE TABLE shop.orders AS FROM (VALUES (1, 10), (2, 30)) AS t(id, total);
+    CREATE TABLE past.orders AS FROM (VALUES (1, 7), (3, 9)) AS t(id, total);";
+
+fn project() -> Project {
+    Project::new().with_static("s.sql", TABLES).with(|options| options.this = Some("orders".into()))
+}
+
+/// Checks that `sql` is served with the answer that DuckDB gives for `plain` on the tables.
+#[track_caller]
+fn check(project: &Project, sql: &str, plain: &str) {
+    let tables = Project::new().with_static("s.sql", TABLES);
+    let wanted = tables.built("SELECT x::INT FROM __THIS__").answer(plain);
+    let built = project.built(sql);
+    assert_eq!(built.served(), wanted);
+    assert_eq!(built.answer(&built.prepared.reference), wanted);
+}
+
+#[test]
+fn the_request_table_may_be_named_with_its_schema() {
+    let keyed = project().with(|options| options.key = Some("id".into()));
+    for sql in [
+        "SELECT id, shop.orders.total + 1 FROM shop.orders",
+        "WITH orders AS (FROM shop.orders WHERE id > 1) FROM orders JOIN SHOP.Orders AS o USING (id)",
+    ] {
+        check(&keyed, sql, sql);
+    }
+    let fitted = project().with(|options| options.fit = Some("train.csv".into()));
+    fitted.write("train.csv", "id,total\n1,10\n2,30\n");
+    let sql = "SELECT total - avg(total) OVER () FROM shop.orders";
+    check(&fitted, sql, sql);
+}
+
+#[test]
+fn a_namesake_in_a_schema_stays_static_beside_the_bare_name() {
+    let project = project().with(|options| options.rows = Some("rows.csv".into()));
+    project.write("rows.csv", "id\n1\n2\n");
+    let sql = "SELECT p.total FROM orders LEFT JOIN past.orders AS p USING (id)";
+    let plain = sql.replace("FROM orders", "FROM shop.orders");
+    check(&project, sql, &plain);
+    check(&project.with(|options| options.key = Some("id".into())), sql, &plain);
+}
+
+#[test]
+fn the_table_that_a_query_makes_is_passed_over() {
+    let sql = "SELECT id, total * 2 AS twice FROM shop.orders";
+    for head in [
+        "CREATE TABLE features AS",
+        "-- café\ncreate or replace temp view \"my features\" as",
+        "DROP TABLE IF EXISTS out.features; CREATE TABLE out.features AS",
+    ] {
+        check(&project(), &format!("{head}\n{sql};"), sql);
+    }
+    let error = project().error("CREATE TABLE features AS\nSELECT totl FROM shop.orders");
+    assert!(error.contains("query:2:8"), "{error}");
+    for head in ["CREATE TABLE features (a, b) AS", "DROP TABLE other; CREATE TABLE features AS"] {
+        assert!(project().error(&format!("{head} {sql}")).contains("must be one SELECT"));
+    }
+}
