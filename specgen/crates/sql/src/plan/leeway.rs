@@ -75,12 +75,29 @@ struct Walk<'o, 'a> {
     frozen: HashSet<Binder>,
     known: HashMap<ExprId, Slack>,
     magnitude: f64,
+    /// For the aggregates of one step: which keys tie in its rows, and what is added up over them.
+    /// Each question is a program to compile, so none is asked twice.
+    tied: HashMap<Vec<ExprId>, bool>,
+    terms: Vec<ExprId>,
 }
 
 impl<'o, 'a> Walk<'o, 'a> {
     fn new(outline: &'o Outline, ask: Option<Ask<'a>>, doubts_frozen: bool) -> Self {
         let (before, binders, columns, frozen, known, magnitude) = Default::default();
-        Self { outline, ask, doubts_frozen, before, binders, columns, frozen, known, magnitude }
+        let (tied, terms) = Default::default();
+        Self {
+            outline,
+            ask,
+            doubts_frozen,
+            before,
+            binders,
+            columns,
+            frozen,
+            known,
+            magnitude,
+            tied,
+            terms,
+        }
     }
 
     fn leeway(mut self) -> Leeway {
@@ -220,6 +237,7 @@ impl<'o, 'a> Walk<'o, 'a> {
                     let slack = self.window(rows, window);
                     self.columns.insert((*binder, at), slack);
                 }
+                self.end_aggregates(&rows.steps);
                 is_open
             }
             Step::Group { binder, keys, aggregates, .. } => {
@@ -228,6 +246,7 @@ impl<'o, 'a> Walk<'o, 'a> {
                     let slack = self.aggregate(keys, aggregate);
                     self.columns.insert((*binder, at), slack);
                 }
+                self.end_aggregates(&keys.steps);
                 is_open || self.most(keys.columns.iter().copied()) > Slack::None
             }
         }
@@ -284,16 +303,35 @@ impl<'o, 'a> Walk<'o, 'a> {
         }
         let order = aggregate.order.iter().map(|key| key.key);
         let by = aggregate.args.get(1).filter(|_| name.starts_with("arg") || name.ends_with("_by"));
-        let keys = groups.columns.iter().copied().chain(by.copied()).chain(order).collect();
-        if !self.ties(&groups.steps, keys) {
+        let keys = Vec::from_iter(groups.columns.iter().copied().chain(by.copied()).chain(order));
+        let known = self.tied.get(&keys).copied();
+        let ties = known.unwrap_or_else(|| self.ties(&groups.steps, keys.clone()));
+        self.tied.insert(keys, ties);
+        if !ties {
             return inputs;
         }
         if !is_sum {
             return Slack::Any;
         }
-        let terms = self.values(&groups.steps, vec![aggregate.args[0]]).unwrap_or_default();
-        let terms = terms.iter().filter_map(|row| specgen_ir::weights::number(&row[0]));
-        self.magnitude = self.magnitude.max(terms.map(f64::abs).sum());
+        self.terms.push(aggregate.args[0]);
         Slack::Rounding
+    }
+
+    fn end_aggregates(&mut self, steps: &[Step]) {
+        self.tied.clear();
+        let terms = std::mem::take(&mut self.terms);
+        // One term that traps must not hide the others.
+        if !terms.is_empty() && self.weigh(steps, &terms).is_none() && terms.len() > 1 {
+            terms.chunks(1).for_each(|term| _ = self.weigh(steps, term));
+        }
+    }
+
+    fn weigh(&mut self, steps: &[Step], terms: &[ExprId]) -> Option<()> {
+        let rows = self.values(steps, terms.to_vec())?;
+        for at in 0..terms.len() {
+            let values = rows.iter().filter_map(|row| specgen_ir::weights::number(&row[at]));
+            self.magnitude = self.magnitude.max(values.map(f64::abs).sum());
+        }
+        Some(())
     }
 }
