@@ -10,7 +10,12 @@ from pathlib import Path
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.functions import monotonically_increasing_id
 from pyspark.sql.pandas.types import from_arrow_schema
+
+
+def quoted(names: tuple[str, ...]) -> list[str]:
+    return [f"`{it.replace('`', '``')}`" for it in names]
 
 
 def apply(requests: DataFrame, library: Path) -> DataFrame:
@@ -20,13 +25,23 @@ def apply(requests: DataFrame, library: Path) -> DataFrame:
     requests.sparkSession.sparkContext.addFile(str(library))
     importlib.invalidate_caches()
     query = importlib.import_module(name)
-    requests = requests.select(*(f"`{it.replace('`', '``')}`" for it in query.INPUT_COLUMNS))
+    requests = requests.select(*quoted(query.INPUT_COLUMNS))
     schema = pa.schema(query.infer_arrow(requests.limit(0).toArrow()))
+    has_group = bool(query.GROUP)
+    if has_group:
+        # A request's rows go to one partition, and keep their order.
+        place = "place of the row"
+        requests = requests.withColumn(place, monotonically_increasing_id())
+        requests = (
+            requests.repartition(*quoted(query.GROUP)).sortWithinPartitions(place).drop(place)
+        )
 
     def infer(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         infer_arrow = importlib.import_module(name).infer_arrow
-        for batch in batches:
-            yield pa.record_batch(infer_arrow(batch))
+        if not has_group:
+            yield from (pa.record_batch(infer_arrow(batch)) for batch in batches)
+        elif whole := list(batches):
+            yield from pa.table(infer_arrow(pa.Table.from_batches(whole))).to_batches(10_000)
 
     return requests.mapInArrow(infer, from_arrow_schema(schema, prefer_timestamp_ntz=True))
 

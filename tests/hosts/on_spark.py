@@ -5,24 +5,15 @@ import os
 import sys
 
 import pyarrow.parquet as pq
-from support import ROOT, WORKLOADS, build_workload, requests, run, workload_arguments
+from support import ROOT, WORKLOADS, build, build_workload, requests, run, workload_arguments
+from test_groups import COLUMNS, SQL, answers, lines
 
 PARTS = 8
 
 
-def test_flights_gives_the_rows_of_specgen_run(tmp_path):
-    build_workload("flights", "python", tmp_path / "module")
-    rows = WORKLOADS / "flights/requests.parquet"
-    run(
-        "specgen",
-        "run",
-        *workload_arguments("flights"),
-        "--rows",
-        rows,
-        "-o",
-        tmp_path / "run.parquet",
-    )
-    table, parts, events = requests("flights"), tmp_path / "requests", tmp_path / "events"
+def backfill(folder, module, table):
+    """Gives the rows that the example writes for a table, which is cut into files."""
+    parts, events = folder / "requests", folder / "events"
     events.mkdir()
     parts.mkdir()
     for at, batch in enumerate(table.to_batches(max_chunksize=len(table) // PARTS)):
@@ -44,16 +35,40 @@ def test_flights_gives_the_rows_of_specgen_run(tmp_path):
     run(
         *["spark-submit", "--master", "local-cluster[2,1,1024]"],
         *[f"--conf={name}={value}" for name, value in settings.items()],
-        *[ROOT / "examples/spark/backfill.py", "module/flights.abi3.so", parts, "features"],
-        cwd=tmp_path,
+        *[ROOT / "examples/spark/backfill.py", module, parts, "features"],
+        cwd=folder,
         env=os.environ | loopback | {"PYSPARK_PYTHON": sys.executable},
         timeout=900,
     )
+    return pq.read_table(folder / "features")
 
-    ours, theirs = pq.read_table(tmp_path / "features"), pq.read_table(tmp_path / "run.parquet")
+
+def test_a_group_is_never_split(tmp_path):
+    build(tmp_path, "baskets", SQL, COLUMNS, "python", "--group=basket")
+    ours = backfill(tmp_path, "baskets.abi3.so", lines(5000))
+    assert ours.sort_by("line").to_pylist() == sorted(
+        answers(lines(5000)), key=lambda it: it["line"]
+    )
+
+
+def test_flights_gives_the_rows_of_specgen_run(tmp_path):
+    build_workload("flights", "python", tmp_path / "module")
+    rows = WORKLOADS / "flights/requests.parquet"
+    run(
+        "specgen",
+        "run",
+        *workload_arguments("flights"),
+        "--rows",
+        rows,
+        "-o",
+        tmp_path / "run.parquet",
+    )
+    ours = backfill(tmp_path, "module/flights.abi3.so", requests("flights"))
+    theirs = pq.read_table(tmp_path / "run.parquet")
     assert ours.schema.types == theirs.schema.types
     assert repr(ours.sort_by("row_id").to_pylist()) == repr(theirs.to_pylist())
 
+    events = tmp_path / "events"
     log = [
         json.loads(line) for it in events.glob("*/events_*") for line in it.read_text().splitlines()
     ]

@@ -37,13 +37,28 @@ def hide_cargo(monkeypatch, folder):
     monkeypatch.setenv("SPECGEN_CACHE_DIR", str(folder / "empty"))
 
 
+def workload_options(name):
+    """Those that are not paths."""
+    folder = WORKLOADS / name
+    flags = (
+        (folder / "options.txt").read_text().split() if (folder / "options.txt").exists() else []
+    )
+    names = [flag.removeprefix("--").replace("-", "_") for flag in flags[::2]]
+    return {"input": (folder / "input.txt").read_text()} | dict(
+        zip(names, flags[1::2], strict=True)
+    )
+
+
 def workload_arguments(name):
     folder = WORKLOADS / name
     paths = {"statics": "statics", "models": "models", "fit": "train.parquet"}
     options = [
         f"--{key}={folder / path}" for key, path in paths.items() if (folder / path).exists()
     ]
-    return [folder / "query.sql", f"--input={(folder / 'input.txt').read_text()}", *options]
+    options += [
+        f"--{key.replace('_', '-')}={value}" for key, value in workload_options(name).items()
+    ]
+    return [folder / "query.sql", *options]
 
 
 def fit_workload(name, **options):
@@ -52,7 +67,7 @@ def fit_workload(name, **options):
         it if (it := folder / part).exists() else None
         for part in ["statics", "models", "train.parquet"]
     )
-    options["input"] = (folder / "input.txt").read_text()
+    options |= workload_options(name)
     return SpecializedTransform(folder / "query.sql", statics, models, **options).fit(train)
 
 
@@ -70,7 +85,7 @@ def build_workload(name, target, folder):
     )
 
 
-def build(folder, name, sql, columns, target):
+def build(folder, name, sql, columns, target, *options):
     (folder / f"{name}.sql").write_text(sql)
     run(
         "specgen",
@@ -80,6 +95,7 @@ def build(folder, name, sql, columns, target):
         columns,
         "--target",
         target,
+        *options,
         "-o",
         ".",
         cwd=folder,

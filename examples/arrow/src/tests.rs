@@ -69,3 +69,30 @@ fn nan_is_null_in_a_column_that_is_no_float() {
     // The DOUBLE stays NaN, which no SMALLINT can hold.
     assert_eq!(run(text(["Adelie"]), nan).unwrap_err().kind(), ErrorKind::Trap);
 }
+
+specgen_macros::specialize!(
+    "SELECT n, count(*) OVER (PARTITION BY basket) AS size, n::SMALLINT AS small FROM __THIS__",
+    name = baskets,
+    input = "basket VARCHAR, n BIGINT",
+    group = "basket",
+    arrow = true,
+);
+
+#[test]
+fn a_group_is_never_split() {
+    let run = |numbers: Vec<i64>| {
+        let names = (0..numbers.len()).map(|row| format!("basket {}", 6 - row % 7));
+        let names: ArrayRef = Arc::new(StringArray::from_iter_values(names));
+        let numbers: ArrayRef = Arc::new(Int64Array::from(numbers));
+        let batch = RecordBatch::try_from_iter([("n", numbers), ("basket", names)]).unwrap();
+        baskets::run_arrow(&batch, &mut Arena::new())
+    };
+    let expected: [ArrayRef; 2] = [
+        Arc::new(Int64Array::from_iter_values((0..7).flat_map(|first| (first..2100).step_by(7)))),
+        Arc::new(Int64Array::from(vec![300; 2100])),
+    ];
+    assert_eq!(run((0..2100).collect()).unwrap().columns()[..2], expected);
+    assert_eq!(run(Vec::new()).unwrap().num_rows(), 0);
+    let error = run((0..2100).map(|row| if row == 2000 { 1 << 20 } else { row }).collect());
+    assert_eq!(error.unwrap_err().trap().unwrap().request(), 2000 % 7);
+}

@@ -163,6 +163,35 @@ impl<'r, R: Key> Requests<'r, R> {
         }
         Ok(Self { rows: gathered, spans })
     }
+}
+
+impl<'r, R> Requests<'r, R> {
+    /// Takes the first few, which have at least `rows` rows if all do.
+    pub fn take_some(&mut self, rows: usize) -> Option<Self> {
+        let (mut count, mut len) = (0, 0);
+        while let Some(span) = self.spans.get(count).filter(|_| len < rows) {
+            (count, len) = (count + 1, len + span.len);
+        }
+        let some =
+            Self { rows: self.rows.split_off(..len)?, spans: self.spans.split_off(..count)? };
+        (count > 0).then_some(some)
+    }
+
+    /// The rows of one after another.
+    pub fn rows(&self) -> &'r [R] {
+        self.rows
+    }
+
+    /// Where the batch had the first row of the request that is at `at` among [`Requests::rows`].
+    #[cold]
+    pub fn position(&self, at: usize) -> usize {
+        let mut end = 0;
+        let holds_it = |span: &&Span| {
+            end += span.len;
+            at < end
+        };
+        self.spans.iter().find(holds_it).map_or(0, |span| span.first)
+    }
 
     /// The position of each one's first row in the batch, and its rows.
     #[inline]

@@ -21,7 +21,7 @@ from ._uncompiled import Uncompiled
 StrPath = str | os.PathLike[str]
 
 # The options that are passed on as they are.
-_PLAIN = ("input", "output", "this", "shape", "time_zone", "data")
+_PLAIN = ("input", "output", "this", "key", "group", "shape", "time_zone", "data")
 
 _NAN_IN_RUST = " // Fitted on pandas, where NaN is missing: pass Opt::NULL for it."
 
@@ -36,6 +36,8 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         input: The request's columns in DuckDB's DDL. By default they are the training frame's.
         output: The output's columns in the same DDL, which pins their types.
         this: Another name for `__THIS__`.
+        key: The input columns in which no two requests have the same values, between commas.
+        group: The same, but the rows that share those values are one request.
         shape: "map", "filter" or "many". A join that can match two rows needs "many".
         time_zone: The zone that training ran in, such as "Europe/Paris". UTC unless given.
         data: "pack", with which a refit keeps the compiled module, or "embedded". Unless it is
@@ -45,6 +47,8 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
     # For a pickle from before there were these arguments.
     time_zone: str | None = None
     data: str | None = None
+    key: str | None = None
+    group: str | None = None
 
     def __init__(
         self,
@@ -55,6 +59,8 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         input: str | None = None,
         output: str | None = None,
         this: str | None = None,
+        key: str | None = None,
+        group: str | None = None,
         shape: str | None = None,
         time_zone: str | None = None,
         data: str | None = None,
@@ -65,6 +71,8 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         self.input = input
         self.output = output
         self.this = this
+        self.key = key
+        self.group = group
         self.shape = shape
         self.time_zone = time_zone
         self.data = data
@@ -106,7 +114,10 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         return from_arrow(rows, frame, module.SHAPE != "many" and len(rows) == len(table))
 
     def infer(self, row: object) -> Any:
-        """Gives one request's dict: `None` if it is dropped, and a list if the shape is "many"."""
+        """Gives one request's dict: `None` if it is dropped, and a list if the shape is "many".
+
+        With `group`, a request is a list of its rows.
+        """
         return self.module_.infer(row)
 
     def infer_batch(self, rows: Iterable[object]) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@
 //! the interpreter's, which is that of compiled code.
 
 mod columns;
+mod grouped;
 mod mistake;
 mod values;
 mod vectorised;
@@ -17,11 +18,11 @@ use arrow_ipc::reader::StreamReader;
 use arrow_ipc::writer::StreamWriter;
 use specgen_duck::compile::on_big_stack;
 use specgen_duck::db::Rows;
+use specgen_ir::Verified;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::interp::Interpreter;
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
-use specgen_ir::{Failure, Verified};
 use specgen_runtime::__v1::arrow::dynamic::{self, Writer};
 use specgen_runtime::__v1::host::{self, Split};
 use specgen_runtime::Arena;
@@ -100,6 +101,9 @@ fn answer(
     batches: &[RecordBatch],
 ) -> Result<Outcome<Vec<RecordBatch>>> {
     let (blocks, layout) = (blocks(batches), &Layout::new(session, is_pandas, &batches[0]));
+    if !layout.program.group.is_empty() {
+        return Ok(grouped::answer(layout, &blocks));
+    }
     let is_large = count(&blocks) > FEW;
     let workers = if is_large { cores().min(blocks.len()) } else { 1 };
     let has_inputs = !layout.given.is_empty();
@@ -175,10 +179,29 @@ impl<'a> Layout<'a> {
         Ok((0..block.1.len()).map(request).collect())
     }
 
-    fn interpret(&self, interpreter: &mut Interpreter, given: Row) -> Result<Vec<Row>, Failure> {
-        let mut request = vec![Value::Null; self.program.inputs.len()];
-        self.places.iter().zip(given).for_each(|(&at, value)| request[at] = value);
-        interpreter.run(&request)
+    /// A row with NULL for each input that is not given.
+    fn complete(&self, given: Row) -> Row {
+        let mut row = vec![Value::Null; self.program.inputs.len()];
+        self.places.iter().zip(given).for_each(|(&at, value)| row[at] = value);
+        row
+    }
+
+    /// Writes the answers to some requests, each of which comes with its position in the table.
+    fn write(
+        &self,
+        interpreter: &mut Interpreter,
+        requests: impl Iterator<Item = (usize, Row)>,
+        writer: &mut Writer,
+    ) -> Outcome<()> {
+        let (mut rows, mut origins) = (Vec::new(), Vec::new());
+        for (at, request) in requests {
+            rows.extend(interpreter.run(&request).map_err(|failure| Mistake::trap(&failure, at))?);
+            origins.resize(rows.len(), at);
+        }
+        let arena = Arena::with_limit(usize::MAX);
+        let column = |at| values::lent(rows.iter().map(|row| &row[at]), &arena);
+        let columns = (0..self.outputs.len()).map(column).collect::<Result<Vec<_>, _>>()?;
+        Ok(writer.extend(&columns, |row| origins[row])?)
     }
 }
 
@@ -205,16 +228,12 @@ impl Worker<'_> {
         let layout = self.layout;
         let mut writer = Writer::new(layout.outputs, count(blocks));
         for block @ (_, range, earlier) in blocks {
-            let (mut rows, mut origins) = (Vec::new(), Vec::new());
-            for (at, request) in (earlier + range.start..).zip(layout.read(block)?) {
-                let answer = layout.interpret(&mut self.interpreter, request);
-                rows.extend(answer.map_err(|failure| Mistake::trap(&failure, at))?);
-                origins.resize(rows.len(), at);
-            }
-            let arena = Arena::with_limit(usize::MAX);
-            let column = |at| values::lent(rows.iter().map(|row| &row[at]), &arena);
-            let columns = (0..layout.outputs.len()).map(column).collect::<Result<Vec<_>, _>>()?;
-            writer.extend(&columns, |row| origins[row])?;
+            let requests = layout.read(block)?.into_iter().map(|given| layout.complete(given));
+            layout.write(
+                &mut self.interpreter,
+                (earlier + range.start..).zip(requests),
+                &mut writer,
+            )?;
         }
         Ok(writer.finish()?)
     }
@@ -226,7 +245,7 @@ impl Worker<'_> {
         for (batch, range, earlier) in blocks.iter().filter(|block| !block.1.is_empty()) {
             let request =
                 layout.read(&(batch, range.start..range.start + 1, *earlier)).ok()?.pop()?;
-            let answer = layout.interpret(&mut self.interpreter, request).ok()?.pop();
+            let answer = self.interpreter.run(&layout.complete(request)).ok()?.pop();
             samples.push((position, answer, None));
             position += range.len();
         }

@@ -22,7 +22,9 @@ const REWRITES: [&str; 5] =
 pub fn statement(&Session { db, prepared, compiled, .. }: &Session) -> Option<String> {
     let leeway = compiled.outline.leeway(None);
     let is_open = leeway.has_open_rows || leeway.columns.iter().any(|slack| *slack > Slack::None);
-    if is_open || compiled.runs_alone || compiled.shape == Shape::Many {
+    // A table may lack the columns of `key`, or repeat them, and each row is still answered alone.
+    let looks_across = compiled.runs_alone || !prepared.key.is_empty();
+    if is_open || looks_across || compiled.shape == Shape::Many {
         return None;
     }
     let (sql, outputs) = (front::numbered(db, prepared)?, &compiled.program.outputs);

@@ -5,6 +5,7 @@ mod cache;
 mod download;
 mod emit;
 mod fitted;
+mod groups;
 #[cfg(unix)]
 mod manual;
 #[cfg(unix)]

@@ -23,6 +23,19 @@ fn it_never_changes() {
     );
 }
 
+/// This value was computed in the same way.
+#[test]
+fn it_covers_key_and_group_however_they_are_written() {
+    let project = Project::new().with(|options| {
+        options.input = Some("a INTEGER, B DATE".into());
+        (options.key, options.group) = (Some("b,\"A\"".into()), Some(" b".into()));
+    });
+    assert_eq!(
+        of(project, "SELECT a FROM __THIS__"),
+        "f9157c635e0051b7d33a828ff95bb1b4866364e7dcd52070c069391f6998245a"
+    );
+}
+
 #[test]
 fn it_ignores_paths_line_ends_and_the_order_of_statics() {
     let moved =

@@ -3,6 +3,7 @@
 mod calls;
 mod files;
 mod frames;
+mod groups;
 mod kernels;
 mod loaded;
 mod nearest;

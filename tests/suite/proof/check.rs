@@ -4,6 +4,7 @@ use specgen::{ErrorKind, Result};
 use specgen_duck::check::{self, Oracle, Slack, Verdict};
 use specgen_duck::db::Db;
 use specgen_ir::options::Options;
+use specgen_ir::requests::Batch;
 use specgen_ir::value::Value;
 use specgen_runtime::TrapKind;
 use specgen_tests::run::Built;
@@ -167,6 +168,58 @@ fn answers_that_are_swapped_within_a_batch_are_found() {
         oracle.judge(&requests, &answers).iter().filter(|found| found.verdict.is_fault()).count(),
         2
     );
+}
+
+fn identified(sql: &str, key: Option<&str>, group: Option<&str>) -> (Db, Built) {
+    let db = Db::open().unwrap();
+    let [input, key, group] =
+        [Some("g VARCHAR, id SMALLINT, x INTEGER"), key, group].map(|it| it.map(str::to_owned));
+    let built = Built::new(&db, sql, Options { input, key, group, ..Options::default() }).unwrap();
+    (db, built)
+}
+
+#[test]
+fn a_clause_that_reaches_across_requests_fails_the_build() {
+    let theirs = "SELECT id, count(*) OVER () FROM __THIS__";
+    for (by, key, group) in [("id", Some("id"), None), ("g", Some("id"), Some("g"))] {
+        let (db, mut built) =
+            identified(&theirs.replace("()", &format!("(PARTITION BY {by})")), key, group);
+        assert!(check::examples(&db, &built.prepared, &built.compiled).unwrap().len() > 3);
+        built.prepared.reference = theirs.into();
+        let error = check::examples(&db, &built.prepared, &built.compiled).unwrap_err();
+        assert!(error.to_string().contains("DuckDB, among other requests"), "{error}");
+    }
+}
+
+#[test]
+fn requests_that_share_a_key_are_not_put_in_one_table() {
+    let (db, built) =
+        identified("SELECT sum(x) OVER (PARTITION BY id) FROM __THIS__", Some("id"), None);
+    let requests = [1, 2, 1, 1, 2].map(|id| vec![Value::Null, Value::Int(id), Value::Int(5)]);
+    let mut answers = check::interpret(&built.compiled.program, &requests);
+    let mut oracle = Oracle::new(&db, &built.prepared, &built.compiled);
+    assert!(oracle.judge(&requests, &answers).is_empty());
+    answers[4] = Ok(vec![vec![Value::Int(10)]]);
+    let findings = oracle.judge(&requests, &answers);
+    assert_eq!(
+        Vec::from_iter(findings.iter().map(|it| (it.request, it.verdict))),
+        [(4, Verdict::Wrong)]
+    );
+}
+
+#[test]
+fn made_up_requests_are_apart_and_have_several_rows_with_ties_and_nulls() {
+    let (_, built) = identified("SELECT x FROM __THIS__", Some("id"), Some("g"));
+    let requests = check::requests(&built.compiled.program, 300);
+    let rows: Vec<_> = requests.iter().flat_map(|it| it.chunks(3)).map(<[_]>::to_vec).collect();
+    assert_eq!(requests.len(), 300);
+    assert_eq!(Batch::of(rows.clone(), &[0]).requests, requests);
+    assert_eq!(Batch::of(rows.clone(), &[1]).requests.len(), rows.len());
+    let sizes = std::collections::BTreeSet::from_iter(requests.iter().map(|it| it.len() / 3));
+    assert!(sizes.contains(&1) && sizes.contains(&8), "{sizes:?}");
+    let ties = |it: &&Vec<Value>| it.len() > 3 && it[2] == it[5];
+    let nulls: Vec<_> = requests.iter().filter(ties).map(|it| it[2].is_null()).collect();
+    assert!(nulls.contains(&true) && nulls.contains(&false));
 }
 
 #[test]

@@ -14,8 +14,9 @@ use core::sync::atomic::{AtomicU64, Ordering};
 pub use pyo3;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyDict, PyList, PyMapping, PyString, PyTuple};
 
+use self::failure::Failure;
 pub use self::failure::Outcome;
 pub use self::pack::{Pack, describe_pack, load};
 use self::read::Reader;
@@ -23,8 +24,8 @@ pub use self::read::{Fields, Read};
 pub use self::table::{Table, infer_arrow};
 use self::write::Writer;
 pub use self::write::{Entries, Write};
-use crate::__v1::host::error::Error;
-use crate::__v1::host::{Column, Query, block_len, origin};
+use crate::__v1::host::error::{Error, ErrorKind};
+use crate::__v1::host::{Column, Query, block_len, in_blocks, origin};
 use crate::Arena;
 
 /// A thread gives back an arena that has grown past this.
@@ -58,7 +59,7 @@ macro_rules! __specgen_python_module {
     ($query:ty: $name:tt $shape:literal $fingerprint:expr) => {
         use $crate::__shell::python::{self, pyo3::prelude::*};
 
-        /// Answers one request, which is a dict or an object with attributes.
+        /// Answers one request: a dict or an object with attributes, or with `group` a list of them.
         #[pyfunction(crate = "specgen_runtime::__shell::python::pyo3")]
         fn infer<'py>(row: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
             python::infer::<$query>(&(), row, $shape == "many")
@@ -189,6 +190,7 @@ pub fn describe<Q: Query>(module: &Bound<'_, PyModule>, shape: &str) -> PyResult
     let names = |columns: &[Column]| PyTuple::new(py, columns.iter().map(|column| column.name));
     module.add("INPUT_COLUMNS", names(Q::INPUTS)?)?;
     module.add("COLUMNS", names(Q::OUTPUTS)?)?;
+    module.add("GROUP", PyTuple::new(py, Q::GROUP)?)?;
     module.add("SHAPE", shape)?;
     // In the stubs these are `TypedDict`s, which make plain dicts too.
     module.add("RowIn", py.get_type::<PyDict>())?;
@@ -209,7 +211,10 @@ where
     for<'a> Q::Out<'a>: Record<'a>,
 {
     let py = row.py();
-    let (request, mut writer, mut rows) = (core::slice::from_ref(row), Writer::new(py), Vec::new());
+    let members = (!Q::GROUP.is_empty()).then(|| members(row)).transpose();
+    let members = members.map_err(|failure| failure.raise(py))?;
+    let request = (members.as_deref().unwrap_or(core::slice::from_ref(row)), true);
+    let (mut writer, mut rows) = (Writer::new(py), Vec::new());
     with_arenas(|arenas| answer::<Q>(data, request, arenas, &mut writer, &mut rows))
         .map_err(|failure| failure.raise(py))?;
     if is_many {
@@ -229,10 +234,11 @@ where
 {
     let py = requests.py();
     let (mut requests, mut writer, mut rows) = (requests.try_iter()?, Writer::new(py), Vec::new());
-    let len = block_len::<Q>();
+    // With `group`, the last row may belong with the first.
+    let len = if Q::GROUP.is_empty() { block_len::<Q>() } else { usize::MAX };
     for first in (0..).step_by(len) {
         let block = requests.by_ref().take(len).collect::<PyResult<Vec<_>>>()?;
-        with_arenas(|arenas| answer::<Q>(data, &block, arenas, &mut writer, &mut rows))
+        with_arenas(|arenas| answer::<Q>(data, (&block, false), arenas, &mut writer, &mut rows))
             .map_err(|failure| failure.map(|error| error.moved(|at| first + at)).raise(py))?;
         if block.len() < len {
             break;
@@ -242,10 +248,23 @@ where
     Ok(PyList::new(py, rows)?.into_any())
 }
 
-/// Appends the dicts of some requests to `rows`.
+/// The rows of one request, which must not be taken for a row itself.
+fn members<'py>(request: &Bound<'py, PyAny>) -> Outcome<Vec<Bound<'py, PyAny>>> {
+    let is_row = request.cast::<PyMapping>().is_ok() || request.is_instance_of::<PyString>();
+    match request.try_iter() {
+        Ok(rows) if !is_row => Ok(rows.collect::<PyResult<_>>()?),
+        _ => {
+            let found = request.get_type().name()?;
+            let cause = format!("with `group`, a request is a list of its rows, and not a {found}");
+            Err(Error::new(ErrorKind::WrongType, cause).into())
+        }
+    }
+}
+
+/// Appends to `rows` the dicts of some requests, or with `is_one` of the rows of one.
 fn answer<'py, Q: Query>(
     data: &Q::Data,
-    objects: &[Bound<'py, PyAny>],
+    (objects, is_one): (&[Bound<'py, PyAny>], bool),
     arenas: &mut Arenas,
     writer: &mut Writer<'py>,
     rows: &mut Vec<Bound<'py, PyAny>>,
@@ -261,11 +280,23 @@ where
         let read = reader.record(object, Q::INPUTS, request);
         read.map_err(|failure| failure.map(|error| error.at(at)))?;
     }
-    let answers = Q::run(data, requests, &mut arenas.query).map_err(Error::from)?;
-    rows.reserve(answers.len());
-    for (at, row) in answers.iter().enumerate() {
-        let blame = |error: Error| error.at(origin::<Q>(data, requests, at));
-        rows.push(writer.record(row, Q::OUTPUTS).map_err(|failure| failure.map(blame))?.into_any());
+    let mut block = |requests: &[Q::In<'_>]| {
+        let (requests, arena) = (Q::shorten(requests), &mut arenas.query);
+        let answers =
+            if is_one { Q::run_one(data, requests, arena) } else { Q::run(data, requests, arena) };
+        let answers = answers.map_err(Error::from)?;
+        rows.reserve(answers.len());
+        for (at, row) in answers.iter().enumerate() {
+            let blame = |error: Error| error.at(origin::<Q>(data, requests, at));
+            rows.push(
+                writer.record(row, Q::OUTPUTS).map_err(|failure| failure.map(blame))?.into_any(),
+            );
+        }
+        Ok(())
+    };
+    if is_one {
+        return block(requests);
     }
-    Ok(())
+    let moved = |failure: Failure, to: &dyn Fn(_) -> _| failure.map(|error| error.moved(to));
+    in_blocks::<Q, _>(requests, &arenas.requests, moved, block)
 }

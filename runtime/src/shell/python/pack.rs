@@ -56,7 +56,7 @@ pub struct Pack(Box<dyn Answers>);
 
 #[pymethods]
 impl Pack {
-    /// Answers one request, which is a dict or an object with attributes.
+    /// Answers one request: a dict or an object with attributes, or with `group` a list of them.
     fn infer<'py>(&self, row: &Object<'py>) -> PyResult<Object<'py>> {
         self.0.infer(row)
     }

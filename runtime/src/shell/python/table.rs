@@ -69,8 +69,16 @@ where
     let run = |Batches { first, rest, is_pandas }: Batches| {
         let split = is_pandas.then_some(Split::Months);
         let mut answer = Answer::new::<Q>(first.num_rows(), split);
-        for batch in [Ok(first)].into_iter().chain(rest.into_iter().flatten()) {
-            with_arenas(|it| answer.extend::<Q>(data, &batch?, &mut it.requests, &mut it.query))?;
+        let batches = [Ok(first)].into_iter().chain(rest.into_iter().flatten());
+        if Q::GROUP.is_empty() {
+            for batch in batches {
+                with_arenas(|it| {
+                    answer.extend::<Q>(data, &batch?, &mut it.requests, &mut it.query)
+                })?;
+            }
+        } else {
+            let batches = batches.collect::<Result<Vec<_>, _>>()?;
+            with_arenas(|it| answer.groups::<Q>(data, &batches, &mut it.query))?;
         }
         answer.finish(OUTPUT.get_or_init(schema::<Q>).clone())
     };

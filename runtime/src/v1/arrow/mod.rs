@@ -16,7 +16,7 @@ pub use self::read::{Read, Source};
 pub use self::write::{Builder, Write};
 use super::Arena;
 pub use super::host::error::Error;
-use super::host::{Query, Split, block_len, origin};
+use super::host::{Query, Split, block_len, in_blocks, origin};
 
 /// A generated struct, whose fields are columns. [`record!`] implements it.
 pub trait Record<'a>: Copy + Default {
@@ -65,7 +65,11 @@ where
     for<'a> Q::Out<'a>: Record<'a>,
 {
     let mut answer = Answer::new::<Q>(batch.num_rows(), None);
-    answer.extend::<Q>(data, batch, &mut Arena::with_limit(arena.limit()), arena)?;
+    if Q::GROUP.is_empty() {
+        answer.extend::<Q>(data, batch, &mut Arena::with_limit(arena.limit()), arena)?;
+    } else {
+        answer.groups::<Q>(data, core::slice::from_ref(batch), arena)?;
+    }
     answer.finish(schema::<Q>())
 }
 
@@ -111,24 +115,57 @@ impl Answer {
                 split: self.split,
                 arena: inputs,
             };
-            self.block::<Q>(data, &source, arena)
+            let requests = source.records::<Q::In<'_>>();
+            requests
+                .and_then(|requests| self.block::<Q>(data, requests, arena))
                 .map_err(|error| error.moved(|request| self.requests + request))?;
             self.requests += len;
         }
         Ok(())
     }
 
+    /// Answers a whole table whose requests are several rows, which may stand anywhere in it. So
+    /// all its rows are converted first, whatever the arena's limit.
+    pub(crate) fn groups<Q: Query>(
+        &mut self,
+        data: &Q::Data,
+        batches: &[RecordBatch],
+        arena: &mut Arena,
+    ) -> Result<(), Error>
+    where
+        for<'a> Q::In<'a>: Record<'a>,
+        for<'a> Q::Out<'a>: Record<'a>,
+    {
+        let inputs = &Arena::with_limit(usize::MAX);
+        let rows =
+            inputs.filled(batches.iter().map(RecordBatch::num_rows).sum(), Q::In::default())?;
+        for batch in batches {
+            let arrays =
+                &read::match_names(Q::INPUTS, batch.schema_ref().fields(), batch.columns())?;
+            let own = rows[self.requests..][..batch.num_rows()].chunks_mut(block_len::<Q>());
+            for (start, rows) in (0..).step_by(block_len::<Q>()).zip(own) {
+                let (pick, split) = (Pick::Range { start, len: rows.len() }, self.split);
+                Record::fill(
+                    rows,
+                    &Source { arrays, columns: Q::INPUTS, pick, split, arena: inputs },
+                )
+                .map_err(|error| error.moved(|row| self.requests + row))?;
+                self.requests += rows.len();
+            }
+        }
+        let block = |rows: &[Q::In<'_>]| self.block::<Q>(data, Q::shorten(rows), arena);
+        in_blocks::<Q, _>(rows, inputs, |error, to| error.moved(to), block)
+    }
+
     fn block<'a, Q: Query>(
         &mut self,
         data: &'a Q::Data,
-        source: &Source<'a, '_>,
+        requests: &[Q::In<'a>],
         arena: &'a mut Arena,
     ) -> Result<(), Error>
     where
-        Q::In<'a>: Record<'a>,
         Q::Out<'a>: Record<'a>,
     {
-        let requests = source.records::<Q::In<'a>>()?;
         let rows = Q::run(data, requests, arena)?;
         self.rows += rows.len();
         Record::drain(rows, &mut self.builders)

@@ -7,7 +7,11 @@ pub(crate) mod error;
 mod reading;
 
 pub use self::reading::{Reading, Split};
-use super::{Arena, Field, Opt, Trap};
+use super::group::Requests;
+use super::{Arena, Field, Full, Opt, Trap};
+
+/// What [`Query::requests`] gives.
+pub type Found<'r, R> = Result<Option<Requests<'r, R>>, Full>;
 
 /// A generated query.
 pub trait Query: 'static {
@@ -23,6 +27,9 @@ pub trait Query: 'static {
     /// The result's columns.
     const OUTPUTS: &'static [Column];
 
+    /// The names of the columns that the rows of one request share. None if a request is one row.
+    const GROUP: &'static [&'static str] = &[];
+
     /// Its `run`.
     fn run<'a>(
         data: &'a Self::Data,
@@ -30,8 +37,23 @@ pub trait Query: 'static {
         arena: &'a mut Arena,
     ) -> Result<&'a [Self::Out<'a>], Trap>;
 
-    /// How many rows a request gives.
-    fn count(data: &Self::Data, row: &Self::In<'_>) -> usize;
+    /// Answers the rows of one request.
+    #[inline]
+    fn run_one<'a>(
+        data: &'a Self::Data,
+        rows: &[Self::In<'a>],
+        arena: &'a mut Arena,
+    ) -> Result<&'a [Self::Out<'a>], Trap> {
+        Self::run(data, rows, arena)
+    }
+
+    /// The requests among some rows, unless each row is one.
+    fn requests<'r, 'a>(_rows: &'r [Self::In<'a>], _arena: &'r Arena) -> Found<'r, Self::In<'a>> {
+        Ok(None)
+    }
+
+    /// The same rows, for a call that ends before they do.
+    fn shorten<'s, 'a: 's>(rows: &'s [Self::In<'a>]) -> &'s [Self::In<'s>];
 }
 
 /// How many requests to run at a time: few enough for their rows to stay in the first cache, but
@@ -41,17 +63,36 @@ pub(crate) fn block_len<Q: Query>() -> usize {
     ((32 << 10) / size_of::<Q::Out<'_>>().max(1)).clamp(64, 512) / 64 * 64
 }
 
-/// The request that gave the output row at `position`.
+/// Hands `each` all the rows, a block of whole requests at a time. The position in its error, which
+/// `moved` changes, becomes one among all the rows.
+#[cfg(feature = "arrow")]
+pub(crate) fn in_blocks<'a, Q: Query, E: From<Full>>(
+    rows: &[Q::In<'a>],
+    arena: &Arena,
+    moved: impl Fn(E, &dyn Fn(usize) -> usize) -> E,
+    mut each: impl FnMut(&[Q::In<'a>]) -> Result<(), E>,
+) -> Result<(), E> {
+    let Some(mut requests) = Q::requests(rows, arena)? else { return each(rows) };
+    while let Some(block) = requests.take_some(block_len::<Q>()) {
+        each(block.rows()).map_err(|error| moved(error, &|at| block.position(at)))?;
+    }
+    Ok(())
+}
+
+/// The first row of the request that gave the output row at `position`.
 #[cfg(feature = "arrow")]
 #[cold]
 pub(crate) fn origin<Q: Query>(data: &Q::Data, rows: &[Q::In<'_>], position: usize) -> usize {
-    let mut given = 0;
-    rows.iter()
-        .take_while(|row| {
-            given += Q::count(data, row);
-            given <= position
-        })
-        .count()
+    let (mut given, arena) = (0, Arena::with_limit(usize::MAX));
+    let gave_it = |(_, rows): &(usize, &[Q::In<'_>])| {
+        given += Q::run(data, Q::shorten(rows), &mut Arena::new()).map_or(0, <[_]>::len);
+        given > position
+    };
+    let found = match Q::requests(rows, &arena) {
+        Ok(Some(requests)) => requests.iter().find(gave_it),
+        _ => rows.chunks(1).enumerate().find(gave_it),
+    };
+    found.map_or(rows.len(), |(first, _)| first)
 }
 
 /// A column of a row, or a field of a STRUCT.

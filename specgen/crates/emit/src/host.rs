@@ -19,6 +19,8 @@ pub struct Description {
     pub row_out: Record,
     /// The structs of their STRUCT columns.
     pub nested: Vec<Record>,
+    /// The names of the inputs that the rows of one request share.
+    pub group: Vec<String>,
     /// Whether the query takes a `Data`.
     pub has_pack: bool,
     /// Whether requests mean what they do in a pandas frame.
@@ -53,6 +55,7 @@ impl Description {
             row_in: row("RowIn", &program.inputs),
             row_out: row("RowOut", &program.outputs),
             nested: nested.map(|(fields, row)| Record::new(row, &columns_of(fields))).collect(),
+            group: program.group.iter().map(|&at| program.inputs[at].name.clone()).collect(),
             has_pack: options.data == Storage::Pack,
             is_pandas: false,
             splits: Vec::new(),
@@ -90,6 +93,9 @@ impl Description {
                 });
             }
             source.line(&functions(passed));
+            if !self.group.is_empty() {
+                source.line(&group_items(&self.group, passed));
+            }
         });
         for path in records {
             for record in [&self.row_in, &self.row_out].into_iter().chain(&self.nested) {
@@ -126,8 +132,29 @@ fn run<'a>(
 ) -> Result<&'a [Self::Out<'a>], Trap> {{
     run({passed}rows, arena)
 }}
-fn count(data: &Self::Data, row: &Self::In<'_>) -> usize {{
-    Self::run(data, &[*row], &mut Arena::new()).map_or(0, <[_]>::len)
+fn shorten<'s, 'a: 's>(rows: &'s [Self::In<'a>]) -> &'s [Self::In<'s>] {{
+    rows
+}}"
+    )
+}
+
+fn group_items(columns: &[String], passed: &str) -> String {
+    let names = Vec::from_iter(columns.iter().map(|name| literal::text(name))).join(", ");
+    format!(
+        "\
+const GROUP: &'static [&'static str] = &[{names}];
+fn run_one<'a>(
+    data: &'a Self::Data,
+    rows: &[Self::In<'a>],
+    arena: &'a mut Arena,
+) -> Result<&'a [Self::Out<'a>], Trap> {{
+    run_one({passed}rows, arena)
+}}
+fn requests<'r, 'a>(
+    rows: &'r [Self::In<'a>],
+    arena: &'r Arena,
+) -> ::specgen_runtime::__v1::host::Found<'r, Self::In<'a>> {{
+    ::specgen_runtime::__v1::group::Requests::find(rows, arena, arena.limit()).map(Some)
 }}"
     )
 }

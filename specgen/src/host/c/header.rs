@@ -14,6 +14,7 @@ pub struct Header<'a> {
     /// That of the embedded data. A library that takes a pack has none.
     pub fingerprint: Option<&'a str>,
     pub shape: Shape,
+    pub has_group: bool,
     pub structs: &'a Structs,
 }
 
@@ -42,6 +43,10 @@ impl Header<'_> {
         let gives = match self.shape {
             Shape::Map => "A request gives one row, so a capacity of `count` is enough.",
             Shape::Filter => "A request gives at most one row, so a capacity of `count` is enough.",
+            _ if self.has_group => {
+                "The `count` rows hold whole requests: those that share the columns of `group` are one,\n \
+                 * wherever they stand. Requests go by their first rows, and may give many rows."
+            }
             _ => "A request may give many rows.",
         };
         let (hashed, opening, data, lent) = match self.fingerprint {

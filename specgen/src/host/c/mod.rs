@@ -16,7 +16,8 @@ pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
     let description = Description::new(&session.compiled.program, session.options);
     let structs = Structs::new(name, &description);
     let fingerprint = (!description.has_pack).then_some(&*session.prepared.fingerprint);
-    let header = Header { name, fingerprint, shape: session.compiled.shape, structs: &structs };
+    let (shape, has_group) = (session.compiled.shape, !description.group.is_empty());
+    let header = Header { name, fingerprint, shape, has_group, structs: &structs };
     let (identity, hash) = header.identity();
     let (data, opening) = match description.has_pack {
         true => ("data", opening(name)),

@@ -18,13 +18,14 @@ from typing import Final, Literal, Protocol, TypedDict, final
 
 /// What every module has.
 const NAMES: &str = r#"
-    "COLUMNS", "INPUT_COLUMNS", "SHAPE", "BadValue", "Error", "MissingColumn", "RowIn", "RowOut",
-    "Table", "Trap", "WrongType", "set_work_limit",
+    "COLUMNS", "GROUP", "INPUT_COLUMNS", "SHAPE", "BadValue", "Error", "MissingColumn", "RowIn",
+    "RowOut", "Table", "Trap", "WrongType", "set_work_limit",
 "#;
 
 const CLASSES: &str = r#"
 INPUT_COLUMNS: Final[tuple[str, ...]]
 COLUMNS: Final[tuple[str, ...]]
+GROUP: Final[tuple[str, ...]]
 
 class Error(Exception):
     row: int | None
@@ -63,10 +64,13 @@ pub fn stubs(description: &Description, shape: Shape) -> String {
         Shape::Filter => "RowOut | None",
         _ => "list[RowOut]",
     };
+    let request =
+        if description.group.is_empty() { "RowIn | object" } else { "Iterable[RowIn | object]" };
+    let infer = &format!("row: {request}) -> {answer}");
     let shape = format!("SHAPE: Final[Literal[{:?}]]", shape.as_ref());
     let (names, rest) = match description.has_pack {
-        true => (r#""Pack", "PackError", "load""#, pack(&shape, answer)),
-        false => (r#""FINGERPRINT", "infer", "infer_arrow", "infer_batch""#, functions("", answer)),
+        true => (r#""Pack", "PackError", "load""#, pack(&shape, infer)),
+        false => (r#""FINGERPRINT", "infer", "infer_arrow", "infer_batch""#, functions("", infer)),
     };
     format!(
         "{IMPORTS}\n__all__ = [{NAMES}    {names},\n]\n\n{}{shape}{CLASSES}\n{rest}",
@@ -74,25 +78,26 @@ pub fn stubs(description: &Description, shape: Shape) -> String {
     )
 }
 
-/// What depends on the data. `this` is a method's first parameter.
-fn functions(this: &str, answer: &str) -> String {
+/// What depends on the data. `this` is a method's first parameter, and `infer` the rest of that
+/// function's signature.
+fn functions(this: &str, infer: &str) -> String {
     format!(
         "FINGERPRINT: Final[str]\n\
-         def infer({this}row: RowIn | object) -> {answer}: ...\n\
+         def infer({this}{infer}: ...\n\
          def infer_batch({this}rows: Iterable[RowIn | object]) -> list[RowOut]: ...\n\
          def infer_arrow({this}table: _Stream | _Array) -> Table: ...\n"
     )
 }
 
-fn pack(shape: &str, answer: &str) -> String {
+fn pack(shape: &str, infer: &str) -> String {
     let classes = || EXCEPTIONS.split(' ');
     // In the class, a plain name would be the attribute itself.
     let aliases: String = classes().map(|class| format!("_{class} = {class}\n")).collect();
     let attributes: String = classes().map(|class| format!("{class} = _{class}\n")).collect();
     let members = format!(
         "{attributes}INPUT_COLUMNS: Final[tuple[str, ...]]\nCOLUMNS: Final[tuple[str, ...]]\n\
-         {shape}\n{}@staticmethod\ndef set_work_limit(steps: int | None) -> None: ...\n",
-        functions("self, ", answer),
+         GROUP: Final[tuple[str, ...]]\n{shape}\n{}@staticmethod\ndef set_work_limit(steps: int | None) -> None: ...\n",
+        functions("self, ", infer),
     );
     let members: String = members.lines().map(|line| format!("    {line}\n")).collect();
     format!(
