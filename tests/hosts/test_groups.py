@@ -33,7 +33,7 @@ def answers(table):
     """DuckDB's for all the rows together, in the order of each request's first row."""
     with duckdb.connect() as db:
         db.register("__THIS__", table)
-        order = "ORDER BY min(line) OVER basket, line"
+        order = "ORDER BY min(line) OVER (PARTITION BY basket), line"
         return pa.table(db.sql(f"{SQL} {order}")).to_pylist()
 
 

@@ -12,7 +12,7 @@ use specgen_emit::{Emitted, RowStruct};
 ///
 /// `wrapper` is the source of the module `wrapper`. Its macro `wrap!` gets the type of a request, and
 /// defines `run_one`, `run` and `run_each` around those of the module `query`. For a pack, it also
-/// gets a name for their first parameter.
+/// gets a name for their first parameter. With `group`, the word `several` comes before the type.
 pub fn build(
     queries: &[&Emitted],
     wrapper: &str,
@@ -23,14 +23,15 @@ pub fn build(
     let mut main = "#![allow(warnings)]\n#[macro_use] mod driver;\n".to_owned();
     main += "#[macro_use] mod wrapper;\n";
     let mut handlers = String::new();
-    for (at, Emitted { source, structs, .. }) in queries.iter().enumerate() {
+    for (at, Emitted { source, structs, has_group, .. }) in queries.iter().enumerate() {
         let _ = writeln!(main, "mod q{at} {{ mod query {{\n{source}}}\npub use query::*;");
         let ty = |row: &RowStruct| row.with("'a");
         for row in structs {
             let _ = writeln!(main, "row!({} {{ {} }});", ty(row), row.fields.join(" "));
         }
-        let _ = writeln!(main, "wrap!({}{param}); }}", ty(&structs[0]));
-        let _ = write!(handlers, "handler!(q{at}{pack}), ");
+        let (several, groups) = if *has_group { ("several ", ", groups") } else { ("", "") };
+        let _ = writeln!(main, "wrap!({several}{}{param}); }}", ty(&structs[0]));
+        let _ = write!(handlers, "handler!(q{at}{pack}{groups}), ");
     }
     let _ = writeln!(main, "fn main() {{ driver::serve(&[{handlers}]) }}");
     let files = [

@@ -12,6 +12,7 @@ mod by_hand;
 mod calls;
 mod chart;
 mod groups;
+mod loops;
 mod packs;
 mod probes;
 mod race;
@@ -27,11 +28,12 @@ use workload::Workload;
 
 type Part = fn(&[Workload]) -> Setup<Report>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 9] = [
     ("calls", calls::run),
     ("workloads", workloads::run),
     ("groups", groups::run),
     ("probes", probes::run),
+    ("loops", loops::run),
     ("statics", scale::statics),
     ("packs", packs::calls),
     ("large-packs", packs::large),

@@ -32,6 +32,11 @@ pub fn allocations<T>(work: impl FnOnce() -> T) -> (T, usize) {
 
 /// Functions like those of the module `query`, which make each call twice and count the second.
 macro_rules! wrap {
+    (@ all $request:ty, $row:ty $(, $data:ident)?) => {
+        wrap!(@ run_one($request $(, $data)?));
+        wrap!(@ run([$row] $(, $data)?));
+        wrap!(@ run_each([$row] $(, $data)?));
+    };
     (@ $function:ident($requests:ty $(, $data:ident)?)) => {
         pub fn $function<'a>(
             $($data: &'a Data,)?
@@ -46,9 +51,10 @@ macro_rules! wrap {
             reply
         }
     };
+    (several $row:ty $(, $data:ident)?) => {
+        wrap!(@ all [$row], $row $(, $data)?);
+    };
     ($row:ty $(, $data:ident)?) => {
-        wrap!(@ run_one($row $(, $data)?));
-        wrap!(@ run([$row] $(, $data)?));
-        wrap!(@ run_each([$row] $(, $data)?));
+        wrap!(@ all $row, $row $(, $data)?);
     };
 }

@@ -10,6 +10,7 @@ use specgen_duck::check;
 use specgen_duck::db::Db;
 use specgen_duck::statics;
 use specgen_emit::{self, Emitted};
+use specgen_ir::requests::Batch;
 use specgen_ir::sql::Quoted;
 use specgen_tests::{path, wrapped};
 
@@ -23,9 +24,14 @@ struct Workload {
 }
 
 fn workload(name: &str) -> Workload {
+    workload_by(name, None)
+}
+
+fn workload_by(name: &str, group: Option<&str>) -> Workload {
     let folder = path("data/workloads").join(name);
     let input = fs::read_to_string(folder.join("input.txt")).unwrap();
     let mut query = Query::file(folder.join("query.sql")).input(input);
+    query = group.into_iter().fold(query, Query::group);
     for (part, option) in [("statics", Query::statics as fn(_, _) -> _), ("models", Query::models)]
     {
         if folder.join(part).exists() {
@@ -40,7 +46,8 @@ fn workload(name: &str) -> Workload {
         let examples = check::examples(db, prepared, compiled)?;
         let emitted = specgen::emit(prepared, compiled, session.options, &examples)?;
         let requests = statics::rows_sql(db, &folder.join("requests.parquet"), &prepared.inputs)?;
-        Ok(Workload { emitted, requests: db.query(&requests)?.rows(), expected })
+        let requests = Batch::of(db.query(&requests)?.rows(), &prepared.group).requests;
+        Ok(Workload { emitted, requests, expected })
     });
     workload.unwrap()
 }
@@ -85,5 +92,20 @@ fn a_warm_call_of_a_model_allocates_nothing() {
     for (at, Workload { requests, .. }) in workloads.iter().enumerate() {
         let answers = Process::start(&program, at).unwrap().answers(&requests[..200]).unwrap();
         assert!(answers.iter().all(Result::is_ok));
+    }
+}
+
+/// Each function is also called with the requests' rows dealt apart.
+#[test]
+fn a_warm_call_with_groups_allocates_nothing() {
+    let workloads = [
+        workload_by("delay_xgboost", Some("carrier")),
+        workload_by("search_rank", Some("search_id")),
+    ];
+    let program = build(&workloads);
+    for (at, Workload { emitted, requests, .. }) in workloads.iter().enumerate() {
+        let width = Some(emitted.structs[0].fields.len());
+        let mut process = Process::start(&program, at).unwrap().with_groups(width);
+        assert!(process.answers(&requests[..8]).unwrap().iter().all(Result::is_ok));
     }
 }
