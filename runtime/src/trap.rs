@@ -16,12 +16,17 @@ pub enum TrapKind {
     ArenaFull,
     /// The request needed more steps than the arena's limit of work.
     WorkLimit,
+    /// An event is further behind its stream than the `lateness` option allows.
+    LateEvent,
+    /// A stream's state cannot hold an event within its limit.
+    StateFull,
 }
 
 impl TrapKind {
-    /// Whether a limit of the [`Arena`](crate::Arena) was reached, where SQL has no error.
+    /// Whether a limit of the [`Arena`](crate::Arena) or of a stream was reached, where SQL has
+    /// no error.
     pub const fn is_limit(self) -> bool {
-        matches!(self, Self::ArenaFull | Self::WorkLimit)
+        matches!(self, Self::ArenaFull | Self::WorkLimit | Self::LateEvent | Self::StateFull)
     }
 }
 
@@ -34,6 +39,8 @@ impl fmt::Display for TrapKind {
             Self::NullOutput => "Constraint Error",
             Self::ArenaFull => "Out of Memory Error",
             Self::WorkLimit => "Work Limit Error",
+            Self::LateEvent => "Late Event Error",
+            Self::StateFull => "State Limit Error",
         })
     }
 }
@@ -67,6 +74,10 @@ impl Fault {
     /// A NULL in a `NOT NULL` output.
     pub const fn null_output(text: &'static str) -> Self {
         Self { kind: TrapKind::NullOutput, text }
+    }
+
+    pub(crate) const fn of(kind: TrapKind, text: &'static str) -> Self {
+        Self { kind, text }
     }
 
     /// The class.

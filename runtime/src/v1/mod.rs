@@ -25,6 +25,7 @@ pub mod number;
 pub mod order;
 pub mod owned;
 pub mod pack;
+pub mod stream;
 pub mod table;
 pub mod text;
 pub mod time;

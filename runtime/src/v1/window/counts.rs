@@ -58,6 +58,18 @@ pub fn count_distinct<'a>(
     tally(work, (Frames::new(order, frames), sorted, mask), 0, change, |&count| count)
 }
 
+/// Entropy's terms are added as whole numbers of this unit, so that taking one away leaves no drift.
+const UNIT: f64 = (1_u64 << 52) as f64;
+
+/// What a value that comes so often adds to the terms.
+pub(crate) fn entropy_term(count: u32) -> i128 {
+    (f64::from(count) * maths::log2(count.max(1).into()) * UNIT) as i128
+}
+
+pub(crate) fn entropy_of(rows: u32, terms: i128) -> f64 {
+    (entropy_term(rows) - terms) as f64 / UNIT / f64::from(rows.max(1))
+}
+
 /// `entropy` over moving frames.
 pub fn entropy<'a>(
     work: Work<'a>,
@@ -66,14 +78,11 @@ pub fn entropy<'a>(
     sorted: List<'_, i64>,
     mask: List<'_, bool>,
 ) -> Result<List<'a, f64>, Limit> {
-    // The terms are added as whole numbers, so that taking one away leaves no drift.
-    const UNIT: f64 = (1_u64 << 52) as f64;
-    let term = |count: u32| (f64::from(count) * maths::log2(count.max(1).into()) * UNIT) as i128;
     let change = |(rows, terms): &mut (u32, i128), before, after| {
-        (*rows, *terms) = (*rows + after - before, *terms + term(after) - term(before));
+        *rows = *rows + after - before;
+        *terms += entropy_term(after) - entropy_term(before);
     };
-    let read =
-        |&(rows, terms): &(u32, i128)| (term(rows) - terms) as f64 / UNIT / f64::from(rows.max(1));
+    let read = |&(rows, terms): &(u32, i128)| entropy_of(rows, terms);
     tally(work, (Frames::new(order, frames), sorted, mask), (0, 0), change, read)
 }
 
