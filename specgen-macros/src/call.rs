@@ -10,7 +10,7 @@ use syn::{Error, Ident, LitBool, LitStr, Result, Token, bracketed, token};
 type Setter = fn(Query, String) -> Query;
 
 /// The keys that go to [`Query`], each with whether it takes many values.
-const OPTIONS: [(&str, bool, Setter); 14] = [
+const OPTIONS: [(&str, bool, Setter); 16] = [
     ("statics", true, Query::statics),
     ("models", true, Query::models),
     ("input", false, Query::input),
@@ -18,6 +18,8 @@ const OPTIONS: [(&str, bool, Setter); 14] = [
     ("fit", false, Query::fit),
     ("key", false, Query::key),
     ("group", false, Query::group),
+    ("stream", false, Query::stream),
+    ("lateness", false, Query::lateness),
     ("output", false, Query::output),
     ("time_zone", false, Query::time_zone),
     ("shape", false, Query::shape),

@@ -116,6 +116,20 @@ impl Query {
         self
     }
 
+    /// Names the input that is an event's time. Windows that are ordered by it then look at earlier
+    /// events, which a generated `State` keeps.
+    pub fn stream(mut self, column: impl Into<String>) -> Self {
+        self.options.stream = Some(column.into());
+        self
+    }
+
+    /// Sets how far behind the stream an event may be, such as `10 minutes`. It is one hour for a
+    /// timestamp unless given, and otherwise 0.
+    pub fn lateness(mut self, length: impl Into<String>) -> Self {
+        self.options.lateness = Some(length.into());
+        self
+    }
+
     /// Pins the output's columns, in DuckDB's DDL. A NULL in a `NOT NULL` one is a trap.
     pub fn output(mut self, columns: impl Into<String>) -> Self {
         self.options.output = Some(columns.into());

@@ -36,9 +36,11 @@ pub fn bench(
         return Err(Error::usage("there are no rows to time"));
     }
     let program = &session.compiled.program;
-    // A file that is shorter than the largest batch is repeated, unless that would join requests.
-    let may_repeat =
-        program.group.is_empty() && (program.key.is_empty() || backend != Backend::Duckdb);
+    // A file that is shorter than the largest batch is repeated, unless that would join requests
+    // or turn a stream back.
+    let may_repeat = program.group.is_empty()
+        && program.stream.is_none()
+        && (program.key.is_empty() || backend != Backend::Duckdb);
     let count = SIZES.into_iter().filter(|_| may_repeat).fold(requests.len(), usize::max);
     let repeated: &[Row] = &requests.iter().cycle().take(count).cloned().collect::<Vec<_>>();
     let mut bounds = vec![0];
@@ -62,6 +64,9 @@ pub fn bench(
     let figures = match &mut process {
         Some(process) => process.bench(repeated)?,
         None if backend == Backend::Interpreter => measure_in_rounds(&bounds, |_, batch| {
+            if batch.start == 0 && program.stream.is_some() {
+                interpreter = Interpreter::new(program);
+            }
             black_box(&interpret(&mut interpreter, &repeated[batch]));
         })
         .to_vec(),

@@ -26,6 +26,7 @@ pub struct Unit {
     features: Vec<&'static str>,
     /// The number of inputs, if a request is several rows.
     width: Option<usize>,
+    has_stream: bool,
     /// If it was compiled for one.
     pub pack: Option<Arc<[u8]>>,
 }
@@ -42,13 +43,13 @@ impl Unit {
 }
 
 impl From<Emitted> for Unit {
-    fn from(Emitted { source, features, structs, has_group }: Emitted) -> Self {
+    fn from(Emitted { source, features, structs, has_group, has_stream }: Emitted) -> Self {
         let glue = structs.iter().map(|row| {
             let lifetime = if row.borrows { "<'a>" } else { "" };
             format!("row!({}{lifetime} {{ {} }});\n", row.name, row.fields.join(" "))
         });
         let width = has_group.then(|| structs[0].fields.len());
-        Self { source, glue: glue.collect(), features, width, pack: None }
+        Self { source, glue: glue.collect(), features, width, has_stream, pack: None }
     }
 }
 
@@ -56,13 +57,15 @@ impl From<Emitted> for Unit {
 pub struct Executable {
     path: PathBuf,
     packs: Vec<Option<Arc<[u8]>>>,
-    widths: Vec<Option<usize>>,
+    /// Each one's `width` and `has_stream`.
+    forms: Vec<(Option<usize>, bool)>,
 }
 
 impl Executable {
     /// Starts the query at a position, with its pack open.
     pub fn start(&self, position: usize) -> Result<Process> {
-        let mut process = Process::start(&self.path, position)?.with_groups(self.widths[position]);
+        let mut process = Process::start(&self.path, position)?;
+        (process.width, process.has_stream) = self.forms[position];
         if let Some(pack) = &self.packs[position] {
             process.load(pack)?.map_err(Error::internal)?;
         }
@@ -81,7 +84,12 @@ pub fn build(units: &[&Unit], profile: Profile) -> Result<Executable> {
     let packs: Vec<_> = units.iter().map(|unit| unit.pack.clone()).collect();
     let handler = |(at, unit): (usize, &&Unit)| {
         let pack = if unit.pack.is_some() { " with a pack" } else { "" };
-        format!("handler!(q{at}{pack}{}), ", if unit.width.is_some() { ", groups" } else { "" })
+        let form = match (unit.width, unit.has_stream) {
+            (Some(_), _) => ", groups",
+            (_, true) => ", events",
+            _ => "",
+        };
+        format!("handler!(q{at}{pack}{form}), ")
     };
     let handlers: String = units.iter().enumerate().map(handler).collect();
     let _ = writeln!(main, "static HANDLERS: &[driver::Handler] = &[{handlers}];");
@@ -98,7 +106,11 @@ pub fn build(units: &[&Unit], profile: Profile) -> Result<Executable> {
     };
     let package = Package { manifest, runtime_features: &features, files: &files, profile };
     let path = package.build(&[&format!("query{}", std::env::consts::EXE_SUFFIX)])?.remove(0);
-    Ok(Executable { path, packs, widths: units.iter().map(|unit| unit.width).collect() })
+    Ok(Executable {
+        path,
+        packs,
+        forms: units.iter().map(|unit| (unit.width, unit.has_stream)).collect(),
+    })
 }
 
 /// Builds the units as one unoptimised crate, and gives each one's answers to its requests.

@@ -35,6 +35,9 @@ pub mod call {
     pub const BENCH: u8 = 3;
     /// A pack follows in place of requests. The reply is NULL, or why it does not open.
     pub const LOAD: u8 = 4;
+    /// Saves a stream's state, and goes back to the one that was saved. Nothing follows.
+    pub const MARK: u8 = 5;
+    pub const REWIND: u8 = 6;
 }
 
 /// The batch sizes that are timed.
@@ -242,10 +245,10 @@ macro_rules! row {
 /// The [`Handler`] of a generated module.
 #[allow(unused_macros, reason = "the crate that this file is copied into uses it")]
 macro_rules! handler {
-    ($query:ident $(, $groups:ident)?) => {
-        |kind, message, arena, out| handler!($query() $($groups)?, kind, message, arena, out)
+    ($query:ident $(, $form:ident)?) => {
+        |kind, message, arena, out| handler!($query() $($form)?, kind, message, arena, out)
     };
-    ($query:ident with a pack $(, $groups:ident)?) => {
+    ($query:ident with a pack $(, $form:ident)?) => {
         |kind, message, arena, out| {
             use $crate::driver::*;
             static DATA: std::sync::Mutex<Option<$query::Data>> = std::sync::Mutex::new(None);
@@ -256,18 +259,14 @@ macro_rules! handler {
                 return error.as_deref().map(specgen_runtime::Str::new).reply(out);
             }
             let data = data.as_ref().expect("a pack comes first");
-            handler!($query(data) $($groups)?, kind, message, arena, out)
+            handler!($query(data) $($form)?, kind, message, arena, out)
         }
     };
     ($query:ident($($data:ident)?), $kind:ident, $message:ident, $arena:ident, $out:ident) => {{
         use std::hint::black_box;
         use $crate::driver::*;
         let inputs = specgen_runtime::Arena::with_limit(usize::MAX);
-        let mut from: &[u8] = $message;
-        let mut rows: Vec<$query::RowIn> = Vec::new();
-        for _ in 0..take_len(&mut from) {
-            rows.push(Wire::take(&mut from, &inputs));
-        }
+        let rows = take_rows::<$query::RowIn>($message, &inputs);
         match $kind {
             call::RUN => $query::run($($data,)? &rows, $arena).reply($out),
             call::RUN_EACH => $query::run_each($($data,)? &rows, $arena).reply($out),
@@ -289,6 +288,53 @@ macro_rules! handler {
                     }
                 }
             }),
+            #[cfg(not(feature = "bench"))]
+            _ => {}
+        }
+    }};
+    ($query:ident($($data:ident)?) events, $kind:ident, $message:ident, $arena:ident, $out:ident) => {{
+        use std::hint::black_box;
+        use $crate::driver::*;
+        static KEPT: std::sync::Mutex<(Option<$query::State>, Vec<u8>)> = std::sync::Mutex::new((None, Vec::new()));
+        let (state, saved) = &mut *KEPT.lock().expect("no panic");
+        let (state, inputs) = (state.get_or_insert_default(), specgen_runtime::Arena::with_limit(usize::MAX));
+        let rows = take_rows::<$query::RowIn>($message, &inputs);
+        match $kind {
+            call::RUN => $query::run($($data,)? state, &rows, $arena).reply($out),
+            call::RUN_EACH => $query::run_each($($data,)? state, &rows, $arena).reply($out),
+            call::RUN_ONE => {
+                put_len(tag::LIST, rows.len(), $out);
+                for row in &rows {
+                    let mut peeked = Vec::new();
+                    $query::peek_one($($data,)? state, row, $arena).reply(&mut peeked);
+                    let answer = $query::run_one($($data,)? state, row, $arena);
+                    answer.reply($out);
+                    let is_full = answer.is_err_and(|trap| trap.kind() == specgen_runtime::TrapKind::StateFull);
+                    assert!(is_full || $out.ends_with(&peeked), "`peek_one` and `run_one` disagree");
+                }
+            }
+            call::MARK => {
+                saved.clear();
+                state.save(&mut *saved).expect("memory for the state");
+                $out.push(tag::NULL);
+            }
+            call::REWIND => {
+                *state = $query::State::load(&saved[..]).expect("its own state");
+                $out.push(tag::NULL);
+            }
+            #[cfg(feature = "bench")]
+            _ => measure_in_rounds(&Vec::from_iter(0..=rows.len()), |n, batch| {
+                if batch.start == 0 {
+                    *state = $query::State::new();
+                }
+                if n == 1 {
+                    black_box(&$query::run_one($(black_box($data),)? state, black_box(&rows[batch.start]), $arena));
+                } else {
+                    black_box(&$query::run($(black_box($data),)? state, black_box(&rows[batch]), $arena));
+                }
+            })
+            .as_flattened()
+            .reply($out),
             #[cfg(not(feature = "bench"))]
             _ => {}
         }
@@ -323,6 +369,10 @@ macro_rules! handler {
             _ => {}
         }
     }};
+}
+
+pub fn take_rows<'a, R: Wire<'a>>(mut from: &'a [u8], arena: &'a Arena) -> Vec<R> {
+    (0..take_len(&mut from)).map(|_| R::take(&mut from, arena)).collect()
 }
 
 /// The rows of a list of requests, and where each request starts, with the end of the last.

@@ -48,6 +48,12 @@ impl<'a> Duckdb<'a> {
         Ok(Ok(rows))
     }
 
+    /// The rows for each event of a whole stream. `ours` tell only whose each row is.
+    pub fn events(&mut self, events: &[Row], ours: &[Vec<Row>]) -> Result<Vec<Vec<Row>>> {
+        let theirs = self.oracle.rows(events)?.into_rows();
+        Ok(self.oracle.share_out(ours, theirs))
+    }
+
     fn ordered(&mut self, requests: &[Row], theirs: &[Row]) -> Option<Vec<Row>> {
         self.oracle.in_our_order(&interpret(self.guide.as_mut()?, requests).ok()?, theirs)
     }

@@ -1,13 +1,14 @@
 //! The three ways to run a query over a file of rows.
 
+mod batches;
 mod bench;
 pub mod cargo;
 mod compiled;
 pub mod driver;
 mod duckdb;
 mod process;
+mod replay;
 mod sink;
-mod stream;
 mod toolchain;
 
 use std::fmt;
@@ -17,12 +18,12 @@ use specgen_ir::error::Result;
 use specgen_ir::interp::Interpreter;
 use specgen_ir::value::Value;
 
+pub use self::batches::Requests;
 pub use self::bench::{Timing, bench};
 use self::cargo::Profile;
 pub use self::compiled::{Executable, Unit, build as build_many, run_many};
 pub use self::process::Process;
 pub use self::sink::Sink;
-pub use self::stream::{Requests, run};
 use crate::query::Session;
 
 /// A row, or a request: the values of one row after another.
@@ -73,6 +74,21 @@ impl fmt::Display for Trapped {
             }
         }
         write!(f, " (request {})", self.request)
+    }
+}
+
+/// Writes the answers to `requests`, and gives the first trap if there is one. `progress` hears how
+/// many rows each batch had.
+pub fn run(
+    session: &Session,
+    backend: Backend,
+    requests: &Requests,
+    sink: &Sink,
+    progress: impl Fn(usize) + Send + 'static,
+) -> Result<Option<Trapped>> {
+    match session.compiled.program.stream {
+        Some(_) => replay::run(session, backend, requests, sink, progress),
+        None => batches::run(session, backend, requests, sink, progress),
     }
 }
 

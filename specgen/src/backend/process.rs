@@ -17,7 +17,8 @@ pub struct Process {
     child: Child,
     buffer: Vec<u8>,
     /// The number of inputs, if a request is several rows.
-    width: Option<usize>,
+    pub(super) width: Option<usize>,
+    pub(super) has_stream: bool,
 }
 
 impl Process {
@@ -29,13 +30,7 @@ impl Process {
             Error::io(format!("cannot run {}: {cause}", program.display()))
                 .help("if that file is damaged, delete it")
         })?;
-        Ok(Self { child, buffer: Vec::new(), width: None })
-    }
-
-    /// Says how many inputs a query has, if its requests are several rows.
-    pub fn with_groups(mut self, width: Option<usize>) -> Self {
-        self.width = width;
-        self
+        Ok(Self { child, buffer: Vec::new(), width: None, has_stream: false })
     }
 
     /// Has a query that was compiled for a pack open one. The inner error is why that failed.
@@ -58,7 +53,23 @@ impl Process {
 
     /// What `run_one` gives for each request. It is an error if `run_each` or `run` disagrees.
     pub fn answers(&mut self, requests: &[Row]) -> Result<Vec<Answer>> {
+        if !self.has_stream {
+            return self.answers_each_way(requests);
+        }
+        // So that a state with events in it is saved and loaded too.
+        let (first, second) = requests.split_at(requests.len() / 2);
+        Ok([self.answers_each_way(first)?, self.answers_each_way(second)?].concat())
+    }
+
+    /// Saves a stream's state, or goes back to it.
+    fn tell_state(&mut self, kind: u8) -> Result<()> {
+        if self.has_stream { self.call(kind, &[]).map(drop) } else { Ok(()) }
+    }
+
+    fn answers_each_way(&mut self, requests: &[Row]) -> Result<Vec<Answer>> {
+        self.tell_state(call::MARK)?;
         let alone = self.each(call::RUN_ONE, requests)?;
+        self.tell_state(call::REWIND)?;
         let each = self.each(call::RUN_EACH, requests)?;
         // A batch shares one arena, so it may fill where no request alone does.
         let agree = |batch: &Answer, alone: &Answer| {
@@ -68,21 +79,23 @@ impl Process {
         if each.len() != alone.len() || !each.iter().zip(&alone).all(|(a, b)| agree(a, b)) {
             return Err(differ("run_each"));
         }
+        if let Some(first) = alone.iter().position(Result::is_err) {
+            self.tell_state(call::REWIND)?;
+            let trapped = self.run(requests)?;
+            let is_placed = trapped.as_ref().is_err_and(|trap| {
+                trap.request == first || trap.failure.kind == TrapKind::ArenaFull
+            });
+            if !is_placed || !agree(&answer(trapped), &alone[first]) {
+                return Err(differ("run"));
+            }
+        }
+        self.tell_state(call::REWIND)?;
         let answered = requests.iter().zip(&alone).filter(|(_, answer)| answer.is_ok());
         let answered: Vec<_> = answered.map(|(request, _)| request.clone()).collect();
         let rows = Ok(alone.iter().flatten().flatten().cloned().collect());
         let dealt = self.width.map(|width| dealt(&answered, width));
         for batch in [answered].iter().chain(&dealt) {
             if !agree(&answer(self.run(batch)?), &rows) {
-                return Err(differ("run"));
-            }
-        }
-        if let Some(first) = alone.iter().position(Result::is_err) {
-            let trapped = self.run(requests)?;
-            let is_placed = trapped.as_ref().is_err_and(|trap| {
-                trap.request == first || trap.failure.kind == TrapKind::ArenaFull
-            });
-            if !is_placed || !agree(&answer(trapped), &alone[first]) {
                 return Err(differ("run"));
             }
         }
@@ -108,11 +121,19 @@ impl Process {
         figures.map(|all: Vec<f64>| all.as_chunks().0.to_vec()).ok_or_else(garbled)
     }
 
+    /// The generated `run_each`.
+    pub fn run_each(&mut self, requests: &[Row]) -> Result<Vec<Result<Vec<Row>, Failure>>> {
+        let outcomes = self.outcomes(call::RUN_EACH, requests)?.into_iter();
+        Ok(outcomes.map(|outcome| outcome.map_err(|trapped| trapped.failure)).collect())
+    }
+
     fn each(&mut self, kind: u8, requests: &[Row]) -> Result<Vec<Answer>> {
+        Ok(self.outcomes(kind, requests)?.into_iter().map(answer).collect())
+    }
+
+    fn outcomes(&mut self, kind: u8, requests: &[Row]) -> Result<Vec<Outcome>> {
         let reply = self.call(kind, requests)?;
-        let answers =
-            |items: &[Value]| items.iter().map(|item| outcome(item).map(answer)).collect();
-        reply.items().and_then(answers).ok_or_else(garbled)
+        reply.items().and_then(|items| items.iter().map(outcome).collect()).ok_or_else(garbled)
     }
 
     fn call(&mut self, kind: u8, requests: &[Row]) -> Result<Value> {
@@ -184,7 +205,16 @@ fn outcome(reply: &Value) -> Option<Outcome> {
         }));
     };
     use TrapKind::*;
-    let kinds = [OutOfRange, Conversion, InvalidInput, NullOutput, ArenaFull, WorkLimit];
+    let kinds = [
+        OutOfRange,
+        Conversion,
+        InvalidInput,
+        NullOutput,
+        ArenaFull,
+        WorkLimit,
+        LateEvent,
+        StateFull,
+    ];
     let failure = Failure {
         kind: kinds.into_iter().find(|known| Some(&*known.to_string()) == kind.as_text())?,
         cause: cause.as_text()?.to_owned(),

@@ -157,6 +157,12 @@ pub struct QueryArgs {
     /// The input columns whose values the rows of one request share, such as search_id
     #[arg(long, value_name = "COLUMNS")]
     group: Option<String>,
+    /// The input that is an event's time; windows ordered by it look at earlier events
+    #[arg(long, value_name = "COLUMN")]
+    stream: Option<String>,
+    /// How far behind the stream an event may be [default: 1 hour for a timestamp, or else 0]
+    #[arg(long, value_name = "LENGTH")]
+    lateness: Option<String>,
     /// The requests; they also supply the columns if nothing else does
     #[arg(long, value_name = "FILE")]
     rows: Option<PathBuf>,
@@ -198,6 +204,8 @@ impl QueryArgs {
         query = self.fit.into_iter().fold(query, Query::fit);
         query = self.key.into_iter().fold(query, Query::key);
         query = self.group.into_iter().fold(query, Query::group);
+        query = self.stream.into_iter().fold(query, Query::stream);
+        query = self.lateness.into_iter().fold(query, Query::lateness);
         query = self.output.into_iter().fold(query, Query::output);
         query = self.time_zone.into_iter().fold(query, Query::time_zone);
         query = self.shape.into_iter().fold(query, Query::shape);

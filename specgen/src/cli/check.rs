@@ -71,6 +71,17 @@ fn compare(session: &Session, expect: Option<&Data>, progress: &ProgressBar) -> 
     };
     progress.set_message("comparing");
     match &given {
+        // DuckDB needs all the events at once.
+        Some(requests) if program.stream.is_some() => {
+            let batch = requests.all()?;
+            let answers = check::interpret(program, &batch.requests);
+            comparison.compare(&batch, &answers)?;
+            if let Some((expected, file)) = &mut expected {
+                let mut placed = Vec::from_iter(batch.firsts.into_iter().zip(answers));
+                placed.sort_by_key(|(first, _)| *first);
+                expected.compare(&Vec::from_iter(placed.into_iter().map(|it| it.1)), file)?;
+            }
+        }
         Some(requests) => requests.for_each(|batch| {
             let answers = check::interpret(program, &batch.requests);
             comparison.compare(&batch, &answers)?;

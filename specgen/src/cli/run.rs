@@ -7,7 +7,6 @@ use clap::ValueEnum;
 use indicatif::{HumanCount, ProgressBar};
 use specgen_duck::{check, evidence};
 use specgen_ir::error::{Error, Result};
-use specgen_ir::requests::Batch;
 
 use super::arguments::QueryArgs;
 use super::output::Inputs;
@@ -61,12 +60,7 @@ pub fn bench(
     progress: &ProgressBar,
 ) -> Result<Status> {
     with_requests(query, |session, requests| {
-        let mut rows = Batch::default();
-        requests.for_each(|batch| {
-            rows.requests.extend(batch.requests);
-            rows.firsts.extend(batch.firsts);
-            Ok(true)
-        })?;
+        let rows = requests.all()?;
         let mut results = Vec::new();
         for &backend in only.as_ref().map_or(Backend::value_variants(), std::slice::from_ref) {
             progress.set_message(format!("timing the {backend} backend"));

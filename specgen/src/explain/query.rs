@@ -8,6 +8,7 @@ use specgen_ir::types::Column;
 use specgen_ir::{Access, Home, Op, Program, Series, Table};
 use specgen_pack::layout::Arranged;
 use specgen_pack::models::Laid;
+use specgen_runtime::__v1::stream::{Live, Sizes, State};
 
 use super::report::{Report, count, size};
 
@@ -25,6 +26,9 @@ pub fn explain(prepared: &Prepared, compiled: &Compiled, options: &Options) -> R
         if !columns.is_empty() {
             report.line(option, &super::pack::printable(&listed(&program.inputs, columns)));
         }
+    }
+    if let Some(clock) = &prepared.stream {
+        report.line("stream", &super::pack::printable(&listed(&program.inputs, &[clock.column])));
     }
     let input = |input: &Column| {
         column(input) + if prepared.inferred.contains(&input.name) { " (inferred)" } else { "" }
@@ -51,8 +55,25 @@ pub fn explain(prepared: &Prepared, compiled: &Compiled, options: &Options) -> R
         "models",
         program.models.iter().map(|it| Laid::new(&it.kind).to_string()).collect(),
     );
+    program.stream.iter().for_each(|stream| report.section("state", state(&stream.description)));
     report.section("notes", compiled.notes.clone());
     Ok(report.0)
+}
+
+/// What each series of a stream's state costs.
+fn state(description: &str) -> Vec<String> {
+    let series = Live::new(description, 0).sizes().into_iter().zip(1..).map(|(sizes, number)| {
+        let Sizes { key, event, keeps_keys, keeps_events } = sizes;
+        let kept = match (keeps_events, keeps_keys) {
+            (true, _) => "every event is kept, as a frame needs all since the first",
+            (_, true) => "every key is kept, as a frame does not end with time",
+            _ => "a key is forgotten when its frames have passed",
+        };
+        format!("series {number}: {} a key, {} an event\n  {kept}", size(key), size(event))
+    });
+    let limit =
+        format!("its limit is {} unless the program sets another", size(State::DEFAULT_LIMIT));
+    series.chain([limit]).collect()
 }
 
 fn column(column: &Column) -> String {

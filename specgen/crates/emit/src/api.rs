@@ -27,24 +27,47 @@ pub(super) fn constants(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     })
 }
 
-pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
-    let (row_in, row_out) = (tokens(&cx.row_in.with("'a")), tokens(&cx.row_out.with("'a")));
-    let Passing { public, open, param, arg } = &cx.data;
-    let (gives, answer) = match cx.shape {
-        Shape::Map => ("its row", row_out.clone()),
+/// What one request is answered with: in words, and as a type.
+pub(super) fn answer(cx: &Context<'_>) -> (&'static str, TokenStream) {
+    let row_out = tokens(&cx.row_out.with("'a"));
+    match cx.shape {
+        Shape::Map => ("its row", row_out),
         Shape::Filter => ("its row, or `None` if the query drops it", quote!(Option<#row_out>)),
         _ => ("its rows", quote!(&'a [#row_out])),
-    };
-    // Each of these takes a call of the query.
-    let one = |query: &TokenStream| match cx.shape {
+    }
+}
+
+/// The last parameter of the query's own function, and its result.
+pub(super) fn query_ends(cx: &Context<'_>) -> (TokenStream, TokenStream) {
+    let row_out = tokens(&cx.row_out.with("'a"));
+    match cx.shape {
+        Shape::Many => (quote!(out: &mut Buffer<'a, #row_out>), quote!(())),
+        _ => (TokenStream::new(), answer(cx).1),
+    }
+}
+
+/// The answer to `row`, from a call of the query.
+pub(super) fn one(cx: &Context<'_>, query: &TokenStream) -> TokenStream {
+    match cx.shape {
         Shape::Many => quote!(call::many(arena, |out| #query)),
         _ => query.clone(),
-    };
-    let batch = |query: &TokenStream| match cx.shape {
+    }
+}
+
+/// The same for all of `rows`.
+pub(super) fn batch(cx: &Context<'_>, query: &TokenStream) -> TokenStream {
+    match cx.shape {
         Shape::Map => quote!(call::batch(rows, arena, #[inline(always)] |row| #query.map(Some))),
         Shape::Filter => quote!(call::batch(rows, arena, #[inline(always)] |row| #query)),
         _ => quote!(call::batch_many(rows, arena, |row, out| #query)),
-    };
+    }
+}
+
+pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
+    let (row_in, row_out) = (tokens(&cx.row_in.with("'a")), tokens(&cx.row_out.with("'a")));
+    let Passing { public, open, param, arg } = &cx.data;
+    let (gives, answer) = answer(cx);
+    let (one, batch) = (|query: &_| one(cx, query), |query: &_| batch(cx, query));
     let each = |query: &TokenStream| {
         let one = one(query);
         quote!(call::each(rows, arena, |row| #one))
@@ -89,10 +112,7 @@ pub(super) fn functions(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
             #each
         }
     })?;
-    let (out, result) = match cx.shape {
-        Shape::Many => (quote!(out: &mut Buffer<'a, #row_out>), quote!(())),
-        _ => (TokenStream::new(), answer),
-    };
+    let (out, result) = query_ends(cx);
     let inline = if cuts::is_long(cx, &cx.program.body) { quote!(never) } else { quote!(always) };
     let body = Body::write(cx, &cx.program.body, cx.shape);
     let prefetch = ahead::function(cx);

@@ -74,4 +74,10 @@ impl Passing {
             arg: quote!(data,),
         }
     }
+
+    /// The same with a stream's state, which private functions take next.
+    pub fn and_state(self) -> Self {
+        let Self { param, arg, .. } = &self;
+        Self { param: quote!(#param live: &mut stream::Live,), arg: quote!(#arg live,), ..self }
+    }
 }

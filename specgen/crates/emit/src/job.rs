@@ -18,7 +18,7 @@ use super::names::Scope;
 use super::rows::{self, Declaration, Derives};
 use super::types::{RowStruct, Types};
 use super::writer::Writer;
-use super::{api, data, group, host, lists, loaded, model, table, test};
+use super::{api, data, group, host, lists, loaded, model, stream, table, test};
 
 /// The private module.
 const MODULE: &str = "specgen_generated";
@@ -41,6 +41,8 @@ pub struct Emitted {
     pub structs: Vec<RowStruct>,
     /// Whether a request is several rows.
     pub has_group: bool,
+    /// Whether its functions take a `State`.
+    pub has_stream: bool,
 }
 
 /// What to emit.
@@ -60,7 +62,7 @@ impl<'a> Job<'a> {
 
     pub fn emit(&self) -> Result<Emitted> {
         let program: &Program = self.program;
-        let has_group = !program.group.is_empty();
+        let (has_group, has_stream) = (!program.group.is_empty(), program.stream.is_some());
         let derives = Derives::parse(&self.options.derive)?;
         let types = Types::new(program);
         let contract = self.about.and_then(|about| about.contract);
@@ -76,6 +78,7 @@ impl<'a> Job<'a> {
             let layout = layouts[table.0 as usize].as_ref();
             contract.is_none()
                 && !has_group
+                && !has_stream
                 && layout.is_some_and(|it| it.is_worth_prefetching(self.options.force))
         })?;
         let mut prefetched = vec![false; layouts.len()];
@@ -104,9 +107,11 @@ impl<'a> Job<'a> {
             None => laid.iter().map(|laid| laid.has_batches).collect(),
         };
         let (passes, loops) = match has_group {
+            _ if has_stream => (None, Vec::new()),
             true => (None, LookAhead::all(self.program, &has_batches)?),
             false => (Passes::of(self.program, &has_batches)?.filter(allows_as_much), Vec::new()),
         };
+        let data = contract.map(|_| Passing::of_pack()).unwrap_or_default();
         let cx = Context {
             program,
             shape: self.shape,
@@ -118,7 +123,7 @@ impl<'a> Job<'a> {
             tables,
             uses_phf: layouts.iter().flatten().any(|it| matches!(it.index, Index::Phf(_))),
             contract,
-            data: contract.map(|_| Passing::of_pack()).unwrap_or_default(),
+            data: if has_stream { data.and_state() } else { data },
             prefetches,
             models: program.models.iter().map(|model| scope.local(&model.name, "_model")).collect(),
             passes,
@@ -141,7 +146,7 @@ impl<'a> Job<'a> {
         source.line("}");
         let nested = types.structs.values().take(types.exported).cloned();
         let structs = [cx.row_in, cx.row_out].into_iter().chain(nested).collect();
-        Ok(Emitted { source: source.finish(), features, structs, has_group })
+        Ok(Emitted { source: source.finish(), features, structs, has_group, has_stream })
     }
 }
 
@@ -153,6 +158,9 @@ impl Context<'_> {
         let data = if self.contract.is_some() { "Data" } else { "FINGERPRINT" };
         let others = ["COLUMNS", data, "run", "run_each", "run_one"].map(String::from);
         let others = others.into_iter().chain(self.options.arrow.then(|| "run_arrow".to_owned()));
+        let others = others.chain(
+            self.program.stream.iter().flat_map(|_| ["State", "peek_one"].map(String::from)),
+        );
         source.line("#[allow(unused_imports)]");
         source.nested(&format!("pub use {MODULE}::{{"), "};", |source| {
             source.wrapped(structs.chain(others).collect::<BTreeSet<_>>().into_iter());
@@ -168,7 +176,10 @@ impl Context<'_> {
             group::write_keys(self, source)?;
             api::constants(self, source)?;
             self.contract.map(|contract| data::write(self, contract, source)).transpose()?;
-            if self.has_group() {
+            if let Some(kept) = &self.program.stream {
+                stream::state(kept, source)?;
+                stream::functions(self, source)
+            } else if self.has_group() {
                 group::functions(self, source)
             } else {
                 api::functions(self, source)

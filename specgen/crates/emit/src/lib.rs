@@ -23,6 +23,7 @@ mod names;
 mod ops;
 mod rows;
 mod store;
+mod stream;
 mod table;
 mod test;
 mod types;

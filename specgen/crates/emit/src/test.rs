@@ -36,6 +36,12 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Writer)
         true => (format!("&[{row_in}]"), quote!(request)),
         false => (row_in, quote!(::core::slice::from_ref(request))),
     };
+    let state = cx
+        .program
+        .stream
+        .as_ref()
+        .map(|_| (quote!(let mut state = State::new();), quote!(&mut state,)));
+    let (make, state) = state.unzip();
     source.gap();
     source.line("#[cfg(test)]");
     source.nested("mod tests {", "}", |source| {
@@ -44,8 +50,9 @@ pub(super) fn write(cx: &Context<'_>, examples: &[Example], source: &mut Writer)
             #[test]
             fn gives_duckdbs_answers() {
                 let mut arena = Arena::new();
+                #make
                 for (request, expected) in EXAMPLES {
-                    let actual = run(#rows, &mut arena);
+                    let actual = run(#state #rows, &mut arena);
                     call::assert_answer(request, actual, *expected, #forgive);
                 }
             }

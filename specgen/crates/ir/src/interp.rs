@@ -6,6 +6,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 
 use specgen_runtime::__v1::order::SqlOrd;
+use specgen_runtime::__v1::stream::{Live, State};
 use specgen_runtime::__v1::{Cause, Full, call, work};
 use specgen_runtime::Arena;
 use specgen_runtime::TrapKind;
@@ -49,6 +50,8 @@ pub struct Interpreter<'a> {
     emitted: Vec<Vec<Value>>,
     arena: Arena,
     turns: usize,
+    /// The events so far, if the program has a stream. It is the runtime's own, so only DuckDB checks it.
+    pub state: Option<Live>,
 }
 
 #[derive(Default)]
@@ -78,6 +81,10 @@ impl<'a> Interpreter<'a> {
             emitted: Vec::new(),
             arena: Arena::with_limit(limit),
             turns: 0,
+            state: program
+                .stream
+                .as_ref()
+                .map(|it| Live::new(&it.description, State::DEFAULT_LIMIT)),
         }
     }
 
@@ -87,11 +94,27 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The rows for a request, which holds a value for each input column of each of its rows.
+    /// An event is then recorded.
     pub fn run(&mut self, request: &[Value]) -> Result<Vec<Vec<Value>>, Failure> {
+        self.answer(request, true)
+    }
+
+    /// The same, but an event is not recorded.
+    pub fn peek(&mut self, request: &[Value]) -> Result<Vec<Vec<Value>>, Failure> {
+        self.answer(request, false)
+    }
+
+    fn answer(&mut self, request: &[Value], records: bool) -> Result<Vec<Vec<Value>>, Failure> {
         self.turns = 0;
         work::begin(&self.arena);
         let flow = self.block(&self.program.body, request);
         let rows = std::mem::take(&mut self.emitted);
+        if let Some(Err(trap)) =
+            self.state.as_mut().map(|live| live.finish(records && flow.is_ok()))
+        {
+            let site = Site { column: trap.column().into(), operation: trap.operation().into() };
+            return Err(Failure { kind: trap.kind(), cause: trap.cause().to_owned(), site });
+        }
         flow.map(|_| rows)
     }
 
@@ -163,7 +186,8 @@ impl<'a> Interpreter<'a> {
             Op::Prim(prim, args) => self.prim(*prim, args, results),
             Op::Call { kernel, args, site } => {
                 call::begin(&mut self.arena);
-                let value = kernel.eval(&self.borrowed(args), &self.arena);
+                let args = Vec::from_iter(args.iter().map(|arg| &self.vars[arg.0 as usize]));
+                let value = (kernel.run)(&args, &self.arena, self.state.as_mut());
                 self.lanes(value.map_err(|cause| failure(cause, site))?, results)
             }
             Op::Model { model, args } => self.program.models[*model].eval(&self.borrowed(args)),

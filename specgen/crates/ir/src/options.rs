@@ -51,6 +51,10 @@ pub struct Options {
     pub key: Option<String>,
     /// The same, but the rows that share those values are one request.
     pub group: Option<String>,
+    /// The input that is an event's time, as SQL names it.
+    pub stream: Option<String>,
+    /// How far behind the stream an event may be.
+    pub lateness: Option<String>,
     /// The CLI's `--rows`, which supplies the columns when nothing else does.
     pub rows: Option<PathBuf>,
     /// The files of `check --expect`, which DuckDB may then open.

@@ -25,6 +25,10 @@ pub fn contract(prepared: &Prepared, plan: &Plan, program: &Program) -> Contract
         let names = Vec::from_iter(at.iter().map(|&at| &*prepared.inputs[at].name)).join(", ");
         terms.extend((!at.is_empty()).then(|| (format!("the option `{option}`"), names)));
     }
+    if let Some(clock) = &prepared.stream {
+        terms.push(("the option `stream`".to_owned(), prepared.inputs[clock.column].name.clone()));
+        terms.push(("the option `lateness`".to_owned(), clock.lateness.to_string()));
+    }
     // A module splits a request's durations as the training rows' column type did.
     let mut splits = prepared.splits.clone();
     splits.sort();

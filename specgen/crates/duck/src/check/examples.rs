@@ -50,9 +50,15 @@ pub fn examples(db: &Db, prepared: &Prepared, compiled: &Compiled) -> Result<Vec
             .help("this is a fault of specgen's; please report it with the query"));
     }
     let examples = requests.into_iter().zip(ours).enumerate();
-    let agreed = examples.filter(|(at, _)| findings.iter().all(|found| found.request != *at));
-    let examples = agreed.map(|(_, (request, answer))| Example { request, answer });
-    Ok(examples.filter(|example| size(example) <= MOST_VALUES).collect())
+    let examples = examples.map(|(at, (request, answer))| {
+        let is_agreed = findings.iter().all(|found| found.request != at);
+        Some(Example { request, answer }).filter(|it| is_agreed && size(it) <= MOST_VALUES)
+    });
+    // An event's answer needs all those before it.
+    Ok(match compiled.program.stream {
+        Some(_) => examples.map_while(|example| example).collect(),
+        None => examples.flatten().collect(),
+    })
 }
 
 /// A few requests with their answers: first one for each kind of outcome, then any with rows.
@@ -61,6 +67,10 @@ fn varied(compiled: &Compiled) -> Vec<(Vec<Value>, Answer)> {
     let count = if is_large { MOST_EXAMPLES } else { CANDIDATES };
     let requests = ordinary_requests(&compiled.program, count);
     let answers = interpret_made_up(&compiled.program, &requests);
+    if compiled.program.stream.is_some() {
+        let events = requests.into_iter().zip(answers).filter(|(_, answer)| answer.is_ok());
+        return events.take(MOST_EXAMPLES).collect();
+    }
     let (mut asked, mut outcomes) = (HashSet::new(), HashSet::new());
     let mut ranked = Vec::new();
     for (request, answer) in requests.into_iter().zip(answers) {

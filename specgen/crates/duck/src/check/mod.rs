@@ -1,5 +1,6 @@
 //! Compares the backends on the same requests.
 
+mod events;
 mod examples;
 mod expected;
 mod oracle;

@@ -143,7 +143,9 @@ impl<'a> Oracle<'a> {
 
     /// The requests whose answer in `ours` is not DuckDB's, in order.
     pub fn judge(&mut self, requests: &[Vec<Value>], ours: &[Answer]) -> Vec<Finding> {
-        if self.compiled.program.tells_requests_apart() {
+        if self.compiled.program.stream.is_some() {
+            return self.judge_events(requests, ours);
+        } else if self.compiled.program.tells_requests_apart() {
             return self.judge_in_tables(requests, ours);
         }
         let (answered, mut doubtful): (Vec<usize>, Vec<usize>) =

@@ -138,7 +138,36 @@ impl<'a> Hints<'a> {
             }
             Some(request)
         };
-        (0..count).filter_map(request).collect()
+        let mut requests: Vec<_> = (0..count).filter_map(request).collect();
+        if let Some(stream) = &self.program.stream {
+            self.make_events(&mut sampler, &mut requests, stream.column);
+        }
+        requests
+    }
+
+    /// Has the time rise by steps of every size, with no tie, and other values come again.
+    fn make_events(&self, sampler: &mut Sampler, events: &mut Vec<Vec<Value>>, time: usize) {
+        let ty = &self.program.inputs[time].ty;
+        let (mut now, second) = match ty {
+            Type::Timestamp(unit) => (1_700_000_000, 10_i128.pow(unit.digits().into())),
+            Type::TimestampTz => (1_700_000_000, 1_000_000),
+            _ => (0, 1),
+        };
+        let steps: &[i128] = if now == 0 { &[1, 1, 2, 9] } else { &[1, 7, 60, 600, 3600, 40_000] };
+        for at in 0..events.len() {
+            now += sampler.pick(steps);
+            let Some(value) = convert(&Value::Int(now * second), ty) else {
+                return events.truncate(at);
+            };
+            let (earlier, key) =
+                (events[at.saturating_sub(1 + sampler.below(3))].clone(), &self.program.key);
+            for (column, old) in earlier.into_iter().enumerate() {
+                if !key.contains(&column) && sampler.chance(70) {
+                    events[at][column] = old;
+                }
+            }
+            events[at][time] = value;
+        }
     }
 
     /// Changes the `free` ones of some `columns` until no earlier row has had their values.

@@ -17,6 +17,9 @@ pub trait Context {
     /// The same for `key`.
     fn key(&self) -> &[usize];
 
+    /// The input that `stream` names.
+    fn stream(&self) -> Option<usize>;
+
     /// Where the text calls a window function. A plan does not say.
     fn window(&self, name: &str, partitions: usize) -> Option<Span>;
 

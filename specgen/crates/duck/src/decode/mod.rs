@@ -12,6 +12,7 @@ mod join;
 mod json;
 mod model;
 mod once;
+mod origin;
 mod owners;
 mod table;
 mod window;
@@ -92,12 +93,14 @@ struct Decoder<'d, 'a> {
     planner: &'d mut Planner<'a>,
     db: &'a Db,
     context: &'a dyn Context,
-    /// With `key` or `group`, the proof that each operator stays within a request.
+    /// With `key`, `group` or `stream`, the proof that each operator stays within a request.
     owners: Option<Owners>,
     /// The steps that run once, before all others.
     first: Vec<Step>,
     ctes: HashMap<u64, Cte<'a>>,
     cte_uses: HashMap<u64, usize>,
+    /// What each operator with windows over the stream gave, since an event is recorded once.
+    streamed: HashMap<*const Json, Relation>,
     /// The outer row's values, for each correlated subquery around the operator.
     outer: Vec<Vec<Term>>,
     /// The names of the columns in each list that is written out.
@@ -114,8 +117,9 @@ pub fn query<'a>(
 ) -> Result<Query> {
     let (table, inputs, sets) =
         (context.request(), context.inputs(), [context.key(), context.group()]);
-    let is_keyed = sets.iter().any(|set| !set.is_empty());
-    let owners = is_keyed.then(|| Owners::of(plan, &Keys { table, inputs, sets }));
+    let stream = context.stream();
+    let is_keyed = stream.is_some() || sets.iter().any(|set| !set.is_empty());
+    let owners = is_keyed.then(|| Owners::of(plan, &Keys { table, inputs, sets, stream }));
     if let Some(fault) = owners.as_ref().and_then(Owners::fault) {
         return Err(Error::internal(format!("the front end let {fault:?} through")));
     }
@@ -127,6 +131,7 @@ pub fn query<'a>(
         first: Vec::new(),
         ctes: HashMap::new(),
         cte_uses: plan.cte_uses(),
+        streamed: HashMap::new(),
         outer: Vec::new(),
         listed: HashMap::new(),
         operators: 0,
@@ -172,7 +177,10 @@ impl<'a> Decoder<'_, 'a> {
             let (term, exprs) = (&mut relation.columns[at], &mut self.planner.exprs);
             let own = &self.context.inputs()[input].ty;
             let is_own = exprs.is_of(term.id, Binder::REQUEST);
-            if steady.contains(&input) && is_exact(&exprs[term.id].ty) && is_exact(own) && !is_own {
+            let is_time = self.context.stream() == Some(input) && exprs[term.id].ty == *own;
+            let is_steady =
+                steady.contains(&input) && is_exact(&exprs[term.id].ty) && is_exact(own);
+            if (is_time || is_steady) && !is_own {
                 let key = exprs.column(Binder::REQUEST, input, own);
                 term.id = self.typed_like(key, term.id);
             }

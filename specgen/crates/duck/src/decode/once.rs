@@ -103,7 +103,7 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     /// A subquery's steps must not read its outer row, nor fail for a row that never asks.
-    fn can_go_first(&self, steps: &[Step]) -> bool {
+    pub(super) fn can_go_first(&self, steps: &[Step]) -> bool {
         fn survey(steps: &[Step], known: &mut HashSet<Binder>) -> bool {
             steps.iter().all(|step| {
                 known.extend(step.binder());

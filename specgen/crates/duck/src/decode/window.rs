@@ -6,11 +6,13 @@ use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Shape;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_sql::plan::{Aggregate, Bound, FEW, Frame, Function, Rows, Unit, Window, repeater};
+use specgen_sql::plan::{Aggregate, Bound, FEW, Frame, Function, Gathered, Rows, Unit, Window};
+use specgen_sql::plan::{repeater, several_rows};
 
 use super::data::bind_data;
 use super::expr::comparison;
 use super::json::json_type;
+use super::origin::Origins;
 use super::owners::{column, conjuncts, numbers_outer_rows, window_name};
 use super::{Decoder, Relation, Term, across_requests, child, items, text, unknown, unsupported};
 
@@ -34,12 +36,33 @@ impl<'a> Decoder<'_, 'a> {
             input.columns.push(self.planner.integer(1).into());
             return Ok(input);
         }
-        // QUALIFY repeats the window that it names.
-        let (width, mut windows, mut places) = (input.columns.len(), Vec::new(), Vec::new());
+        let is_streamed = |call: &Json| self.owners.as_ref().is_some_and(|it| it.is_streamed(call));
+        let are_streamed = Vec::from_iter(calls.iter().map(is_streamed));
+        if !are_streamed.contains(&true) {
+            return self.within(input, &Vec::from_iter(calls), wishes);
+        }
+        let pick = |wanted| {
+            let picked = calls.iter().zip(&are_streamed).filter(move |(_, is)| **is == wanted);
+            Vec::from_iter(picked.map(|(call, _)| call))
+        };
+        let (width, streamed, own) = (input.columns.len(), pick(true), pick(false));
+        let mut output = self.over_stream(node, input, &streamed)?;
+        if !own.is_empty() {
+            output = self.within(output, &own, &Vec::new())?;
+        }
+        let mut values = output.columns.split_off(width);
+        let mut both = [values.split_off(streamed.len()), values].map(Vec::into_iter);
+        output.columns.extend(are_streamed.iter().filter_map(|&is| both[usize::from(is)].next()));
+        Ok(output)
+    }
+
+    /// The windows that differ, and which of them each call is. QUALIFY repeats the one that it names.
+    fn windows(&mut self, calls: &[&Json], input: &Relation) -> Result<(Vec<Window>, Vec<usize>)> {
+        let (mut windows, mut places) = (Vec::new(), Vec::new());
         for call in calls {
             let name = window_name(call);
             let span = self.context.window(&name, items(call, "partitions").len());
-            if self.is_across(&input) {
+            if self.is_across(input) {
                 return Err(across_requests(&format!("the window function {name}() OVER")).at(span));
             }
             let mut window =
@@ -50,6 +73,52 @@ impl<'a> Decoder<'_, 'a> {
                 windows.len() - 1
             }));
         }
+        Ok((windows, places))
+    }
+
+    fn over_stream(
+        &mut self,
+        node: &'a Json,
+        mut input: Relation,
+        calls: &[&Json],
+    ) -> Result<Relation> {
+        let (mut windows, places) = self.windows(calls, &input)?;
+        let (width, shape, span) = (input.columns.len(), input.shape, windows[0].call.span.clone());
+        if shape == Shape::Many {
+            return Err(several_rows().at(span));
+        }
+        if let Some(owners) = &self.owners {
+            let ctes = self.ctes.iter().map(|(&index, cte)| (index, cte.node));
+            let mut origins = Origins::new(owners, ctes.collect());
+            calls
+                .iter()
+                .zip(&places)
+                .for_each(|(call, &at)| windows[at].digest = origins.window(node, call));
+        }
+        let Gathered { once, mut rows } = self.planner.stream(input.take_rows(), windows)?;
+        if let Some(known) = self.streamed.get(&std::ptr::from_ref(node)) {
+            return Ok(known.clone());
+        } else if !self.can_go_first(&once) {
+            return Err(Error::refused("a window over the stream cannot stand in this subquery")
+                .at(span)
+                .help("compute it in a CTE of its own, and have the subquery read that"));
+        }
+        self.first.extend(once);
+        let values = rows.columns.split_off(width);
+        rows.columns.extend(places.iter().map(|&at| values[at]));
+        let output = input.with(rows, shape);
+        self.streamed.insert(node, output.clone());
+        Ok(output)
+    }
+
+    /// Windows over the request's own rows.
+    fn within(
+        &mut self,
+        mut input: Relation,
+        calls: &[&Json],
+        wishes: &Wishes,
+    ) -> Result<Relation> {
+        let (width, (mut windows, places)) = (input.columns.len(), self.windows(calls, &input)?);
         let mut ascending = None;
         for &(column, wish) in wishes {
             let Some(&at) = column.checked_sub(width).and_then(|at| places.get(at)) else {
@@ -151,6 +220,7 @@ impl<'a> Decoder<'_, 'a> {
             frame: Frame { start, end, drops_row, drops_ties },
             ignores_nulls: node["ignore_nulls"] == true,
             most: None,
+            digest: String::new(),
         };
         if self.has_two_answers(&window) {
             return Err(Error::refused(format!(

@@ -3,6 +3,7 @@
 mod groups;
 mod key;
 mod lookups;
+mod ties;
 
 use specgen_ir::Verified;
 use specgen_ir::error::{Error, Result};
@@ -23,7 +24,8 @@ pub fn check(db: &Db, prepared: &Prepared, options: &Options, outline: &mut Outl
     let mut inquiry = Inquiry { db, prepared, options, outline };
     key::check(&inquiry)?;
     lookups::check(&mut inquiry)?;
-    groups::check(&mut inquiry)
+    groups::check(&mut inquiry)?;
+    ties::check(&mut inquiry)
 }
 
 /// A program that gives `rows`, which are made of the outline's steps.
@@ -33,15 +35,23 @@ pub fn program(
     outline: &mut Outline,
     rows: plan::Rows,
 ) -> Result<Verified> {
-    let setting = &prepared.setting(Storage::Embedded);
-    let plan =
-        outline.plan(&FactsOf(db, Storage::Embedded), setting, specgen_sql::lower::trial, rows)?;
+    let (mut setting, facts) =
+        (prepared.setting(Storage::Embedded), FactsOf(db, Storage::Embedded));
+    let plan = outline.plan(&facts, &setting, specgen_sql::lower::trial, rows)?;
+    // With no window to read, the rows may come in any order.
+    let reads_window = |step: &plan::Step| match step {
+        plan::Step::Stream { binder, windows, .. } => {
+            (0..windows.len()).any(|at| plan.live.contains(&(*binder, at)))
+        }
+        _ => false,
+    };
+    setting.stream.take_if(|_| !plan.rows.steps.iter().any(reads_window));
     let outputs = plan.rows.columns.iter().enumerate().map(|(at, &id)| Column {
         name: format!("column {at}"),
         ty: plan.exprs[id].ty.clone(),
         nullable: true,
     });
-    let program = specgen_sql::lower::lower(&plan, setting, outputs.collect());
+    let program = specgen_sql::lower::lower(&plan, &setting, outputs.collect());
     outline.take_back(plan);
     program?.verify()
 }
@@ -103,7 +113,9 @@ impl Inquiry<'_> {
             ),
         };
         let list: String = inputs.iter().map(|&at| format!("{} AS c{at}, ", name(at))).collect();
-        Ok(rows.map(|rows| format!("SELECT {list} 0 AS nothing FROM ({rows})")))
+        let time = prepared.stream.iter().find(|clock| inputs.contains(&clock.column));
+        let order = time.map(|clock| format!(" ORDER BY c{}", clock.column)).unwrap_or_default();
+        Ok(rows.map(|rows| format!("SELECT {list} 0 AS nothing FROM ({rows}){order}")))
     }
 
     /// Like [`Inquiry::search`], but with whole requests. `inputs` include those of `group`.
@@ -122,7 +134,8 @@ impl Inquiry<'_> {
         let sql =
             format!("SELECT {} FROM ({sql})", Vec::from_iter((0..all.len()).map(item)).join(", "));
         let (mut found, unreadable) = (None, |error| self.unreadable(witness, &error));
-        front::gather(self.db, (&sql, all.len()), group, unreadable, |batch| {
+        let groups = &front::Arrangement::Groups(group.clone());
+        front::gather(self.db, (&sql, all.len()), groups, unreadable, |batch| {
             found = batch.requests.iter().find_map(|request| each(request));
             Ok(found.is_none())
         })?;

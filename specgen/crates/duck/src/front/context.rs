@@ -25,6 +25,10 @@ impl Context for Prepared {
         &self.key
     }
 
+    fn stream(&self) -> Option<usize> {
+        self.stream.as_ref().map(|clock| clock.column)
+    }
+
     fn window(&self, name: &str, partitions: usize) -> Option<Span> {
         let calls = self.windows.iter().filter(|(called, ..)| called == name);
         self.source.locate(calls.min_by_key(|(_, keys, _)| *keys != partitions)?.2.clone())

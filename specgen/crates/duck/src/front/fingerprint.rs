@@ -106,6 +106,13 @@ pub fn fingerprint(text: &str, request: &Request, options: &Options, files: &[Ha
     for (option, columns) in [("key", &request.key), ("group", &request.group)] {
         columns.iter().for_each(|&at| fields.add(&[option, &request.columns[at].name]));
     }
+    if let Some(clock) = &request.stream {
+        fields.add(&["stream", &request.columns[clock.column].name]);
+        options
+            .lateness
+            .iter()
+            .for_each(|_| fields.add(&["lateness", &clock.lateness.to_string()]));
+    }
     let mut files = files.to_vec();
     files.sort();
     files.iter().for_each(|Hashed { kind, name, hash }| fields.add(&[kind.name(), name, hash]));

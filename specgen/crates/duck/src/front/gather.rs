@@ -5,6 +5,16 @@ use specgen_ir::requests::Batch;
 
 use crate::db::{Db, Rows};
 
+/// Which rows are one request, and the order of the requests.
+#[derive(Clone)]
+pub enum Arrangement {
+    /// The rows that have the same values in these columns, in the order of their first rows.
+    Groups(Vec<usize>),
+    /// Each row, by these columns and then as they stand. Each comes with whether it is descending,
+    /// and whether NULL comes first.
+    Events(Vec<(usize, bool, bool)>),
+}
+
 /// Calls `each` with the requests among the rows of `sql`, which has `width` columns, a few
 /// thousand rows at a time and for as long as it gives `true`. It must not use `db`.
 ///
@@ -12,17 +22,27 @@ use crate::db::{Db, Rows};
 pub fn gather(
     db: &Db,
     (sql, width): (&str, usize),
-    group: &[usize],
+    arrangement: &Arrangement,
     unreadable: impl Fn(Error) -> Error,
     mut each: impl FnMut(Batch) -> Result<bool>,
 ) -> Result<()> {
     let list = |all: Vec<String>| all.join(", ");
     let renamed = list((0..width).map(|at| format!("#{} AS c{at}", at + 1)).collect());
-    let by = list(group.iter().map(|at| format!("c{at}")).collect());
-    let sorted = format!(
-        "SELECT * EXCLUDE (place), system.main.min(place) OVER (PARTITION BY {by}) AS head \
-         FROM (SELECT {renamed}, row_number() OVER () AS place FROM ({sql})) ORDER BY head, place"
-    );
+    let rows = format!("FROM (SELECT {renamed}, row_number() OVER () AS place FROM ({sql}))");
+    let sorted = match arrangement {
+        Arrangement::Groups(group) => format!(
+            "SELECT * EXCLUDE (place), system.main.min(place) OVER (PARTITION BY {}) AS head \
+             {rows} ORDER BY head, place",
+            list(group.iter().map(|at| format!("c{at}")).collect())
+        ),
+        Arrangement::Events(keys) => {
+            let key = |&(at, is_descending, nulls_first): &(usize, bool, bool)| {
+                let direction = if is_descending { "DESC" } else { "ASC" };
+                format!("c{at} {direction} NULLS {}", if nulls_first { "FIRST" } else { "LAST" })
+            };
+            format!("{rows} ORDER BY {}, place", list(keys.iter().map(key).collect()))
+        }
+    };
     let read = || {
         let mut statement = db.prepare(&sorted).map_err(&unreadable)?;
         let mut stream = statement.stream().map_err(&unreadable)?;

@@ -2,6 +2,7 @@
 
 mod advice;
 mod catalog;
+mod clock;
 mod context;
 mod ddl;
 mod fingerprint;
@@ -39,12 +40,12 @@ use specgen_ir::error::{Error, Result, Span};
 use specgen_ir::options::{Options, Storage};
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Column;
-use specgen_sql::plan::Setting;
+use specgen_sql::plan::{Clock, Setting};
 
 pub use self::ddl::columns;
 use self::fingerprint::Hashed;
 use self::fitted::{Fitted, Fitting};
-pub use self::gather::gather;
+pub use self::gather::{Arrangement, gather};
 pub use self::identity::listed;
 pub use self::numbered::numbered;
 use self::printed::Origins;
@@ -69,6 +70,7 @@ pub struct Prepared {
     pub key: Vec<usize>,
     /// The same for `group`.
     pub group: Vec<usize>,
+    pub stream: Option<Clock>,
     /// The names of the inputs that were inferred.
     pub inferred: Vec<String>,
     /// The request table's name in the database. It is empty, and has the inputs as its columns.
@@ -131,7 +133,15 @@ impl Prepared {
     pub fn setting(&self, data: Storage) -> Setting {
         let (inputs, models) = (self.inputs.clone(), self.models.catalog.clone());
         let (key, group, zone) = (self.key.clone(), self.group.clone(), self.zone.clone());
-        Setting { inputs, key, group, models, zone, is_for_pack: data == Storage::Pack }
+        Setting {
+            inputs,
+            key,
+            group,
+            stream: self.stream.clone(),
+            models,
+            zone,
+            is_for_pack: data == Storage::Pack,
+        }
     }
 
     /// Where a position of the plan, with its length, is in the user's text.
@@ -242,6 +252,7 @@ fn bind(db: &Db, written: &str, options: &Options) -> Result<Prepared> {
         inputs: request.columns,
         key: request.key,
         group: request.group,
+        stream: request.stream,
         this: this.to_owned(),
         rows: request.has_rows.then(|| request::ROWS.to_owned()),
         training: request.has_training.then(|| request::TRAINING.to_owned()),

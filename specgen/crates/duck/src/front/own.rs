@@ -6,13 +6,18 @@ use serde_json::Value as Json;
 use super::fit;
 use super::request::{Request, TRAINING};
 use super::scope::{self, Flow, Scopes};
-use super::tree::{self, Edits, Id, class, id, items, kind};
+use super::tree::{self, Edits, Id, class, id, items, kind, text};
 use crate::decode::{BoundPlan, Keys, Owners};
 
 pub fn owners(request: &Request, table: &str, plan: &BoundPlan) -> Owners {
     Owners::of(
         plan,
-        &Keys { table, inputs: &request.columns, sets: [&request.key, &request.group] },
+        &Keys {
+            table,
+            inputs: &request.columns,
+            sets: [&request.key, &request.group],
+            stream: request.time(),
+        },
     )
 }
 
@@ -47,7 +52,7 @@ fn of_rows(query: &Json, list: Vec<&Json>) -> Json {
 /// The nodes that `fit` must leave alone. The request table's name stands for the training rows.
 pub fn parts(request: &Request, scopes: &Scopes) -> FxHashSet<Id> {
     let mut own = FxHashSet::default();
-    if !request.is_keyed() {
+    if !request.needs_proof() {
         return own;
     }
     let whole = probe(request, TRAINING, scopes, (scopes.root.clone(), scopes.root));
@@ -86,7 +91,14 @@ pub fn parts(request: &Request, scopes: &Scopes) -> FxHashSet<Id> {
                 }
                 _ => false,
             };
-            own.extend(is_own.then(|| id(part)));
+            let is_streamed = request.stream.is_some()
+                && class(part) == "WINDOW"
+                && !text(&part["end"]).starts_with("UNBOUNDED")
+                && items(&part["orders"]).first().is_some_and(|key| {
+                    key["type"] != "DESCENDING"
+                        && ask(of_rows(node, vec![&key["expression"]])).has_time
+                });
+            own.extend((is_own || is_streamed).then(|| id(part)));
         }
     }
     own

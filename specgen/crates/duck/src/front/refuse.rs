@@ -4,6 +4,7 @@
 use indexmap::IndexSet;
 use serde_json::Value as Json;
 use specgen_ir::error::{Error, Result, Span};
+use specgen_sql::plan::Scale;
 
 use super::fit::{self, Obstacle};
 use super::own;
@@ -15,8 +16,8 @@ use crate::decode::{BoundPlan, Fault};
 
 const FIT: &str = "only if it is a statistic of the training rows, the same for all later \
     requests, give their file as the `fit` option";
-const HISTORY: &str = "if it looks at earlier events, compute it where those are kept, and pass it \
-    as an input column";
+const HISTORY: &str = "if it looks at earlier events, write it as a window that is ordered by their \
+    time, in training too, and give that column as the `stream` option";
 const STANDING: &str = "no option serves a place among all requests; to place one among the training \
     rows, compare it with their quantiles, as in `quantile_cont(x, 0.8) OVER ()`, and give `fit`";
 const IN_CALLER: &str = "each request is answered alone; if this is the query's last step, do it to the results in the caller";
@@ -62,7 +63,7 @@ impl<'a> Refusals<'_, 'a> {
 
     /// What the text alone shows. With `key` or `group`, the rest is for [`Self::check_keys`].
     pub fn check_clauses(&self) -> Result<()> {
-        let refusal = |node| match self.request.is_keyed() {
+        let refusal = |node| match self.request.needs_proof() {
             true => self.sample(node),
             false => {
                 (self.limit(node).or_else(|| self.qualify(node)).or_else(|| self.distinct(node)))
@@ -79,7 +80,7 @@ impl<'a> Refusals<'_, 'a> {
     /// Refuses the innermost clause that does not go by the key.
     pub fn check_keys(&self, plan: &BoundPlan) -> Result<()> {
         let Self { request, scopes, .. } = *self;
-        let whole = request.is_keyed().then(|| own::owners(request, request.name, plan));
+        let whole = request.needs_proof().then(|| own::owners(request, request.name, plan));
         let Some(fault) = whole.as_ref().and_then(|whole| whole.fault()) else { return Ok(()) };
         let mut queries =
             self.over_requests(scopes.reachable().filter(|node| tree::is_query(node)));
@@ -236,7 +237,7 @@ impl<'a> Refusals<'_, 'a> {
         let error = self.teach(error, query, "partition it by", items(&window["partitions"]));
         Some(match obstacle {
             Some(_) if is_standing(window) => error.help(STANDING),
-            Some((_, Obstacle::Place | Obstacle::Frame)) => error.help(HISTORY),
+            Some((_, Obstacle::Place | Obstacle::Frame)) => error.help(self.history(window)),
             Some((_, Obstacle::GroupBy))
                 if !self.is_fitted
                     && self.request.is_keyed()
@@ -255,11 +256,37 @@ impl<'a> Refusals<'_, 'a> {
         })
     }
 
+    /// Says how a window that moves could be over a stream.
+    fn history(&self, window: &Json) -> String {
+        let inputs = &self.request.columns;
+        let first = items(&window["orders"]).first().filter(|key| key["type"] != "DESCENDING");
+        let name = first.and_then(|key| tree::path(&key["expression"]).pop());
+        let input =
+            inputs.iter().find(|it| name.is_some_and(|name| it.name.eq_ignore_ascii_case(name)));
+        let bounds = [&window["start"], &window["end"]].map(text);
+        let looks_ahead = bounds.iter().any(|bound| bound.contains("FOLLOWING"))
+            || ["lead", "ntile", "percent_rank", "cume_dist", "fill"].contains(&&*called(window));
+        match (self.request.time(), input.filter(|it| Scale::of(&it.ty).is_some())) {
+            _ if looks_ahead => {
+                "it looks ahead, so `stream` cannot serve it: later events are not known yet".into()
+            }
+            (Some(time), _) => format!(
+                "to look at earlier events, order it first by `{}` itself, ascending, in training too",
+                inputs[time].name
+            ),
+            (None, Some(time)) => format!(
+                "if the requests are events that come in the order of `{}`, give that as the `stream` option",
+                time.name
+            ),
+            (None, None) => HISTORY.into(),
+        }
+    }
+
     fn aggregate(&self, query: &Json) -> Option<Error> {
         let keys = &group_keys(query);
         let (clause, span) = if tree::is_grouped(query) {
             // The plan tells whether one request's own rows are grouped by an input.
-            if self.scopes.facts(&query["from_table"]).may_expand && !self.request.is_keyed() {
+            if self.scopes.facts(&query["from_table"]).may_expand && !self.request.needs_proof() {
                 return None;
             }
             let span = self.source.before(&["GROUP"], &query["group_expressions"]);
@@ -318,7 +345,9 @@ impl<'a> Refusals<'_, 'a> {
         let second = tree::walk(vec![query], tree::children).find(is_second);
         let span =
             second.and_then(|node| tree::extent(&node["condition"]).or_else(|| tree::extent(node)));
-        let key = self.key();
+        let key = Some(self.key())
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| "the `key` option's columns".into());
         match fault {
             Fault::Distinct if let Some(error) = self.inside(query).find_map(|it| self.set_operation(it)) => {
                 return error;

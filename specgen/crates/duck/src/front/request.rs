@@ -6,9 +6,10 @@ use specgen_ir::options::{Options, Storage};
 use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
+use specgen_sql::plan::Clock;
 
-use super::ddl;
 use super::identity::Named;
+use super::{clock, ddl};
 use crate::db::Db;
 use crate::statics::{Data, Sources};
 
@@ -48,8 +49,10 @@ pub struct Request<'a> {
     pub key: Vec<usize>,
     /// The same for `group`.
     pub group: Vec<usize>,
-    /// What the two options name.
-    named: [Named; 2],
+    pub stream: Option<Clock>,
+    /// What the three options name, and `lateness`.
+    named: [Named; 3],
+    lateness: Option<String>,
     /// Whether there is a table [`ROWS`].
     pub has_rows: bool,
     /// Whether there is a table [`TRAINING`].
@@ -93,7 +96,10 @@ impl<'a> Request<'a> {
             named: [
                 Named::parse("key", options.key.as_deref())?,
                 Named::parse("group", options.group.as_deref())?,
+                Named::parse("stream", options.stream.as_deref())?,
             ],
+            stream: None,
+            lateness: options.lateness.clone(),
             has_rows,
             has_training: false,
             has_definitions: sources.has_definitions(),
@@ -101,11 +107,21 @@ impl<'a> Request<'a> {
         })
     }
 
-    /// Finds the columns of `key` and `group`, once the request's own are known.
+    /// Finds the columns of `key`, `group` and `stream`, once the request's own are known.
     pub fn identify(&mut self, are_inferred: bool) -> Result<()> {
-        let [key, group] = &self.named;
+        let [key, group, stream] = &self.named;
         self.key = key.positions(&self.columns, are_inferred)?;
         self.group = group.positions(&self.columns, are_inferred)?;
+        let time = stream.positions(&self.columns, are_inferred)?;
+        self.stream = clock::clock(self.db, &self.columns, &time, self.lateness.as_deref())?;
+        if self.stream.is_some() && !self.group.is_empty() {
+            return Err(Error::usage(
+                "`stream` and `group` cannot both be given: an event is one row",
+            )
+            .help(
+                "compute the stream's features in a query of their own, and pass them as inputs",
+            ));
+        }
         Ok(())
     }
 
@@ -141,6 +157,16 @@ impl<'a> Request<'a> {
     /// Whether `key` or `group` says which rows are one request.
     pub fn is_keyed(&self) -> bool {
         !self.key.is_empty() || !self.group.is_empty()
+    }
+
+    /// The input that `stream` names.
+    pub fn time(&self) -> Option<usize> {
+        self.stream.as_ref().map(|clock| clock.column)
+    }
+
+    /// Whether a query may look at other rows, so that its plan must show whose those are.
+    pub fn needs_proof(&self) -> bool {
+        self.is_keyed() || self.stream.is_some()
     }
 
     /// Creates the empty table.

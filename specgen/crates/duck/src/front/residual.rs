@@ -52,7 +52,9 @@ impl Residual {
             request.columns = infer::infer(db, &scopes)?;
         }
         request.identify(is_inferred)?;
-        stored.map_or(Ok(()), |stored| stored.check_identity(&request.key, &request.group))?;
+        stored.map_or(Ok(()), |stored| {
+            stored.check_identity(&request.key, &request.group, request.time().as_slice())
+        })?;
         let windows = scopes.reachable().filter(|node| tree::class(node) == "WINDOW");
         let windows = windows.filter_map(|call| {
             Some((

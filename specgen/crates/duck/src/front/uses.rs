@@ -87,7 +87,10 @@ pub fn find(
         _ => None,
     });
     // SQL that cannot be read is reported when it is run.
-    let columns = [&options.input, &options.key, &options.group].into_iter().flatten().cloned();
+    let columns = [&options.input, &options.key, &options.group, &options.stream]
+        .into_iter()
+        .flatten()
+        .cloned();
     for sql in scripts.chain([query.to_owned()]).chain(columns) {
         let (lexemes, _) = tokens::lex(&sql);
         finder.uses.named.extend(lexemes.iter().filter_map(Lexeme::name).map(str::to_lowercase));

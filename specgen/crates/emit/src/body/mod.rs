@@ -100,6 +100,7 @@ impl<'a> Body<'a> {
         let program = cx.program;
         let optional = [
             cx.contract.map(|_| "data"),
+            program.stream.as_ref().map(|_| "live"),
             cx.has_group().then_some("rows"),
             cx.has_group().then_some("turns"),
         ];

@@ -325,6 +325,10 @@ impl Builder {
         let ty = signature.result_for(&types).unwrap_or_else(|| {
             panic!("`{}` cannot be called with {types:?}", kernel.name());
         });
+        if signature.takes_state {
+            let op = Op::Call { kernel, args: args.to_vec(), site: self.site.clone() };
+            return lane(&self.push(op, lane_types(signature.nullable, ty)));
+        }
         let values: Option<Vec<&Value>> = args.iter().map(|&arg| self.value_of(arg)).collect();
         match values.map(|values| kernel.eval(&values, &Arena::with_limit(FOLDING_LIMIT))) {
             Some(Ok(Value::Null)) => Lane { valid: Var::FALSE, value: self.placeholder(ty) },

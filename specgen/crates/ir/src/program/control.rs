@@ -332,8 +332,9 @@ impl Builder {
             tables[table.0 as usize].columns = slots;
         }
         let body = Block { insts: std::mem::take(&mut self.scope().insts), exit };
-        let ((key, group), Self { models, vars, .. }) = (Default::default(), self);
-        let mut program = Program { inputs, key, group, outputs, tables, models, vars, body };
+        let ((key, group, stream), Self { models, vars, .. }) = (Default::default(), self);
+        let mut program =
+            Program { inputs, key, group, stream, outputs, tables, models, vars, body };
         super::prune::prune(&mut program);
         program
     }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use specgen_runtime::__v1::Cause;
+use specgen_runtime::__v1::stream::Live;
 use specgen_runtime::Arena;
 
 use super::Ty;
@@ -16,8 +17,10 @@ pub struct Kernel {
     pub path: &'static [&'static str],
     pub describe: fn() -> Signature,
     pub signature: OnceLock<Signature>,
-    pub run: for<'a> fn(&[&'a Value], &'a Arena) -> Result<Value, Cause>,
+    pub run: Run,
 }
+
+type Run = for<'a> fn(&[&'a Value], &'a Arena, Option<&mut Live>) -> Result<Value, Cause>;
 
 inventory::collect!(Registered);
 
@@ -27,7 +30,9 @@ pub struct Registered(pub &'static Kernel);
 pub struct Signature {
     /// The type arguments that a call spells out.
     pub generics: Vec<Ty>,
-    /// Whether the first argument is the arena.
+    /// Whether the first argument is a stream's state. Such calls keep their order, and all run.
+    pub takes_state: bool,
+    /// Whether the next is the arena.
     pub takes_arena: bool,
     /// Whether it takes the arena as a `Work`, and so adds to the request's count of steps.
     pub counts_steps: bool,
@@ -45,7 +50,7 @@ pub struct Signature {
 impl Signature {
     /// Whether a call whose result is not used cannot be noticed.
     pub fn is_pure(&self) -> bool {
-        !self.takes_arena && !self.returns_result
+        !self.takes_state && !self.takes_arena && !self.returns_result
     }
 
     /// The result's type, or `None` if the arguments' types are wrong.
@@ -74,7 +79,7 @@ impl Kernel {
 
     /// Calls it on values of its parameters' types. `None` comes back as NULL.
     pub fn eval(&self, args: &[&Value], arena: &Arena) -> Result<Value, Cause> {
-        (self.run)(args, arena)
+        (self.run)(args, arena, None)
     }
 }
 
@@ -97,6 +102,7 @@ impl fmt::Debug for Kernel {
 /// kernel!(text::trim(&str) -> &str)
 /// kernel!(text::upper(arena, &str) -> Result<&str, Full>)
 /// kernel!(text::like(work, &str, &str) -> Result<bool, Limit>)
+/// kernel!(stream::rank(live, i64, bool) -> i64)
 /// kernel!(time::year(i32) -> Option<i64>)
 /// kernel!(cast::integer<S, T>(S) -> Result<T, Cause>)
 /// kernel!(list::reverse(arena, AnyList) -> Result<AnyList, Full>)
@@ -105,22 +111,29 @@ impl fmt::Debug for Kernel {
 /// Type arguments in `<>` are spelt out in emitted code; leave out those that Rust infers.
 #[macro_export]
 macro_rules! kernel {
+    ($($path:ident)::+ $(<$($generic:ty),+>)? (live, arena $(, $param:ty)*) -> $result:ty) => {
+        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (true, true, false) arena live [live.expect("verified"), arena] [$($param),*] $result)
+    };
+    ($($path:ident)::+ (live $(, $param:ty)*) -> $result:ty) => {
+        $crate::kernel!(@ [$($path)+] [] (true, false, false) arena live [live.expect("verified")] [$($param),*] $result)
+    };
     ($($path:ident)::+ $(<$($generic:ty),+>)? (arena $(, $param:ty)* $(,)?) -> $result:ty) => {
-        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (true, false) arena [arena] [$($param),*] $result)
+        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (false, true, false) arena _live [arena] [$($param),*] $result)
     };
     ($($path:ident)::+ (work $(, $param:ty)* $(,)?) -> $result:ty) => {
-        $crate::kernel!(@ [$($path)+] [] (true, true) arena [specgen_runtime::__v1::Work(arena)] [$($param),*] $result)
+        $crate::kernel!(@ [$($path)+] [] (false, true, true) arena _live [specgen_runtime::__v1::Work(arena)] [$($param),*] $result)
     };
     ($($path:ident)::+ $(<$($generic:ty),+>)? ($($param:ty),*) -> $result:ty) => {
-        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (false, false) arena [] [$($param),*] $result)
+        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (false, false, false) arena _live [] [$($param),*] $result)
     };
-    (@ [$($path:ident)+] [$($generic:ty),*] ($takes:literal, $counts:literal) $arena:ident [$($pass:expr)?] [$($param:ty),*] $result:ty) => {{
+    (@ [$($path:ident)+] [$($generic:ty),*] ($state:literal, $takes:literal, $counts:literal) $arena:ident $live:ident [$($pass:expr),*] [$($param:ty),*] $result:ty) => {{
         use $crate::kernel::{Kernel, Registered, Signature};
         use $crate::native::{Native, Outcome};
         static KERNEL: Kernel = Kernel {
             path: &[$(stringify!($path)),+],
             describe: || Signature {
                 generics: [$(<$generic as Native>::ty()),*].into_iter().filter_map(|ty: Option<_>| ty).collect(),
+                takes_state: $state,
                 takes_arena: $takes,
                 counts_steps: $counts,
                 params: vec![$(<$param as Native>::ty()),*],
@@ -130,10 +143,10 @@ macro_rules! kernel {
                 can_fail: <$result as Outcome>::CAN_FAIL,
             },
             signature: std::sync::OnceLock::new(),
-            run: |args, $arena| {
+            run: |args, $arena, $live| {
                 let mut args = args.iter();
                 let result: $result = specgen_runtime::__v1::$($path)::+::<$($generic),*>(
-                    $($pass,)?
+                    $($pass,)*
                     $(<$param as Native>::from_value(args.next().expect("verified"), $arena)?),*
                 );
                 result.into_outcome()

@@ -148,12 +148,22 @@ pub struct Program {
     pub key: Vec<usize>,
     /// The inputs whose values the rows of one request share. If there are none, a request is one row.
     pub group: Vec<usize>,
+    pub stream: Option<Stream>,
     pub outputs: Vec<Column>,
     pub tables: Vec<Table>,
     pub models: Vec<Arc<Model>>,
     pub vars: Vec<VarInfo>,
     /// Ends in [`Exit::Emit`], [`Exit::Skip`] or [`Exit::Trap`].
     pub body: Block,
+}
+
+/// What a program whose requests are events needs of its state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stream {
+    /// The input that is an event's time.
+    pub column: usize,
+    /// What the runtime's `stream::layout` reads.
+    pub description: String,
 }
 
 impl Program {
@@ -384,6 +394,11 @@ impl Op {
             Self::Try(block) => vec![block],
             _ => Vec::new(),
         }
+    }
+
+    /// Whether it reads or changes a stream's state.
+    pub fn takes_state(&self) -> bool {
+        matches!(self, Self::Call { kernel, .. } if kernel.signature().takes_state)
     }
 
     /// Whether it changes the request's count of steps.

@@ -36,6 +36,9 @@ impl Program {
         let inputs = p.each("input", Parser::column)?;
         let key = p.each("key", Parser::number)?;
         let group = p.each("group", Parser::number)?;
+        let stream =
+            |p: &mut Parser| Ok(super::Stream { column: p.number()?, description: p.string()? });
+        let stream = p.each("stream", stream)?.pop();
         let outputs = p.each("output", Parser::column)?;
         let models = p.each("model", |p| {
             p.after("#")?.number::<usize>()?;
@@ -56,7 +59,7 @@ impl Program {
         if !p.rest.trim().is_empty() {
             return Err(p.expected("the end"));
         }
-        Ok(Self { inputs, key, group, outputs, tables, models, vars: p.vars, body })
+        Ok(Self { inputs, key, group, stream, outputs, tables, models, vars: p.vars, body })
     }
 }
 

@@ -21,6 +21,9 @@ impl Display for Program {
         self.inputs.iter().try_for_each(|input| writeln!(f, "input {}", column(input)))?;
         self.key.iter().try_for_each(|at| writeln!(f, "key {at}"))?;
         self.group.iter().try_for_each(|at| writeln!(f, "group {at}"))?;
+        if let Some(stream) = &self.stream {
+            writeln!(f, "stream {} {:?}", stream.column, stream.description)?;
+        }
         self.outputs.iter().try_for_each(|output| writeln!(f, "output {}", column(output)))?;
         for (at, model) in self.models.iter().enumerate() {
             writeln!(f, "model #{at} {}", quoted(&model.name))?;

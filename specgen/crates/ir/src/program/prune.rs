@@ -80,7 +80,7 @@ fn prune_block(block: &mut Block, live: &mut [bool], keeps_steps: bool) -> bool 
         let is_read = read.contains(&true);
         let counts = |block: &Block| keeps_steps && block.has(Op::counts_steps);
         let effect = match &mut inst.op {
-            op if keeps_steps && op.counts_steps() => true,
+            op if keeps_steps && op.counts_steps() || op.takes_state() => true,
             Op::Call { kernel, .. } => kernel.signature().can_fail,
             Op::Store { .. } | Op::Put { .. } | Op::Prim(Prim::Push, _) => true,
             Op::If { then, otherwise, .. } => {

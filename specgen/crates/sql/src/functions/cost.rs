@@ -52,6 +52,8 @@ const COSTS: &[(&str, Cost)] = &[
         cost(32, 256, 4),
     ),
     ("aggregate::approx_count_distinct", cost(256, 4, 0)),
+    ("stream::feature stream::select stream::locate", cost(64, 0, 0)),
+    ("stream::", cost(8, 0, 1)),
     ("window::refine_best", Cost { skipped: 2, ..cost(32, 128, 4) }),
     ("window::refine", Cost { skipped: 1, ..cost(32, 128, 4) }),
     ("window::range_bound", Cost { skipped: 3, ..cost(32, 128, 4) }),

@@ -2,6 +2,7 @@
 //!
 //! A new function is one function of the runtime, one row in a family's `register`, and one case.
 
+pub(crate) mod cells;
 mod cost;
 mod data;
 pub(crate) mod operand;
@@ -10,7 +11,7 @@ pub mod rows;
 mod rule;
 
 pub mod aggregate;
-mod generic;
+pub(crate) mod generic;
 mod hash;
 mod nested;
 mod number;

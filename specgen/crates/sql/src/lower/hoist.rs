@@ -102,6 +102,7 @@ fn is_harmless(op: &Op) -> bool {
     match op {
         Op::Prim(Prim::Buffer | Prim::Push | Prim::Peek | Prim::Finish, _) => false,
         Op::Prim(..) | Op::Load { .. } | Op::Members | Op::Member { .. } => true,
+        _ if op.takes_state() => false,
         Op::Call { kernel, .. } => !kernel.signature().can_fail && !op.counts_steps(),
         Op::If { then, otherwise, .. } => [then, otherwise].iter().all(|arm| {
             matches!(arm.exit, Exit::Yield(_)) && arm.insts.iter().all(|inst| is_harmless(&inst.op))

@@ -158,7 +158,8 @@ impl Meter {
         }
         // A flag decides no size.
         let is_fixed = |&var: &Var| self.is_fixed(b, var) || *b.ty(var) == Ty::Bool;
-        let is_request = matches!(op, Op::Input(_) | Op::Members | Op::Member { .. });
+        let is_request =
+            op.takes_state() || matches!(op, Op::Input(_) | Op::Members | Op::Member { .. });
         let is_derived = !grows && !is_request && sources.iter().all(is_fixed);
         let is_number = |var: &Var| matches!(b.ty(*var), Ty::Int(_));
         let is_known = match op {

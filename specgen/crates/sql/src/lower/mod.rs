@@ -8,6 +8,7 @@ mod lookup;
 mod meter;
 mod scan;
 mod steps;
+mod stream;
 mod window;
 
 use std::cell::{Cell, RefCell};
@@ -53,6 +54,8 @@ struct Lowerer<'a> {
     setting: &'a Setting,
     /// `None` in a [`trial`].
     plan: Option<&'a Plan>,
+    outputs: &'a [Column],
+    described: RefCell<stream::Described>,
     bindings: RefCell<HashMap<Binder, Binding>>,
     serial: Cell<u32>,
     tables: RefCell<Vec<Table>>,
@@ -61,8 +64,8 @@ struct Lowerer<'a> {
 
 impl<'a> Lowerer<'a> {
     fn new(exprs: &'a Exprs, setting: &'a Setting, plan: Option<&'a Plan>) -> Self {
-        let (bindings, serial, tables, table_ids) = Default::default();
-        Self { exprs, setting, plan, bindings, serial, tables, table_ids }
+        let (outputs, described, bindings, serial, tables, table_ids) = Default::default();
+        Self { exprs, setting, plan, outputs, described, bindings, serial, tables, table_ids }
     }
 
     fn builder(&self) -> Builder {
@@ -112,7 +115,7 @@ impl<'a> Lowerer<'a> {
 }
 
 pub fn lower(plan: &Plan, setting: &Setting, outputs: Vec<Column>) -> Result<Program> {
-    let lowerer = Lowerer::new(&plan.exprs, setting, Some(plan));
+    let lowerer = Lowerer { outputs: &outputs, ..Lowerer::new(&plan.exprs, setting, Some(plan)) };
     let mut b = lowerer.builder();
     let mut request = Vec::new();
     for (at, input) in setting.inputs.iter().enumerate() {
@@ -121,10 +124,15 @@ pub fn lower(plan: &Plan, setting: &Setting, outputs: Vec<Column>) -> Result<Pro
         b.site.column = input.name.as_str().into();
         request.push(b.input(at, &input.ty, input.nullable));
     }
+    setting.stream.iter().for_each(|clock| lowerer.arrive(&mut b, clock, request[clock.column]));
     lowerer.bind_lanes(Binder::REQUEST, request);
     let exit = lowerer.emit(&mut b, &plan.rows.steps, &|b| lowerer.store(b, &outputs))?;
     refuse_unreached(plan)?;
-    let mut program = b.into_program(setting.inputs.clone(), outputs, lowerer.tables.take(), exit);
+    let (stream, tables) =
+        (setting.stream.as_ref().map(|it| lowerer.describe(it)), lowerer.tables.take());
+    drop(lowerer);
+    let mut program =
+        Program { stream, ..b.into_program(setting.inputs.clone(), outputs, tables, exit) };
     (program.key, program.group) = (setting.key.clone(), setting.group.clone());
     hoist::hoist(&mut program);
     meter::meter(&mut program, setting.is_for_pack)?;

@@ -148,6 +148,9 @@ impl<'a> Lowerer<'a> {
             Step::Keep { binder, rows, windows } => {
                 self.keep(b, *binder, rows, windows).map(|()| Opened::If(Var::TRUE))
             }
+            Step::Stream { binder, rows, windows } => {
+                self.stream(b, *binder, rows, windows).map(|()| Opened::If(Var::TRUE))
+            }
             Step::Sort { binder, rows, order, offset, limit } => {
                 self.sort(b, *binder, rows, order, *offset..limit.map_or(i64::MAX, |n| offset + n))
             }
@@ -210,23 +213,33 @@ impl<'a> Lowerer<'a> {
             }));
         }
         let read: Vec<ExprId> = columns.iter().flatten().copied().collect();
-        let mut nothing = vec![Var::FALSE];
-        for &id in &read {
-            super::servable(&self.exprs[id].ty)?;
-            nothing.extend([Var::FALSE, b.placeholder(Ty::of(&self.exprs[id].ty))]);
-        }
-        let taken = self.fold(b, &rows.steps, &nothing, take != Take::Only, &|b, state| {
-            if take == Take::Only {
-                more_than_one_row(b, state[0]);
-            }
-            let lanes =
-                self.values(b, &read)?.into_iter().flat_map(|lane| [lane.valid, lane.value]);
-            Ok([Var::TRUE].into_iter().chain(lanes).collect())
-        })?;
+        let taken = self.take(b, &rows.steps, &read, take)?;
         let mut lanes = lanes(&taken[1..]);
         let lanes =
             columns.iter().map(|column| column.and_then(|_| lanes.next()).unwrap_or(UNREAD));
         self.bind(binder, taken[0], Columns::Lanes(lanes.collect()));
         Ok(Opened::If(Var::TRUE))
+    }
+
+    /// Whether the steps give a row, and then the flag and the value of each of `read` in it.
+    pub(super) fn take(
+        &self,
+        b: &mut Builder,
+        steps: &'a [Step],
+        read: &[ExprId],
+        take: Take,
+    ) -> Result<Vec<Var>> {
+        let mut nothing = vec![Var::FALSE];
+        for &id in read {
+            super::servable(&self.exprs[id].ty)?;
+            nothing.extend([Var::FALSE, b.placeholder(Ty::of(&self.exprs[id].ty))]);
+        }
+        self.fold(b, steps, &nothing, take != Take::Only, &|b, state| {
+            if take == Take::Only {
+                more_than_one_row(b, state[0]);
+            }
+            let lanes = self.values(b, read)?.into_iter().flat_map(|lane| [lane.valid, lane.value]);
+            Ok([Var::TRUE].into_iter().chain(lanes).collect())
+        })
     }
 }

@@ -29,10 +29,14 @@ impl Planner<'_> {
                 Step::Optional { take: Take::Any, .. } => Reader::AnyOrder,
                 Step::Optional { take: Take::EachOrNull, .. } => reader,
                 Step::Sort { limit: None | Some(2..), .. } if reader == Reader::OneRow => reader,
+                Step::Stream { .. } => Reader::OneRow,
                 _ => Reader::InOrder,
             };
             for rows in step.nested() {
                 self.choose_access(&mut rows.steps, inner)?;
+            }
+            if let Step::Stream { rows, .. } = step {
+                super::stream::check_single(rows)?;
             }
             if let Step::Scan(scan) = step
                 && scan.index.is_none()
@@ -61,7 +65,9 @@ impl Planner<'_> {
             at += 1;
         }
         // If a table is empty, DuckDB evaluates no join's keys either.
-        steps.splice(..0, guards.into_iter().map(Step::filter));
+        let first =
+            steps.iter().rposition(|it| matches!(it, Step::Stream { .. })).map_or(0, |at| at + 1);
+        steps.splice(first..first, guards.into_iter().map(Step::filter));
         Ok(())
     }
 

@@ -240,6 +240,20 @@ impl<'o, 'a> Walk<'o, 'a> {
                 self.end_aggregates(&rows.steps);
                 is_open
             }
+            Step::Stream { binder, rows, windows } => {
+                // One event says nothing of the others in its frames.
+                let (is_open, ask) = (self.steps(&rows.steps), self.ask.take());
+                self.export(*binder, rows, windows.len());
+                for (at, window) in windows.iter().enumerate() {
+                    let slack = match self.window(rows, window) {
+                        Slack::Rounding if ask.is_some() => Slack::Any,
+                        slack => slack,
+                    };
+                    self.columns.insert((*binder, at), slack);
+                }
+                self.ask = ask;
+                is_open
+            }
             Step::Group { binder, keys, aggregates, .. } => {
                 let is_open = self.steps(&keys.steps);
                 for (at, aggregate) in (first + keys.columns.len()..).zip(aggregates) {

@@ -105,7 +105,11 @@ impl Walk<'_, '_> {
         let mut needed: Vec<ExprId> = Vec::new();
         let is_read =
             |at: usize| binder.is_some_and(|binder| self.needs.columns.contains(&(binder, at)));
-        let first = if let Step::Keep { windows, .. } = step { windows.len() } else { 0 };
+        let first = if let Step::Keep { windows, .. } | Step::Stream { windows, .. } = step {
+            windows.len()
+        } else {
+            0
+        };
         for rows in step.nested() {
             let columns = (first..).zip(&rows.columns);
             needed.extend(columns.filter(|&(at, _)| is_read(at)).map(|(_, column)| column));
@@ -123,7 +127,7 @@ impl Walk<'_, '_> {
                     aggregates.filter(|&(_, at)| is_read(at)).flat_map(|(a, _)| a.inputs()),
                 );
             }
-            Step::Keep { windows, .. } => {
+            Step::Keep { windows, .. } | Step::Stream { windows, .. } => {
                 let windows = windows.iter().enumerate().filter(|&(at, _)| is_read(at));
                 needed.extend(windows.flat_map(|(_, window)| window.inputs()));
             }

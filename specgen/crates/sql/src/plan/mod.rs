@@ -27,6 +27,7 @@ mod slots;
 mod sql;
 mod step;
 mod store;
+mod stream;
 mod verify;
 mod window;
 
@@ -56,6 +57,7 @@ pub use step::{
     binders, repeater,
 };
 pub use store::Tables;
+pub use stream::{Clock, Edge, Length, Scale, several_rows};
 pub use window::{Bound, Frame, Function, Unit, Window};
 
 use crate::model::Catalog;
@@ -68,6 +70,7 @@ pub struct Setting {
     pub key: Vec<usize>,
     /// The same for `group`.
     pub group: Vec<usize>,
+    pub stream: Option<Clock>,
     pub models: Catalog,
     /// `None` stands for UTC.
     pub zone: Option<Arc<Zone>>,

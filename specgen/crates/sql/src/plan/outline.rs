@@ -21,7 +21,7 @@ pub struct Outline {
     pub lookups: Vec<Lookup>,
 }
 
-/// A GROUP BY that is served for each request alone.
+/// Keys by which the rows of two requests must not come together.
 #[derive(Clone)]
 pub struct Grouping {
     /// Its keys, for each row that goes into it.
@@ -58,6 +58,49 @@ impl Outline {
         (planner.exprs, planner.last_binder) = (std::mem::take(&mut self.exprs), self.last_binder);
         let nullable = vec![true; rows.columns.len()];
         planner.finish(super::Query { rows, nullable, shape: Shape::Many, runs_alone: true })
+    }
+
+    /// The keys of each window over a stream in whose frame training has the row's later peers.
+    pub fn peers(&self) -> Vec<Grouping> {
+        let mut all = Vec::<Grouping>::new();
+        for (at, step) in self.rows.steps.iter().enumerate() {
+            let Step::Stream { rows, windows, .. } = step else { continue };
+            let known = all.len();
+            for window in windows.iter().filter(|it| it.counts_later_ties(&self.exprs)) {
+                let columns = Vec::from_iter(window.keys());
+                if all[known..].iter().any(|other| other.keys.columns == columns) {
+                    continue;
+                }
+                let time = self.exprs.without_casts(window.order[0].key);
+                let inputs =
+                    columns.iter().chain([&time]).filter_map(|&key| match self.exprs[key].op {
+                        Op::Column(Binder::REQUEST, input) if input < super::MEMBERS => Some(input),
+                        _ => None,
+                    });
+                let inputs = Vec::from_iter(indexmap::IndexSet::<usize>::from_iter(inputs));
+                let keys = Rows { steps: [&self.rows.steps[..at], &rows.steps].concat(), columns };
+                all.push(Grouping { keys, inputs, span: window.call.span.clone() });
+            }
+        }
+        all
+    }
+
+    /// The inputs by which to replay a file of events: the time, and then those that windows order
+    /// ties by. Each comes with whether it is descending, and whether NULL comes first.
+    pub fn replay_order(&self, time: usize) -> Vec<(usize, bool, bool)> {
+        let mut order = vec![(time, false, false)];
+        for step in &self.rows.steps {
+            let Step::Stream { windows, .. } = step else { continue };
+            for key in windows.iter().flat_map(|window| &window.order[1..]) {
+                if let Op::Column(Binder::REQUEST, input @ ..super::MEMBERS) =
+                    self.exprs[key.key].op
+                    && order.iter().all(|known| known.0 != input)
+                {
+                    order.push((input, key.is_descending, key.nulls_first));
+                }
+            }
+        }
+        order
     }
 
     pub fn take_back(&mut self, plan: Plan) {

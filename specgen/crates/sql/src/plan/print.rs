@@ -109,10 +109,13 @@ impl<'a> Printer<'a> {
             Step::Optional { binder: _, rows, take } => {
                 self.block(&format!("{name} = optional, {}", taking(*take)), |p| p.rows(rows));
             }
-            Step::Keep { binder: _, rows, windows } => self.block(&format!("{name} = keep"), |p| {
-                p.rows(rows);
-                windows.iter().for_each(|window| p.window(window));
-            }),
+            Step::Keep { binder: _, rows, windows } | Step::Stream { binder: _, rows, windows } => {
+                let verb = if matches!(step, Step::Keep { .. }) { "keep" } else { "stream" };
+                self.block(&format!("{name} = {verb}"), |p| {
+                    p.rows(rows);
+                    windows.iter().for_each(|window| p.window(window));
+                });
+            }
             Step::Group { binder: _, keys, aggregates, by_arrival } => {
                 let order = if *by_arrival { ", by arrival" } else { "" };
                 self.block(&format!("{name} = group{order}"), |p| {
@@ -196,7 +199,8 @@ impl<'a> Printer<'a> {
     }
 
     fn window(&mut self, window: &Window) {
-        let Window { function: _, call, partitions, order, frame, ignores_nulls, most } = window;
+        let Window { function: _, call, partitions, order, frame, ignores_nulls, most, digest: _ } =
+            window;
         let nulls = if *ignores_nulls { ", ignoring NULLs" } else { "" };
         let most = most.map(|most| format!(", up to {most}")).unwrap_or_default();
         self.block(&format!("window{nulls}{most}"), |p| {

@@ -59,6 +59,14 @@ pub enum Step {
         rows: Rows,
         windows: Vec<Window>,
     },
+    /// Exactly one row: each window's value over the stream, and then the columns of `rows`, which
+    /// give at most one. Its [`FOUND`](super::FOUND) says whether they do. It stands before all
+    /// that can drop the event.
+    Stream {
+        binder: Binder,
+        rows: Rows,
+        windows: Vec<Window>,
+    },
     /// The rows in a stable order: their columns, then the position from 1.
     Sort {
         binder: Binder,
@@ -276,6 +284,7 @@ impl Step {
             | Self::Optional { binder, .. }
             | Self::Group { binder, .. }
             | Self::Keep { binder, .. }
+            | Self::Stream { binder, .. }
             | Self::Sort { binder, .. } => Some(*binder),
         }
     }
@@ -287,6 +296,7 @@ impl Step {
             Self::Optional { rows, .. }
             | Self::Sort { rows, .. }
             | Self::Keep { rows, .. }
+            | Self::Stream { rows, .. }
             | Self::Group { keys: rows, .. } => std::slice::from_ref(rows),
             _ => &[],
         }
@@ -299,6 +309,7 @@ impl Step {
             Self::Optional { rows, .. }
             | Self::Sort { rows, .. }
             | Self::Keep { rows, .. }
+            | Self::Stream { rows, .. }
             | Self::Group { keys: rows, .. } => std::slice::from_mut(rows),
             _ => &mut [],
         }
@@ -319,7 +330,9 @@ impl Step {
             Self::Group { aggregates, .. } => {
                 aggregates.iter().flat_map(Aggregate::inputs).collect()
             }
-            Self::Keep { windows, .. } => windows.iter().flat_map(Window::inputs).collect(),
+            Self::Keep { windows, .. } | Self::Stream { windows, .. } => {
+                windows.iter().flat_map(Window::inputs).collect()
+            }
             Self::Sort { order, .. } => keys(order),
         };
         own.into_iter().for_each(&mut *visit);
@@ -332,7 +345,9 @@ impl Step {
     /// Whether it gives a row whatever the data.
     pub fn never_drops(&self) -> bool {
         match self {
-            Self::Compute(_) | Self::Optional { .. } | Self::Keep { .. } => true,
+            Self::Compute(_) | Self::Optional { .. } | Self::Keep { .. } | Self::Stream { .. } => {
+                true
+            }
             Self::Scan(scan) => scan.take != Take::Each,
             Self::Group { keys, .. } => keys.columns.is_empty(),
             _ => false,
@@ -350,7 +365,7 @@ impl Step {
             Self::Optional { rows, take: Take::EachOrNull, .. } | Self::Sort { rows, .. } => {
                 repeater(&rows.steps)
             }
-            Self::Optional { .. } | Self::Keep { .. } => None,
+            Self::Optional { .. } | Self::Keep { .. } | Self::Stream { .. } => None,
             Self::Group { keys, .. } => (!keys.columns.is_empty()).then_some(self),
             Self::Unnest { .. } | Self::Range { .. } | Self::Union { .. } => Some(self),
         }

@@ -160,7 +160,20 @@ impl<'a> Verifier<'a> {
                 self.bind(*binder, Columns::Optional(self.types(&rows.columns)))
             }
             Step::Group { binder, keys, aggregates, .. } => self.group(*binder, keys, aggregates),
-            Step::Keep { binder, rows, windows } => self.keep(*binder, rows, windows),
+            Step::Keep { binder, rows, windows } => {
+                self.windows(*binder, rows, windows)?;
+                let lists = self.types(&rows.columns).into_iter().map(Type::list);
+                let types = windows.iter().map(Window::column_type).chain(lists);
+                self.bind(*binder, Columns::Kept(types.collect()))
+            }
+            Step::Stream { binder, rows, windows } => {
+                self.windows(*binder, rows, windows)?;
+                let values = windows.iter().map(|window| window.call.ty.clone());
+                self.bind(
+                    *binder,
+                    Columns::Optional(values.chain(self.types(&rows.columns)).collect()),
+                )
+            }
             Step::Sort { binder, rows, order, offset, limit } => {
                 ensure(*offset >= 0 && limit.unwrap_or(0) >= 0, "a sort's bounds are negative")?;
                 self.within(&rows.steps, |v| {
@@ -189,17 +202,12 @@ impl<'a> Verifier<'a> {
         self.bind(binder, Columns::Plain(types))
     }
 
-    fn keep(&mut self, binder: Binder, rows: &Rows, windows: &[Window]) -> Result<()> {
+    fn windows(&mut self, binder: Binder, rows: &Rows, windows: &[Window]) -> Result<()> {
         let inputs = windows.iter().map(|window| window.inputs().collect());
         let inputs = inputs.chain(rows.columns.iter().map(|&id| vec![id]));
         let read = inputs.enumerate().filter(|&(at, _)| self.is_live(binder, at));
         let read: Vec<ExprId> = read.flat_map(|(_, ids): (_, Vec<_>)| ids).collect();
-        self.within(&rows.steps, |v| read.into_iter().try_for_each(|id| v.value(id)))?;
-        let lists = self.types(&rows.columns).into_iter().map(Type::list);
-        self.bind(
-            binder,
-            Columns::Kept(windows.iter().map(Window::column_type).chain(lists).collect()),
-        )
+        self.within(&rows.steps, |v| read.into_iter().try_for_each(|id| v.value(id)))
     }
 
     fn scan(&mut self, scan: &Scan) -> Result<()> {

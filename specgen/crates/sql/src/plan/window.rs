@@ -15,6 +15,8 @@ pub struct Window {
     pub ignores_nulls: bool,
     /// For a rank, the greatest that a later filter lets through.
     pub most: Option<i64>,
+    /// Over a stream, what a saved state knows it by.
+    pub digest: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +89,7 @@ impl Window {
             frame: Frame { start, end, drops_row: false, drops_ties: false },
             ignores_nulls: false,
             most: None,
+            digest: String::new(),
         }
     }
 

@@ -6,7 +6,7 @@
 
 mod flow;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value as Json;
 use specgen_ir::types::Column;
@@ -23,6 +23,13 @@ pub struct Keys<'a> {
     pub inputs: &'a [Column],
     /// The positions of `key` and of `group`. Either is enough, unless it is empty.
     pub sets: [&'a [usize]; 2],
+    pub stream: Option<usize>,
+}
+
+impl Keys<'_> {
+    fn is_time(&self, held: Held) -> bool {
+        held.sure().is_some_and(|key| Some(key.input) == self.stream)
+    }
 }
 
 /// What mixes requests.
@@ -55,6 +62,11 @@ pub struct Owners {
     pub has_key: bool,
     /// Whether the outermost join's right side is of the same request as its left.
     pub is_tied: bool,
+    /// Whether the result's first column is the stream's time.
+    pub has_time: bool,
+    /// The calls of window functions that are over the stream.
+    streamed: HashSet<*const Json>,
+    widths: HashMap<*const Json, usize>,
     /// For each operator, its columns that always equal an input of the key, with that input.
     held: HashMap<*const Json, Vec<(usize, usize)>>,
 }
@@ -65,14 +77,24 @@ impl Owners {
         let mut walk = Walk { keys, owners, ctes, outer, fresh: 0 };
         let root = walk.flow(&plan.0);
         let has_key = !root.reads.is_empty() && root.is_parted_by(keys, &root.columns);
+        let has_time = root.columns.first().is_some_and(|&held| keys.is_time(held));
         let (is_loose, strays) = (root.reads.len() > 1, root.open.first().map(|it| it.1.clone()));
-        Self { is_loose, strays, has_key, is_tied: root.is_tied, ..walk.owners }
+        Self { is_loose, strays, has_key, has_time, is_tied: root.is_tied, ..walk.owners }
     }
 
     /// The first reason why the plan cannot be served as a whole query.
     pub fn fault(&self) -> Option<&Fault> {
         let fault = self.faults.first().or(self.is_loose.then_some(&Fault::Join));
         fault.or(self.strays.as_ref())
+    }
+
+    pub(super) fn is_streamed(&self, call: &Json) -> bool {
+        self.streamed.contains(&std::ptr::from_ref(call))
+    }
+
+    /// The number of an operator's columns.
+    pub(super) fn width(&self, node: &Json) -> usize {
+        self.widths.get(&std::ptr::from_ref(node)).copied().unwrap_or(0)
     }
 
     pub(super) fn held(&self, node: &Json) -> &[(usize, usize)] {
@@ -148,14 +170,15 @@ impl Walk<'_> {
         let held =
             flow.columns.iter().enumerate().filter_map(|(at, held)| Some((at, held.sure()?.input)));
         self.owners.held.insert(node, held.collect());
+        self.owners.widths.insert(node, flow.columns.len());
         flow
     }
 
     fn request(&mut self, node: &Json) -> Flow {
-        let (Keys { inputs, sets, .. }, read) = (*self.keys, Read(self.fresh()));
+        let (Keys { inputs, sets, stream, .. }, read) = (*self.keys, Read(self.fresh()));
         let column = |column: &Json| {
             let name = items(node, "names").get(column["index"].as_u64()? as usize)?.as_str()?;
-            let mut keys = sets.iter().copied().flatten().copied();
+            let mut keys = sets.iter().copied().flatten().copied().chain(stream);
             let input = keys.find(|&at| inputs[at].name.eq_ignore_ascii_case(name))?;
             Some(Held::Key(Carried { read, input, presence: Presence::Always }))
         };
@@ -182,7 +205,11 @@ impl Walk<'_> {
             "WINDOW" => {
                 for call in expressions {
                     let keys = input.all_held(items(call, "partitions"));
-                    self.parted(&input, &keys, Fault::Window(window_name(call), keys.len()));
+                    if !input.is_parted_by(self.keys, &keys) && self.is_by_time(&input, call) {
+                        self.owners.streamed.insert(call);
+                    } else {
+                        self.parted(&input, &keys, Fault::Window(window_name(call), keys.len()));
+                    }
                 }
                 [&input.columns[..], &others(expressions.len())].concat()
             }
@@ -203,6 +230,26 @@ impl Walk<'_> {
             _ => others(node["column_count"].as_u64().unwrap_or(0) as usize),
         };
         Flow { columns, ..input }
+    }
+
+    /// Whether a window is ordered first by the stream's time. DuckDB may cast that for a RANGE.
+    fn is_by_time(&self, input: &Flow, call: &Json) -> bool {
+        let [first, ..] = items(call, "orders") else { return false };
+        let key =
+            match (text(&first["expression"], "type"), items(&first["expression"], "children")) {
+                ("OPERATOR_CAST", [inner]) => inner,
+                _ => &first["expression"],
+            };
+        // `fit` may freeze a whole partition's.
+        let has_frame = matches!(
+            text(call, "type"),
+            "WINDOW_AGGREGATE" | "WINDOW_FIRST_VALUE" | "WINDOW_LAST_VALUE" | "WINDOW_NTH_VALUE"
+        );
+        !(has_frame && text(call, "end").starts_with("UNBOUNDED"))
+            && input.reads.len() == 1
+            && input.open.is_empty()
+            && first["type"] != "DESCENDING"
+            && self.keys.is_time(input.held(key))
     }
 
     fn aggregate(&mut self, node: &Json, input: Flow) -> Flow {

@@ -37,11 +37,13 @@ struct Manifest {
     this: String,
     time_zone: Option<String>,
     inputs: Vec<Input>,
-    /// The positions of the inputs that `key` named, and of those that `group` did.
+    /// The positions of the inputs that `key` named, and the same for `group` and `stream`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     key: Vec<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     group: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    stream: Vec<usize>,
     /// How each input's durations became intervals.
     durations: BTreeMap<String, String>,
     /// The hash of the training rows.

@@ -103,9 +103,11 @@ impl Fitted {
     }
 
     /// They decide what is frozen, and what is left to each request.
-    pub fn check_identity(&self, key: &[usize], group: &[usize]) -> Result<()> {
-        let Manifest { key: own_key, group: own_group, .. } = &self.manifest;
-        for (option, fitted, given) in [("key", own_key, key), ("group", own_group, group)] {
+    pub fn check_identity(&self, key: &[usize], group: &[usize], stream: &[usize]) -> Result<()> {
+        let Manifest { key: own_key, group: own_group, stream: own_stream, .. } = &self.manifest;
+        for (option, fitted, given) in
+            [("key", own_key, key), ("group", own_group, group), ("stream", own_stream, stream)]
+        {
             if fitted.iter().any(|&at| at >= self.inputs.len()) {
                 return Err(damaged(&self.path, &format!("its `{option}` is no input")));
             } else if fitted != given && fitted.is_empty() {

@@ -78,6 +78,7 @@ pub fn write(
         inputs: prepared.inputs.iter().map(input).collect(),
         key: prepared.key.clone(),
         group: prepared.group.clone(),
+        stream: prepared.stream.iter().map(|clock| clock.column).collect(),
         durations: prepared
             .splits
             .iter()

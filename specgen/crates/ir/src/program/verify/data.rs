@@ -13,8 +13,15 @@ const SORTED_ROWS: usize = 1024;
 pub(super) fn check(program: &Program) -> Checked {
     program.inputs.iter().chain(&program.outputs).try_for_each(supported)?;
     let is_input = |&at: &usize| at < program.inputs.len();
-    let are_inputs = program.key.iter().chain(&program.group).all(is_input);
-    ensure(are_inputs, Law::Reference, "the key or the group has no such input")?;
+    let are_inputs = program
+        .key
+        .iter()
+        .chain(&program.group)
+        .chain(program.stream.iter().map(|it| &it.column))
+        .all(is_input);
+    ensure(are_inputs, Law::Reference, "the key, the group or the stream has no such input")?;
+    let lacks_state = program.stream.is_none() && program.body.has(crate::Op::takes_state);
+    ensure(!lacks_state, Law::Reference, "a call needs a stream's state")?;
     for (at, var) in program.vars.iter().enumerate() {
         let is_typed = var.constant.as_ref().is_none_or(|value| is_of(value, &var.ty));
         ensure(is_typed, Law::Data, format_args!("%{at} is {:?}, no {:?}", var.constant, var.ty))?;

@@ -4,7 +4,7 @@ use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 
-use super::holistic::best_count;
+use super::holistic::{best_count, chosen};
 use super::quantile::{Ranked, deviation, quantiles};
 use super::{Fold, is_positive};
 use crate::functions::operand::Operand;
@@ -98,9 +98,12 @@ impl Indexed {
     /// Such an aggregate of a row's frame, if it is served. The first argument is its whole column.
     pub fn aggregate(self, b: &mut Builder, call: &Call<'_>, row: Var) -> Result<Option<Lane>> {
         let Some(ty) = call.args[0].ty.element() else { return Ok(None) };
-        let find = Box::new(|b: &mut Builder, rank| self.select(b, row, rank));
+        let find = Box::new(|b: &mut Builder, rank| {
+            let at = self.select(b, row, rank);
+            chosen(b, call.args[0].value, ty, at)
+        });
         let count = b.element(self.sizes, row).value;
-        let ranked = Ranked { list: call.args[0].value, ty, count, find };
+        let ranked = Ranked { ty, count, find };
         match call.name {
             "mad" => deviation(b, &ranked, call.result),
             "median" | "quantile" | "quantile_disc" | "quantile_cont" => {

@@ -5,6 +5,7 @@ mod holistic;
 mod moments;
 mod pick;
 mod quantile;
+mod streamed;
 mod sums;
 
 use specgen_ir::error::Result;
@@ -13,6 +14,7 @@ use specgen_ir::value::Value;
 use specgen_ir::{Builder, Cmp, Lane, Prim, Ty, Var};
 
 pub use self::framed::{Indexed, fold_frames};
+pub use self::streamed::of_ranks;
 use super::{Call, unsupported};
 
 /// Gives the next state. Its first variable is the count of the rows before this one.

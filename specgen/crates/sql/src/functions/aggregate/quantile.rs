@@ -55,12 +55,11 @@ fn interpolation(ty: &Type) -> Option<&'static Kernel> {
     })
 }
 
-/// Gives the position in the list of the value that has so many before it.
-pub(super) type Find<'a> = Box<dyn Fn(&mut Builder, Var) -> Var + 'a>;
+/// Gives the value that has so many before it.
+pub(super) type Find<'a> = Box<dyn Fn(&mut Builder, Var) -> Result<Lane> + 'a>;
 
-/// Some of a list's values, which are not NULL, in order.
+/// Some values, which are not NULL, in order.
 pub(super) struct Ranked<'a> {
-    pub list: Var,
     pub ty: &'a Type,
     pub count: Var,
     pub find: Find<'a>,
@@ -71,11 +70,14 @@ impl<'a> Ranked<'a> {
         let keys = order_keys(b, list, ty)?;
         let ranked = kernel!(aggregate::ranked(arena, AnyList) -> Result<List<i64>, Full>);
         let order = b.call(ranked, &[keys]).value;
-        let find = Box::new(move |b: &mut Builder, rank| b.element(order, rank).value);
-        Ok(Self { list, ty, count: b.length(order), find })
+        let find = Box::new(move |b: &mut Builder, rank| {
+            let at = b.element(order, rank).value;
+            chosen(b, list, ty, at)
+        });
+        Ok(Self { ty, count: b.length(order), find })
     }
 
-    fn reversed(&'a self) -> Self {
+    pub fn reversed(&'a self) -> Self {
         let find = Box::new(|b: &mut Builder, rank| {
             let rank = self.last(b).minus(b, rank);
             (self.find)(b, rank)
@@ -89,8 +91,7 @@ impl<'a> Ranked<'a> {
     }
 
     pub fn at(&self, b: &mut Builder, rank: Var) -> Result<Lane> {
-        let at = (self.find)(b, rank);
-        chosen(b, self.list, self.ty, at)
+        (self.find)(b, rank)
     }
 
     fn discrete(&self, b: &mut Builder, quantile: Quantile) -> Result<Lane> {

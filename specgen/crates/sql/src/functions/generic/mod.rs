@@ -3,7 +3,7 @@
 mod enums;
 mod order;
 
-pub(super) use order::{is_ordered, order_key, precedes, without_negative_zero};
+pub(crate) use order::{is_ordered, order_key, precedes, without_negative_zero};
 use specgen_ir::{Lane, Var};
 use specgen_runtime::TrapKind;
 

@@ -47,7 +47,7 @@ impl Finder<'_, '_> {
                 Step::Group { aggregates, .. } => {
                     aggregates.iter_mut().flat_map(|a| &mut a.args).collect()
                 }
-                Step::Keep { windows, .. } => {
+                Step::Keep { windows, .. } | Step::Stream { windows, .. } => {
                     let inputs = windows.iter_mut().flat_map(|window| {
                         window.order.iter_mut().map(|key| &mut key.key).chain(&mut window.call.args)
                     });

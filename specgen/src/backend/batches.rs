@@ -1,4 +1,4 @@
-//! Streams a file of requests through a backend, on every core and in order.
+//! Passes a file of requests through a backend, on every core and in order.
 //!
 //! A reader deals batches to the workers in turn, and the sink collects from them in the same
 //! turn. Each channel holds one batch, so memory does not grow with the file.
@@ -9,7 +9,7 @@ use std::thread;
 
 use specgen_duck::compile::on_big_stack;
 use specgen_duck::db::{Chunk, Db, Rows};
-use specgen_duck::front;
+use specgen_duck::front::{self, Arrangement};
 use specgen_duck::statics;
 use specgen_ir::error::Result;
 use specgen_ir::interp::Interpreter;
@@ -26,7 +26,8 @@ pub struct Requests {
     sql: String,
     origin: PathBuf,
     width: usize,
-    group: Vec<usize>,
+    /// `None` if each row is a request, in any order.
+    arrangement: Option<Arrangement>,
 }
 
 /// A few thousand rows, as they are dealt to a worker.
@@ -53,10 +54,16 @@ impl Requests {
     pub fn find(session: &Session) -> Result<Option<Self>> {
         let Session { db, prepared, compiled, options } = session;
         let read = [compiled.program.inputs_needed(), prepared.key.clone()].concat();
-        let (width, group) = (prepared.inputs.len(), prepared.group.clone());
+        let arrangement = match &prepared.stream {
+            Some(clock) => Some(Arrangement::Events(compiled.outline.replay_order(clock.column))),
+            None => {
+                (!prepared.group.is_empty()).then(|| Arrangement::Groups(prepared.group.clone()))
+            }
+        };
+        let width = prepared.inputs.len();
         let sql = front::rows_sql_where_read(db, prepared, options, |at| read.contains(&at))?;
         let origin = options.rows.clone().unwrap_or_else(|| prepared.this.clone().into());
-        sql.map(|sql| Ok(Self { db: db.fork()?, sql, origin, width, group })).transpose()
+        sql.map(|sql| Ok(Self { db: db.fork()?, sql, origin, width, arrangement })).transpose()
     }
 
     /// Calls `each` with whole requests, a few thousand rows at a time, for as long as it gives `true`.
@@ -64,11 +71,21 @@ impl Requests {
         self.parts(|part| each(part.into_batch()))
     }
 
+    pub fn all(&self) -> Result<Batch> {
+        let mut all = Batch::default();
+        self.for_each(|batch| {
+            all.requests.extend(batch.requests);
+            all.firsts.extend(batch.firsts);
+            Ok(true)
+        })?;
+        Ok(all)
+    }
+
     fn parts(&self, mut each: impl FnMut(Part) -> Result<bool>) -> Result<()> {
         let unreadable = |error| statics::blame(&self.origin, &error);
-        if !self.group.is_empty() {
+        if let Some(arrangement) = &self.arrangement {
             let (rows, each) = ((&*self.sql, self.width), |batch| each(Part::Gathered(batch)));
-            return front::gather(&self.db, rows, &self.group, unreadable, each);
+            return front::gather(&self.db, rows, arrangement, unreadable, each);
         }
         let mut statement = self.db.prepare(&self.sql).map_err(unreadable)?;
         let mut stream = statement.stream().map_err(unreadable)?;
@@ -89,8 +106,7 @@ type Done = Result<(usize, Outcome)>;
 
 type Engine<'a> = Box<dyn FnMut(&[Row]) -> Result<Outcome> + 'a>;
 
-/// Gives the first trap, if there is one. `progress` hears how many rows each batch had.
-pub fn run(
+pub(super) fn run(
     session: &Session,
     backend: Backend,
     requests: &Requests,
