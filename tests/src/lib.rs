@@ -10,6 +10,7 @@ pub mod packs;
 pub mod programs;
 mod report;
 pub mod run;
+pub mod streams;
 pub mod table;
 pub mod wrapped;
 

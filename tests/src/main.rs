@@ -7,7 +7,7 @@ use clap::Parser;
 use specgen::Result;
 use specgen_sql::functions;
 use specgen_tests::run::{Backend, Session, storage};
-use specgen_tests::{cases, conformance, generate, hostile, mutate, packs, table};
+use specgen_tests::{cases, conformance, generate, hostile, mutate, packs, streams, table};
 
 /// Holds specgen to DuckDB's answers
 #[derive(Parser)]
@@ -46,6 +46,8 @@ enum Command {
     Models(specgen_tests::models::Args),
     /// Opens, explains and asks damaged packs whose checksums were mended
     Packs(packs::Args),
+    /// Compares generated queries over a stream with DuckDB, and loads damaged states
+    Streams(streams::Args),
 }
 
 /// Gives whether all is well.
@@ -77,6 +79,11 @@ fn run(command: &Command) -> Result<bool> {
         }
         Command::Models(args) => specgen_tests::models::main(args),
         Command::Packs(args) => packs::main(args),
+        Command::Streams(args) => {
+            let summary = streams::run(args)?;
+            println!("{summary}");
+            Ok(summary.failures.is_empty())
+        }
         Command::Conformance(args) => conformance::main(args),
         Command::Hostile(args) => hostile::main(args),
         Command::Mutate(args) => mutate::main(args),

@@ -82,6 +82,7 @@ impl Folder {
             time_zone: self.flag("--time-zone"),
             key: self.flag("--key"),
             group: self.flag("--group"),
+            stream: self.flag("--stream"),
             data,
             ..Options::default()
         };
