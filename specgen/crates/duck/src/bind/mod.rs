@@ -123,18 +123,23 @@ impl Supply for Streamed<'_> {
     fn fill(&self, table: &Table, gatherer: &mut Gatherer) -> Result<()> {
         let (db, recipe) = (self.0, self.recipe(table));
         let blame = |error| recipe.blame(&error);
-        let mut statement = db.prepare(&recipe.sql(db)?).map_err(blame)?;
-        let found = statement.columns();
-        recipe
-            .check_types(table.series().map(|it| &it.column.ty), found.iter().map(|it| &it.ty))?;
-        let mut stream = statement.stream().map_err(blame)?;
-        while let Some(chunk) = stream.next_chunk().map_err(blame)? {
-            let mut rows = Rows::default();
-            chunk.append_to(&mut rows);
-            let columns: Vec<&[Value]> = rows.values.iter().map(Vec::as_slice).collect();
-            gatherer.add(&columns, rows.len)?;
-        }
-        Ok(())
+        // Otherwise DuckDB would copy the whole table to number its rows.
+        db.with_fast_windows(|| {
+            let mut statement = db.prepare(&recipe.sql(db)?).map_err(blame)?;
+            let found = statement.columns();
+            recipe.check_types(
+                table.series().map(|it| &it.column.ty),
+                found.iter().map(|it| &it.ty),
+            )?;
+            let mut stream = statement.stream().map_err(blame)?;
+            while let Some(chunk) = stream.next_chunk().map_err(blame)? {
+                let mut rows = Rows::default();
+                chunk.append_to(&mut rows);
+                let columns: Vec<&[Value]> = rows.values.iter().map(Vec::as_slice).collect();
+                gatherer.add(&columns, rows.len)?;
+            }
+            Ok(())
+        })
     }
 
     fn repeat(&self, table: &Table) -> Error {
