@@ -153,7 +153,8 @@ impl<'a, T: Real> NetworkBatch<'a, T> {
     #[inline]
     pub fn put(&mut self, slot: usize, x: &'a [T]) {
         if let Some(input) = self.inputs.get_mut(slot) {
-            *input = x;
+            // Only a damaged pack can give too few.
+            *input = if x.len() < input.len() { *input } else { x };
             self.slots.fill(slot);
         }
     }

@@ -85,10 +85,28 @@ macro_rules! in_batch {
     }};
 }
 
+/// Damage to a pack's other values can give an intact model too few inputs, or too many.
+macro_rules! with_other_lengths {
+    ($trial:expr, $model:expr, $zero:expr) => {
+        let (shape, arena) = ($trial.sample.shape, &Arena::new());
+        for x in
+            [0, shape.inputs + 3].map(|len| vec![$zero; len]).iter().filter(|_| $trial.is_intact)
+        {
+            assert_eq!($model.score(arena, x).unwrap().len(), shape.outputs);
+            if let Some(mut batch) = $model.batch(arena, usize::MAX) {
+                batch.put(0, x);
+                batch.score(1);
+                assert_eq!(batch.get(0).unwrap().len(), shape.outputs);
+            }
+        }
+    };
+}
+
 fn forest<T: runtime::Real>(trial: &Trial, real: Real) -> Opened {
     let Trial { sample: Sample { bytes, size, shape, .. }, rows, arena, .. } = trial;
     let forest = loaded::Forest::<T>::open(bytes, *size, *shape)?;
     let ours = trial.answers(|row| forest.score(arena, &rows[row]));
+    with_other_lengths!(trial, forest, 0.0);
     let batch = forest.batch(arena, usize::MAX);
     let has_batch = batch.map(|batch| trial.agree(&ours, &in_batch!(trial, batch, rows))).is_some();
     instantiate!(static_forest(trial, &ours, has_batch) for real, *size, [0, 8, 16, 32, 64, 128, 256]);
@@ -144,6 +162,7 @@ fn network<T: runtime::Real>(trial: &Trial) -> Opened {
     let Trial { sample: Sample { bytes, size, shape, .. }, arena, .. } = trial;
     let (network, rows) = (loaded::Network::<T>::open(bytes, *size, *shape)?, trial.rows());
     let ours = trial.answers(|row| network.score(arena, &rows[row]));
+    with_other_lengths!(trial, network, T::ZERO);
     trial.agree(&ours, &in_batch!(trial, network.batch(arena, 40).unwrap(), rows));
     let network = runtime::Network::<T>::new(bytes);
     for level in Level::available() {

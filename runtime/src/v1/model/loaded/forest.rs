@@ -2,11 +2,11 @@
 
 use super::super::batch::Room;
 use super::super::{self as model, Level, Real, forest};
-use super::Shape;
+use super::{Shape, fitted};
 use crate::__v1::{Arena, Full, List};
 
 /// A [`model::Forest`] of checked bytes.
-pub struct Forest<'a, T>(Kernel<'a, T>);
+pub struct Forest<'a, T>(Kernel<'a, T>, Shape);
 
 enum Kernel<'a, T> {
     Large(model::Forest<'a, T, 0>),
@@ -37,7 +37,7 @@ macro_rules! dispatch {
 impl<'a, T: Real> Forest<'a, T> {
     /// Checks the bytes of a forest whose trees have room for `size` leaves.
     pub fn open(bytes: &'a [u8], size: usize, shape: Shape) -> Result<Self, &'static str> {
-        Ok(Self(match size {
+        let kernel = match size {
             0 => Kernel::Large(view(bytes, shape)?),
             8 => Kernel::Of8(view(bytes, shape)?),
             16 => Kernel::Of16(view(bytes, shape)?),
@@ -46,12 +46,14 @@ impl<'a, T: Real> Forest<'a, T> {
             128 => Kernel::Of128(view(bytes, shape)?),
             256 => Kernel::Of256(view(bytes, shape)?),
             _ => return Err("no kernel has trees of that size"),
-        }))
+        };
+        Ok(Self(kernel, shape))
     }
 
     /// The outputs for one request.
     #[inline(never)]
     pub fn score<'r>(&self, arena: &'r Arena, features: &[f64]) -> Result<List<'r, T>, Full> {
+        let features = fitted(arena, features, self.1.inputs)?;
         dispatch!(&self.0, it => it.score(arena, features), it => it.walked(arena, features))
     }
 
@@ -92,7 +94,7 @@ impl<'a, T: Real> ForestBatch<'a, T> {
     /// Sets the features of a slot that has none.
     #[inline]
     pub fn put(&mut self, slot: usize, features: &[f64]) {
-        self.room.put(slot, features);
+        self.room.put(slot, &features[..features.len().min(self.forest.1.inputs)]);
     }
 
     /// Scores the first `rows` slots, and empties them for the next part.

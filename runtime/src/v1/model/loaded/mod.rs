@@ -1,7 +1,7 @@
 //! Models whose bytes arrive at run time, from a file that nobody vouches for.
 //!
 //! `open` takes the bytes, and as `size` the constant parameter of the kernel that they were laid
-//! out for. It checks them once, in one pass's time. After that, no request of the [`Shape`] can
+//! out for. It checks them once, in one pass's time. After that, no request can
 //! make a kernel panic, or take time or room out of proportion to the bytes. Damage that does no
 //! such harm, like a changed threshold, only changes the answers.
 //!
@@ -18,7 +18,19 @@ pub use nearest::Nearest;
 pub use network::Network;
 
 pub use super::NetworkBatch;
+use super::Real;
 pub use super::check::Shape;
+use crate::__v1::{Arena, Full};
+
+/// `x`, or zeros if it has another length. Only a damaged pack's other values can give it one.
+#[inline(always)]
+fn fitted<'a, T: Real>(arena: &'a Arena, x: &'a [T], inputs: usize) -> Result<&'a [T], Full> {
+    if x.len() == inputs {
+        return Ok(x);
+    }
+    core::hint::cold_path();
+    Ok(arena.filled(inputs, T::ZERO)?)
+}
 
 const _: () = {
     const fn is_shared<T: Send + Sync>() {}
