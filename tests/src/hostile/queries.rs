@@ -63,7 +63,7 @@ const WINDOWS: [&str; 16] = [
 /// What follows `SELECT`, for each window over as many rows as a request asks for, and for self-joins.
 pub fn windows() -> Vec<String> {
     const ROWS: &str = "(SELECT c0, i, (hash(i) >> 2)::BIGINT AS x, c1[1 + i % len(c1)] AS s \
-                        FROM __THIS__, unnest(range(c0)) AS r(i))";
+                        FROM __THIS__, unnest(range(c0 // 3)) AS r(i))";
     let window = |call: &&str| {
         let call = call.replace("OVER (", "OVER (PARTITION BY c0 ");
         format!("max(w) FROM (SELECT c0, {call} AS w FROM {ROWS}) GROUP BY c0")

@@ -8,8 +8,8 @@ use super::order::Order;
 use super::{NONE, counts};
 use crate::__v1::{Arena, Full, Limit, List, Work, maths};
 
-/// The steps of taking a value's new count to the top of a tournament.
-const MATCH_STEPS: u64 = 64;
+/// The steps of taking a value's new count up one round of a tournament.
+const ROUND_STEPS: u64 = 20;
 
 /// For each row, the place in `sorted` where its value starts.
 fn values<'a>(arena: &'a Arena, sorted: Order<'_>) -> Result<&'a [usize], Full> {
@@ -115,7 +115,7 @@ pub fn mode<'a>(
             }
             Move::Reached(row) => {
                 while let Some(value) = moved.pop() {
-                    work.take(MATCH_STEPS)?;
+                    work.take(ROUND_STEPS * u64::from(tree.len().ilog2()))?;
                     let list = &lists[value..][..lengths[value]];
                     let first = frames.of(row).find_map(|piece| {
                         let next = list.get(list.partition_point(|&place| place < piece.start));

@@ -11,7 +11,7 @@ use crate::__v1::order::SqlOrd;
 use crate::__v1::{Arena, Cause, Fault, Full, Limit, List, Work};
 
 /// The steps of a row's entering or leaving a frame.
-const MOVE_STEPS: usize = 32;
+const MOVE_STEPS: usize = 48;
 
 /// Where each place's run starts, or ends.
 pub fn edges<'a>(

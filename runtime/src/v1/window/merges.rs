@@ -16,7 +16,10 @@ use crate::__v1::{Buffer, Limit, List, Work};
 const SHORT: usize = 16;
 
 /// The steps of planning one state.
-const STATE_STEPS: u64 = 16;
+const STATE_STEPS: u64 = 24;
+
+/// The steps of setting a leaf of a tree and clearing it again, each of which may miss the cache.
+const LEAF_STEPS: u64 = 192;
 
 struct Plan<'a> {
     work: Work<'a>,
@@ -149,6 +152,7 @@ pub fn sorted_merges<'a>(
             Move::In(row) if counts(mask, row) => {
                 holds[leaves[row]] += 1;
                 if holds[leaves[row]] == 1 {
+                    work.take(LEAF_STEPS)?;
                     set(tree, leaves[row], plan.add(0, row)?);
                 }
             }

@@ -60,7 +60,7 @@ const COSTS: &[(&str, Cost)] = &[
     ("window::index", cost(32, 32, 0)),
     ("window::select window::count_before", cost(512, 0, 0)),
     ("window::high window::low", cost(1, 0, 0)),
-    ("window::", cost(8, 4, 0)),
+    ("window::", cost(8, 8, 0)),
     ("list::split_ list::quote", cost(64, 0, 16)),
     ("list::print text::join_list text::path::join", cost(32, 16, 8)),
     ("list::cosine_similarity", cost(32, 16, 0)),
