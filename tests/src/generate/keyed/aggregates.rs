@@ -10,6 +10,8 @@ use crate::generate::tree::Node;
 enum Argument {
     Any,
     Tame,
+    /// With an infinity among several terms, their order decides between that and NaN.
+    Finite,
     /// Any number whose sums are exact.
     Summed,
     Integer,
@@ -29,7 +31,7 @@ enum Needs {
     Slack,
 }
 
-use self::Argument::{Any, Integer, OneOf, Summed, Tame, Test, Text, Unique};
+use self::Argument::{Any, Finite, Integer, OneOf, Summed, Tame, Test, Text, Unique};
 
 const SHARES: Argument = OneOf(&["0", "0.3", "0.5", "0.9", "1", "-0.25", "[0.75, 0.1, 0.5]"]);
 const FEW: Argument = OneOf(&["1", "2", "5"]);
@@ -54,7 +56,7 @@ const AGGREGATES: &[(&str, &[Argument], Needs)] = &[
     ("product stddev stddev_pop stddev_samp var_pop var_samp variance sem skewness kurtosis \
       kurtosis_pop", &[Tame], Needs::Slack),
     ("corr covar_pop covar_samp regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope \
-      regr_sxx regr_sxy regr_syy", &[Tame, Tame], Needs::Slack),
+      regr_sxx regr_sxy regr_syy", &[Finite, Finite], Needs::Slack),
     ("arg_max arg_min argmax argmin max_by min_by arg_max_null arg_min_null arg_max_nulls_last \
       arg_min_nulls_last", &[Any, Unique], Needs::Nothing),
     ("arg_max arg_min max_by min_by", &[Any, Unique, FEW], Needs::Nothing),
@@ -115,7 +117,7 @@ impl Maker<'_> {
     fn argument(&mut self, rows: &Relation, kind: Argument) -> Node {
         let typed = |sql: String, ty: Type| Node::text(sql).typed(&ty);
         let accepts = |field: &Field| match (kind, &field.ty) {
-            (Tame, _) | (Summed, Type::Double | Type::Float) => field.role == Role::Tame,
+            (Tame | Finite, _) | (Summed, Type::Double | Type::Float) => field.role == Role::Tame,
             (Summed, ty) => matches!(ty, Type::Int(_) | Type::Decimal { .. } | Type::Boolean),
             (Integer, ty) => matches!(ty, Type::Int(_)),
             (Text, ty) => *ty == Type::Varchar,
@@ -134,7 +136,8 @@ impl Maker<'_> {
             OneOf(constants) => Node::text(self.pick(constants)),
             _ => {
                 let Field { sql, ty, .. } = self.field_or_number(rows, accepts);
-                typed(sql, ty)
+                let finite = format!("CASE WHEN isfinite({sql}) THEN {sql} END");
+                typed(if matches!(kind, Finite) && ty.has_float() { finite } else { sql }, ty)
             }
         }
     }

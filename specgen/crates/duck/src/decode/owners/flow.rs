@@ -7,7 +7,7 @@ use specgen_ir::types::{Int, Type};
 
 use super::{Fault, Keys};
 use crate::decode::json::json_type;
-use crate::decode::{items, text};
+use crate::decode::{function_name, items, text};
 
 /// One read of the request table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -276,6 +276,12 @@ pub fn conjuncts<'j>(tests: impl IntoIterator<Item = &'j Json>) -> Vec<&'j Json>
 
 /// What stands inside the casts that keep different values different.
 fn without_casts(expression: &Json) -> &Json {
+    // DuckDB puts this around an interval that it compares.
+    if let ("normalized_interval", [inner]) =
+        (function_name(expression), items(expression, "children"))
+    {
+        return without_casts(inner);
+    }
     let ("OPERATOR_CAST", [inner]) = (text(expression, "type"), items(expression, "children"))
     else {
         return expression;
