@@ -3,6 +3,7 @@
 use specgen::Error;
 use specgen::backend::driver::SIZES;
 use specgen::backend::{Backend, bench};
+use specgen_ir::requests::Batch;
 
 use crate::by_hand::Setup;
 use crate::report::{Report, figure, optional};
@@ -34,7 +35,8 @@ pub fn run(asked: &[Workload]) -> Setup<Report> {
 
 fn time(workload: &Workload, backend: Backend) -> Setup<Timings> {
     let timings = workload.query()?.session(|session| {
-        bench(session, backend, &workload.requests(session)?)?.map_err(Error::internal)
+        bench(session, backend, &Batch::of(workload.requests(session)?, &[]))?
+            .map_err(Error::internal)
     })?;
     let warm = timings.iter().map(|at| [at.p50_ns, at.p99_ns, at.ns_per_row]).collect();
     Ok(Timings { warm, cold: None })

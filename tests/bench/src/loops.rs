@@ -20,11 +20,11 @@ pub fn run(asked: &[Workload]) -> Setup<Report> {
             workload.query()?.session(|it| Ok((unit(it)?, workload.requests(it)?)))?;
         let grouped = workload.query()?.group("row_id").session(unit)?;
         let program = build_many(&[&plain, &grouped], Profile::Fastest)?;
-        let one_a_call =
-            |at, requests: &[Row]| Setup::Ok(program.start(at)?.bench(requests)?[0][2]);
-        let mut figures = vec![one_a_call(0, &rows)?];
+        let median_call =
+            |at, requests: &[Row]| Setup::Ok(program.start(at)?.bench(requests)?[0][0]);
+        let mut figures = vec![median_call(0, &rows)?];
         for size in SIZES {
-            figures.push(one_a_call(1, &requests(&rows, size))?);
+            figures.push(median_call(1, &requests(&rows, size))? / size as f64);
         }
         report.row(&[&format!("`{}`", workload.name)], figures.into_iter().map(figure));
     }

@@ -45,6 +45,15 @@ fn every_backend_gives_whole_requests_in_the_order_of_their_first_rows() {
 }
 
 #[test]
+fn rows_that_stand_together_are_not_cut_at_a_chunk() {
+    let rows: String = (0..5000).map(|n| format!("{},{n}\n", 9 - n / 2500)).collect();
+    let project = Project::new(&[("q.sql", SHARES), ("rows.csv", &format!("g,n\n{rows}"))]);
+    let expected: String = (0..5000).map(|n| format!("{n},2500,{}\n", n + 1)).collect();
+    let printed = project.expect(0, &format!("{RUN} --backend interpreter")).out;
+    assert!(printed == format!("n,size,next\n{expected}"));
+}
+
+#[test]
 fn a_trap_names_the_first_row_of_its_request() {
     let project = project(&format!("{},9223372036854775807\n", group_of(701).unwrap()));
     for command in BACKENDS.map(|it| format!("{RUN} --backend {it}")) {

@@ -34,6 +34,7 @@ pub enum Class {
     Catalog,
     Internal,
     Interrupt,
+    Memory,
     Permission,
     /// The data can give a request several rows, where the shape allows one.
     Repeat,

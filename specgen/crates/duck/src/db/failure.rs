@@ -113,6 +113,7 @@ fn class(name: &str) -> Option<Class> {
         "catalog" => Class::Catalog,
         "internal" => Class::Internal,
         "interrupt" => Class::Interrupt,
+        "out of memory" => Class::Memory,
         "permission" => Class::Permission,
         "out of range" => Class::Trap(TrapKind::OutOfRange),
         "conversion" => Class::Trap(TrapKind::Conversion),

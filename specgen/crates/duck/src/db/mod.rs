@@ -16,7 +16,7 @@ pub use failure::{Topic, topic, trap_kind};
 pub use names::GUARDS;
 pub use raw::{Chunk, Statement, Stream, library_version};
 use serde_json::Value as Json;
-use specgen_ir::error::{Error, Result};
+use specgen_ir::error::{Class, Error, Result};
 use specgen_ir::sql::{Ident, Quoted, literal};
 use specgen_ir::types::{Column, Type};
 pub use specgen_ir::value::Rows;
@@ -41,7 +41,7 @@ const CONFIG: [(&str, &str); 6] = [
 ];
 
 /// The memory past which work on a whole file of requests goes to disk.
-const SPILL_BYTES: usize = 512 << 20;
+const SPILL_BYTES: i128 = 512 << 20;
 
 const SESSION: &str = "
     SET errors_as_json = true;
@@ -184,12 +184,34 @@ impl Db {
     /// Runs `work`, in which a sort or a grouping goes to disk long before the machine's memory is
     /// full. The limit is the whole database's, so it leaves room for the tables and their joins.
     pub fn with_little_memory<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let limit = self.query(&format!(
-            "SELECT least(3 * sum(memory_usage_bytes + temporary_storage_bytes) + {SPILL_BYTES}, \
-             parse_formatted_bytes(current_setting('memory_limit')))::BIGINT FROM duckdb_memory()"
-        ))?;
-        let limit = limit.values[0][0].as_int().unwrap_or_default();
-        self.execute(&format!("SET memory_limit = '{limit} bytes'"))?;
+        let (little, most) = self.memory_limits()?;
+        self.with_memory(little.min(most), work)
+    }
+
+    /// The same for work that can start again. Very wide rows need more, which it is then given.
+    pub fn with_growing_memory<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        let (mut limit, most) = self.memory_limits()?;
+        while limit < most {
+            match self.with_memory(limit, &mut work) {
+                Err(error) if error.class() == Some(Class::Memory) => limit *= 2,
+                result => return result,
+            }
+        }
+        work()
+    }
+
+    /// A little memory, and all that DuckDB may take.
+    fn memory_limits(&self) -> Result<(i128, i128)> {
+        let sizes = self.query(
+            "SELECT sum(memory_usage_bytes + temporary_storage_bytes), \
+             parse_formatted_bytes(current_setting('memory_limit')) FROM duckdb_memory()",
+        )?;
+        let [held, most] = [0, 1].map(|at| sizes.values[at][0].as_int().unwrap_or_default());
+        Ok((3 * held + SPILL_BYTES, most))
+    }
+
+    fn with_memory<T>(&self, bytes: i128, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.execute(&format!("SET memory_limit = '{bytes} bytes'"))?;
         let result = work();
         let restored = self.execute("RESET memory_limit");
         result.and_then(|value| restored.map(|()| value))

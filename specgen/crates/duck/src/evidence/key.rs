@@ -42,5 +42,5 @@ fn repeated(inquiry: &Inquiry, witness: Witness) -> Result<Option<Vec<Value>>> {
     let sql =
         format!("SELECT {by} FROM ({rows}) GROUP BY ALL HAVING count(*) > 1 ORDER BY ALL LIMIT 1");
     let values = |row: &[Value]| Some(key.iter().map(|&at| row[at].clone()).collect());
-    inquiry.db.with_little_memory(|| inquiry.search(witness, (&sql, key), values))
+    inquiry.db.with_growing_memory(|| inquiry.search(witness, (&sql, key), values))
 }

@@ -96,6 +96,7 @@ impl Inquiry<'_> {
 
     fn unreadable(&self, witness: Witness, error: &Error) -> Error {
         Error::refused(format!("cannot read {}: {}", self.name(witness), error.message()))
+            .of_class(error.class())
     }
 
     /// A query for some inputs, each called `c` and its position, if there are such rows.

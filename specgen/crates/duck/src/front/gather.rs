@@ -1,7 +1,8 @@
 //! Reads rows as whole requests, wherever in a file each one's rows stand.
 
 use specgen_ir::error::{Error, Result};
-use specgen_ir::requests::Batch;
+use specgen_ir::requests::{Batch, Key};
+use specgen_ir::value::Value;
 
 use crate::db::{Db, Rows};
 
@@ -18,7 +19,7 @@ pub enum Arrangement {
 /// Calls `each` with the requests among the rows of `sql`, which has `width` columns, a few
 /// thousand rows at a time and for as long as it gives `true`. It must not use `db`.
 ///
-/// DuckDB sorts the rows, on disk if they are many.
+/// Unless each request's rows stand together, DuckDB sorts them, on disk if they are many.
 pub fn gather(
     db: &Db,
     (sql, width): (&str, usize),
@@ -26,47 +27,65 @@ pub fn gather(
     unreadable: impl Fn(Error) -> Error,
     mut each: impl FnMut(Batch) -> Result<bool>,
 ) -> Result<()> {
+    let unreadable = |error: Error| {
+        let class = error.class();
+        unreadable(error).of_class(class)
+    };
     let list = |all: Vec<String>| all.join(", ");
     let renamed = list((0..width).map(|at| format!("#{} AS c{at}", at + 1)).collect());
-    let rows = format!("FROM (SELECT {renamed}, row_number() OVER () AS place FROM ({sql}))");
-    let sorted = match arrangement {
-        Arrangement::Groups(group) => format!(
-            "SELECT * EXCLUDE (place), system.main.min(place) OVER (PARTITION BY {}) AS head \
-             {rows} ORDER BY head, place",
-            list(group.iter().map(|at| format!("c{at}")).collect())
-        ),
+    let placed = format!("FROM (SELECT {renamed}, row_number() OVER () - 1 AS place FROM ({sql}))");
+    let (group, order) = match arrangement {
+        Arrangement::Groups(group) => {
+            let by = list(group.iter().map(|at| format!("c{at}")).collect());
+            let apart = format!(
+                "SELECT 0 {placed} GROUP BY {by} HAVING max(place) - min(place) >= count(*) LIMIT 1"
+            );
+            let is_apart = db.with_growing_memory(|| db.query(&apart).map_err(unreadable))?.len > 0;
+            (Some(group), is_apart.then(|| format!("min(place) OVER (PARTITION BY {by})")))
+        }
         Arrangement::Events(keys) => {
             let key = |&(at, is_descending, nulls_first): &(usize, bool, bool)| {
                 let direction = if is_descending { "DESC" } else { "ASC" };
                 format!("c{at} {direction} NULLS {}", if nulls_first { "FIRST" } else { "LAST" })
             };
-            format!("{rows} ORDER BY {}, place", list(keys.iter().map(key).collect()))
+            (None, Some(list(keys.iter().map(key).collect())))
         }
     };
-    let read = || {
-        let mut statement = db.prepare(&sorted).map_err(&unreadable)?;
-        let mut stream = statement.stream().map_err(&unreadable)?;
-        // The last request of a chunk may go on in the next.
-        let mut batch = Batch::default();
-        while let Some(chunk) = stream.next_chunk().map_err(&unreadable)? {
+    let sorted = order.iter().fold(placed, |rows, order| format!("{rows} ORDER BY {order}, place"));
+
+    // If DuckDB runs out of memory, it starts again with more, and passes over what was given.
+    let mut given = 0;
+    let mut read = || {
+        let mut again = given;
+        let mut give = |mut batch: Batch| {
+            let passed = batch.firsts.len().min(again);
+            batch.requests.drain(..passed);
+            batch.firsts.drain(..passed);
+            (again, given) = (again - passed, given + batch.firsts.len());
+            if batch.firsts.is_empty() { Ok(true) } else { each(batch) }
+        };
+        let mut statement = db.prepare(&sorted).map_err(unreadable)?;
+        let mut stream = statement.stream().map_err(unreadable)?;
+        let (mut batch, mut last) = (Batch::default(), None);
+        while let Some(chunk) = stream.next_chunk().map_err(unreadable)? {
             let mut rows = Rows::default();
             chunk.append_to(&mut rows);
             for mut row in rows.into_rows() {
-                let first = row.pop().and_then(|head| head.as_int()).unwrap_or(1) as usize - 1;
-                if batch.firsts.last() != Some(&first) {
-                    batch.open(first);
+                let (place, key) = (row.pop(), group.map(|group| Key::of(&row, group)));
+                if key.is_none() || key != last {
+                    batch.open(place.as_ref().and_then(Value::as_int).unwrap_or_default() as usize);
+                    last = key;
                 }
-                batch.requests.last_mut().into_iter().for_each(|last| last.append(&mut row));
+                batch.requests.last_mut().into_iter().for_each(|open| open.append(&mut row));
             }
+            // The last request may go on in the next chunk.
             let whole = batch.firsts.len().saturating_sub(1);
             let requests = batch.requests.drain(..whole).collect();
-            if whole > 0
-                && !each(Batch { requests, firsts: batch.firsts.drain(..whole).collect() })?
-            {
+            if !give(Batch { requests, firsts: batch.firsts.drain(..whole).collect() })? {
                 return Ok(());
             }
         }
-        if batch.firsts.is_empty() { Ok(()) } else { each(batch).map(drop) }
+        give(batch).map(drop)
     };
-    db.with_little_memory(|| db.with_fast_windows(read))
+    db.with_growing_memory(|| db.with_fast_windows(&mut read))
 }
