@@ -202,7 +202,6 @@ impl Arena {
     }
 
     #[inline]
-    #[expect(clippy::mut_from_ref, reason = "each call gives new room")]
     pub(crate) fn filled_within<T: Copy>(
         &self,
         count: usize,

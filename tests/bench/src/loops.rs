@@ -8,7 +8,7 @@ use crate::by_hand::Setup;
 use crate::report::{Report, figure};
 use crate::workload::Workload;
 
-const NAMES: [&str; 3] = ["delay_lightgbm", "delay_xgboost", "mlp_onnx"];
+const NAMES: [&str; 2] = ["delay_xgboost", "mlp_onnx"];
 const SIZES: [usize; 6] = [1, 4, 16, 64, 256, 1024];
 
 pub fn run(asked: &[Workload]) -> Setup<Report> {
