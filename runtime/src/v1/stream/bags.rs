@@ -3,35 +3,36 @@
 //! A bag is a cache of the last frame that was asked about, and moves to the next row by row. In a
 //! partition's head it has that frame's start and end, and then four words of its own.
 
-use core::cmp::Reverse;
-use core::hash::{Hash, Hasher};
+use core::cmp::{Ordering, Reverse};
 use core::ops::Range;
-use std::collections::{HashMap, hash_map};
 
-use super::cell::{joined, split};
+use super::cell::{Kind, joined, split};
 use super::hash::Seeded;
-use super::layout::{Bag, Feature, Layout, TIME};
-use super::partition::Partition;
+use super::layout::{BAG_HEAD, Bag, Feature, Layout, Method};
+use super::partition::{Partition, Ring};
+use super::tally::Tally;
 use super::texts::{Texts, Words};
 use super::tree::{Entry, Trees};
 use crate::__v1::window::{entropy_of, entropy_term};
 
-/// A bag's slot and feature, and a value.
-#[derive(PartialEq, Eq)]
-struct Key([u64; 3]);
+/// In a ring of no more rows, numbers are ranked in a sorted array, which is quicker than a tree.
+const MOST_SORTED: u64 = 1024;
 
-impl Hash for Key {
-    #[inline]
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.iter().for_each(|&word| hasher.write_u64(word));
-    }
-}
-
-/// The entries of all the bags of a series.
+/// What the bags of a series share.
 #[derive(Default)]
 pub struct Bags {
-    counts: HashMap<Key, u32, Seeded>,
+    hasher: Seeded,
     trees: Trees,
+}
+
+/// The trees that a feature needs in a ring of this size.
+#[inline(always)]
+pub fn trees(feature: &Feature, size: u64) -> usize {
+    match feature.method {
+        Method::Bag(Bag::Mode) => 2,
+        Method::Bag(Bag::Ranks) => usize::from(feature.area() == 0 || size > MOST_SORTED),
+        _ => 0,
+    }
 }
 
 /// One partition's bag for one feature.
@@ -39,10 +40,15 @@ pub struct Opened<'b> {
     pub bag: Bag,
     pub layout: &'b Layout,
     pub feature: &'b Feature,
-    pub slot: u32,
-    pub partition: &'b mut Partition,
+    pub partition: Ring<'b>,
     pub bags: &'b mut Bags,
     pub texts: &'b Texts,
+}
+
+/// Turns a number's word into an integer in the same order, and back.
+#[inline(always)]
+fn sortable(kind: Kind, word: u64) -> u64 {
+    if kind == Kind::Float { word ^ (word as i64 >> 63) as u64 >> 1 } else { word }
 }
 
 impl Opened<'_> {
@@ -51,67 +57,129 @@ impl Opened<'_> {
         &mut self.partition.words[self.feature.head + at]
     }
 
-    pub fn held(&mut self) -> Range<u64> {
-        *self.word(0)..*self.word(1)
+    #[inline(always)]
+    fn kind(&self) -> Kind {
+        self.feature.columns[0].kind
     }
 
-    pub fn set_held(&mut self, rows: Range<u64>) {
-        (*self.word(0), *self.word(1)) = (rows.start, rows.end);
+    #[inline(always)]
+    fn area(&self) -> Range<usize> {
+        let (size, layout) = (self.partition.size() as usize, self.layout);
+        let start = layout.head_words + size * (layout.row_words + self.feature.word);
+        start..start + size * self.feature.area()
     }
 
-    #[inline]
+    #[inline(always)]
+    fn has_trees(&self) -> bool {
+        trees(self.feature, self.partition.size()) > 0
+    }
+
+    #[inline(always)]
+    fn tally(&mut self) -> Tally<'_> {
+        let (area, mask) = (self.area(), 2 * self.partition.mask as usize + 1);
+        let (width, hasher) = (self.kind().width(), self.bags.hasher);
+        Tally { area: &mut self.partition.words[area], mask, width, hasher }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn move_to(&mut self, new: Range<u64>) {
-        let old = self.held();
-        for (has, lacks, enters) in [(&old, &new, false), (&new, &old, true)] {
-            (has.start..has.end.min(lacks.start)).for_each(|at| self.change(at, enters));
-            (has.start.max(lacks.end)..has.end).for_each(|at| self.change(at, enters));
+        let old = *self.word(0)..*self.word(1);
+        if new.start < old.start || new.end < old.end {
+            return self.move_anywhere(new);
         }
-        self.set_held(new);
+        for position in old.start..old.end.min(new.start) {
+            self.change(position, false);
+        }
+        for position in new.start.max(old.end)..new.end {
+            self.change(position, true);
+        }
+        (*self.word(0), *self.word(1)) = (new.start, new.end);
     }
 
     #[inline(always)]
-    fn entry(&self, row: &[u64]) -> Option<Entry> {
-        let when = self.layout.arrival.map_or((0, 0), |word| (row[TIME] as i64, row[word]));
-        let value = self.feature.columns[0].of(row);
-        self.feature.counts(row).then_some(Entry { value, when, count: 0 })
+    fn move_anywhere(&mut self, new: Range<u64>) {
+        // A copy, so that the caller's own fields stay constants.
+        #[inline(never)]
+        fn far(mut bag: Opened, new: Range<u64>) {
+            let old = *bag.word(0)..*bag.word(1);
+            for (has, lacks, enters) in [(&old, &new, false), (&new, &old, true)] {
+                let gone =
+                    (has.start..has.end.min(lacks.start)).chain(has.start.max(lacks.end)..has.end);
+                gone.for_each(|at| bag.change(at, enters));
+            }
+            (*bag.word(0), *bag.word(1)) = (new.start, new.end);
+        }
+        far(self.again(), new);
     }
 
     #[inline(always)]
-    fn key(&self, value: Words) -> Key {
-        let [low, high] = self.feature.columns[0].kind.canonical(value);
-        Key([u64::from(self.slot) << 32 | self.feature.head as u64, low, high])
+    fn again(&mut self) -> Opened<'_> {
+        Opened { partition: self.partition.lend(), bags: self.bags, ..*self }
+    }
+
+    /// Lets go of all the rows but those at some positions.
+    pub fn keep_within(&mut self, rows: Range<u64>) {
+        let (start, end) = (rows.start.max(*self.word(0)), rows.end.min(*self.word(1)));
+        self.move_anywhere(if start < end { start..end } else { 0..0 });
+    }
+
+    /// Empties it for a ring of another size, or of none.
+    pub fn forget(&mut self) {
+        if self.has_trees() {
+            self.move_anywhere(0..0);
+        }
+        self.partition.words[self.feature.head..][..BAG_HEAD].fill(0);
+    }
+
+    #[inline(always)]
+    fn value(&self, row: &[u64]) -> Option<Words> {
+        let value = match (self.bag, self.feature.columns[0].of(row)) {
+            (Bag::Distinct | Bag::Entropy, value) => self.kind().canonical(value),
+            (_, [bits, _]) if self.kind() == Kind::Float && f64::from_bits(bits).is_nan() => {
+                [f64::NAN.to_bits(), 0]
+            }
+            (_, value) => value,
+        };
+        self.feature.counts(row).then_some(value)
     }
 
     /// Has the row at a position enter or leave.
-    pub fn change(&mut self, position: u64, enters: bool) {
-        let Some(entry) = self.entry(self.partition.row(self.layout, position)) else { return };
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn change(&mut self, position: u64, enters: bool) {
+        let Some(value) = self.value(self.partition.row(self.layout, position)) else { return };
         if matches!(self.bag, Bag::Distinct | Bag::Entropy) {
-            let (before, after) = match self.bags.counts.entry(self.key(entry.value)) {
-                hash_map::Entry::Vacant(free) => (0, *free.insert(1)),
-                hash_map::Entry::Occupied(last) if !enters && *last.get() == 1 => {
-                    (last.remove(), 0)
-                }
-                hash_map::Entry::Occupied(mut known) => {
-                    let after = if enters { known.get() + 1 } else { known.get() - 1 };
-                    (known.insert(after), after)
-                }
-            };
-            let totals = self.totals(before, after);
-            return self.partition.words[self.feature.head + 2..][..4].copy_from_slice(&totals);
+            let before = self.tally().change(value, enters);
+            let totals = self.totals(before, if enters { before + 1 } else { before - 1 });
+            self.partition.words[self.feature.head + 2..][..4].copy_from_slice(&totals);
+        } else if self.has_trees() {
+            self.again().change_trees(value, position, enters);
+        } else {
+            let (count, word) = (*self.word(2) as usize, sortable(self.kind(), value[0]));
+            let area = self.area();
+            let sorted = &mut self.partition.words[area];
+            let at = sorted[..count].partition_point(|&other| (other as i64) < word as i64);
+            if enters {
+                sorted.copy_within(at..count, at + 1);
+                sorted[at] = word;
+            } else {
+                sorted.copy_within(at + 1..count, at);
+            }
+            *self.word(2) = if enters { count + 1 } else { count - 1 } as u64;
         }
-        let (kind, texts, root) = (self.feature.columns[0].kind, self.texts, *self.word(2) as u32);
-        // Values that are equal and yet differ, as the two zeros do, must each find their own.
-        let order = |other: &Entry| {
-            let order = kind.compare(entry.value, other.value, texts);
-            order.then_with(|| (entry.when, entry.value).cmp(&(other.when, other.value)))
-        };
-        let before = (self.bag == Bag::Mode).then(|| self.standing(entry.value)).flatten();
+    }
+
+    #[inline(never)]
+    fn change_trees(mut self, value: Words, position: u64, enters: bool) {
+        let is_mode = self.bag == Bag::Mode;
+        let entry = Entry { value, position: if is_mode { position } else { 0 }, count: 0 };
+        let (root, order) = (*self.word(2) as u32, order(self.kind(), self.texts, entry));
+        let before = is_mode.then(|| self.standing(value)).flatten();
         *self.word(2) = u64::from(match enters {
             true => self.bags.trees.insert(root, entry, &order),
             false => self.bags.trees.remove(root, &order),
         });
-        if self.bag == Bag::Mode {
-            let (after, mut root) = (self.standing(entry.value), *self.word(3) as u32);
+        if is_mode {
+            let (after, mut root) = (self.standing(value), *self.word(3) as u32);
             if let Some(old) = before {
                 root = self.bags.trees.remove(root, &|other| place(&old).cmp(&place(other)));
             }
@@ -123,51 +191,50 @@ impl Opened<'_> {
     }
 
     /// The numbers of distinct values and of rows, and entropy's terms, once a count has changed.
-    #[inline]
+    #[inline(always)]
     fn totals(&mut self, before: u32, after: u32) -> [u64; 4] {
         let distinct = *self.word(2) + u64::from(after > 0) - u64::from(before > 0);
-        let mut terms = joined([*self.word(4), *self.word(5)]) as i128;
-        if self.bag == Bag::Entropy {
-            terms += entropy_term(after) - entropy_term(before);
+        if self.bag != Bag::Entropy {
+            return [distinct, 0, 0, 0];
         }
-        let [low, high] = split(terms as u128);
+        let terms = joined([*self.word(4), *self.word(5)]) as i128;
+        let [low, high] = split((terms + entropy_term(after) - entropy_term(before)) as u128);
         [distinct, *self.word(3) + u64::from(after) - u64::from(before), low, high]
     }
 
-    /// The number of distinct values, and the entropy's bits, with the event's own row.
-    #[inline]
+    /// The number of distinct values, or the entropy's bits, with the event's own row.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn counted(&mut self, own: Option<&[u64]>) -> u64 {
-        let own = own.and_then(|row| self.entry(row));
-        let count = own.map(|own| self.bags.counts.get(&self.key(own.value)).map_or(0, |&it| it));
-        let [distinct, rows, low, high] =
-            self.totals(count.unwrap_or(0), count.map_or(0, |it| it + 1));
+        let (before, after) = match own.and_then(|row| self.value(row)) {
+            // A new key has no area.
+            Some(_) if *self.word(2) == 0 => (0, 1),
+            Some(value) => {
+                let count = self.tally().count(value);
+                (count, count + 1)
+            }
+            None => (0, 0),
+        };
+        let [distinct, rows, low, high] = self.totals(before, after);
         match self.bag {
             Bag::Entropy => entropy_of(rows as u32, joined([low, high]) as i128).to_bits(),
             _ => distinct,
         }
     }
 
-    /// How many values are less than this, or if `or_equal`, no greater.
-    #[inline]
-    fn rank(&mut self, value: Words, or_equal: bool) -> u32 {
-        let (kind, root) = (self.feature.columns[0].kind, *self.word(2) as u32);
-        self.bags.trees.rank(root, |other| {
-            let order = kind.compare(other.value, value, self.texts);
-            order.is_lt() || or_equal && order.is_eq()
-        })
-    }
-
     /// A value's first entry, with its count.
     fn standing(&mut self, value: Words) -> Option<Entry> {
-        let (first, end, root) =
-            (self.rank(value, false), self.rank(value, true), *self.word(2) as u32);
-        let entry = self.bags.trees.select(root, first).filter(|_| first < end)?;
+        let (kind, root, trees) = (self.kind(), *self.word(2) as u32, &self.bags.trees);
+        let [first, end] = [Ordering::is_lt, Ordering::is_le].map(|is_before| {
+            trees.rank(root, |it| is_before(kind.compare(it.value, value, self.texts)))
+        });
+        let entry = trees.select(root, first).filter(|_| first < end)?;
         Some(Entry { count: end - first, ..*entry })
     }
 
-    pub fn mode(&mut self, own: Option<&[u64]>) -> Option<Words> {
-        let own = own.and_then(|row| self.entry(row)).map(|own| {
-            let entry = self.standing(own.value).unwrap_or(own);
+    pub fn mode(mut self, own: Option<&[u64]>) -> Option<Words> {
+        let own = own.and_then(|row| self.value(row)).map(|value| {
+            let entry =
+                self.standing(value).unwrap_or(Entry { value, position: u64::MAX, count: 0 });
             Entry { count: entry.count + 1, ..entry }
         });
         let root = *self.word(3) as u32;
@@ -175,38 +242,75 @@ impl Opened<'_> {
         best.into_iter().chain(own).min_by_key(place).map(|entry| entry.value)
     }
 
-    /// The number of values with the event's own, and that one's rank.
-    #[inline]
+    /// The frame's values in order, with the event's own.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn ranked(&mut self, own: Option<&[u64]>) -> Ranked {
-        let own =
-            own.and_then(|row| self.entry(row)).map(|own| (self.rank(own.value, true), own.value));
-        let root = *self.word(2) as u32;
-        Ranked { root, count: self.bags.trees.len(root) + u32::from(own.is_some()), own }
+        let (own, kind, word) = (own.and_then(|row| self.value(row)), self.kind(), *self.word(2));
+        let (held, count, own) = if self.has_trees() {
+            let (trees, root) = (&self.bags.trees, word as u32);
+            let rank = |value| {
+                let order = order(kind, self.texts, Entry { value, position: 0, count: 0 });
+                (trees.rank(root, |other| order(other).is_gt()), value)
+            };
+            (Held::Tree(root), trees.len(root), own.map(rank))
+        } else {
+            let start = self.area().start;
+            let sorted = self.partition.words.get(start..start + word as usize).unwrap_or_default();
+            let rank = |value: Words| {
+                let own = sortable(kind, value[0]) as i64;
+                (sorted.partition_point(|&other| (other as i64) < own) as u32, value)
+            };
+            (Held::Sorted(start, kind), word as u32, own.map(rank))
+        };
+        Ranked { held, count: count + u32::from(own.is_some()), own }
+    }
+}
+
+/// How an entry stands to another. Values that are equal and yet differ, as the two zeros do, must
+/// each find their own.
+fn order(kind: Kind, texts: &Texts, own: Entry) -> impl Fn(&Entry) -> Ordering {
+    let rest = |entry: &Entry| (entry.position, entry.value.map(|word| word as i64));
+    move |other| {
+        kind.compare(own.value, other.value, texts).then_with(|| rest(&own).cmp(&rest(other)))
     }
 }
 
 /// The most frequent value comes first, and of several, the earliest.
-fn place(entry: &Entry) -> (Reverse<u32>, (i64, u64), Words) {
-    (Reverse(entry.count), entry.when, entry.value)
+fn place(entry: &Entry) -> (Reverse<u32>, u64) {
+    (Reverse(entry.count), entry.position)
+}
+
+#[derive(Clone, Copy)]
+enum Held {
+    Tree(u32),
+    /// From this word of the partition.
+    Sorted(usize, Kind),
 }
 
 /// A frame's values in order.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Ranked {
-    root: u32,
+    held: Held,
     pub count: u32,
+    /// The event's own value, with its rank.
     own: Option<(u32, Words)>,
 }
 
 impl Ranked {
-    #[inline]
-    pub fn select(self, bags: &Bags, rank: u32) -> Words {
-        match self.own {
-            Some((own, value)) if own == rank => value,
-            own => {
-                let rank = rank - u32::from(own.is_some_and(|(own, _)| own < rank));
-                bags.trees.select(self.root, rank).map_or([0; 2], |entry| entry.value)
-            }
+    pub const NONE: Self = Self { held: Held::Tree(0), count: 0, own: None };
+
+    #[inline(always)]
+    pub fn select(self, partition: &Partition, bags: &Bags, rank: u32) -> Words {
+        let rank = match self.own {
+            Some((own, value)) if own == rank => return value,
+            own => rank - u32::from(own.is_some_and(|(own, _)| own < rank)),
+        };
+        match self.held {
+            Held::Tree(root) => bags.trees.select(root, rank).map_or([0; 2], |entry| entry.value),
+            Held::Sorted(start, kind) => [
+                sortable(kind, partition.words.get(start + rank as usize).copied().unwrap_or(0)),
+                0,
+            ],
         }
     }
 }

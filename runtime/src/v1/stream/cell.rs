@@ -19,7 +19,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn width(self) -> usize {
+    #[inline(always)]
+    pub const fn width(self) -> usize {
         match self {
             Self::Flag => 0,
             Self::Integer | Self::Float => 1,
@@ -27,7 +28,7 @@ impl Kind {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn compare(self, a: Words, b: Words, texts: &Texts) -> Ordering {
         match self {
             Self::Flag | Self::Integer => (a[0] as i64).cmp(&(b[0] as i64)),
@@ -40,7 +41,7 @@ impl Kind {
     }
 
     /// The same words for values that are equal in SQL.
-    #[inline]
+    #[inline(always)]
     pub fn canonical(self, words: Words) -> Words {
         match self {
             Self::Float => [f64::from_bits(words[0]).sql_code().0, 0],
@@ -115,9 +116,9 @@ impl<'a> Cell<'a> for &'a [u8] {
     #[inline]
     fn from_words(words: Words, texts: &Texts, arena: &'a Arena) -> Result<Self, Full> {
         texts.read(words, |bytes| {
-            let mut copy = arena.slots(bytes.len())?;
-            bytes.iter().for_each(|&byte| copy.push(byte));
-            Ok(&*copy.finish())
+            let copy = arena.filled(bytes.len(), 0)?;
+            copy.copy_from_slice(bytes);
+            Ok(&*copy)
         })
     }
 }

@@ -1,6 +1,6 @@
 //! A quick hash of words. Its keys are random, so that no sender can choose values that collide.
 
-use std::hash::{BuildHasher, Hasher, RandomState};
+use std::hash::{BuildHasher, RandomState};
 
 #[derive(Clone, Copy)]
 pub struct Seeded {
@@ -16,10 +16,10 @@ impl Default for Seeded {
 }
 
 impl Seeded {
-    #[inline]
-    pub fn of(mut self, words: &[u64]) -> u64 {
-        words.iter().for_each(|&word| self.write_u64(word));
-        self.finish()
+    #[inline(always)]
+    pub fn of(self, words: &[u64]) -> u64 {
+        let state = words.iter().fold(self.state, |state, word| fold(state ^ word, self.key));
+        fold(state, crate::__v1::table::GOLDEN)
     }
 }
 
@@ -27,29 +27,4 @@ impl Seeded {
 fn fold(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);
     product as u64 ^ (product >> 64) as u64
-}
-
-impl Hasher for Seeded {
-    #[inline]
-    fn finish(&self) -> u64 {
-        fold(self.state, crate::__v1::table::GOLDEN)
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    #[inline]
-    fn write_u64(&mut self, word: u64) {
-        self.state = fold(self.state ^ word, self.key);
-    }
-}
-
-impl BuildHasher for Seeded {
-    type Hasher = Self;
-
-    #[inline]
-    fn build_hasher(&self) -> Self {
-        *self
-    }
 }

@@ -2,9 +2,8 @@
 
 use std::io::{self, Read, Write};
 
-use super::cell::Kind;
 use super::clock::Clock;
-use super::layout::{Column, Edge, FOLD_HEAD, Layout, Method, TIME};
+use super::layout::{FOLD_HEAD, Layout, Method, TIME};
 use super::live::Live;
 use super::series::NEW;
 use super::texts::Texts;
@@ -154,26 +153,21 @@ struct Places {
 
 impl Places {
     fn of(layout: &Layout) -> Self {
-        let texts = |columns: &[Column]| {
-            columns.iter().filter(|it| it.kind == Kind::Text).map(|it| it.word).collect()
-        };
-        let totals = layout.features.iter().filter_map(|feature| match feature.method {
-            Method::Fold(fold) if layout.frames[feature.frame].start == Edge::Unbounded => {
+        let texts = |of_key| layout.texts(of_key).map(|column| column.word).collect();
+        let totals = layout.features().iter().filter_map(|feature| match feature.method {
+            Method::Fold(fold) if feature.is_running => {
                 let start = feature.head + FOLD_HEAD;
                 Some((start..start + fold.width(), fold.texts(feature).collect()))
             }
             _ => None,
         });
-        Self {
-            key: texts(&layout.columns[..layout.keys]),
-            row: texts(&layout.texts),
-            totals: totals.collect(),
-        }
+        Self { key: texts(true), row: texts(false), totals: totals.collect() }
     }
 }
 
-/// Writes a state.
-pub fn save(live: &Live, mut to: impl Write) -> io::Result<()> {
+/// Writes a state, without the events that no frame can reach.
+pub fn save(live: &mut Live, mut to: impl Write) -> io::Result<()> {
+    live.drop_all_spent();
     to.write_all(MAGIC)?;
     to.write_all(&VERSION.to_le_bytes())?;
     let (mut sink, texts) = (Sink { to, block: Vec::new(), sum: 0 }, &live.texts);
@@ -184,8 +178,8 @@ pub fn save(live: &Live, mut to: impl Write) -> io::Result<()> {
         &[],
         texts,
     )?;
-    for (series, _) in &live.series {
-        let (layout, places) = (&series.layout, Places::of(&series.layout));
+    for series in &live.series {
+        let (layout, places) = (&*series.layout, Places::of(&series.layout));
         sink.word(series.keys as u64)?;
         for partition in series.slots[1..].iter().filter(|it| !it.words.is_empty()) {
             sink.words(&partition.words[..=layout.key_words], &places.key, texts)?;
@@ -264,30 +258,35 @@ pub fn load(description: &str, from: impl Read) -> io::Result<Live> {
     live.floor = live.lateness.before(live.clock.now).max(head[3] as i64);
     live.limit = usize::try_from(head[4]).unwrap_or(usize::MAX);
     let Live { series, texts, .. } = &mut live;
-    for (series, own) in series {
+    for series in series {
         let (places, key_words) = (Places::of(&series.layout), series.layout.key_words);
         let release = |texts: &mut Texts, words: &[u64], at: &[usize]| {
             at.iter().for_each(|&at| texts.release([words[at], words[at + 1]]));
         };
-        let (mut key, mut row) = (own.key.clone(), own.row.clone());
+        let data_words = series.layout.data_words;
         for _ in 0..source.word()? {
-            source.words(&mut key, &places.key, texts)?;
+            source.words(&mut series.own.key[..key_words], &places.key, texts)?;
             let (group, first, count) = (source.word()?, source.word()?, source.word()?);
-            let hash = series.hash(&key);
-            if series.find(&key, hash) != NEW || key[TIME] != 0 || first.max(count) > MOST_ROWS {
+            let key = &series.own.key[..key_words];
+            series.own.hash = series.hash(key);
+            if series.find(key, series.own.hash) != NEW
+                || key[TIME] != 0
+                || first.max(count) > MOST_ROWS
+            {
                 return Err(damaged("a key is impossible"));
             }
-            let slot = series.add_key(&key, hash, texts);
-            release(texts, &key, &places.key);
-            let partition = &mut series.slots[slot as usize];
+            series.add_key(texts);
+            release(texts, &series.own.key, &places.key);
+            let partition = &mut series.slots[series.own.slot as usize];
             (partition.words[key_words], partition.first, partition.end) = (group, first, first);
             for (total, at) in &places.totals {
                 source.words(&mut partition.words[total.clone()], at, texts)?;
             }
             for position in first..first + count {
-                source.words(&mut row, &places.row, texts)?;
-                series.insert(slot, position, &row, false, texts);
-                release(texts, &row, &places.row);
+                source.words(&mut series.own.row[..data_words], &places.row, texts)?;
+                series.own.position = position;
+                series.insert(texts);
+                release(texts, &series.own.row, &places.row);
             }
         }
         series.release_spare();

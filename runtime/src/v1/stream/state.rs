@@ -63,7 +63,7 @@ impl State {
 
     /// Writes it.
     pub fn save(&self, to: impl Write) -> io::Result<()> {
-        saved::save(&self.lock(), to)
+        saved::save(&mut self.lock(), to)
     }
 
     /// Reads what [`State::save`] wrote, and no further.

@@ -22,15 +22,32 @@ pub struct Texts {
 
 impl Texts {
     /// The caller holds the result, and must release it.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn hold_new(&mut self, bytes: &[u8]) -> Words {
         if bytes.len() > SHORT {
             return [self.intern(bytes).into(), LONG];
         }
-        let word =
-            |part: &[u8]| part.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-        let (first, second) = bytes.split_at(bytes.len().min(8));
-        [word(first), word(second) | (bytes.len() as u64) << 56]
+        // Loads that overlap take any length with few branches.
+        let length = bytes.len();
+        let [first, second] = match (
+            bytes.first_chunk().zip(bytes.last_chunk()),
+            bytes.first_chunk().zip(bytes.last_chunk()),
+        ) {
+            (Some((&first, &last)), _) => [
+                u64::from_le_bytes(first),
+                u64::from_le_bytes(last).unbounded_shr(8 * (16 - length as u32)),
+            ],
+            (_, Some((&first, &last))) => {
+                let [first, last] = [first, last].map(|half| u64::from(u32::from_le_bytes(half)));
+                [first | last << (8 * (length - 4)), 0]
+            }
+            _ if length == 0 => [0, 0],
+            _ => {
+                let placed = |at: usize| u64::from(bytes[at]) << (8 * at);
+                [placed(0) | placed(length / 2) | placed(length - 1), 0]
+            }
+        };
+        [first, second | (length as u64) << 56]
     }
 
     fn intern(&mut self, bytes: &[u8]) -> u32 {

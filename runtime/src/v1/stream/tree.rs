@@ -9,8 +9,7 @@ use super::texts::Words;
 #[derive(Clone, Copy, Default)]
 pub struct Entry {
     pub value: Words,
-    /// Its event's time, and number in the stream.
-    pub when: (i64, u64),
+    pub position: u64,
     pub count: u32,
 }
 
@@ -22,6 +21,9 @@ struct Node {
     /// Random, and no less than its children's, which keeps the tree shallow.
     priority: u32,
 }
+
+/// The bytes of an entry, with the spare room of the pool.
+pub const NODE_BYTES: usize = 2 * size_of::<Node>();
 
 /// A set is the number of its root. Node 0 is the empty set.
 pub struct Trees {

@@ -20,6 +20,8 @@ pub(super) fn state(stream: &Stream, source: &mut Writer) -> Result<()> {
             source.line(&format!("{},", literal::text(line)));
         }
     });
+    let count = stream.description.lines().filter(|line| *line == "series").count();
+    source.line(&format!("static SERIES: &[stream::Layout; {count}] = &stream::layouts(KEPT);"));
     source.item(quote! {
         /// The earlier events that the query's windows can still reach.
         #[derive(Debug)]

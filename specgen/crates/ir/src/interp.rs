@@ -6,7 +6,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 
 use specgen_runtime::__v1::order::SqlOrd;
-use specgen_runtime::__v1::stream::{Live, State};
+use specgen_runtime::__v1::stream::{Layout, Live, State, all_layouts};
 use specgen_runtime::__v1::{Cause, Full, call, work};
 use specgen_runtime::Arena;
 use specgen_runtime::TrapKind;
@@ -52,6 +52,7 @@ pub struct Interpreter<'a> {
     turns: usize,
     /// The events so far, if the program has a stream. It is the runtime's own, so only DuckDB checks it.
     pub state: Option<Live>,
+    layouts: Vec<Layout>,
 }
 
 #[derive(Default)]
@@ -81,6 +82,7 @@ impl<'a> Interpreter<'a> {
             emitted: Vec::new(),
             arena: Arena::with_limit(limit),
             turns: 0,
+            layouts: program.stream.iter().flat_map(|it| all_layouts(&it.description)).collect(),
             state: program
                 .stream
                 .as_ref()
@@ -187,7 +189,8 @@ impl<'a> Interpreter<'a> {
             Op::Call { kernel, args, site } => {
                 call::begin(&mut self.arena);
                 let args = Vec::from_iter(args.iter().map(|arg| &self.vars[arg.0 as usize]));
-                let value = (kernel.run)(&args, &self.arena, self.state.as_mut());
+                let state = self.state.as_mut().map(|live| (live, &self.layouts[..]));
+                let value = (kernel.run)(&args, &self.arena, state);
                 self.lanes(value.map_err(|cause| failure(cause, site))?, results)
             }
             Op::Model { model, args } => self.program.models[*model].eval(&self.borrowed(args)),

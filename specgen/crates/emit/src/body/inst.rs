@@ -196,7 +196,7 @@ impl Body<'_> {
         });
         let arena = if signature.counts_steps { quote!(Work(arena),) } else { quote!(arena,) };
         let (path, arena) = (tokens(&path), signature.takes_arena.then_some(arena));
-        let live = signature.takes_state.then(|| quote!(live,));
+        let live = signature.takes_state.then(|| quote!(live, SERIES,));
         let mut value = quote!(#path(#live #arena #(#values),*));
         if signature.returns_result {
             let site = site(place);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use specgen_runtime::__v1::Cause;
-use specgen_runtime::__v1::stream::Live;
+use specgen_runtime::__v1::stream::{Layout, Live};
 use specgen_runtime::Arena;
 
 use super::Ty;
@@ -20,7 +20,8 @@ pub struct Kernel {
     pub run: Run,
 }
 
-type Run = for<'a> fn(&[&'a Value], &'a Arena, Option<&mut Live>) -> Result<Value, Cause>;
+type Run =
+    for<'a> fn(&[&'a Value], &'a Arena, Option<(&mut Live, &[Layout])>) -> Result<Value, Cause>;
 
 inventory::collect!(Registered);
 
@@ -30,7 +31,7 @@ pub struct Registered(pub &'static Kernel);
 pub struct Signature {
     /// The type arguments that a call spells out.
     pub generics: Vec<Ty>,
-    /// Whether the first argument is a stream's state. Such calls keep their order, and all run.
+    /// Whether the first argument is a stream's state, with its layouts. Such calls keep their order, and all run.
     pub takes_state: bool,
     /// Whether the next is the arena.
     pub takes_arena: bool,
@@ -112,21 +113,21 @@ impl fmt::Debug for Kernel {
 #[macro_export]
 macro_rules! kernel {
     ($($path:ident)::+ $(<$($generic:ty),+>)? (live, arena $(, $param:ty)*) -> $result:ty) => {
-        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (true, true, false) arena live [live.expect("verified"), arena] [$($param),*] $result)
+        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (true, true, false) arena [live] [live.0, live.1, arena] [$($param),*] $result)
     };
     ($($path:ident)::+ (live $(, $param:ty)*) -> $result:ty) => {
-        $crate::kernel!(@ [$($path)+] [] (true, false, false) arena live [live.expect("verified")] [$($param),*] $result)
+        $crate::kernel!(@ [$($path)+] [] (true, false, false) arena [live] [live.0, live.1] [$($param),*] $result)
     };
     ($($path:ident)::+ $(<$($generic:ty),+>)? (arena $(, $param:ty)* $(,)?) -> $result:ty) => {
-        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (false, true, false) arena _live [arena] [$($param),*] $result)
+        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (false, true, false) arena [] [arena] [$($param),*] $result)
     };
     ($($path:ident)::+ (work $(, $param:ty)* $(,)?) -> $result:ty) => {
-        $crate::kernel!(@ [$($path)+] [] (false, true, true) arena _live [specgen_runtime::__v1::Work(arena)] [$($param),*] $result)
+        $crate::kernel!(@ [$($path)+] [] (false, true, true) arena [] [specgen_runtime::__v1::Work(arena)] [$($param),*] $result)
     };
     ($($path:ident)::+ $(<$($generic:ty),+>)? ($($param:ty),*) -> $result:ty) => {
-        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (false, false, false) arena _live [] [$($param),*] $result)
+        $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (false, false, false) arena [] [] [$($param),*] $result)
     };
-    (@ [$($path:ident)+] [$($generic:ty),*] ($state:literal, $takes:literal, $counts:literal) $arena:ident $live:ident [$($pass:expr),*] [$($param:ty),*] $result:ty) => {{
+    (@ [$($path:ident)+] [$($generic:ty),*] ($state:literal, $takes:literal, $counts:literal) $arena:ident [$($live:ident)?] [$($pass:expr),*] [$($param:ty),*] $result:ty) => {{
         use $crate::kernel::{Kernel, Registered, Signature};
         use $crate::native::{Native, Outcome};
         static KERNEL: Kernel = Kernel {
@@ -143,7 +144,8 @@ macro_rules! kernel {
                 can_fail: <$result as Outcome>::CAN_FAIL,
             },
             signature: std::sync::OnceLock::new(),
-            run: |args, $arena, $live| {
+            run: |args, $arena, _state| {
+                $(let $live = _state.expect("verified");)?
                 let mut args = args.iter();
                 let result: $result = specgen_runtime::__v1::$($path)::+::<$($generic),*>(
                     $($pass,)*

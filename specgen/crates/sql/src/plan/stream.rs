@@ -81,6 +81,8 @@ pub enum Edge {
     Groups(i64),
     /// The time that this expression gives, which is at most so far back.
     Range(ExprId, Length),
+    /// Just before the row's own time, whatever the rest of the order.
+    Earlier,
 }
 
 /// The refusal of a window that needs events after its own.

@@ -9,14 +9,14 @@ use super::{Lowerer, Own};
 use crate::functions::aggregate::{self, Fold, Indexed};
 use crate::functions::operand::Operand;
 use crate::functions::{Arg, Call, cells, kernel, rows};
-use crate::plan::{Aggregate, Edge, ExprId, Function, Setting, Window};
+use crate::plan::{Aggregate, Edge, ExprId, Exprs, Function, Length, Setting, Window};
 
 /// How many values from an end of a frame the state can keep at hand.
 const MOST_ENDS: i64 = 8;
 
 /// The folds whose value no order of the rows changes, and then those that no repeated value does.
-const UNORDERED: [&str; 9] =
-    ["count", "sum", "kahan", "product", "xor", "spread", "moments", "joint", "ranks"];
+const UNORDERED: [&str; 8] =
+    ["count", "sum", "kahan", "product", "xor", "spread", "moments", "joint"];
 const IDEMPOTENT: [&str; 4] = ["min", "max", "and", "or"];
 
 pub(super) struct Method {
@@ -47,6 +47,9 @@ impl Method {
         let (mut edges, call) = (window.edges(series.exprs, setting)?, &window.call);
         let is_shifted = matches!(window.function, Function::Lag | Function::Lead);
         let mut rank = Some(0);
+        if edges[1] == Edge::Groups(0) && goes_by_time(window, series.exprs, setting) {
+            edges[1] = Edge::Earlier;
+        }
         if let (Edge::Rows(back @ 1..), true) = (edges[0], is_shifted && window.ignores_nulls) {
             (edges, rank) = ([Edge::Unbounded, Edge::Rows(1)], Some(back - 1));
         }
@@ -94,6 +97,27 @@ impl Method {
     pub fn reads_frame(&self) -> bool {
         !matches!(self.way, Way::Place)
     }
+}
+
+/// Whether a window's value is the same however the events of one time are ordered, and its frame
+/// has none of its own time but its row.
+pub(super) fn goes_by_time(window: &Window, exprs: &Exprs, setting: &Setting) -> bool {
+    let Aggregate { name, args, ty, .. } = &window.call;
+    let types = Vec::from_iter(args.iter().map(|&id| exprs[id].ty.clone()));
+    let feature = || aggregate::fold(name, &types, ty)?.feature(name, &types);
+    let is_unordered = window.function == Function::Aggregate
+        && (**name == *"entropy"
+            || Indexed::order_of(name, args.len()).is_some_and(|(by, _)| by == 0)
+            || feature().is_some_and(|it| UNORDERED.contains(&it) || IDEMPOTENT.contains(&it)));
+    is_unordered
+        && window.order.len() == 1
+        && match window.edges(exprs, setting) {
+            Ok([Edge::Range(..), Edge::Groups(0)]) => window.frame.drops_ties,
+            Ok([Edge::Range(..), Edge::Range(_, length)]) => {
+                matches!(length, Length::Ticks(1..)) && !window.counts_later_ties(exprs) && !window.frame.drops_ties
+            }
+            _ => false,
+        }
 }
 
 fn no_inner_order(call: &Aggregate) -> Error {

@@ -12,7 +12,7 @@ use specgen_ir::{Builder, Cmp, Lane, Site, Stream, Ty, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::TrapKind;
 
-use self::method::{Method, Reading};
+use self::method::{Method, Reading, goes_by_time};
 use self::series::{Series, Slot};
 use super::steps::{UNREAD, lanes};
 use super::{Columns, Lowerer};
@@ -61,11 +61,12 @@ impl<'a> Lowerer<'a> {
         let is_read = |at: usize| self.plan().live.contains(&(binder, at));
         // In this order, the description does not depend on where the query's text has each.
         let mut read: Vec<usize> = (0..windows.len()).filter(|&at| is_read(at)).collect();
-        read.sort_by_key(|&at| &windows[at].digest);
+        let by_time = |at: usize| goes_by_time(&windows[at], self.exprs, self.setting);
+        read.sort_by_cached_key(|&at| (by_time(at), &windows[at].digest));
         let mut all: Vec<(Series, Vec<(usize, Method)>)> = Vec::new();
         for at in read {
             let window = &windows[at];
-            let place = all.iter().position(|(series, _)| series.has_room_for(window));
+            let place = all.iter().position(|(series, _)| series.has_room_for(window, by_time(at)));
             let mut plan = || {
                 if place.is_none() {
                     all.push((Series::new(self.exprs, window)?, Vec::new()));
@@ -86,6 +87,7 @@ impl<'a> Lowerer<'a> {
             all.iter().flat_map(|(_, methods)| methods).flat_map(|(at, _)| windows[*at].inputs());
         let needed: IndexSet<ExprId> = inputs.chain(exported.iter().flatten().copied()).collect();
         let needed = Vec::from_iter(needed);
+        b.site.column = "frame".into();
         let taken = self.take(b, &rows.steps, &needed, Take::First)?;
         let (found, own): (_, Own) =
             (taken[0], needed.into_iter().zip(lanes(&taken[1..])).collect());

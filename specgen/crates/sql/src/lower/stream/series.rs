@@ -3,12 +3,10 @@
 use std::fmt;
 
 use specgen_ir::error::{Error, Result};
+use specgen_runtime::__v1::stream::{MOST_COLUMNS, MOST_FEATURES};
 
 use crate::functions::cells::kind;
-use crate::plan::{Edge, ExprId, Exprs, SortKey, Window};
-
-/// A row has a bit for each column.
-const MOST_COLUMNS: usize = 64;
+use crate::plan::{Edge, ExprId, Exprs, Length, SortKey, Window};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Slot {
@@ -54,15 +52,17 @@ impl<'a> Series<'a> {
         Ok(series)
     }
 
-    /// The first key of any order is the time.
-    pub fn has_room_for(&self, window: &Window) -> bool {
+    /// The first key of any order is the time. The rest need not be the same for a window that goes
+    /// `by_time` alone.
+    pub fn has_room_for(&self, window: &Window, by_time: bool) -> bool {
         let Window { partitions, order, .. } = self.first;
         let has_keys =
             |these: &[ExprId], those: &[ExprId]| these.iter().all(|it| those.contains(it));
         has_keys(partitions, &window.partitions)
             && has_keys(&window.partitions, partitions)
-            && order[1..] == window.order[1..]
+            && (by_time || order[1..] == window.order[1..])
             && self.slots.len() + window.call.inputs().count() <= MOST_COLUMNS
+            && self.features.len().max(self.frames.len()) < MOST_FEATURES
     }
 
     pub fn column(&mut self, slot: Slot) -> Result<usize> {
@@ -106,9 +106,11 @@ impl fmt::Display for Series<'_> {
         }
         for Frame { edges, has_row, has_ties } in &self.frames {
             let [start, end] = edges.map(|edge| match edge {
+                Edge::Earlier => "earlier".to_owned(),
                 Edge::Unbounded => "unbounded".to_owned(),
                 Edge::Rows(count) => format!("rows={count}"),
                 Edge::Groups(count) => format!("groups={count}"),
+                Edge::Range(_, Length::Float(length)) => format!("range_bits={}", length.to_bits()),
                 Edge::Range(_, length) => format!("range={length}"),
             });
             let [row, ties] = [has_row, has_ties].map(|&has| if has { "with" } else { "without" });
