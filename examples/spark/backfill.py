@@ -7,6 +7,7 @@ import importlib
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -18,13 +19,22 @@ def quoted(names: tuple[str, ...]) -> list[str]:
     return [f"`{it.replace('`', '``')}`" for it in names]
 
 
-def apply(requests: DataFrame, library: Path) -> DataFrame:
-    """Gives the rows of the query in `library`, which the driver must be able to load too."""
-    name = library.name.partition(".")[0]
+def ship(frame: DataFrame, library: Path) -> ModuleType:
+    """Imports the module, which the driver must be able to load too, and lets the executors."""
     # The files that Spark ships land in a folder that is on Python's path, here and on executors.
-    requests.sparkSession.sparkContext.addFile(str(library))
+    frame.sparkSession.sparkContext.addFile(str(library))
     importlib.invalidate_caches()
-    query = importlib.import_module(name)
+    return importlib.import_module(library.name.partition(".")[0])
+
+
+def apply(requests: DataFrame, library: Path) -> DataFrame:
+    """Gives the rows of the query in `library`."""
+    query = ship(requests, library)
+    name = query.__name__
+    if hasattr(query, "State"):
+        raise ValueError(
+            f"{library.name} was built with `--stream`: use stream.py or `specgen run`"
+        )
     requests = requests.select(*quoted(query.INPUT_COLUMNS))
     schema = pa.schema(query.infer_arrow(requests.limit(0).toArrow()))
     has_group = bool(query.GROUP)

@@ -17,6 +17,10 @@ WORKLOADS = ROOT / "tests/data/workloads"
 # The columns that the workloads' README does not hold to the bit.
 TOLERANCES = {
     "penguins_fit": dict.fromkeys(["mass_z", "bill_length_z", "bill_shape_residual"], 1e-12),
+    "flights_stream": dict.fromkeys(
+        ["plane_delay_10", "airport_delay_1h", "delay_z_24h", "route_delay_7d", "carrier_drift"],
+        1e-9,
+    ),
     "delay_xgboost": {"outcome_proba": 1e-6},
     "mlp_onnx": {"proba": 2e-6},
     "matvec": {"activation": 1e-12},

@@ -9,20 +9,28 @@ pytestmark = pytest.mark.parametrize(
 )
 
 
+def state(module):
+    """What a function takes after its requests."""
+    return [module.State()] if hasattr(module, "State") else []
+
+
 def test_dicts(workload, name):
-    assert_answer(name, workload(name).infer_batch(requests(name).to_pylist()))
+    module = workload(name)
+    assert_answer(name, module.infer_batch(requests(name).to_pylist(), *state(module)))
 
 
 def test_one_request_at_a_time(workload, name):
     module = workload(name)
-    answers = [module.infer(row) for row in requests(name).to_pylist()]
+    more = state(module)
+    answers = [module.infer(row, *more) for row in requests(name).to_pylist()]
     if module.SHAPE == "many":
         answers = [row for rows in answers for row in rows]
     assert_answer(name, [row for row in answers if row is not None])
 
 
 def test_arrow(workload, name):
-    table = pa.table(workload(name).infer_arrow(requests(name)))
+    module = workload(name)
+    table = pa.table(module.infer_arrow(requests(name), *state(module)))
     table.validate(full=True)
     assert table.schema.types == expected(name).schema.types
     assert_answer(name, table.to_pylist())

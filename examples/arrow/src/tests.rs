@@ -96,3 +96,31 @@ fn a_group_is_never_split() {
     let error = run((0..2100).map(|row| if row == 2000 { 1 << 20 } else { row }).collect());
     assert_eq!(error.unwrap_err().trap().unwrap().request(), 2000 % 7);
 }
+
+specgen_macros::specialize!(
+    "SELECT (sum(n) OVER (ORDER BY n ROWS 1 PRECEDING))::BIGINT AS pair FROM __THIS__",
+    name = pairs,
+    input = "n INTEGER NOT NULL",
+    stream = "n",
+    arrow = true,
+);
+
+#[test]
+fn a_stream_keeps_the_answers_before_a_bad_event() {
+    let mut state = pairs::State::new();
+    let mut run = |numbers: Vec<i64>| {
+        let numbers: ArrayRef = Arc::new(Int64Array::from(numbers));
+        let batch = RecordBatch::try_from_iter([("n", numbers)]).unwrap();
+        pairs::run_arrow(&mut state, &batch, &mut Arena::new())
+    };
+    let sums = |numbers: std::ops::Range<i64>| -> [ArrayRef; 1] {
+        [Arc::new(Int64Array::from_iter_values(numbers.map(|n| 2 * n - 1)))]
+    };
+    assert_eq!(run((1..300).collect()).unwrap().columns(), sums(1..300));
+    for (start, bad, kind) in [(300, 1, ErrorKind::Trap), (500, i64::MAX, ErrorKind::BadValue)] {
+        let error = run((start..start + 200).chain([bad, 1000]).collect()).unwrap_err();
+        assert_eq!((error.kind(), error.request(), error.recorded()), (kind, Some(200), Some(200)));
+        assert_eq!(error.answers().unwrap().columns(), sums(start..start + 200));
+    }
+    assert_eq!(state.events(), 699);
+}

@@ -7,3 +7,4 @@ pub mod c;
 pub mod data;
 #[cfg(feature = "python")]
 pub mod python;
+pub mod state;

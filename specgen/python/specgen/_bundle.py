@@ -67,8 +67,10 @@ class Bundle:
     @property
     def runner(self) -> ModuleType | Uncompiled:
         """What answers tables without cargo: the module if there is one that runs here."""
-        if not self._so_far._obstacle:
-            return self.module
+        return self.uncompiled if self._so_far._obstacle else self.module
+
+    @property
+    def uncompiled(self) -> Uncompiled:
         return Uncompiled(self._described, self._transform)
 
     @cached_property

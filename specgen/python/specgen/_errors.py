@@ -1,6 +1,7 @@
 """Why a call has no result. They are the same whether or not the query has been compiled."""
 
 from types import ModuleType
+from typing import Any
 
 
 class Error(Exception):
@@ -8,6 +9,9 @@ class Error(Exception):
 
     row: int | None = None
     column: str | None = None
+    # With `stream`, how many events the call recorded, and their rows.
+    recorded: int = 0
+    answers: Any = None
 
     # `KeyError` would put the message in quotes.
     __str__ = Exception.__str__
@@ -29,15 +33,31 @@ class Trap(Error, ValueError):
     """A SQL run-time error, such as an overflow."""
 
 
-BY_NAME: dict[str, type[Error]] = {it.__name__: it for it in Error.__subclasses__()}
+class LateEvent(Trap):
+    """An event is further behind the stream than `lateness` allows."""
+
+
+class StateFull(Trap):
+    """The state cannot hold an event within its limit."""
+
+
+class StateError(Error, ValueError):
+    """A saved state is damaged, or is for other windows."""
+
+
+BY_NAME: dict[str, type[Error]] = {
+    it.__name__: it for it in [*Error.__subclasses__(), *Trap.__subclasses__()]
+}
 
 
 def share_with(module: ModuleType) -> None:
     """Has `except module.Trap` catch what was raised before there was a module, and
     `except specgen.Trap` what the module raises."""
-    for name, shared in BY_NAME.items():
+    # Only a module with `stream` has them all.
+    both = {name: it for name, it in BY_NAME.items() if name in vars(module)}
+    for name, shared in both.items():
         own = getattr(module, name)
         own.__bases__ = (shared, *own.__bases__)
     if own := vars(module).get("PackError"):
         own.__bases__ = (Error, *own.__bases__)
-    vars(module).update(BY_NAME, Error=Error)
+    vars(module).update(both, Error=Error)

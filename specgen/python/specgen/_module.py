@@ -34,6 +34,7 @@ def load(library: bytes) -> ModuleType:
 def with_pack(module: ModuleType, pack: bytes) -> ModuleType:
     """What the module would be if the pack's data were embedded."""
     loaded, whole = module.load(pack), ModuleType(NAME)
-    own = {it: getattr(loaded, it) for it in ("infer", "infer_batch", "infer_arrow", "FINGERPRINT")}
+    names = ("infer", "peek", "infer_batch", "infer_arrow", "FINGERPRINT")
+    own = {it: getattr(loaded, it) for it in names if hasattr(loaded, it)}
     vars(whole).update(vars(module) | own, __all__=[*module.__all__, *own])
     return whole

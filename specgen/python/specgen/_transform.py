@@ -11,17 +11,29 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from . import _state
 from ._bundle import Bundle, is_saved_from_pandas
 from ._compiler import Refusal
 from ._frames import from_arrow, is_frame_of, to_arrow
 from ._models import clone_with_models
 from ._sources import Sources
-from ._uncompiled import Uncompiled
+from ._state import State
 
 StrPath = str | os.PathLike[str]
 
 # The options that are passed on as they are.
-_PLAIN = ("input", "output", "this", "key", "group", "shape", "time_zone", "data")
+_PLAIN = (
+    "input",
+    "output",
+    "this",
+    "key",
+    "group",
+    "stream",
+    "lateness",
+    "shape",
+    "time_zone",
+    "data",
+)
 
 _NAN_IN_RUST = " // Fitted on pandas, where NaN is missing: pass Opt::NULL for it."
 
@@ -38,6 +50,8 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         this: Another name for `__THIS__`.
         key: The input columns in which no two requests have the same values, between commas.
         group: The same, but the rows that share those values are one request.
+        stream: The input column that is an event's time. Windows in its order then see earlier events.
+        lateness: How far behind the stream an event may be, such as "10 minutes".
         shape: "map", "filter" or "many". A join that can match two rows needs "many".
         time_zone: The zone that training ran in, such as "Europe/Paris". UTC unless given.
         data: "pack", with which a refit keeps the compiled module, or "embedded". Unless it is
@@ -49,6 +63,8 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
     data: str | None = None
     key: str | None = None
     group: str | None = None
+    stream: str | None = None
+    lateness: str | float | None = None
 
     def __init__(
         self,
@@ -61,6 +77,8 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         this: str | None = None,
         key: str | None = None,
         group: str | None = None,
+        stream: str | None = None,
+        lateness: str | float | None = None,
         shape: str | None = None,
         time_zone: str | None = None,
         data: str | None = None,
@@ -73,6 +91,8 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         self.this = this
         self.key = key
         self.group = group
+        self.stream = stream
+        self.lateness = lateness
         self.shape = shape
         self.time_zone = time_zone
         self.data = data
@@ -101,37 +121,55 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
 
         Its first use compiles the query, which needs `cargo`. A refit on the same columns keeps it.
         """
-        # The check takes longer than a request does.
-        if "bundle_" not in vars(self):
-            check_is_fitted(self)
-        return self.bundle_.module
+        return self._fitted().module
 
     def transform(self, frame: Any) -> Any:
-        """Gives a pandas or a Polars frame for one, and else a pyarrow table. It needs no `cargo`."""
-        module = self._runner()
+        """Gives a pandas or a Polars frame for one, and else a pyarrow table. It needs no `cargo`.
+
+        With `stream`, each row gets the answer that serving would have given, from an empty state.
+        """
+        bundle = self._fitted()
+        # Only the command orders events as DuckDB does, and finds the ties that a frame counts.
+        module = bundle.uncompiled if "stream" in bundle.options else bundle.runner
         table = to_arrow(frame, module.INPUT_COLUMNS)
         rows = module.infer_arrow(table)
         return from_arrow(rows, frame, module.SHAPE != "many" and len(rows) == len(table))
 
-    def infer(self, row: object) -> Any:
+    def infer(self, row: object, state: State | None = None) -> Any:
         """Gives one request's dict: `None` if it is dropped, and a list if the shape is "many".
 
-        With `group`, a request is a list of its rows.
+        With `group`, a request is a list of its rows. With `stream`, it is recorded in `state`.
         """
-        return self.module_.infer(row)
+        if state is None and "stream" not in self._fitted().options:
+            return self.bundle_.module.infer(row)
+        return _state.call(self.module_, "infer", row, state)
 
-    def infer_batch(self, rows: Iterable[object]) -> list[dict[str, Any]]:
+    def peek(self, row: object, state: State) -> Any:
+        """With `stream`, gives what `infer` would, and records nothing."""
+        return _state.call(self.module_, "peek", row, state)
+
+    def infer_batch(
+        self, rows: Iterable[object], state: State | None = None
+    ) -> list[dict[str, Any]]:
         """Gives the rows of all the requests, in order."""
-        answers: list[dict[str, Any]] = self.module_.infer_batch(rows)
+        answers: list[dict[str, Any]] = self._infer_all("infer_batch", rows, state)
         return answers
 
-    def infer_arrow(self, table: Any) -> Any:
+    def infer_arrow(self, table: Any, state: State | None = None) -> Any:
         """Gives them as a table that pyarrow, Polars and pandas take without a copy."""
-        return self.module_.infer_arrow(table)
+        return self._infer_all("infer_arrow", table, state)
+
+    def new_state(self, limit: int | None = None) -> State:
+        """With `stream`, a state with no events, which holds `limit` bytes or else 1 GiB."""
+        return State(_state.class_of(self.module_)(limit))
+
+    def load_state(self, saved: bytes) -> State:
+        """Reads what a state's `save` gave, in any host. It may raise `StateError`."""
+        return State(_state.class_of(self.module_).load(saved))
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The output's SQL names."""
-        return np.array(self._runner().COLUMNS, dtype=object)
+        return np.array(self._fitted().runner.COLUMNS, dtype=object)
 
     def save(self, folder: StrPath) -> None:
         """Writes the query, its statics and models, what was frozen, and the compiled module.
@@ -169,10 +207,16 @@ class SpecializedTransform(TransformerMixin, BaseEstimator):  # type: ignore[mis
         note = _NAN_IN_RUST if self.bundle_.is_pandas else ""
         return f"specgen_macros::specialize!({note}\n{lines});\n"
 
-    def _runner(self) -> ModuleType | Uncompiled:
+    def _fitted(self) -> Bundle:
+        # The check takes longer than a request does.
         if "bundle_" not in vars(self):
             check_is_fitted(self)
-        return self.bundle_.runner
+        return self.bundle_
+
+    def _infer_all(self, function: str, requests: Any, state: State | None) -> Any:
+        if state is None and "stream" not in self._fitted().options:
+            return getattr(self.module_, function)(requests)
+        return _state.call(self.module_, function, requests, state)
 
     def __sklearn_clone__(self) -> Any:
         return clone_with_models(self)

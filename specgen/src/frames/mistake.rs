@@ -3,6 +3,7 @@
 use serde::Serialize;
 use specgen_ir::Failure;
 use specgen_runtime::__v1::Full;
+use specgen_runtime::TrapKind;
 use specgen_runtime::arrow::{Error, ErrorKind};
 
 #[derive(Serialize)]
@@ -19,7 +20,12 @@ impl Mistake {
         let column = Some(site.column.to_string()).filter(|column| !column.is_empty());
         let place = column.as_ref().map(|name| format!(", column `{name}`")).unwrap_or_default();
         let message = format!("row {row}{place}: {kind}: {cause}, in `{}`", site.operation);
-        Self { class: "Trap", message, row: Some(row), column }
+        let class = match kind {
+            TrapKind::LateEvent => "LateEvent",
+            TrapKind::StateFull => "StateFull",
+            _ => "Trap",
+        };
+        Self { class, message, row: Some(row), column }
     }
 
     pub(super) fn unreadable(cause: impl std::fmt::Display) -> Self {

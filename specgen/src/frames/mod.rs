@@ -7,6 +7,7 @@
 mod columns;
 mod grouped;
 mod mistake;
+mod replayed;
 mod values;
 mod vectorised;
 
@@ -104,6 +105,9 @@ fn answer(
     if !layout.program.group.is_empty() {
         return Ok(grouped::answer(layout, &blocks));
     }
+    if let Some(stream) = &layout.program.stream {
+        return replayed::answer(session, layout, &blocks, stream.column);
+    }
     let is_large = count(&blocks) > FEW;
     let workers = if is_large { cores().min(blocks.len()) } else { 1 };
     let has_inputs = !layout.given.is_empty();
@@ -193,9 +197,22 @@ impl<'a> Layout<'a> {
         requests: impl Iterator<Item = (usize, Row)>,
         writer: &mut Writer,
     ) -> Outcome<()> {
+        let answer = |(at, request): (usize, Row)| {
+            Ok((at, interpreter.run(&request).map_err(|failure| Mistake::trap(&failure, at))?))
+        };
+        self.write_answers(requests.map(answer), writer)
+    }
+
+    /// The same for requests that have been answered.
+    fn write_answers(
+        &self,
+        answers: impl Iterator<Item = Outcome<(usize, Vec<Row>)>>,
+        writer: &mut Writer,
+    ) -> Outcome<()> {
         let (mut rows, mut origins) = (Vec::new(), Vec::new());
-        for (at, request) in requests {
-            rows.extend(interpreter.run(&request).map_err(|failure| Mistake::trap(&failure, at))?);
+        for answer in answers {
+            let (at, answer) = answer?;
+            rows.extend(answer);
             origins.resize(rows.len(), at);
         }
         let arena = Arena::with_limit(usize::MAX);

@@ -102,7 +102,12 @@ impl Shell<'_> {
             Storage::Pack => "::specgen_runtime::__shell::data::open!(Data);\n",
             _ => "",
         };
-        let root = format!("#![allow(warnings)]\nmod generated;\nuse generated::*;\n{data}{items}");
+        let state = match self.emitted.has_stream {
+            true => "::specgen_runtime::__shell::state::keep!(State);\n",
+            false => "",
+        };
+        let root =
+            format!("#![allow(warnings)]\nmod generated;\nuse generated::*;\n{data}{state}{items}");
         let script =
             format!("fn main() {{ println!(\"cargo::rustc-link-arg-cdylib={apple_flag}\") }}");
         let mut files = vec![("src/lib.rs", &*root), ("src/generated.rs", &self.emitted.source)];

@@ -5,7 +5,7 @@
 use core::slice;
 
 use super::{Failure, Status};
-use crate::__v1::host::Type;
+use crate::__v1::host::{Column, Type};
 use crate::__v1::time::DAY;
 use crate::{Arena, Bytes, Date, Decimal, Field, Interval, List, Opt, Str, Time, Timestamp, Uuid};
 
@@ -39,6 +39,31 @@ pub unsafe fn field<'a, T: Import<'a>>(
     // SAFETY: our caller promises the same.
     unsafe { T::import(from, &column.ty, arena) }
         .map_err(|failure| Failure { column: column.name, ..failure })
+}
+
+/// Checks a call's two pointers, and gives copies of its rows. A failure comes with its row's
+/// position, or `usize::MAX`.
+///
+/// # Safety
+///
+/// Unless it is null or misaligned, `rows` points to `count` rows as [`Import::import`] wants them.
+#[inline]
+pub(super) unsafe fn copy<'a, R: Import<'a> + Default, O>(
+    (rows, count): (*const R, usize),
+    columns: &'static [Column],
+    (out, capacity): (*mut O, usize),
+    arena: &'a Arena,
+) -> Result<&'a [R], (usize, Failure)> {
+    let copies = check_pointer(rows, count)
+        .and(check_pointer(out, capacity))
+        .and_then(|()| Ok(arena.filled(count, R::default())?))
+        .map_err(|failure| (usize::MAX, failure))?;
+    let ty = Type::Struct(columns);
+    for (at, copy) in copies.iter_mut().enumerate() {
+        // SAFETY: `rows` points to `count` rows.
+        *copy = unsafe { R::import(rows.add(at), &ty, arena) }.map_err(|failure| (at, failure))?;
+    }
+    Ok(copies)
 }
 
 /// Any pointer will do for no values.

@@ -3,6 +3,7 @@
 
 mod import;
 pub mod pack;
+pub mod stream;
 
 use core::ffi::{CStr, c_char};
 use core::fmt::Display;
@@ -13,16 +14,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use self::import::{Import, field};
 use crate::__v1::Full;
 use crate::__v1::host::Query;
-use crate::{Arena, Trap};
+use crate::{Arena, Trap, TrapKind};
 
-/// Defines a library's functions, under the names given. `$hash` is what `$identity` gives. With
-/// `$data`, which names a parameter, `$run` first takes a pack.
+/// Defines the function that answers requests. With `$data`, which names a parameter, it first
+/// takes a pack.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __specgen_c_library {
-    ($query:ty: $run:ident($($data:ident)?) $arena_new:ident $arena_free:ident $set_work_limit:ident $identity:ident $hash:literal) => {
-        use $crate::__shell::c;
-
+macro_rules! __specgen_c_requests {
+    ($query:ty: $run:ident($($data:ident)?)) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $run<'a>(
             $($data: Option<&'a c::pack::Pack<<$query as $crate::__v1::host::Query>::Data>>,)?
@@ -37,7 +36,15 @@ macro_rules! __specgen_c_library {
             // SAFETY: the header asks of the caller what `run` does.
             unsafe { c::run::<$query>(data, rows, count, out, capacity, arena) }
         }
+    };
+}
 
+/// Defines the functions that every library has, under the names given. `$hash` is what `$identity`
+/// gives. Like the other macros, it needs this module in scope.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __specgen_c_library {
+    ($arena_new:ident $arena_free:ident $set_work_limit:ident $identity:ident $hash:literal) => {
         #[unsafe(no_mangle)]
         extern "C" fn $arena_new(limit: usize) -> Box<c::Workspace> {
             Box::new(c::Workspace::new(limit))
@@ -83,7 +90,9 @@ macro_rules! __specgen_c_record {
     };
 }
 
-pub use {__specgen_c_library as library, __specgen_c_record as record};
+pub use {
+    __specgen_c_library as library, __specgen_c_record as record, __specgen_c_requests as requests,
+};
 
 /// `specgen_status`.
 #[repr(i32)]
@@ -96,6 +105,8 @@ enum Status {
     InvalidUtf8,
     InvalidValue,
     InternalError,
+    LateEvent,
+    StateFull,
 }
 
 /// `specgen_result`.
@@ -112,6 +123,10 @@ impl Outcome {
     /// Of a whole call, and not of one request.
     fn new(status: Status, count: usize, cause: &'static CStr) -> Self {
         Self { status, count, request: usize::MAX, column: c"".as_ptr(), cause: cause.as_ptr() }
+    }
+
+    fn too_small(count: usize) -> Self {
+        Self::new(Status::BufferTooSmall, count, c"the output buffer is too small")
     }
 }
 
@@ -176,7 +191,12 @@ impl Report {
     }
 
     fn of_trap(&mut self, trap: Trap) -> Outcome {
-        self.of(Status::Trap, trap.request(), trap.column(), trap.summary())
+        let status = match trap.kind() {
+            TrapKind::LateEvent => Status::LateEvent,
+            TrapKind::StateFull => Status::StateFull,
+            _ => Status::Trap,
+        };
+        self.of(status, trap.request(), trap.column(), trap.summary())
     }
 }
 
@@ -194,45 +214,49 @@ pub unsafe fn run<'a, Q: Query<In<'a>: Import<'a>>>(
     capacity: usize,
     workspace: Option<&'a mut Workspace>,
 ) -> Outcome {
-    let Some(Workspace { requests, query, report }) = workspace else {
+    guarded(data, workspace, |data, Workspace { requests, query, report }| {
+        requests.reset();
+        // SAFETY: our caller promises the rows.
+        let copies = unsafe { import::copy((rows, count), Q::INPUTS, (out, capacity), requests) };
+        match copies.map(|copies| Q::run(data, copies, query)) {
+            // SAFETY: `out` was checked, and our caller promises the room.
+            Ok(Ok(rows)) => unsafe { deliver(rows, out, capacity) },
+            Ok(Err(trap)) => report.of_trap(trap),
+            Err((request, failure)) => report.of_failure(request, failure),
+        }
+    })
+}
+
+/// Makes a call unless it lacks something, and lets no panic out.
+#[inline]
+fn guarded<'a, D>(
+    data: Option<&'a D>,
+    workspace: Option<&'a mut Workspace>,
+    call: impl FnOnce(&'a D, &'a mut Workspace) -> Outcome,
+) -> Outcome {
+    let Some(workspace) = workspace else {
         return Outcome::new(Status::NullPointer, 0, c"the arena is a null pointer");
     };
     let Some(data) = data else {
         return Outcome::new(Status::NullPointer, 0, c"the data is a null pointer");
     };
-    let call = AssertUnwindSafe(move || {
-        // Moved, so that they are borrowed for all of `'a`.
-        let (requests, query) = (requests, query);
-        requests.reset();
-        let requests = &*requests;
-        let copies = import::check_pointer(rows, count)
-            .and(import::check_pointer(out, capacity))
-            .and_then(|()| Ok(requests.filled(count, Q::In::default())?));
-        let copies = match copies {
-            Ok(copies) => copies,
-            Err(failure) => return report.of_failure(usize::MAX, failure),
-        };
-        let ty = crate::__v1::host::Type::Struct(Q::INPUTS);
-        for (request, copy) in copies.iter_mut().enumerate() {
-            // SAFETY: `rows` points to `count` rows.
-            match unsafe { Q::In::import(rows.add(request), &ty, requests) } {
-                Ok(row) => *copy = row,
-                Err(failure) => return report.of_failure(request, failure),
-            }
-        }
-        match Q::run(data, copies, query) {
-            Err(trap) => report.of_trap(trap),
-            Ok(rows) if rows.len() > capacity => {
-                Outcome::new(Status::BufferTooSmall, rows.len(), c"the output buffer is too small")
-            }
-            Ok([]) => Outcome::new(Status::Ok, 0, c""),
-            Ok(rows) => {
-                // SAFETY: `out` has room for them, and the caller has no memory in the arena.
-                unsafe { ptr::copy_nonoverlapping(rows.as_ptr(), out, rows.len()) };
-                Outcome::new(Status::Ok, rows.len(), c"")
-            }
-        }
-    });
-    catch_unwind(call)
+    catch_unwind(AssertUnwindSafe(move || call(data, workspace)))
         .unwrap_or_else(|_| Outcome::new(Status::InternalError, 0, c"a fault of specgen's"))
+}
+
+/// Copies an answer to `out`, if it fits.
+///
+/// # Safety
+///
+/// Unless `capacity` is 0, `out` points to room for so many rows.
+#[inline]
+unsafe fn deliver<R: Copy>(rows: &[R], out: *mut R, capacity: usize) -> Outcome {
+    if rows.len() > capacity {
+        return Outcome::too_small(rows.len());
+    }
+    if !rows.is_empty() {
+        // SAFETY: `out` has room for them, and the caller has no memory in the arena.
+        unsafe { ptr::copy_nonoverlapping(rows.as_ptr(), out, rows.len()) };
+    }
+    Outcome::new(Status::Ok, rows.len(), c"")
 }

@@ -91,9 +91,7 @@ impl<D: Open> Pack<D> {
     }
 
     fn new(message: Message, open: impl FnOnce() -> Result<D, String>) -> Option<Box<Self>> {
-        let opened = catch_unwind(AssertUnwindSafe(open));
-        let opened = opened.unwrap_or_else(|_| Err("a fault of specgen's".to_owned()));
-        let data = opened.map_err(|cause| message.set(&cause)).ok()?;
+        let data = message.unless(open)?;
         Some(Box::new(Self { fingerprint: format!("{}\0", data.fingerprint()), data }))
     }
 
@@ -120,7 +118,7 @@ fn as_path(text: &CStr) -> Option<&Path> {
     text.to_str().ok().map(Path::new)
 }
 
-/// The caller's room for why a pack did not open.
+/// The caller's room for why a pack or a state did not open.
 pub struct Message {
     start: *mut u8,
     size: usize,
@@ -134,6 +132,13 @@ impl Message {
     /// Unless it is null, `start` points to room for `size` bytes for as long as this lasts.
     pub unsafe fn new(start: *mut c_char, size: usize) -> Self {
         Self { start: start.cast(), size: if start.is_null() { 0 } else { size } }
+    }
+
+    /// Gives what `open` does, or else says why it failed.
+    pub(super) fn unless<T>(self, open: impl FnOnce() -> Result<T, String>) -> Option<T> {
+        let opened = catch_unwind(AssertUnwindSafe(open));
+        let opened = opened.unwrap_or_else(|_| Err("a fault of specgen's".to_owned()));
+        opened.map_err(|cause| self.set(&cause)).ok()
     }
 
     fn set(self, text: &str) {

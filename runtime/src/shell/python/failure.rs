@@ -9,12 +9,16 @@ use pyo3::types::{PyDict, PyTuple, PyType};
 
 use crate::__v1::Full;
 use crate::__v1::host::error::{Error, ErrorKind};
+use crate::TrapKind;
 
 /// The class for each kind of error.
 static CLASSES: PyOnceLock<[(ErrorKind, Py<PyAny>); 4]> = PyOnceLock::new();
 
 /// Only a module that loads packs has it.
 static PACK_ERROR: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+
+/// Only a module with a stream has them: `LateEvent`, `StateFull` and `StateError`.
+static STREAM_ERRORS: PyOnceLock<[Py<PyAny>; 3]> = PyOnceLock::new();
 
 /// The result of moving a value to or from Python.
 pub type Outcome<T> = Result<T, Failure>;
@@ -68,15 +72,32 @@ impl From<PyErr> for Failure {
 fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {
     let mut classes = CLASSES.get(py).into_iter().flatten();
     let (_, class) = classes.find(|(kind, _)| *kind == error.kind()).expect("the module made them");
+    let class = match (error.trap().map(|trap| trap.kind()), STREAM_ERRORS.get(py)) {
+        (Some(TrapKind::LateEvent), Some([late, ..])) => late,
+        (Some(TrapKind::StateFull), Some([_, full, _])) => full,
+        _ => class,
+    };
     let exception = class.bind(py).call1((error.to_string(),))?;
     exception.setattr("row", error.request())?;
     exception.setattr("column", error.column())?;
+    if let Some(recorded) = error.recorded() {
+        exception.setattr("recorded", recorded)?;
+    }
     Ok(exception)
 }
 
 #[cold]
 pub fn pack_error(py: Python<'_>, cause: impl Display) -> PyErr {
-    let class = PACK_ERROR.get(py).expect("the module made it");
+    plain(py, PACK_ERROR.get(py).expect("the module made it"), cause)
+}
+
+#[cold]
+pub fn state_error(py: Python<'_>, cause: impl Display) -> PyErr {
+    let [.., class] = STREAM_ERRORS.get(py).expect("the module made them");
+    plain(py, class, cause)
+}
+
+fn plain(py: Python<'_>, class: &Py<PyAny>, cause: impl Display) -> PyErr {
     class.bind(py).call1((cause.to_string(),)).map_or_else(|cause| cause, PyErr::from_value)
 }
 
@@ -102,6 +123,27 @@ pub fn add_pack_error(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let doc = "A pack cannot be read, is damaged or is for other code, or none was loaded.";
     let make = || class(module, "PackError", &[&module.getattr("Error")?], doc).map(Bound::unbind);
     module.add("PackError", PACK_ERROR.get_or_try_init(module.py(), make)?)
+}
+
+/// The module must have its other exceptions.
+pub fn add_stream_errors(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    let (py, names) = (module.py(), ["LateEvent", "StateFull", "StateError"]);
+    let (error, trap) = (module.getattr("Error")?, module.getattr("Trap")?);
+    error.setattr("recorded", 0)?;
+    error.setattr("answers", py.None())?;
+    let classes = STREAM_ERRORS.get_or_try_init(py, || {
+        let make = |at: usize, bases: &[&_], doc| class(module, names[at], bases, doc);
+        let value = py.get_type::<PyValueError>().into_any();
+        PyResult::Ok(
+            [
+                make(0, &[&trap], "An event is further behind the stream than `lateness` allows.")?,
+                make(1, &[&trap], "The state cannot hold an event within its limit.")?,
+                make(2, &[&error, &value], "A saved state is damaged, or is for other windows.")?,
+            ]
+            .map(Bound::unbind),
+        )
+    })?;
+    names.into_iter().zip(classes).try_for_each(|(name, class)| module.add(name, class))
 }
 
 pub fn add_exceptions<'py>(module: &Bound<'py, PyModule>) -> PyResult<()> {

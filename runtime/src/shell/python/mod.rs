@@ -5,6 +5,8 @@ mod foreign;
 mod import;
 mod pack;
 mod read;
+mod state;
+pub mod stream;
 mod table;
 mod write;
 
@@ -52,7 +54,7 @@ macro_rules! __specgen_python_module {
         #[pymodule(crate = "specgen_runtime::__shell::python::pyo3", name = $name)]
         fn initialise(module: &Bound<'_, PyModule>) -> PyResult<()> {
             python::describe::<$query>(module, $shape)?;
-            python::describe_pack(module)?;
+            python::describe_pack::<python::Pack>(module)?;
             module.add_function(wrap_pyfunction!(load, module)?)
         }
     };
@@ -186,11 +188,20 @@ fn set_work_limit(steps: Option<u64>) {
 
 /// Adds what a module has beside the functions that run its query.
 pub fn describe<Q: Query>(module: &Bound<'_, PyModule>, shape: &str) -> PyResult<()> {
+    describe_rows(module, [Q::INPUTS, Q::OUTPUTS], Q::GROUP, shape)
+}
+
+fn describe_rows(
+    module: &Bound<'_, PyModule>,
+    [inputs, outputs]: [&[Column]; 2],
+    group: &[&str],
+    shape: &str,
+) -> PyResult<()> {
     let py = module.py();
     let names = |columns: &[Column]| PyTuple::new(py, columns.iter().map(|column| column.name));
-    module.add("INPUT_COLUMNS", names(Q::INPUTS)?)?;
-    module.add("COLUMNS", names(Q::OUTPUTS)?)?;
-    module.add("GROUP", PyTuple::new(py, Q::GROUP)?)?;
+    module.add("INPUT_COLUMNS", names(inputs)?)?;
+    module.add("COLUMNS", names(outputs)?)?;
+    module.add("GROUP", PyTuple::new(py, group)?)?;
     module.add("SHAPE", shape)?;
     // In the stubs these are `TypedDict`s, which make plain dicts too.
     module.add("RowIn", py.get_type::<PyDict>())?;
@@ -217,6 +228,16 @@ where
     let (mut writer, mut rows) = (Writer::new(py), Vec::new());
     with_arenas(|arenas| answer::<Q>(data, request, arenas, &mut writer, &mut rows))
         .map_err(|failure| failure.raise(py))?;
+    shaped(py, rows, is_many)
+}
+
+/// One request's dicts, as `infer` gives them.
+#[inline]
+fn shaped<'py>(
+    py: Python<'py>,
+    mut rows: Vec<Bound<'py, PyAny>>,
+    is_many: bool,
+) -> PyResult<Bound<'py, PyAny>> {
     if is_many {
         return Ok(PyList::new(py, rows)?.into_any());
     }

@@ -82,47 +82,52 @@ impl Pack {
     }
 }
 
-/// Opens a pack from its bytes or its path. Other threads run meanwhile.
+/// Opens a pack from its bytes or its path.
 pub fn load<Q: Query<Data: Open>>(pack: &Object<'_>, is_many: bool) -> PyResult<Pack>
 where
     for<'a> Q::In<'a>: Record<'a> + arrow::Record<'a>,
     for<'a> Q::Out<'a>: Record<'a> + arrow::Record<'a>,
 {
+    Ok(Pack(Box::new(Loaded::<Q> { data: open(pack)?, is_many })))
+}
+
+/// Other threads run meanwhile.
+pub(super) fn open<D: Open + Send>(pack: &Object<'_>) -> PyResult<D> {
     let py = pack.py();
     let opened = if let Ok(bytes) = pack.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) {
-        py.detach(|| Q::Data::from_bytes(bytes))
+        py.detach(|| D::from_bytes(bytes))
     } else if let Ok(path) = pack.extract::<PathBuf>() {
-        py.detach(|| Q::Data::open(&path))
+        py.detach(|| D::open(&path))
     } else {
         let cause = format!("expected a pack's path or its bytes, not {}", pack.get_type().name()?);
         return Err(Failure::from(Error::new(ErrorKind::WrongType, cause)).raise(py));
     };
-    let data = opened.map_err(|cause| pack_error(py, cause))?;
-    Ok(Pack(Box::new(Loaded::<Q> { data, is_many })))
+    opened.map_err(|cause| pack_error(py, cause))
 }
 
-/// Adds `Pack` to a module that has been described, and gives that class what the module has.
-pub fn describe_pack(module: &Bound<'_, PyModule>) -> PyResult<()> {
+/// Adds the class of its packs to a module that has been described, and gives it what the module has.
+pub fn describe_pack<P: pyo3::PyClass>(module: &Bound<'_, PyModule>) -> PyResult<()> {
     add_pack_error(module)?;
-    let class = module.py().get_type::<Pack>();
+    let class = module.py().get_type::<P>();
     class.setattr("__module__", module.name()?)?;
     let names = module.index()?.extract::<Vec<String>>()?;
     // These are only of use in annotations.
     for name in names.iter().filter(|name| !["RowIn", "RowOut", "Table"].contains(&name.as_str())) {
         class.setattr(name, module.getattr(name)?)?;
     }
-    module.add_class::<Pack>()?;
+    module.add_class::<P>()?;
     module.setattr("__getattr__", wrap_pyfunction!(absent, module)?)
 }
 
 /// Tells code that was written for embedded data what to do.
 #[pyfunction(pass_module)]
 fn absent<'py>(module: &Bound<'py, PyModule>, name: &str) -> PyResult<Bound<'py, PyCFunction>> {
+    let is_peek = name == "peek" && module.dict().contains("State")?;
     let (py, module) = (module.py(), module.name()?);
     let advice = format!("the data of `{module}` is in a pack: use `{module}.load(PATH).{name}`");
     match name {
         // These fail when they are called, since `from … import` would hide the message.
-        "infer" | "infer_batch" | "infer_arrow" => {
+        _ if is_peek || matches!(name, "infer" | "infer_batch" | "infer_arrow") => {
             PyCFunction::new_closure(py, None, None, move |arguments, _| {
                 PyResult::<()>::Err(pack_error(arguments.py(), &advice))
             })

@@ -16,7 +16,7 @@ use crate::__v1::host::{Query, Split};
 
 /// The rows of a query. `pyarrow.table`, `polars.DataFrame` and their kin take it without a copy.
 #[pyclass(frozen)]
-pub struct Table(RecordBatch);
+pub struct Table(pub(super) RecordBatch);
 
 // The interface lets a producer ignore the schema that is asked for.
 #[pymethods]
@@ -68,7 +68,7 @@ where
     let py = table.py();
     let run = |Batches { first, rest, is_pandas }: Batches| {
         let split = is_pandas.then_some(Split::Months);
-        let mut answer = Answer::new::<Q>(first.num_rows(), split);
+        let mut answer = Answer::new(Q::OUTPUTS, first.num_rows(), split);
         let batches = [Ok(first)].into_iter().chain(rest.into_iter().flatten());
         if Q::GROUP.is_empty() {
             for batch in batches {
@@ -80,7 +80,7 @@ where
             let batches = batches.collect::<Result<Vec<_>, _>>()?;
             with_arenas(|it| answer.groups::<Q>(data, &batches, &mut it.query))?;
         }
-        answer.finish(OUTPUT.get_or_init(schema::<Q>).clone())
+        answer.finish(OUTPUT.get_or_init(|| schema(Q::OUTPUTS)).clone())
     };
     let answer = import(table).and_then(|batches| Ok(py.detach(|| run(batches))?));
     answer.map(Table).map_err(|failure| failure.raise(py))

@@ -3,10 +3,9 @@
 use core::ops::Range;
 
 use arrow_array::RecordBatch;
-use arrow_schema::Schema;
 
 use super::pick::Pick;
-use super::{Answer, Builder, Error, Source, read, write};
+use super::{Answer, Error, Source, read, schema};
 use crate::__v1::host::{Column, Split};
 use crate::{Arena, Bytes, Field, Interval, List, Opt, Str};
 
@@ -51,8 +50,7 @@ pub struct Writer(&'static [Column], Answer);
 impl Writer {
     /// With room for `capacity` rows.
     pub fn new(columns: &'static [Column], capacity: usize) -> Self {
-        let builders = Builder::for_columns(columns, capacity);
-        Self(columns, Answer { builders, split: None, requests: 0, rows: 0 })
+        Self(columns, Answer::new(columns, capacity, None))
     }
 
     /// Appends the values of each column. `origin` gives the request of a row among them.
@@ -70,6 +68,6 @@ impl Writer {
 
     /// All the rows.
     pub fn finish(self) -> Result<RecordBatch, Error> {
-        self.1.finish(Schema::new(write::fields(self.0)).into())
+        self.1.finish(schema(self.0))
     }
 }

@@ -3,6 +3,7 @@
 mod bits;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
+mod events;
 mod foreign;
 mod pick;
 mod read;
@@ -11,12 +12,15 @@ mod write;
 use arrow_array::{RecordBatch, RecordBatchOptions, make_array};
 use arrow_schema::{Schema, SchemaRef};
 
+#[cfg(feature = "python")]
+pub(crate) use self::events::Events;
+pub use self::events::run_events;
 use self::pick::Pick;
 pub use self::read::{Read, Source};
 pub use self::write::{Builder, Write};
 use super::Arena;
 pub use super::host::error::Error;
-use super::host::{Query, Split, block_len, in_blocks, origin};
+use super::host::{Column, Query, Split, block_len, in_blocks, origin};
 
 /// A generated struct, whose fields are columns. [`record!`] implements it.
 pub trait Record<'a>: Copy + Default {
@@ -64,18 +68,18 @@ where
     for<'a> Q::In<'a>: Record<'a>,
     for<'a> Q::Out<'a>: Record<'a>,
 {
-    let mut answer = Answer::new::<Q>(batch.num_rows(), None);
+    let mut answer = Answer::new(Q::OUTPUTS, batch.num_rows(), None);
     if Q::GROUP.is_empty() {
         answer.extend::<Q>(data, batch, &mut Arena::with_limit(arena.limit()), arena)?;
     } else {
         answer.groups::<Q>(data, core::slice::from_ref(batch), arena)?;
     }
-    answer.finish(schema::<Q>())
+    answer.finish(schema(Q::OUTPUTS))
 }
 
 /// The schema of the result.
-pub(crate) fn schema<Q: Query>() -> SchemaRef {
-    Schema::new(write::fields(Q::OUTPUTS)).into()
+pub(crate) fn schema(columns: &[Column]) -> SchemaRef {
+    Schema::new(write::fields(columns)).into()
 }
 
 /// The result of the batches so far.
@@ -88,8 +92,8 @@ pub(crate) struct Answer {
 
 impl Answer {
     /// `split` is for the batches' durations, unless they are Arrow's own.
-    pub(crate) fn new<Q: Query>(capacity: usize, split: Option<Split>) -> Self {
-        Self { builders: Builder::for_columns(Q::OUTPUTS, capacity), split, requests: 0, rows: 0 }
+    pub(crate) fn new(columns: &'static [Column], capacity: usize, split: Option<Split>) -> Self {
+        Self { builders: Builder::for_columns(columns, capacity), split, requests: 0, rows: 0 }
     }
 
     pub(crate) fn extend<Q: Query>(

@@ -1,6 +1,10 @@
 //! Why rows could not cross to a query, or back.
 
 use core::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
 
 use super::Column;
 use crate::__v1::Full;
@@ -31,6 +35,9 @@ struct Details {
     request: Option<usize>,
     column: Option<&'static Column>,
     trap: Option<Trap>,
+    recorded: Option<usize>,
+    /// A batch never changes, so the error stays safe across a panic.
+    answers: Option<Arc<AssertUnwindSafe<RecordBatch>>>,
 }
 
 impl Error {
@@ -55,10 +62,36 @@ impl Error {
         self.0.trap.map(|trap| trap.in_request(self.0.request.unwrap_or(0)))
     }
 
+    /// With `stream`, how many events the call recorded: those before the one that failed, and that
+    /// one too if it was its answer that did not convert.
+    pub fn recorded(&self) -> Option<usize> {
+        self.0.recorded
+    }
+
+    /// With `stream`, the rows of those events, unless it was an answer that did not convert.
+    pub fn answers(&self) -> Option<&RecordBatch> {
+        self.0.answers.as_ref().map(|answers| &answers.0)
+    }
+
+    #[cold]
+    pub(crate) fn after(mut self, recorded: usize, answers: Option<RecordBatch>) -> Self {
+        self.0.recorded = Some(recorded);
+        self.0.answers = answers.map(|answers| Arc::new(AssertUnwindSafe(answers)));
+        self
+    }
+
     #[cold]
     pub(crate) fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
         let cause = cause.to_string();
-        Self(Box::new(Details { kind, cause, request: None, column: None, trap: None }))
+        Self(Box::new(Details {
+            kind,
+            cause,
+            request: None,
+            column: None,
+            trap: None,
+            recorded: None,
+            answers: None,
+        }))
     }
 
     #[cold]
@@ -125,7 +158,13 @@ impl fmt::Display for Error {
         let ty = self.0.column.map(|column| format!(" ({})", column.sql)).unwrap_or_default();
         let column = self.column().map(|name| format!("column `{name}`{ty}"));
         let place = row.into_iter().chain(column).collect::<Vec<_>>().join(", ");
-        write!(f, "{place}{}{}", if place.is_empty() { "" } else { ": " }, self.0.cause)
+        write!(f, "{place}{}{}", if place.is_empty() { "" } else { ": " }, self.0.cause)?;
+        match self.0.recorded {
+            None => Ok(()),
+            Some(0) => f.write_str("; no event was recorded"),
+            Some(1) => f.write_str("; 1 event was recorded"),
+            Some(count) => write!(f, "; {count} events were recorded"),
+        }
     }
 }
 

@@ -5,15 +5,17 @@ pub(crate) mod convert;
 #[cfg(feature = "arrow")]
 pub(crate) mod error;
 mod reading;
+mod stream;
 
 pub use self::reading::{Reading, Split};
+pub use self::stream::{Rows, Stream};
 use super::group::Requests;
 use super::{Arena, Field, Full, Opt, Trap};
 
 /// What [`Query::requests`] gives.
 pub type Found<'r, R> = Result<Option<Requests<'r, R>>, Full>;
 
-/// A generated query.
+/// A generated query without `stream`.
 pub trait Query: 'static {
     /// Its `Data`, or `()` if the data is embedded.
     type Data: Send + Sync;

@@ -7,6 +7,7 @@ use specgen_ir::options::{Options, Storage};
 use specgen_ir::types::{Column, Type};
 
 use super::context::Context;
+use super::docs::doc;
 use super::literal;
 use super::rows::columns_of;
 use super::types::{RowStruct, Types};
@@ -21,6 +22,11 @@ pub struct Description {
     pub nested: Vec<Record>,
     /// The names of the inputs that the rows of one request share.
     pub group: Vec<String>,
+    /// Whether the query takes a `State`.
+    pub has_stream: bool,
+    /// With one, the runtime's `Stream::ORDER` and `Stream::PARTITION`, if the host shows them.
+    pub order: Vec<(String, bool, bool)>,
+    pub partition: Vec<String>,
     /// Whether the query takes a `Data`.
     pub has_pack: bool,
     /// Whether requests mean what they do in a pandas frame.
@@ -56,6 +62,9 @@ impl Description {
             row_out: row("RowOut", &program.outputs),
             nested: nested.map(|(fields, row)| Record::new(row, &columns_of(fields))).collect(),
             group: program.group.iter().map(|&at| program.inputs[at].name.clone()).collect(),
+            has_stream: program.stream.is_some(),
+            order: Vec::new(),
+            partition: Vec::new(),
             has_pack: options.data == Storage::Pack,
             is_pandas: false,
             splits: Vec::new(),
@@ -78,9 +87,11 @@ impl Description {
         let mut source = Writer::default();
         let (row_in, row_out) = (&self.row_in.ty, &self.row_out.ty);
         let (data, passed) = if self.has_pack { ("Data", "data, ") } else { ("()", "") };
-        source.line("use ::specgen_runtime::__v1::{Arena, Trap, host::{Column, Query, Type}};");
+        let kind = if self.has_stream { "Stream" } else { "Query" };
+        let names = format!("{{Arena, Trap, host::{{Column, {kind}, Type}}}}");
+        source.line(&format!("use ::specgen_runtime::__v1::{names};"));
         source.line("pub struct Hosted;");
-        source.nested("impl Query for Hosted {", "}", |source| {
+        source.nested(&format!("impl {kind} for Hosted {{"), "}", |source| {
             source.line(&format!("type Data = {data};"));
             source.line(&format!("type In<'a> = {row_in};\ntype Out<'a> = {row_out};"));
             for (name, record) in [("INPUTS", &self.row_in), ("OUTPUTS", &self.row_out)] {
@@ -92,7 +103,11 @@ impl Description {
                     }
                 });
             }
-            source.line(&functions(passed));
+            source.line(&if self.has_stream {
+                self.stream_items(passed)
+            } else {
+                functions(passed)
+            });
             if !self.group.is_empty() {
                 source.line(&group_items(&self.group, passed));
             }
@@ -106,6 +121,42 @@ impl Description {
             }
         }
         source.finish()
+    }
+
+    /// `run_one` is not inlined, so that the query is compiled once for it.
+    fn stream_items(&self, passed: &str) -> String {
+        let key = |(name, is_descending, nulls_first): &(String, bool, bool)| {
+            format!("({}, {is_descending}, {nulls_first})", literal::text(name))
+        };
+        let order = Vec::from_iter(self.order.iter().map(key)).join(", ");
+        let function = |name: &str, state: &str| {
+            format!(
+                "\
+#[inline(never)]
+fn {name}<'a>(
+    data: &'a Self::Data,
+    state: {state},
+    row: &Self::In<'a>,
+    arena: &'a mut Arena,
+) -> Result<::specgen_runtime::__v1::host::Rows<'a, Self::Out<'a>>, Trap> {{
+    {name}({passed}state, row, arena).map(Into::into)
+}}"
+            )
+        };
+        format!(
+            "\
+type State = State;
+const ORDER: &'static [(&'static str, bool, bool)] = &[{order}];
+const PARTITION: &'static [&'static str] = &[{}];
+{}
+{}
+fn shorten<'s, 'a: 's>(row: &'s Self::In<'a>) -> &'s Self::In<'s> {{
+    row
+}}",
+            texts(&self.partition),
+            function("run_one", "&mut State"),
+            function("peek_one", "&State"),
+        )
     }
 
     /// The call that says how an input is read, unless that is the plain way.
@@ -138,8 +189,12 @@ fn shorten<'s, 'a: 's>(rows: &'s [Self::In<'a>]) -> &'s [Self::In<'s>] {{
     )
 }
 
+fn texts(names: &[String]) -> String {
+    Vec::from_iter(names.iter().map(|name| literal::text(name))).join(", ")
+}
+
 fn group_items(columns: &[String], passed: &str) -> String {
-    let names = Vec::from_iter(columns.iter().map(|name| literal::text(name))).join(", ");
+    let names = texts(columns);
     format!(
         "\
 const GROUP: &'static [&'static str] = &[{names}];
@@ -198,18 +253,30 @@ pub(super) fn run_arrow(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
         true => (quote!(data: &Data,), quote!(data)),
         false => (quote!(), quote!(&())),
     };
+    let (state, recorded, call) = match description.has_stream {
+        true => (
+            quote!(state: &mut State,),
+            doc(
+                "The events before it stay recorded, and the error has their count and their answers.",
+            ),
+            quote!(run_events::<arrow::Hosted>(#data, state, batch, arena)),
+        ),
+        false => (quote!(), quote!(), quote!(run::<arrow::Hosted>(#data, batch, arena))),
+    };
     source.item(quote! {
         /// Gives what [`run`] does, from and to Arrow. Columns are matched by name.
         ///
         /// # Errors
         ///
         /// A missing column, a type or a value that does not convert, or a trap.
+        #recorded
         pub fn run_arrow(
             #parameter
+            #state
             batch: &::specgen_runtime::arrow::RecordBatch,
             arena: &mut Arena,
         ) -> Result<::specgen_runtime::arrow::RecordBatch, ::specgen_runtime::arrow::Error> {
-            ::specgen_runtime::__v1::arrow::run::<arrow::Hosted>(#data, batch, arena)
+            ::specgen_runtime::__v1::arrow::#call
         }
     })?;
     source.gap();

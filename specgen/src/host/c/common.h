@@ -24,7 +24,10 @@ typedef enum specgen_status {
     /* A value that its SQL type does not have, or a misaligned pointer. */
     SPECGEN_INVALID_VALUE = 5,
     /* A fault of specgen's. */
-    SPECGEN_INTERNAL_ERROR = 6
+    SPECGEN_INTERNAL_ERROR = 6,
+    /* Only over a stream: an event beyond `lateness`, and one that the state cannot hold. */
+    SPECGEN_LATE_EVENT = 7,
+    SPECGEN_STATE_FULL = 8
 } specgen_status;
 
 typedef struct specgen_result {

@@ -2,6 +2,7 @@
 
 mod header;
 mod names;
+mod stream;
 mod types;
 
 use specgen_emit::Description;
@@ -17,16 +18,21 @@ pub(super) fn build(shell: &Shell) -> Result<Vec<Product>> {
     let structs = Structs::new(name, &description);
     let fingerprint = (!description.has_pack).then_some(&*session.prepared.fingerprint);
     let (shape, has_group) = (session.compiled.shape, !description.group.is_empty());
-    let header = Header { name, fingerprint, shape, has_group, structs: &structs };
+    let has_stream = description.has_stream;
+    let header = Header { name, fingerprint, shape, has_group, has_stream, structs: &structs };
     let (identity, hash) = header.identity();
     let (data, opening) = match description.has_pack {
         true => ("data", opening(name)),
         false => ("", String::new()),
     };
+    let answering = match has_stream {
+        true => stream::functions(name, shape, data),
+        false => format!("c::requests!(Hosted: {name}_run({data}));\n"),
+    };
     let items = format!(
-        "{}{}::specgen_runtime::__shell::c::library!(\n    \
-         Hosted: {name}_run({data}) {name}_arena_new {name}_arena_free \
-         {name}_arena_set_work_limit {name}_{identity} c{hash:?}\n);\n{opening}",
+        "{}{}use ::specgen_runtime::__shell::c;\n\
+         c::library!(\n    {name}_arena_new {name}_arena_free \
+         {name}_arena_set_work_limit {name}_{identity} c{hash:?}\n);\n{answering}{opening}",
         description.to_source(&["::specgen_runtime::__shell::c::record"]),
         structs.rust_assertions(&description),
     );

@@ -31,6 +31,16 @@ pub(crate) fn describe(session: &Session, is_pandas: bool) -> Description {
     rename_repeats(&mut description.row_out);
     description.is_pandas = is_pandas;
     description.splits = session.prepared.splits.clone();
+    if let Some(stream) = &session.compiled.program.stream {
+        let (inputs, outline) = (&session.compiled.program.inputs, &session.compiled.outline);
+        let given = |at: usize| {
+            let mut names = description.row_in.fields.iter().map(|(_, it)| &it.name);
+            names.find(|name| **name == inputs[at].name).cloned()
+        };
+        let order = outline.replay_order(stream.column).into_iter();
+        description.order = order.filter_map(|it| Some((given(it.0)?, it.1, it.2))).collect();
+        description.partition = outline.shared_partition().into_iter().filter_map(given).collect();
+    }
     description
 }
 
@@ -46,8 +56,9 @@ fn items(description: &Description, name: &str, shape: Shape) -> String {
     let records =
         ["::specgen_runtime::__v1::arrow::record", "::specgen_runtime::__shell::python::record"];
     let fingerprint = if description.has_pack { "" } else { "FINGERPRINT" };
+    let within = if description.has_stream { "stream::" } else { "" };
     format!(
-        "{}::specgen_runtime::__shell::python::module!(Hosted: {name:?} {:?} {fingerprint});\n",
+        "{}::specgen_runtime::__shell::python::{within}module!(Hosted: {name:?} {:?} {fingerprint});\n",
         description.to_source(&records),
         shape.as_ref(),
     )

@@ -22,15 +22,19 @@ const NAMES: &str = r#"
     "RowOut", "Table", "Trap", "WrongType", "set_work_limit",
 "#;
 
-const CLASSES: &str = r#"
+const CONSTANTS: &str = "\
 INPUT_COLUMNS: Final[tuple[str, ...]]
 COLUMNS: Final[tuple[str, ...]]
 GROUP: Final[tuple[str, ...]]
+";
 
+const ERROR: &str = "
 class Error(Exception):
     row: int | None
     column: str | None
+";
 
+const CLASSES: &str = r#"
 class MissingColumn(Error, KeyError): ...
 class WrongType(Error, TypeError): ...
 class BadValue(Error, ValueError): ...
@@ -55,6 +59,47 @@ def set_work_limit(steps: int | None) -> None: ...
 /// A `Pack` has them as attributes.
 const EXCEPTIONS: &str = "Error MissingColumn WrongType BadValue Trap PackError";
 
+/// What `stream` adds to each part.
+#[derive(Default)]
+struct Streamed {
+    names: &'static str,
+    constants: &'static str,
+    error: &'static str,
+    classes: &'static str,
+    attributes: &'static str,
+    parameter: &'static str,
+}
+
+const STREAMED: Streamed = Streamed {
+    names: r#""ORDER", "PARTITION", "LateEvent", "State", "StateError", "StateFull", "#,
+    constants: "ORDER: Final[tuple[tuple[str, bool, bool], ...]]\nPARTITION: Final[tuple[str, ...]]\n",
+    error: "    recorded: int\n    answers: list[RowOut] | Table | None\n",
+    classes: "
+class LateEvent(Trap): ...
+class StateFull(Trap): ...
+class StateError(Error, ValueError): ...
+
+# In the class, a plain name would be the attribute.
+_bytes = bytes
+
+@final
+class State:
+    limit: int
+    def __new__(cls, limit: int | None = None) -> State: ...
+    @classmethod
+    def load(cls, saved: _bytes) -> State: ...
+    def save(self) -> _bytes: ...
+    @property
+    def events(self) -> int: ...
+    @property
+    def bytes(self) -> int: ...
+
+_State = State
+",
+    attributes: " LateEvent StateFull StateError State",
+    parameter: ", state: _State",
+};
+
 pub fn stubs(description: &Description, shape: Shape) -> String {
     let mut dicts = Dicts::default();
     dicts.row("RowIn", &description.row_in);
@@ -66,38 +111,43 @@ pub fn stubs(description: &Description, shape: Shape) -> String {
     };
     let request =
         if description.group.is_empty() { "RowIn | object" } else { "Iterable[RowIn | object]" };
-    let infer = &format!("row: {request}) -> {answer}");
-    let shape = format!("SHAPE: Final[Literal[{:?}]]", shape.as_ref());
-    let (names, rest) = match description.has_pack {
-        true => (r#""Pack", "PackError", "load""#, pack(&shape, infer)),
-        false => (r#""FINGERPRINT", "infer", "infer_arrow", "infer_batch""#, functions("", infer)),
+    let more = if description.has_stream { STREAMED } else { Streamed::default() };
+    let constants =
+        format!("SHAPE: Final[Literal[{:?}]]\n{CONSTANTS}{}", shape.as_ref(), more.constants);
+    let functions = |this: &str| {
+        let state = more.parameter;
+        let one = |name| format!("def {name}({this}row: {request}{state}) -> {answer}: ...\n");
+        format!(
+            "FINGERPRINT: Final[str]\n{}{}\
+             def infer_batch({this}rows: Iterable[RowIn | object]{state}) -> list[RowOut]: ...\n\
+             def infer_arrow({this}table: _Stream | _Array{state}) -> Table: ...\n",
+            one("infer"),
+            if description.has_stream { one("peek") } else { String::new() },
+        )
+    };
+    let (names, rest) = if description.has_pack {
+        let members = format!("{constants}{}", functions("self, "));
+        (r#""Pack", "PackError", "load""#, pack(more.attributes, &members))
+    } else if description.has_stream {
+        (r#""FINGERPRINT", "infer", "infer_arrow", "infer_batch", "peek""#, functions(""))
+    } else {
+        (r#""FINGERPRINT", "infer", "infer_arrow", "infer_batch""#, functions(""))
     };
     format!(
-        "{IMPORTS}\n__all__ = [{NAMES}    {names},\n]\n\n{}{shape}{CLASSES}\n{rest}",
-        dicts.text
+        "{IMPORTS}\n__all__ = [{NAMES}    {}{names},\n]\n\n{}{constants}{ERROR}{}{CLASSES}{}\n{rest}",
+        more.names, dicts.text, more.error, more.classes,
     )
 }
 
-/// What depends on the data. `this` is a method's first parameter, and `infer` the rest of that
-/// function's signature.
-fn functions(this: &str, infer: &str) -> String {
-    format!(
-        "FINGERPRINT: Final[str]\n\
-         def infer({this}{infer}: ...\n\
-         def infer_batch({this}rows: Iterable[RowIn | object]) -> list[RowOut]: ...\n\
-         def infer_arrow({this}table: _Stream | _Array) -> Table: ...\n"
-    )
-}
-
-fn pack(shape: &str, infer: &str) -> String {
-    let classes = || EXCEPTIONS.split(' ');
-    // In the class, a plain name would be the attribute itself.
-    let aliases: String = classes().map(|class| format!("_{class} = {class}\n")).collect();
+/// `more` names the classes that it has beside the usual exceptions.
+fn pack(more: &str, members: &str) -> String {
+    let classes = || EXCEPTIONS.split(' ').chain(more.split_whitespace());
+    // In the class, a plain name would be the attribute itself. `State` has its alias already.
+    let aliased = classes().filter(|&class| class != "State");
+    let aliases: String = aliased.map(|class| format!("_{class} = {class}\n")).collect();
     let attributes: String = classes().map(|class| format!("{class} = _{class}\n")).collect();
     let members = format!(
-        "{attributes}INPUT_COLUMNS: Final[tuple[str, ...]]\nCOLUMNS: Final[tuple[str, ...]]\n\
-         GROUP: Final[tuple[str, ...]]\n{shape}\n{}@staticmethod\ndef set_work_limit(steps: int | None) -> None: ...\n",
-        functions("self, ", infer),
+        "{attributes}{members}@staticmethod\ndef set_work_limit(steps: int | None) -> None: ...\n"
     );
     let members: String = members.lines().map(|line| format!("    {line}\n")).collect();
     format!(

@@ -25,7 +25,18 @@ pub fn check(db: &Db, prepared: &Prepared, options: &Options, outline: &mut Outl
     key::check(&inquiry)?;
     lookups::check(&mut inquiry)?;
     groups::check(&mut inquiry)?;
-    ties::check(&mut inquiry)
+    ties::check(&mut inquiry, &[Witness::Training, Witness::Requests])
+}
+
+/// Refuses a query over a stream whose frames would count the ties in `table`, which has its inputs.
+pub fn check_events(
+    db: &Db,
+    prepared: &Prepared,
+    options: &Options,
+    outline: &mut Outline,
+    table: &'static str,
+) -> Result<()> {
+    ties::check(&mut Inquiry { db, prepared, options, outline }, &[Witness::Table(table)])
 }
 
 /// A program that gives `rows`, which are made of the outline's steps.
@@ -68,6 +79,8 @@ enum Witness {
     Training,
     /// `--rows`, or the static table that `this` names.
     Requests,
+    /// Requests that a host has put in this table.
+    Table(&'static str),
 }
 
 impl Inquiry<'_> {
@@ -78,6 +91,7 @@ impl Inquiry<'_> {
     fn name(&self, witness: Witness) -> String {
         match (witness, &self.options.rows) {
             (Witness::Training, _) => "the training rows".to_owned(),
+            (Witness::Table(_), _) => "the table".to_owned(),
             (Witness::Requests, Some(path)) => path.display().to_string(),
             (Witness::Requests, None) => format!("`{}`", self.prepared.this),
         }
@@ -107,6 +121,9 @@ impl Inquiry<'_> {
                 (prepared.training.as_ref().map(|it| format!("FROM {it}")), &|at| {
                     Ident(&prepared.inputs[at].name).to_string()
                 })
+            }
+            Witness::Table(table) => {
+                (Some(format!("FROM {}", Ident(table))), &|at| format!("#{}", at + 1))
             }
             Witness::Requests => (
                 front::rows_sql_where_read(db, prepared, options, |at| inputs.contains(&at))?,

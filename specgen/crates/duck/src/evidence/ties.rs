@@ -6,12 +6,12 @@ use specgen_sql::plan::Grouping;
 
 use super::{Inquiry, Keys, Witness};
 
-pub(super) fn check(inquiry: &mut Inquiry) -> Result<()> {
+pub(super) fn check(inquiry: &mut Inquiry, witnesses: &[Witness]) -> Result<()> {
     let Some(time) = inquiry.prepared.stream.as_ref().map(|clock| clock.column) else {
         return Ok(());
     };
     for peers in inquiry.outline.peers() {
-        for witness in [Witness::Training, Witness::Requests] {
+        for &witness in witnesses {
             let Some(tied) = tie(inquiry, &peers, time, witness)? else { continue };
             return Err(Error::refused(format!(
                 "this window's frame holds its event's ties, even those that come later: in {}, \

@@ -103,6 +103,22 @@ impl Outline {
         order
     }
 
+    /// The inputs that every window over the stream is partitioned by. Events that differ in one
+    /// never meet, so they can go to different states.
+    pub fn shared_partition(&self) -> Vec<usize> {
+        let windows = self.rows.steps.iter().flat_map(|step| match step {
+            Step::Stream { windows, .. } => &windows[..],
+            _ => &[],
+        });
+        let input = |&key: &ExprId| match self.exprs[key].op {
+            Op::Column(Binder::REQUEST, input @ ..super::MEMBERS) => Some(input),
+            _ => None,
+        };
+        let inputs = windows.map(|it| it.partitions.iter().filter_map(input).collect());
+        let shared = inputs.reduce(|shared: indexmap::IndexSet<usize>, own| &shared & &own);
+        shared.into_iter().flatten().collect()
+    }
+
     pub fn take_back(&mut self, plan: Plan) {
         (self.exprs, self.last_binder) = (plan.exprs, plan.outline.last_binder);
     }

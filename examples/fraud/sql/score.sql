@@ -1,0 +1,1 @@
+SELECT predict('fraud', features(card, paid_at, shop, amount)) AS score FROM __THIS__
