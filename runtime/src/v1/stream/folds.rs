@@ -11,8 +11,8 @@ use super::cell::{Kind, interval, interval_words, joined, split};
 use super::layout::{Column, FEW_ROWS, FOLD_HEAD, Feature, Fold, Layout, WIDEST};
 use super::partition::Ring;
 use super::texts::{Texts, Words};
-use crate::__v1::{Interval, order};
 use crate::__v1::aggregate::{fourth_moment, joint_spread, second_moment, third_moment};
+use crate::__v1::{Interval, order};
 
 /// What to do with a fold, once its types are known.
 pub enum Task<'t> {
@@ -31,7 +31,11 @@ struct Job<'j> {
 
 #[inline(always)]
 fn wide(column: Column, row: &[u64]) -> Words {
-    if column.kind == Kind::Integer { split(row[column.word] as i64 as u128) } else { column.of(row) }
+    if column.kind == Kind::Integer {
+        split(row[column.word] as i64 as u128)
+    } else {
+        column.of(row)
+    }
 }
 
 #[inline(always)]
@@ -76,7 +80,7 @@ pub fn run(
         [column.is_valid(row).into(), low, high]
     };
     let pair = |state: &[u64], at: usize| -> Words { [state[at], state[at + 1]] };
-        let is_better =
+    let is_better =
         |order: core::cmp::Ordering, is_greatest| order.is_eq() | (order.is_gt() == is_greatest);
     match fold {
         Fold::Count => job.adding(
@@ -91,7 +95,9 @@ pub fn run(
             #[inline(always)]
             |a, b| [0, (f64::from_bits(a[1]) + f64::from_bits(b[1])).to_bits()],
         ),
-        Fold::WholeSum => job.adding(#[inline(always)] |row| bits(x, row),
+        Fold::WholeSum => job.adding(
+            #[inline(always)]
+            |row| bits(x, row),
             #[inline(always)]
             |a, b| {
                 let [low, high] = split(joined(pair(&a, 1)).wrapping_add(joined(pair(&b, 1))));
@@ -142,15 +148,21 @@ pub fn run(
                 [0.0, a[1] + term, (a[1] + term - a[1]) - term].map(f64::to_bits)
             },
         ),
-        Fold::And => job.merging(#[inline(always)] |row| bits(x, row),
+        Fold::And => job.merging(
+            #[inline(always)]
+            |row| bits(x, row),
             #[inline(always)]
             |a, b| [0, a[1] & b[1], a[2] & b[2]],
         ),
-        Fold::Or => job.adding(#[inline(always)] |row| bits(x, row),
+        Fold::Or => job.adding(
+            #[inline(always)]
+            |row| bits(x, row),
             #[inline(always)]
             |a, b| [0, a[1] | b[1], a[2] | b[2]],
         ),
-        Fold::Xor => job.adding(#[inline(always)] |row| bits(x, row),
+        Fold::Xor => job.adding(
+            #[inline(always)]
+            |row| bits(x, row),
             #[inline(always)]
             |a, b| [0, a[1] ^ b[1], a[2] ^ b[2]],
         ),

@@ -67,7 +67,8 @@ impl Series {
         limits: [i64; 2],
     ) -> (Range<u64>, bool) {
         let (own, frame) = (&self.own, layout.frames()[number]);
-        let (partition, hints) = (&mut self.slots[own.slot as usize].lend(), layout.hints + 2 * number);
+        let (partition, hints) =
+            (&mut self.slots[own.slot as usize].lend(), layout.hints + 2 * number);
         let start = edge(layout, partition, own, (frame.start, false), limits[0], hints);
         let end = edge(layout, partition, own, (frame.end, true), limits[1], hints + 1);
         let reaches_row = match frame.end {
@@ -100,7 +101,9 @@ fn edge(
         (Edge::Earlier, _) if partition.latest < own.row[TIME] as i64 => return own.position,
         (Edge::Earlier, _) => {
             let time = own.row[TIME] as i64;
-            partition.follow(layout, own.position, partition.words[hint], move |row| (row[TIME] as i64) < time)
+            partition.follow(layout, own.position, partition.words[hint], move |row| {
+                (row[TIME] as i64) < time
+            })
         }
         (Edge::Range(_), _) if is_end => {
             partition.follow(layout, own.position, partition.words[hint], move |row| {

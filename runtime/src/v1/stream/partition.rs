@@ -89,7 +89,7 @@ impl<W: Deref<Target = [u64]>> Partition<W> {
     #[inline(always)]
     pub fn row(&self, layout: &Layout, position: u64) -> &[u64] {
         let start = self.start(layout, position);
-&self.words[start..start + layout.row_words]
+        &self.words[start..start + layout.row_words]
     }
 
     /// The first position whose row is not before something, or else `end`. It takes the logarithm
@@ -131,7 +131,6 @@ impl<W: Deref<Target = [u64]>> Partition<W> {
         }
         at
     }
-
 }
 
 impl Partition {

@@ -75,7 +75,8 @@ pub fn ntile(number: i64, size: i64, tiles: i64) -> Result<Option<i64>, Cause> {
         return Err(const { &Fault::invalid_input("the argument of ntile must be positive") });
     }
     Ok((size > 0).then(|| {
-        let (before, tiles) = (number - 1, tiles.min(size));
+        // A row outside its frame can come after all that are in it.
+        let (before, tiles) = (number.min(size) - 1, tiles.min(size));
         let (small, larger) = (size / tiles, size % tiles);
         match before - larger * (small + 1) {
             ..0 => 1 + before / (small + 1),
