@@ -59,7 +59,9 @@ const COSTS: &[(&str, Cost)] = &[
     ("window::range_bound", Cost { skipped: 3, ..cost(32, 128, 4) }),
     ("window::index", cost(32, 32, 0)),
     ("window::select window::count_before", cost(512, 0, 0)),
-    ("window::high window::low", cost(1, 0, 0)),
+    // The row that it names is read next, from anywhere in memory.
+    ("window::low", cost(16, 0, 0)),
+    ("window::high", cost(1, 0, 0)),
     ("window::", cost(8, 8, 0)),
     ("list::split_ list::quote", cost(64, 0, 16)),
     ("list::print text::join_list text::path::join", cost(32, 16, 8)),

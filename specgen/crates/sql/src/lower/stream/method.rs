@@ -114,7 +114,9 @@ pub(super) fn goes_by_time(window: &Window, exprs: &Exprs, setting: &Setting) ->
         && match window.edges(exprs, setting) {
             Ok([Edge::Range(..), Edge::Groups(0)]) => window.frame.drops_ties,
             Ok([Edge::Range(..), Edge::Range(_, length)]) => {
-                matches!(length, Length::Ticks(1..)) && !window.counts_later_ties(exprs) && !window.frame.drops_ties
+                matches!(length, Length::Ticks(1..))
+                    && !window.counts_later_ties(exprs)
+                    && !window.frame.drops_ties
             }
             _ => false,
         }
