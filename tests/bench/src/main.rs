@@ -11,13 +11,13 @@ mod app;
 mod by_hand;
 mod calls;
 mod chart;
-mod groups;
 mod loops;
 mod packs;
 mod probes;
 mod race;
 mod report;
 mod scale;
+mod windows;
 mod workload;
 mod workloads;
 
@@ -28,10 +28,14 @@ use workload::Workload;
 
 type Part = fn(&[Workload]) -> Setup<Report>;
 
-const PARTS: [(&str, Part); 9] = [
+const PARTS: [(&str, Part); 13] = [
     ("calls", calls::run),
     ("workloads", workloads::run),
-    ("groups", groups::run),
+    ("groups", windows::groups),
+    ("stream", windows::stream),
+    ("spans", windows::spans),
+    ("churn", windows::churn),
+    ("peers", windows::peers),
     ("probes", probes::run),
     ("loops", loops::run),
     ("statics", scale::statics),

@@ -54,6 +54,25 @@ impl Table {
         (0..self.len).map(|index| Row { table: self, index })
     }
 
+    /// Fails unless `found` has its cells, row by row. A DOUBLE may be off by `part` of itself, or of 1.
+    pub fn check(&self, found: &[Value], part: f64) -> Setup<()> {
+        let wanted = Vec::from_iter(self.rows().flat_map(Row::cells));
+        let differs = |(found, (_, wanted)): &(&Value, &(&str, Value))| match (**found, *wanted) {
+            (Value::Double(a), Value::Double(b)) if a != b => {
+                let [a, b] = [a, b].map(f64::from_bits);
+                !((a - b).abs() <= part * b.abs().max(1.0) || a.is_nan() && b.is_nan())
+            }
+            (a, b) => a != b,
+        };
+        match found.iter().zip(&wanted).find(differs) {
+            Some((found, (name, wanted))) => {
+                Err(format!("`{name}` is {found:?}, not {wanted:?}").into())
+            }
+            None if found.len() != wanted.len() => Err("the number of rows is wrong".into()),
+            None => Ok(()),
+        }
+    }
+
     /// Decodes every row.
     pub fn map<T>(&self, decode: impl FnMut(Row<'_>) -> Setup<T>) -> Setup<Vec<T>> {
         self.rows().map(decode).collect()

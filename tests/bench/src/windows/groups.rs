@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use by_hand::search_rank::{self, In, SearchRank};
-use by_hand::table::{Table, Value};
+use by_hand::table::Table;
 
 const PASSES: usize = 400;
 
@@ -64,11 +64,5 @@ fn check<'a>(by_hand: &mut SearchRank<'a>, rows: &[In<'a>], expected: &Table) ->
     for rows in rows.chunk_by(|a, b| a.search_id == b.search_id) {
         found.extend(by_hand.run(rows)?.iter().flat_map(search_rank::values));
     }
-    let wanted: Vec<_> = expected.rows().flat_map(|row| row.cells()).map(|cell| cell.1).collect();
-    let agree = |pair| match pair {
-        (&Value::Double(a), &Value::Double(b)) => (f64::from_bits(a) - f64::from_bits(b)).abs() < 1e-12,
-        (a, b) => a == b,
-    };
-    let is_right = found.len() == wanted.len() && found.iter().zip(&wanted).all(agree);
-    is_right.then_some(()).ok_or("the hand-written answers are wrong".into())
+    expected.check(&found, 1e-12)
 }
