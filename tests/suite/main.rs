@@ -8,4 +8,5 @@ mod models;
 mod numbers;
 mod packs;
 mod proof;
+mod streams;
 mod text;

@@ -127,3 +127,11 @@ struct Models;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/packs.md")]
 struct Packs;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/windows.md")]
+struct Windows;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/streams.md")]
+struct Streams;

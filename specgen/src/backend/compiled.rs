@@ -64,8 +64,9 @@ pub struct Executable {
 impl Executable {
     /// Starts the query at a position, with its pack open.
     pub fn start(&self, position: usize) -> Result<Process> {
-        let mut process = Process::start(&self.path, position)?;
-        (process.width, process.has_stream) = self.forms[position];
+        let (width, has_stream) = self.forms[position];
+        let mut process = Process::start(&self.path, position)?.with_groups(width);
+        process.has_stream = has_stream;
         if let Some(pack) = &self.packs[position] {
             process.load(pack)?.map_err(Error::internal)?;
         }

@@ -17,7 +17,7 @@ pub struct Process {
     child: Child,
     buffer: Vec<u8>,
     /// The number of inputs, if a request is several rows.
-    pub(super) width: Option<usize>,
+    width: Option<usize>,
     pub(super) has_stream: bool,
 }
 
@@ -31,6 +31,12 @@ impl Process {
                 .help("if that file is damaged, delete it")
         })?;
         Ok(Self { child, buffer: Vec::new(), width: None, has_stream: false })
+    }
+
+    /// Has it take requests of several rows, each with `width` inputs.
+    pub fn with_groups(mut self, width: Option<usize>) -> Self {
+        self.width = width;
+        self
     }
 
     /// Has a query that was compiled for a pack open one. The inner error is why that failed.

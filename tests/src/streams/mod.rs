@@ -186,7 +186,8 @@ fn compare(db: &Db, made: &Made, job: &Job, answers: &[Answer]) -> Result<()> {
     Ok(())
 }
 
-fn is_close(ours: &Value, theirs: &Value) -> bool {
+/// Whether two values agree, up to the rounding of a sum.
+pub fn is_close(ours: &Value, theirs: &Value) -> bool {
     match (ours, theirs) {
         (Value::Double(a), Value::Double(b)) if b.is_finite() => {
             (a - b).abs() <= 1e-9 * b.abs().max(1.0)

@@ -43,7 +43,7 @@ fn line_matches(expected: &str, found: &str) -> bool {
 
 #[test]
 fn the_commands_print_what_the_manual_shows() {
-    for name in ["guide", "fit", "packs", "reference", "windows"] {
+    for name in ["guide", "fit", "packs", "reference", "streams", "windows"] {
         let project = Project::new(&[("src/.keep", "")]);
         for file in [
             "sql/features.sql",

@@ -14,6 +14,7 @@ mod packs;
 mod parity;
 mod run;
 mod scripts;
+mod streams;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,5 @@
-//! What generated code calls for an event, in this order: [`arrive`]; then for each series [`put`]
-//! for each column and [`locate`]; then for each frame [`frame`], and what reads it.
+//! What generated code calls for an event, in this order: [`arrive`]; for each series, [`put`]
+//! for its keys and [`seek`]; for each series again, [`put`] for the rest and [`locate`]; then for each frame [`frame`], and what reads it.
 
 use super::bags::Opened;
 use super::cell::{Cell, Kind};
@@ -47,6 +47,13 @@ pub fn put<'a, T: Cell<'a>>(
         1 => row[column.word] = words[0],
         _ => (row[column.word], row[column.word + 1]) = (words[0], words[1]),
     }
+    true
+}
+
+/// Looks for the event's key in a series. All series do so first, so that they wait for memory together.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn seek(live: &mut Live, layouts: &[Layout], series: i64) -> bool {
+    live.series[series as usize].seek(&layouts[series as usize]);
     true
 }
 

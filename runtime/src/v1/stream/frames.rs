@@ -34,10 +34,14 @@ impl Series {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn locate(&mut self, layout: &Layout, [time, floor]: [i64; 2], texts: &mut Texts) {
         let key = &self.own.key[..layout.key_words];
-        let hash = self.hash(key);
-        let slot = self.find(key, hash);
+        let (hash, mut slot) = (self.own.hash, self.own.slot);
+        if slot != NEW && !self.slots[slot as usize].has_key(key) {
+            slot = self.find(key, hash);
+        }
         // Rows are dropped many at a time, when their room is needed.
-        if self.slots[slot as usize].is_full() {
+        let partition = &self.slots[slot as usize];
+        let oldest = || partition.row(layout, partition.first)[TIME] as i64;
+        if partition.is_full() && oldest() < layout.earliest(floor) {
             self.drop_spent(slot, floor, texts);
         }
         let (own, partition) = (&mut self.own, &mut self.slots[slot as usize]);

@@ -302,6 +302,15 @@ impl Layout {
         &self.features[..self.counts[2]]
     }
 
+    /// The earliest time that a window of time reaches from an event at `floor`.
+    #[inline(always)]
+    pub(super) fn earliest(&self, floor: i64) -> i64 {
+        self.frames().iter().fold(floor, |earliest, frame| match frame.reach() {
+            Edge::Range(span) => earliest.min(span.before(floor)),
+            _ => earliest,
+        })
+    }
+
     /// The columns that are text: those of a partition's key, or else those of a row.
     pub(super) fn texts(&self, of_key: bool) -> impl Iterator<Item = Column> {
         let (keys, others) = self.columns().split_at(self.keys);

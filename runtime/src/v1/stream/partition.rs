@@ -4,7 +4,7 @@
 
 use core::ops::{Deref, DerefMut};
 
-use super::layout::Layout;
+use super::layout::{Layout, VALID};
 
 #[derive(Default)]
 pub struct Partition<W = Box<[u64]>> {
@@ -47,6 +47,12 @@ impl<W: Deref<Target = [u64]>> Partition<W> {
     fn view(&self) -> Partition<&[u64]> {
         let Self { first, end, mask, latest, hash, next, is_trimmed, .. } = *self;
         Partition { words: &self.words, first, end, mask, latest, hash, next, is_trimmed }
+    }
+
+    #[inline(always)]
+    pub fn has_key(&self, key: &[u64]) -> bool {
+        let words = &self.words[..key.len()];
+        (VALID..key.len()).fold(0, |any, at| any | words[at] ^ key[at]) == 0
     }
 
     /// The rows that it has room for.

@@ -9,12 +9,16 @@ use super::layout::{Edge, FOLD_HEAD, LONGEST_ROW, Layout, Method, TIME, VALID, W
 use super::partition::Partition;
 use super::texts::Texts;
 use super::tree::NODE_BYTES;
+use crate::__v1::table::prefetch;
 
 /// Slot 0 holds no key. It has no rows, and stands for a key that is new.
 pub const NEW: u32 = 0;
 
 /// The bytes of a slot and its share of the buckets, with their spare room.
 const SLOT_BYTES: usize = 2 * size_of::<Partition>() + 16;
+
+/// A small ring grows fourfold, since moving costs more than the room does.
+const SMALL_RING: u64 = 8;
 
 /// The event as one series has it.
 pub struct Own {
@@ -82,7 +86,7 @@ impl Series {
 
     /// A new key has room for a few rows, if those take little more than the key does.
     fn first_size(&self) -> u64 {
-        (32 / (self.layout.row_words + self.layout.area_words) as u64)
+        (64 / (self.layout.row_words + self.layout.area_words) as u64)
             .clamp(1, 4)
             .next_power_of_two()
     }
@@ -92,14 +96,29 @@ impl Series {
         self.hasher.of(&key[VALID..])
     }
 
+    /// Hashes the event's key, and starts to fetch the words that it will most likely read.
     #[inline(always)]
+    pub fn seek(&mut self, layout: &Layout) {
+        let hash = self.hash(&self.own.key[..layout.key_words]);
+        let mut slot = self.buckets[hash as usize & (self.buckets.len() - 1)];
+        while slot != NEW && self.slots[slot as usize].hash != hash {
+            slot = self.slots[slot as usize].next;
+        }
+        (self.own.hash, self.own.slot) = (hash, slot);
+        let partition = &self.slots[slot as usize];
+        let fetch = |start: usize, words: usize| {
+            (0..=words.div_ceil(8)).for_each(|line| prefetch(&partition.words, start + 8 * line));
+        };
+        fetch(0, layout.head_words);
+        fetch(partition.start(layout, partition.end.wrapping_sub(1)), layout.row_words);
+        fetch(partition.start(layout, partition.end), layout.row_words);
+    }
+
     pub fn find(&self, key: &[u64], hash: u64) -> u32 {
         let mut slot = self.buckets[hash as usize & (self.buckets.len() - 1)];
         while slot != NEW {
             let partition = &self.slots[slot as usize];
-            let differs =
-                |words: &[u64]| (VALID..key.len()).fold(0, |any, at| any | words[at] ^ key[at]);
-            if partition.hash == hash && differs(&partition.words[..key.len()]) == 0 {
+            if partition.hash == hash && partition.has_key(key) {
                 break;
             }
             slot = partition.next;
@@ -113,7 +132,9 @@ impl Series {
         if slot == NEW {
             Some(self.first_size())
         } else {
-            partition.is_full().then(|| 2 * partition.len())
+            partition
+                .is_full()
+                .then(|| partition.len() << if partition.len() < SMALL_RING { 2 } else { 1 })
         }
     }
 
@@ -316,10 +337,7 @@ impl Series {
     /// Looks at the next few keys, so that one that gets no more events is dropped in time. Unless
     /// it `is_thorough`, it passes over those that a window of time still reaches.
     pub fn sweep(&mut self, count: usize, floor: i64, is_thorough: bool, texts: &mut Texts) {
-        let idle = self.layout.frames().iter().fold(floor, |idle, frame| match frame.reach() {
-            Edge::Range(span) => idle.min(span.before(floor)),
-            _ => idle,
-        });
+        let idle = self.layout.earliest(floor);
         for _ in 0..count {
             self.swept = if self.swept + 1 < self.slots.len() { self.swept + 1 } else { 0 };
             let (slot, partition) = (self.swept as u32, &mut self.slots[self.swept]);

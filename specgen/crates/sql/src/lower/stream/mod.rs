@@ -93,8 +93,13 @@ impl<'a> Lowerer<'a> {
             (taken[0], needed.into_iter().zip(lanes(&taken[1..])).collect());
 
         let mut values = vec![UNREAD; windows.len()];
-        for (series, methods) in &all {
-            let (number, position) = self.locate(b, series, &own, found)?;
+        let numbers = all.iter().map(|(series, _)| self.seek_key(b, series, &own, found));
+        let numbers = numbers.collect::<Result<Vec<_>>>()?;
+        for ((series, methods), number) in all.iter().zip(numbers) {
+            self.put(b, (series, number), &own, false)?;
+            b.site.column = "row_number".into();
+            let locate = kernel!(stream::locate(live, i64, bool) -> i64);
+            let position = b.call(locate, &[number, found]).value;
             let nulls = methods.iter().map(|(at, _)| b.null(&windows[*at].call.ty));
             let nulls: Vec<Var> = nulls.flat_map(|lane| [lane.valid, lane.value]).collect();
             let answer = |b: &mut Builder| {
@@ -125,14 +130,8 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    /// Gives a series the event, and gives the series' number and the event's row number in it.
-    fn locate(
-        &self,
-        b: &mut Builder,
-        series: &Series,
-        own: &Own,
-        found: Var,
-    ) -> Result<(Var, Var)> {
+    /// Gives a series the event's key, and gives the series' number.
+    fn seek_key(&self, b: &mut Builder, series: &Series, own: &Own, found: Var) -> Result<Var> {
         let mut described = self.described.borrow_mut();
         let number = b.literal(described.series.len() as i64);
         described.series.push(series.to_string());
@@ -145,7 +144,21 @@ impl<'a> Lowerer<'a> {
             let cause = "the event has no time, so it has no place in a window";
             b.trap_if(is_lost, TrapKind::InvalidInput, cause);
         }
-        for (column, slot) in series.slots.iter().enumerate() {
+        self.put(b, (series, number), own, true)?;
+        b.call(kernel!(stream::seek(live, i64) -> bool), &[number]);
+        Ok(number)
+    }
+
+    /// Gives a series the event's keys, or else its other columns.
+    fn put(
+        &self,
+        b: &mut Builder,
+        (series, number): (&Series, Var),
+        own: &Own,
+        keys: bool,
+    ) -> Result<()> {
+        let slots = series.slots.iter().enumerate();
+        for (column, slot) in slots.filter(|(_, slot)| matches!(slot, Slot::Key(_)) == keys) {
             let lane = match *slot {
                 Slot::Key(id) | Slot::Value(id) => own[&id],
                 Slot::Order(key) => order_key(b, &self.exprs[key.key].ty, own[&key.key])?,
@@ -159,11 +172,7 @@ impl<'a> Lowerer<'a> {
             };
             cells::put(b, number, column, lane);
         }
-        b.site.column = "row_number".into();
-        Ok((
-            number,
-            b.call(kernel!(stream::locate(live, i64, bool) -> i64), &[number, found]).value,
-        ))
+        Ok(())
     }
 
     /// Makes a frame the one that is read, and gives the number of its rows.
