@@ -141,3 +141,13 @@ pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
         Err(Error::internal(format!("panic: {text}")))
     })
 }
+
+/// Whether two values agree, up to the rounding of a sum.
+pub fn is_close(ours: &Value, theirs: &Value) -> bool {
+    match (ours, theirs) {
+        (Value::Double(a), Value::Double(b)) if b.is_finite() => {
+            (a - b).abs() <= 1e-9 * b.abs().max(1.0)
+        }
+        _ => ours.same_answer(theirs),
+    }
+}

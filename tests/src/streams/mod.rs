@@ -15,7 +15,9 @@ use specgen_runtime::__v1::stream;
 use specgen_runtime::TrapKind;
 
 use self::query::{Made, STATICS};
-use crate::run::{Backend, Built, CRATE_SIZE, Job, Session, caught, is_unanswered, storage};
+use crate::run::{
+    Backend, Built, CRATE_SIZE, Job, Session, caught, is_close, is_unanswered, storage,
+};
 
 /// What to generate.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -184,14 +186,4 @@ fn compare(db: &Db, made: &Made, job: &Job, answers: &[Answer]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Whether two values agree, up to the rounding of a sum.
-pub fn is_close(ours: &Value, theirs: &Value) -> bool {
-    match (ours, theirs) {
-        (Value::Double(a), Value::Double(b)) if b.is_finite() => {
-            (a - b).abs() <= 1e-9 * b.abs().max(1.0)
-        }
-        _ => ours.same_answer(theirs),
-    }
 }

@@ -140,8 +140,9 @@ fn no_advice_freezes_a_share_or_a_moving_window() {
     ] {
         let error = outcome(&project, sql).unwrap_err();
         let advice = error.advice().join("\n");
+        let option = if sql.contains("ORDER BY") { "`stream`" } else { "`group`" };
         assert!(
-            advice.contains("list") && !advice.contains("fit") && !advice.contains("ASOF"),
+            advice.contains(option) && !advice.contains("fit") && !advice.contains("ASOF"),
             "{error}"
         );
     }

@@ -8,7 +8,7 @@ use specgen_ir::interp::Interpreter;
 use specgen_ir::value::Value;
 use specgen_runtime::__v1::stream;
 use specgen_tests::path;
-use specgen_tests::run::Built;
+use specgen_tests::run::{Built, is_close};
 
 use super::{EVENT, build};
 
@@ -93,8 +93,7 @@ fn the_state_of_each_format_goes_on_as_if_it_had_never_stopped() {
         let expected = db.query(&format!("{STORED} ORDER BY t")).unwrap().rows();
         for (event, expected) in events.iter().zip(&expected).skip(150) {
             let row = interpreter.run(event).unwrap().remove(0);
-            let agrees =
-                row.iter().zip(expected).all(|(a, b)| specgen_tests::streams::is_close(a, b));
+            let agrees = row.iter().zip(expected).all(|(a, b)| is_close(a, b));
             assert!(agrees, "{row:?}, not {expected:?}");
         }
     });

@@ -80,6 +80,12 @@ fn future() {
         }
         assert_eq!(total(&mut state, t, "a", 1.0), Ok(21.min(t + 1) as f64));
     }
+    // Where long steps are the rule, each counts at once.
+    let mut state = State::new();
+    for t in [100, 200, 350] {
+        total(&mut state, t, "a", 1.0).unwrap();
+    }
+    assert_eq!(total(&mut state, 340, "a", 1.0), Err(TrapKind::LateEvent));
 }
 
 fn main() {

@@ -172,9 +172,9 @@ pub fn save(live: &mut Live, mut to: impl Write) -> io::Result<()> {
     to.write_all(&VERSION.to_le_bytes())?;
     let (mut sink, texts) = (Sink { to, block: Vec::new(), sum: 0 }, &live.texts);
     sink.text(live.description.as_bytes())?;
-    let Clock { now, last, events } = live.clock;
+    let Clock { now, last, pace, events } = live.clock;
     sink.words(
-        &[events, now as u64, last as u64, live.floor as u64, live.limit as u64],
+        &[events, now as u64, last as u64, live.floor as u64, live.limit as u64, pace.to_bits()],
         &[],
         texts,
     )?;
@@ -251,9 +251,14 @@ pub fn load(description: &str, from: impl Read) -> io::Result<Live> {
         )));
     }
     compare(&String::from_utf8_lossy(&source.text()?), description)?;
-    let (mut live, mut head) = (Live::new(description, 0), [0; 5]);
+    let (mut live, mut head) = (Live::new(description, 0), [0; 6]);
     source.words(&mut head, &[], &mut live.texts)?;
-    live.clock = Clock { events: head[0], now: head[1] as i64, last: head[2] as i64 };
+    live.clock = Clock {
+        events: head[0],
+        now: head[1] as i64,
+        last: head[2] as i64,
+        pace: f64::from_bits(head[5]),
+    };
     // With a longer lateness than before, what was dropped stays dropped.
     live.floor = live.lateness.before(live.clock.now).max(head[3] as i64);
     live.limit = usize::try_from(head[4]).unwrap_or(usize::MAX);
