@@ -94,6 +94,7 @@ macro_rules! as_in_rust {
             }
 
             #[inline]
+            #[allow(clippy::useless_conversion, reason = "the widest type shares the others' code")]
             fn sql_code(&self) -> (u64, bool) {
                 let $value = self;
                 $code

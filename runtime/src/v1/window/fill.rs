@@ -39,7 +39,7 @@ pub fn share(x: f64, first: f64, second: f64) -> f64 {
 
 /// The integer at `share` of the way from `first` to `second`, if it is from `least` to `most`.
 pub fn fill_integer(first: i64, second: i64, share: f64, least: i64, most: i64) -> Option<i64> {
-    if !(share < 0.0 || share > 1.0) {
+    if share.is_nan() || (0.0..=1.0).contains(&share) {
         return Some((from_low(first as f64, second as f64, share) as i64).clamp(least, most));
     }
     let (low, high, share) =
@@ -52,7 +52,7 @@ pub fn fill_integer(first: i64, second: i64, share: f64, least: i64, most: i64) 
 
 /// The same for a HUGEINT, which DuckDB cuts off where it would round a narrower one.
 pub fn fill_huge(first: i128, second: i128, share: f64) -> Option<i128> {
-    if !(share < 0.0 || share > 1.0) {
+    if share.is_nan() || (0.0..=1.0).contains(&share) {
         return Some(between_wide_decimals(first, second, share));
     }
     let value = between(huge_to_double(first), huge_to_double(second), share);

@@ -349,9 +349,7 @@ impl<'a> Refusals<'_, 'a> {
             .filter(|it| !it.is_empty())
             .unwrap_or_else(|| "the `key` option's columns".into());
         match fault {
-            Fault::Distinct if let Some(error) = self.inside(query).find_map(|it| self.set_operation(it)) => {
-                return error;
-            }
+            Fault::Distinct if let Some(error) = self.inside(query).find_map(|it| self.set_operation(it)) => error,
             Fault::Unmatched => self
                 .across("this join or subquery", "tells which static rows no request matches", span)
                 .help("if those rows are not wanted, start from the request table, with an inner or a LEFT JOIN"),

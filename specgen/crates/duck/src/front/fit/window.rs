@@ -101,7 +101,7 @@ impl<'a> Fitter<'_, '_, 'a> {
         let tables: Vec<Partitions> = tables.collect::<Result<_>>()?;
         let mut joined = self.join(query, &tables)?;
         // A QUALIFY needs a window.
-        let qualify = own.is_empty().then(|| joined["qualify"].take()).unwrap_or_default();
+        let qualify = if own.is_empty() { joined["qualify"].take() } else { Default::default() };
         let conditions = [joined["where_clause"].take(), qualify];
         self.edits.insert(id(query), with(joined, "where_clause", tree::all(conditions)));
         Ok(())

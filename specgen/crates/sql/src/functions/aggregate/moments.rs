@@ -76,11 +76,14 @@ fn of_pairs(name: &str) -> Option<Finish> {
     })
 }
 
+/// Joins the states of two runs of rows, given their counts.
+type Merge = fn(&mut Builder, [Var; 2], [&[Var]; 2]) -> Vec<Var>;
+
 /// A fold with `size` DOUBLEs of state. `step` gets the count with the new row, as a DOUBLE.
 fn statistic(
     size: usize,
     step: fn(&mut Builder, Var, &[Var], &[Var]) -> Vec<Var>,
-    merge: fn(&mut Builder, [Var; 2], [&[Var]; 2]) -> Vec<Var>,
+    merge: Merge,
     finish: Finish,
 ) -> Fold {
     let merge = move |b: &mut Builder, counts: [Var; 2], states: [&[Var]; 2]| {
