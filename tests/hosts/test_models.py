@@ -2,6 +2,7 @@
 
 import pickle
 
+import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -80,3 +81,18 @@ def test_what_is_saved_gives_them_in_python_and_in_rust(transform, models, tmp_p
 def test_what_cannot_be_served_says_why(model, error, words):
     with pytest.raises(error, match=words):
         SpecializedTransform(SQL, models={"amount": model}).fit(FRAME)
+
+
+def test_catboost_gives_its_probabilities_and_their_reasons():
+    frame = FRAME.assign(
+        hue=FRAME["hue"].astype(object).fillna("none"), shop=FRAME["shop"].astype(int)
+    )
+    pool = catboost.Pool(frame, (LABELS > 2).astype(int), cat_features=["hue", "shop"])
+    risk = catboost.CatBoostClassifier(20, depth=3, verbose=False, allow_writing_files=False).fit(
+        pool
+    )
+    sql = "SELECT predict('risk', t) AS p, predict_contrib('risk', t) AS why FROM __THIS__ AS t"
+    scores = SpecializedTransform(sql, models={"risk": risk}).fit(frame).transform(frame)
+    assert list(scores["p"]) == pytest.approx(risk.predict_proba(frame)[:, 1], 1e-12)
+    reasons = risk.get_feature_importance(pool, type="ShapValues")
+    assert np.stack(scores["why"]) == pytest.approx(reasons, abs=1e-12)

@@ -1,6 +1,8 @@
 """Writes a model as the file that scores as the object does. No model library is imported."""
 
 import json
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone
@@ -19,10 +21,12 @@ def serialize_model(model: Any) -> tuple[str, bytes]:
         return ".txt", model.model_to_string().encode()
     if hasattr(model, "save_raw"):
         return ".json", bytes(model.save_raw("json"))
+    if hasattr(model, "get_cat_feature_indices"):
+        return ".cbm", _catboost_file(model)
     if hasattr(model, "SerializeToString"):
         return ".onnx", model.SerializeToString()
     raise TypeError(
-        "a model is a path, an estimator or a Booster of LightGBM or XGBoost, or an ONNX "
+        "a model is a path, an estimator or a Booster of LightGBM, XGBoost or CatBoost, or an ONNX "
         f"ModelProto, and not {type(model).__name__}; `skl2onnx.to_onnx` converts scikit-learn's own"
     )
 
@@ -52,3 +56,10 @@ def _lightgbm_booster(estimator: Any) -> Any:
             "`set_params(pred_early_stop=False)` makes both use them all"
         )
     return estimator.booster_
+
+
+def _catboost_file(estimator: Any) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.cbm")
+        estimator.save_model(str(path))
+        return path.read_bytes()

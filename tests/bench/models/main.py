@@ -13,9 +13,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
+import catboost  # type: ignore[import-untyped]
 import duckdb
+import lightgbm
 import numpy as np
 import peers
 import synthetic
@@ -102,6 +105,37 @@ def mlp_onnx(_: Path) -> list[str]:
     return race("mlp_onnx", on_each_level(folder), theirs)
 
 
+def symmetric(scratch: Path) -> list[str]:
+    """CatBoost's evaluator is reached through Python, with its rows already in pools."""
+    folder = WORKLOADS / "delay_lightgbm"
+    x = peers.features(folder)
+    labels = lightgbm.Booster(model_file=folder / "models/delay.txt").predict(x)
+    model = catboost.CatBoostClassifier(1000, verbose=False, allow_writing_files=False)
+    model.fit(x, labels > np.median(labels)).save_model(str(scratch / "delay.cbm"))
+
+    def calls(size: int) -> Callable[[], Array]:
+        pools = [catboost.Pool(x[at : at + size]) for at in range(0, len(x), size)]
+        return lambda: np.concatenate([model.predict_proba(it, thread_count=1) for it in pools])
+
+    ours = {"**specgen**": compiled(folder, models=scratch / "delay.cbm")}
+    return race("delay_catboost", ours, {"CatBoost": timed(Peer(calls(1), calls(BATCH)))})
+
+
+def reasons(scratch: Path) -> list[str]:
+    folder, query = WORKLOADS / "delay_lightgbm", scratch / "query.sql"
+    query.write_text((folder / "query.sql").read_text().replace("predict(", "predict_contrib("))
+    booster, x = lightgbm.Booster(model_file=folder / "models/delay.txt"), peers.features(folder)
+
+    def calls(size: int) -> Callable[[], Array]:
+        chunks = [x[at : at + size] for at in range(0, BATCH, size)]
+        explain = partial(booster.predict, pred_contrib=True, num_threads=1)
+        return lambda: np.concatenate([explain(it) for it in chunks])
+
+    ours = {"**specgen**, `predict_contrib`": compiled(folder, query=query)}
+    theirs = {"LightGBM, `pred_contrib`": timed(Peer(calls(1), calls(BATCH)))}
+    return race("delay_lightgbm", ours, theirs)
+
+
 def orbital_gbt(scratch: Path) -> list[str]:
     folder = WORKLOADS / "orbital_gbt"
     query, model = scratch / "query.sql", scratch / "twin.txt"
@@ -151,6 +185,8 @@ def build(scratch: Path) -> list[str]:
 PARTS: dict[str, Callable[[Path], list[str]]] = {
     "delay_lightgbm": lambda _: forest("delay_lightgbm"),
     "delay_xgboost": lambda _: forest("delay_xgboost"),
+    "symmetric": symmetric,
+    "reasons": reasons,
     "mlp_onnx": mlp_onnx,
     "orbital_gbt": orbital_gbt,
     "matvec": matvec,

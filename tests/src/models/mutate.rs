@@ -11,7 +11,7 @@ use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_ir::weights::Kind;
 use specgen_sql::functions::Arg;
-use specgen_sql::model::{self, Arguments, Predictor};
+use specgen_sql::model::{self, Arguments, Output, Predictor};
 
 use super::kernels::{check_dense, check_forest, check_network};
 
@@ -73,10 +73,10 @@ fn score(predictor: &Predictor, rng: &mut Rng) -> Result<()> {
     let rounds = [None, Some("best".into()), Some(Value::Int(1))][rng.usize(..3)].clone();
     let mut call = Arguments { features: vec![features], rounds, ..Arguments::default() };
     // Not every model takes those, but NULL is of any type.
-    if predictor.call(&mut b, &call, rng.bool()).is_err() {
+    if predictor.call(&mut b, &call, Output::ALL[rng.usize(..3)]).is_err() {
         let null = Arg::new(&Type::Null, b.null(&Type::Null));
         (call.features, call.rounds) = (vec![null; predictor.features], Some("all".into()));
-        predictor.call(&mut b, &call, rng.bool())?;
+        predictor.call(&mut b, &call, Output::ALL[rng.usize(..2)])?;
     }
     for model in predictor.models() {
         let mut numbers = |count| (0..count).map(|_| f64::from(rng.i8(-4..12))).collect::<Vec<_>>();

@@ -25,7 +25,10 @@ fn what_is_not_known_is_refused_by_name() {
     for (file, old, new, word) in [
         (lightgbm, "objective=gamma", "objective=novel", "`novel`"),
         (lightgbm, "version=v4", "version=v5", "`v5`"),
-        (lightgbm, "is_linear=0", "is_linear=1", "`linear_tree`"),
+        (lightgbm, "is_linear=0", "is_linear=1", "`is_linear`"),
+        ("catboost/models/scaled.json", "\"type\":\"RMSE\"", "\"type\":\"Novel\"", "`Novel`"),
+        ("catboost/models/plain.cbm", "Model_v1", "Model_v2", "Model_v2`"),
+        ("onnx_text/models/bounded.onnx", r"\b\w\w+\b", r"\b\w\d+\b", "token pattern"),
         (lightgbm, "max_feature_idx=3", "max_feature_idx=0", "tests feature"),
         (lightgbm, "tree_sizes=", "tree_sizes=1 ", "some are missing"),
         (xgboost, "reg:tweedie", "reg:novel", "`reg:novel`"),

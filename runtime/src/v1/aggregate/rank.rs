@@ -117,6 +117,14 @@ pub fn parts_precede(a: Interval, b: Interval) -> bool {
     (a.months, a.days, a.micros) < (b.months, b.days, b.micros)
 }
 
+/// A number in that same order, which `min` and `max` follow when they are given a count.
+#[inline]
+pub fn parts_key(it: Interval) -> i128 {
+    i128::from(it.months) << 96
+        | i128::from(it.days.cast_unsigned() ^ 1 << 31) << 64
+        | i128::from(it.micros.cast_unsigned() ^ 1 << 63)
+}
+
 /// The position of `label` among an ENUM's labels, which are sorted as text.
 #[inline]
 pub fn find_label(labels: List<'_, Str<'_>>, label: &str) -> Result<i64, Cause> {

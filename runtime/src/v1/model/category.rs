@@ -33,3 +33,9 @@ pub fn of_number<T: Copy + PartialOrd>(keys: List<'_, T>, codes: List<'_, f64>, 
     let at = keys.partition_point(|&key| key < x);
     code(codes, (keys.get(at) == Some(&x)).then_some(at))
 }
+
+/// The number that CatBoost knows a category by: the low half of its hash, with a sign.
+#[inline]
+pub fn hashed(text: &str) -> f64 {
+    (super::city::hash(text.as_bytes()) as i32).into()
+}

@@ -85,3 +85,14 @@ impl<L: Lanes> Walk<'_, L> {
         self.lanes.at_most(self.lanes.entries(self.table, self.used, entry), most)
     }
 }
+
+/// [`Isa::turn`](super::Isa::turn).
+#[inline(always)]
+pub(super) fn turn<L: Lanes>(lanes: L, node: &Splits, table: &Table, used: usize) -> Line {
+    let mut turns = [0; LINE];
+    for part in 0..LINE / size_of::<L::Bytes>() {
+        let (walk, root) = (Walk { lanes, part, table, used }, lanes.part(&[0; LINE], 0));
+        lanes.set_part(&mut turns, part, lanes.child(root, walk.goes_left(walk.load(node))));
+    }
+    turns
+}

@@ -123,6 +123,12 @@ pub(super) trait Isa: Copy {
     /// The leaf that each of a line of complete trees reaches. They read `used` bytes of the table.
     fn descend<const LEAVES: usize>(self, nodes: &[Splits], table: &Table, used: usize) -> Line;
 
+    /// For one node of a line of trees, 1 where it goes right, and else 0.
+    #[inline(always)]
+    fn turn(self, [entries, most]: &Splits, table: &Table, _used: usize) -> Line {
+        core::array::from_fn(|tree| u8::from(table[usize::from(entries[tree])] > most[tree]))
+    }
+
     /// The bytes of the 64 rows from `64 * word`, where plane `k` holds bit `k` of each row.
     fn spread(self, planes: &[Line], word: usize) -> Line;
 

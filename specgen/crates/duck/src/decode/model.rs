@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_sql::model::{FIRST_FEATURE, MODEL, is_given, is_raw};
+use specgen_sql::model::{FIRST_FEATURE, MODEL, Output, is_given};
 use specgen_sql::plan::{ExprId, Op};
 
 use super::{Decoder, function_name, items};
@@ -31,7 +31,7 @@ impl Decoder<'_, '_> {
     pub(super) fn match_features(&mut self, node: &Json, args: &mut [ExprId]) -> Result<()> {
         let exprs = &self.planner.exprs;
         let name = args.get(MODEL).and_then(|&name| exprs.value_of(name)).and_then(Value::as_text);
-        let Some(name) = name.filter(|_| is_raw(function_name(node)).is_some()) else {
+        let Some(name) = name.filter(|_| Output::of(function_name(node)).is_some()) else {
             return Ok(());
         };
         let predictor = self.context.models().get(name)?;

@@ -1,4 +1,4 @@
-//! Makes `predict` and `predict_raw` known to DuckDB.
+//! Makes `predict` and its kin known to DuckDB.
 //!
 //! The result's type depends on the model's name, which a function of DuckDB's C API cannot
 //! express. So each is a macro, which looks the type up in a struct and hands the real function a
@@ -11,7 +11,7 @@ use specgen_ir::error::Result;
 use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::Type;
 use specgen_ir::weights::Real;
-use specgen_sql::model::{ABSENT, MACROS, OPTIONS};
+use specgen_sql::model::{ABSENT, MACROS, OPTIONS, Output};
 
 use super::Models;
 use crate::db::Db;
@@ -40,12 +40,12 @@ impl Models {
         let ranges = overloads(counts.filter(|&n| n <= MOST_ARGUMENTS).chain([1]).collect());
         let absent = format!(" := NULL::ENUM({})", Quoted(ABSENT));
         let options: String = OPTIONS.iter().map(|name| format!(", {name}{absent}")).collect();
-        for (name, is_raw) in MACROS.into_iter().zip([false, true]) {
+        for (name, output) in MACROS.into_iter().zip(Output::ALL) {
             let models = self.catalog.clone();
             let results = [Type::Double, Real::F64.list()];
-            db.function(&format!("__{name}"), &results, move |args| models.run(args, is_raw))?;
+            db.function(&format!("__{name}"), &results, move |args| models.run(args, output))?;
             let types = self.catalog.usable();
-            let types = types.map(|m| format!("{} := NULL::{}", Ident(&m.name), m.result(is_raw)));
+            let types = types.map(|m| format!("{} := NULL::{}", Ident(&m.name), m.result(output)));
             let types = types.collect::<Vec<_>>().join(", ");
             // The user's macros may have these functions' names.
             let ty = format!("system.main.struct_extract(system.main.struct_pack({types}), model)");

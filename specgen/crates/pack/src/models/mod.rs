@@ -8,6 +8,7 @@ mod levels;
 mod masks;
 mod nearest;
 mod sliced;
+pub mod tabled;
 mod walk;
 
 use std::fmt;

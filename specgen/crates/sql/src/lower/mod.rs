@@ -145,7 +145,7 @@ fn refuse_unreached(plan: &Plan) -> Result<()> {
     for &id in plan.computed.iter().filter(|&&id| !plan.exprs[id].reads.is_empty()) {
         let expr = &plan.exprs[id];
         let name = match &expr.op {
-            plan::Op::Call { name, .. } if model::is_raw(name).is_none() => name,
+            plan::Op::Call { name, .. } if model::Output::of(name).is_none() => name,
             plan::Op::Cast { .. } => functions::CAST,
             _ => continue,
         };

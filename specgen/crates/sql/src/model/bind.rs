@@ -7,21 +7,25 @@ use specgen_ir::value::{Rows, Value};
 use specgen_ir::{Builder, Exit, Op};
 
 use super::arguments::{Arguments, FIRST_FEATURE, MODEL, is_given};
-use super::{Catalog, Predictor};
+use super::{Catalog, Output, Predictor};
 use crate::functions::Arg;
 
-/// The macros, in the order of `is_raw`. Each calls the function with `__` before its name.
-pub const MACROS: [&str; 2] = ["predict", "predict_raw"];
+/// The macros, in the order of [`Output::ALL`]. Each calls the function with `__` before its name.
+pub const MACROS: [&str; 3] = ["predict", "predict_raw", "predict_contrib"];
 
-/// Which of the two a function of the plan is, if either.
-pub fn is_raw(function: &str) -> Option<bool> {
-    let name = function.strip_prefix("__")?;
-    MACROS.iter().position(|&known| known == name).map(|at| at == 1)
+impl Output {
+    pub const ALL: [Self; 3] = [Self::Prediction, Self::Margin, Self::Contributions];
+
+    /// What a function of the plan gives, if it calls a model.
+    pub fn of(function: &str) -> Option<Self> {
+        let name = function.strip_prefix("__")?;
+        MACROS.iter().position(|&known| known == name).map(|at| Self::ALL[at])
+    }
 }
 
 impl Catalog {
     /// Answers DuckDB's call on the interpreter.
-    pub fn run(&self, args: &Rows, is_raw: bool) -> Result<Vec<Value>> {
+    pub fn run(&self, args: &Rows, output: Output) -> Result<Vec<Value>> {
         let name = args.values.get(MODEL).and_then(|names| names.first()?.as_text());
         let predictor = self.get(name.unwrap_or_default())?;
         let args = predictor.without_other_fields(args)?;
@@ -41,10 +45,10 @@ impl Catalog {
         });
         let lanes: Vec<Arg> = lanes.collect();
         let arguments = Arguments::new(&b, &lanes)?;
-        let score = predictor.call(&mut b, &arguments, is_raw)?;
+        let score = predictor.call(&mut b, &arguments, output)?;
         b.push(Op::Store { column: 0, valid: Some(score.valid), value: score.value }, []);
-        let output = Column { name: "score".into(), ty: predictor.result(is_raw), nullable: true };
-        let program = b.into_program(inputs, vec![output], Vec::new(), Exit::Emit).verify()?;
+        let column = Column { name: "score".into(), ty: predictor.result(output), nullable: true };
+        let program = b.into_program(inputs, vec![column], Vec::new(), Exit::Emit).verify()?;
         let mut interpreter = Interpreter::new(&program);
         let scores = args.into_rows().into_iter().map(|row| match interpreter.run(&row) {
             Ok(rows) => Ok(rows.into_iter().flatten().next().unwrap_or(Value::Null)),

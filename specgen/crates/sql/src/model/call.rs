@@ -1,4 +1,6 @@
-//! Writes the IR for `predict` and `predict_raw`.
+//! Writes the IR for `predict` and its kin.
+
+use std::cell::RefCell;
 
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
@@ -6,39 +8,48 @@ use specgen_ir::value::Value;
 use specgen_ir::weights::Real;
 use specgen_ir::{Builder, Lane, Ty, Var};
 
+use super::Catalog;
 use super::arguments::{Arguments, MODEL};
 use super::categories::{Numbers, is_number};
 use super::data::Place;
 use super::embedded::number;
 use super::features::{Reader, known_length, require_length, vector};
-use super::predictor::{Library, Predictor};
+use super::predictor::{Library, Output, Predictor, Variant};
 use super::steps::{Inputs, Vector};
-use super::{Catalog, bind};
 use crate::functions::{Arg, Call};
 
 /// The IR for a call of a model, or `None` if the call is of another function.
 pub fn lower(b: &mut Builder, models: &Catalog, call: &Call<'_>) -> Option<Result<Lane>> {
-    let is_raw = bind::is_raw(call.name).filter(|_| call.args.len() > MODEL)?;
+    let output = Output::of(call.name).filter(|_| call.args.len() > MODEL)?;
     let predictor = call.constant_text(b, MODEL).and_then(|name| models.get(&name));
     Some(predictor.and_then(|predictor| {
         let arguments = Arguments::new(b, call.args)?;
-        predictor.call(b, &arguments, is_raw)
+        predictor.call(b, &arguments, output)
     }))
 }
 
 impl Predictor {
-    pub fn call(&self, b: &mut Builder, arguments: &Arguments, is_raw: bool) -> Result<Lane> {
+    pub fn call(&self, b: &mut Builder, arguments: &Arguments, output: Output) -> Result<Lane> {
         let Arguments { features, rounds, base_margin, .. } = arguments;
-        let scorer = self.scorer(rounds.as_ref(), base_margin.is_some(), b.is_for_pack())?;
+        let scorer = self.scorer(
+            rounds.as_ref(),
+            Variant {
+                rounds: None,
+                has_base_margin: base_margin.is_some(),
+                is_for_pack: b.is_for_pack(),
+                explains: output == Output::Contributions,
+            },
+        )?;
         let whole = features.first().filter(|first| features.len() == 1 && first.ty.is_nested());
         let is_there = b.all(whole.into_iter().chain(base_margin).map(|arg| arg.valid));
-        b.when(is_there, &self.result(is_raw), |b| {
+        b.when(is_there, &self.result(output), |b| {
             let marker = match &arguments.missing {
                 Some(missing) => Some(number(b, missing)?),
                 None => self.marker(b),
             };
             let numbers = arguments.numbers.unwrap_or(Numbers::Unsaid);
-            let reader = Reader { model: self, numbers, marker };
+            let documents = RefCell::default();
+            let reader = Reader { model: self, numbers, marker, documents: &documents };
             let features = match whole {
                 Some(list) if list.ty.element().is_some() => reader.listed(b, list)?,
                 Some(row) => reader.named(b, row)?,
@@ -46,8 +57,12 @@ impl Predictor {
             };
             let base_margin =
                 base_margin.as_ref().map(|arg| self.base_margin(b, arg)).transpose()?;
-            let output = scorer.output(is_raw);
-            let scores = scorer.lower(b, &Inputs { features, base_margin }, output);
+            let output = scorer.output(output == Output::Margin);
+            let scores = scorer.lower(
+                b,
+                &Inputs { features, base_margin, documents: documents.take() },
+                output,
+            );
             if output.width > 1 {
                 return Ok(scores.convert(b, Real::F64).list(b).into());
             }

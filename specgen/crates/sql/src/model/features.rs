@@ -1,5 +1,8 @@
 //! Writes the IR that turns a call's features into the numbers that the model was trained on.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
@@ -21,6 +24,8 @@ pub struct Reader<'a> {
     pub numbers: Numbers,
     /// The `f64` that means missing.
     pub marker: Option<Var>,
+    /// It gets the text of each feature whose words are counted.
+    pub documents: &'a RefCell<BTreeMap<usize, Var>>,
 }
 
 impl Reader<'_> {
@@ -44,7 +49,7 @@ impl Reader<'_> {
             return self.apart(b, &items);
         }
         let texts = whole.text.features.len();
-        if texts > 0 && texts < *features {
+        if texts > 0 && texts < *features && !matches!(element, Type::Int(_)) {
             let message = format!("the model '{name}' takes text, so it cannot take a list");
             return Err(Error::refused(message).help("give one argument for each feature"));
         }
@@ -109,7 +114,7 @@ impl Reader<'_> {
         Ok(Vector::of_list(real, *features, all[0]))
     }
 
-    /// The text inputs of an ONNX graph are not among the model's categories.
+    /// CatBoost's categories and the text inputs of an ONNX graph are not in the model's encoding.
     fn readings(&self, types: &[&Type]) -> Result<Vec<Reading<'_>>> {
         let texts = &self.model.whole.text.features;
         let hide = |(at, &ty)| if texts.contains(&at) { &Type::Null } else { ty };
@@ -175,7 +180,10 @@ impl Reader<'_> {
     fn feature(self, b: &mut Builder, at: usize, arg: &Arg, reading: Reading<'_>) -> Result<Var> {
         let nan = b.literal(f64::NAN);
         match reading {
-            _ if self.model.whole.text.features.contains(&at) => self.word(b, at, arg),
+            _ if self.model.whole.text.features.contains(&at) => match self.model.library {
+                Library::CatBoost => self.hashed(b, at, arg),
+                _ => self.word(b, at, arg),
+            },
             Reading::Ignored if !b.is_for_pack() => Ok(nan),
             Reading::Number | Reading::Ignored => self.plain(b, arg),
             Reading::Category(categories) => {
@@ -221,11 +229,40 @@ impl Reader<'_> {
         if is_single { Real::F32 } else { Real::F64 }
     }
 
+    /// A category of CatBoost's, which takes an integer for its digits.
+    fn hashed(self, b: &mut Builder, at: usize, arg: &Arg) -> Result<Var> {
+        if !is_text(&arg.ty) && !matches!(arg.ty, Type::Int(_) | Type::Null) {
+            let (label, ty) = (self.model.label(at), &arg.ty);
+            return Err(Error::refused(format!(
+                "{label} is a {ty}, but it is a category, which is text or an integer"
+            ))
+            .help("give the text that training gave; Python spells a boolean 'True' or 'False'"));
+        }
+        let text = self.present_text(b, at, arg)?;
+        Ok(b.call(kernel!(model::category::hashed(&str) -> f64), &[text]).value)
+    }
+
+    /// Text for which the library has no missing value.
+    fn present_text(self, b: &mut Builder, at: usize, arg: &Arg) -> Result<Var> {
+        let text = cast(b, arg, &Type::Varchar, false)?;
+        let cause = format!(
+            "{} is NULL, which training cannot have had; fill it as training did",
+            self.model.label(at)
+        );
+        let is_null = b.not(text.valid);
+        b.trap_if(is_null, TrapKind::InvalidInput, &cause);
+        Ok(text.value)
+    }
+
     /// A text input of an ONNX graph.
     fn word(self, b: &mut Builder, at: usize, arg: &Arg) -> Result<Var> {
         let (text, ty) = (&self.model.whole.text, &arg.ty);
         if !is_text(ty) && *ty != Type::Null {
             return Err(Error::refused(format!("{} is a {ty}, not text", self.model.label(at))));
+        }
+        if text.documents.contains(&at) {
+            let document = self.present_text(b, at, arg)?;
+            self.documents.borrow_mut().insert(at, document);
         }
         if text.never_null.contains(&at) && b.value_of(arg.valid) != Some(&Value::Bool(true)) {
             return Err(Error::refused(format!(

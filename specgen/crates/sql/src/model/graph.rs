@@ -12,7 +12,7 @@ use specgen_ir::{Kernel, Model};
 use specgen_runtime::Arena;
 
 use super::fuse::{then_binary, then_unary};
-use super::steps::{Binary, Unary};
+use super::steps::{Binary, Tabled, Unary};
 
 /// The most features, outputs or units.
 pub const MOST_WIDTH: usize = 1 << 20;
@@ -53,6 +53,11 @@ pub enum Step {
     Unary(Unary, Tensor),
     Binary(Binary, Tensor, Tensor),
     Model(Arc<Model>, Tensor),
+    /// A kernel with its bytes. What [`Tabled::Counters`] gives is longer than its tensor says, so
+    /// only another such kernel may read it.
+    Tabled(Tabled, Arc<[u8]>, Tensor),
+    /// The counts of a vocabulary's terms in the text of a feature.
+    Grams(usize, Arc<[u8]>),
 }
 
 /// What a step sees of text that is NULL. No category is this number.
@@ -64,6 +69,8 @@ pub struct Text {
     pub features: BTreeSet<usize>,
     /// Those for which an encoder has two categories that NULL could be.
     pub never_null: BTreeSet<usize>,
+    /// Those whose words are counted.
+    pub documents: BTreeSet<usize>,
     /// Sorted by length, and then by bytes.
     pub words: Vec<String>,
 }
@@ -133,6 +140,8 @@ impl Graph {
             | Step::BaseMargin
             | Step::Constant(_)
             | Step::Known(_)
+            | Step::Tabled(..)
+            | Step::Grams(..)
             | Step::Model(..) => None,
         }
     }
@@ -292,6 +301,27 @@ impl Graph {
         self.push(model(Kind::Forest(forest), x), real, width)
     }
 
+    /// One of the kernels that take `f64`s, and give `width` of them.
+    pub fn tabled(
+        &mut self,
+        kernel: Tabled,
+        bytes: Vec<u8>,
+        x: Tensor,
+        width: usize,
+    ) -> Result<Tensor> {
+        let x = self.convert(x, Real::F64)?;
+        self.push(
+            Step::Tabled(kernel, checked(bytes)?, x),
+            Real::F64,
+            check_width(width, "outputs")?,
+        )
+    }
+
+    pub fn grams(&mut self, feature: usize, bytes: Vec<u8>, terms: usize) -> Result<Tensor> {
+        self.text.documents.insert(feature);
+        self.push(Step::Grams(feature, checked(bytes)?), Real::F32, check_width(terms, "terms")?)
+    }
+
     /// `weights` has a row for each of `x`.
     pub fn dense(&mut self, x: Tensor, start: Vec<f64>, weights: Vec<f64>) -> Result<Tensor> {
         let width = check_layer(x, start.len(), &weights)?;
@@ -328,6 +358,11 @@ impl Graph {
 
 fn model(kind: Kind, x: Tensor) -> Step {
     Step::Model(Model::new(String::new(), kind), x)
+}
+
+fn checked(bytes: Vec<u8>) -> Result<Arc<[u8]>> {
+    let large = || Error::refused("its tables take more than the limit of 1 GiB");
+    (bytes.len() <= 1 << 30).then(|| bytes.into()).ok_or_else(large)
 }
 
 fn check_positions(x: Tensor, at: &[usize]) -> Result<()> {

@@ -25,7 +25,7 @@ impl Library {
     fn key(self, name: &str) -> String {
         let name = name.to_ascii_lowercase();
         match self {
-            Self::XgBoost => name,
+            Self::XgBoost | Self::CatBoost => name,
             Self::LightGbm => name.replace(' ', "_"),
             Self::Onnx => {
                 let start = if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };

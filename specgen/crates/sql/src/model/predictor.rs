@@ -17,7 +17,16 @@ use super::names::Names;
 pub enum Library {
     LightGbm,
     XgBoost,
+    CatBoost,
     Onnx,
+}
+
+/// What a call gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    Prediction,
+    Margin,
+    Contributions,
 }
 
 /// The boosting rounds in a file.
@@ -37,6 +46,8 @@ pub struct Variant {
     pub rounds: Option<usize>,
     pub has_base_margin: bool,
     pub is_for_pack: bool,
+    /// Whether it gives SHAP values in place of scores.
+    pub explains: bool,
 }
 
 type Build = Box<dyn Fn(&str, Variant) -> Result<Scorer> + Send + Sync>;
@@ -84,13 +95,9 @@ impl Predictor {
     }
 
     /// The steps for a call with this `rounds`.
-    pub(super) fn scorer(
-        &self,
-        asked: Option<&Value>,
-        has_base_margin: bool,
-        is_for_pack: bool,
-    ) -> Result<Arc<Scorer>> {
-        let variant = Variant { rounds: self.rounds_for(asked)?, has_base_margin, is_for_pack };
+    pub(super) fn scorer(&self, asked: Option<&Value>, variant: Variant) -> Result<Arc<Scorer>> {
+        let variant @ Variant { has_base_margin, is_for_pack, .. } =
+            Variant { rounds: self.rounds_for(asked)?, ..variant };
         if variant == Variant::default() {
             return Ok(self.whole.clone());
         }
@@ -103,7 +110,8 @@ impl Predictor {
         };
         let rounds = rounds.map(|rounds| format!("/{rounds} rounds")).unwrap_or_default();
         let margin = if has_base_margin { "/base margin" } else { "" };
-        let key = (format!("{}{rounds}{margin}", self.name), is_for_pack);
+        let explained = if variant.explains { "/explained" } else { "" };
+        let key = (format!("{}{rounds}{margin}{explained}", self.name), is_for_pack);
         let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = variants.get(&key) {
             return Ok(known.clone());
@@ -114,8 +122,13 @@ impl Predictor {
     }
 
     /// DOUBLE for one output, and else DOUBLE[].
-    pub fn result(&self, is_raw: bool) -> Type {
-        if self.whole.output(is_raw).width == 1 { Type::Double } else { Real::F64.list() }
+    pub fn result(&self, output: Output) -> Type {
+        if output != Output::Contributions && self.whole.output(output == Output::Margin).width == 1
+        {
+            Type::Double
+        } else {
+            Real::F64.list()
+        }
     }
 
     /// Its forests and layers.

@@ -1,12 +1,13 @@
 //! Writes the IR for the steps of a model.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_ir::weights::Real;
 use specgen_ir::{Builder, Lane, Model, Ty, Var};
-use specgen_runtime::__v1::Full;
+use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::{List, TrapKind};
 
 use super::data::Place;
@@ -60,6 +61,33 @@ operations!(Binary(List<T>, List<T>):
     Exceeds exceeds, Equals equals, Greater greater, Power power, Keep keep, Impute impute,
     Leak leak, Position position, Pick pick);
 
+/// Each is a function of the runtime's `model::tabled`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tabled {
+    Walk,
+    Symmetric,
+    Counters,
+    Contributions,
+}
+
+impl Tabled {
+    fn kernel(self) -> &'static Kernel {
+        macro_rules! of {
+            ($name:ident) => {
+                kernel!(
+                    model::tabled::$name(work, &[u8], List<f64>, i64) -> Result<List<f64>, Limit>
+                )
+            };
+        }
+        match self {
+            Self::Walk => of!(walk),
+            Self::Symmetric => of!(symmetric),
+            Self::Counters => of!(counters),
+            Self::Contributions => of!(contributions),
+        }
+    }
+}
+
 /// Numbers in the IR, none of them NULL. They stay apart for as long as the steps allow.
 #[derive(Clone)]
 pub struct Vector {
@@ -72,6 +100,8 @@ pub struct Vector {
 pub struct Inputs {
     pub features: Vector,
     pub base_margin: Option<Vector>,
+    /// The text of each feature whose words are counted.
+    pub documents: BTreeMap<usize, Var>,
 }
 
 #[derive(Clone)]
@@ -170,12 +200,13 @@ fn positions(at: &[usize]) -> Value {
 impl Step {
     pub(super) fn operands(&self) -> Vec<Tensor> {
         match *self {
-            Self::Features | Self::BaseMargin | Self::Constant(_) => Vec::new(),
+            Self::Features | Self::BaseMargin | Self::Constant(_) | Self::Grams(..) => Vec::new(),
             Self::Convert(x)
             | Self::Known(x)
             | Self::Gather(x, _)
             | Self::Select(x, _)
             | Self::Unary(_, x)
+            | Self::Tabled(_, _, x)
             | Self::Model(_, x) => {
                 vec![x]
             }
@@ -192,6 +223,11 @@ impl Step {
     ) -> Vector {
         let Tensor { real, width, step } = result;
         let place = |what| Place { model, what, number: step as u64 };
+        let tabled = |b: &mut Builder, kernel, bytes: &Arc<[u8]>, input| {
+            let table = place("table").read(b, Type::Blob, Value::Blob(bytes.clone()));
+            let args = [table, input, b.literal(width as i64)];
+            Vector::of_list(real, width, b.call(kernel, &args).value)
+        };
         let kernel = match self {
             Self::Features => return inputs.features.convert(b, real),
             Self::BaseMargin => {
@@ -218,6 +254,14 @@ impl Step {
             Self::Model(model, _) => {
                 return Vector::of_list(real, width, args[0].through(b, model));
             }
+            Self::Tabled(kind, bytes, _) => {
+                let input = args[0].list(b);
+                return tabled(b, kind.kernel(), bytes, input);
+            }
+            Self::Grams(feature, bytes) => {
+                let grams = kernel!(model::tabled::grams(work, &[u8], &str, i64) -> Result<List<f32>, Limit>);
+                return tabled(b, grams, bytes, inputs.documents[feature]);
+            }
             Self::Constant(values) => {
                 let list = place("numbers").read(b, real.list(), real.values(values));
                 return Vector::of_list(real, width, list);
@@ -239,7 +283,7 @@ impl Step {
 impl Scorer {
     /// Writes the steps that `output` needs.
     pub(super) fn lower(&self, b: &mut Builder, inputs: &Inputs, output: Tensor) -> Vector {
-        let mut vectors = std::collections::BTreeMap::new();
+        let mut vectors = BTreeMap::new();
         for result in needed(&self.steps, output) {
             let step = &self.steps[result.step];
             let args: Vec<&Vector> = step.operands().iter().map(|x| &vectors[&x.step]).collect();

@@ -9,7 +9,7 @@ use specgen_runtime::__v1::hash::digest::md5_number_lower;
 
 use super::graph::{Scorer, Step, needed};
 use super::names::Names;
-use super::predictor::{Library, Predictor};
+use super::predictor::{Library, Predictor, Variant};
 
 /// How many kinds of step a line names.
 const MOST_SHOWN: usize = 8;
@@ -20,6 +20,7 @@ impl Predictor {
         let library = match self.library {
             Library::LightGbm => "LightGBM",
             Library::XgBoost => "XGBoost",
+            Library::CatBoost => "CatBoost",
             Library::Onnx => "ONNX",
         };
         let names = match &self.names {
@@ -35,7 +36,9 @@ impl Predictor {
             Some(family) => (outputs, family.clone()),
             None => {
                 // Steps that are too many for a pack are refused when they are called.
-                let scorer = self.scorer(None, false, true).unwrap_or_else(|_| self.whole.clone());
+                let scorer = self
+                    .scorer(None, Variant { is_for_pack: true, ..Variant::default() })
+                    .unwrap_or_else(|_| self.whole.clone());
                 unsaid += &scorer.in_full();
                 (counted(scorer.output(false).width, "output"), scorer.in_brief())
             }
@@ -67,6 +70,8 @@ impl Step {
             Self::Gather(..) => "gather",
             Self::Select(..) => "select",
             Self::Concat(..) => "concat",
+            Self::Tabled(..) => "table",
+            Self::Grams(..) => "words",
             Self::Unary(op, _) => op.word(),
             Self::Binary(op, ..) => op.word(),
             Self::Model(model, _) => match model.kind {
@@ -104,6 +109,7 @@ impl Scorer {
                 let shape = match step {
                     // A table may grow, and any other constant is as wide as the step that reads it.
                     Step::Constant(_) => String::new(),
+                    Step::Grams(feature, _) => listed([*feature, x.width]),
                     Step::Gather(_, at) => listed(at.iter().copied()),
                     _ => x.width.to_string(),
                 };

@@ -106,6 +106,11 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
+    fn turn(self, node: &Splits, table: &Table, used: usize) -> Line {
+        lanes::turn(self, node, table, used)
+    }
+
+    #[inline(always)]
     fn spread(self, planes: &[Line], word: usize) -> Line {
         const EACH: i64 = 0x0101_0101_0101_0101;
         // SAFETY: `self` shows that the processor has AVX2.

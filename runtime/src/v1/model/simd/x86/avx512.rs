@@ -95,6 +95,11 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
+    fn turn(self, node: &Splits, table: &Table, used: usize) -> Line {
+        lanes::turn(self, node, table, used)
+    }
+
+    #[inline(always)]
     fn spread(self, planes: &[Line], word: usize) -> Line {
         // SAFETY: `self` shows that the processor has AVX-512.
         unsafe {

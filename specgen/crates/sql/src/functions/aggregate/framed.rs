@@ -82,14 +82,16 @@ impl Indexed {
 
     /// For an aggregate that needs only its rows' order: the argument that gives the order, and
     /// whether it is descending.
-    pub fn order_of(name: &str, arity: usize) -> Option<(usize, bool)> {
+    pub fn order_of(name: &str, types: &[Type]) -> Option<(usize, bool)> {
+        let arity = types.len();
         match (name, arity) {
             ("median" | "quantile" | "quantile_disc" | "quantile_cont" | "mad", _) => {
                 Some((0, false))
             }
             ("min" | "max", 2)
             | ("arg_min" | "argmin" | "min_by" | "arg_max" | "argmax" | "max_by", 3) => {
-                Some((arity - 2, name.contains("max")))
+                // These compare intervals part by part, unlike a sort.
+                (types[arity - 2] != Type::Interval).then(|| (arity - 2, name.contains("max")))
             }
             _ => None,
         }

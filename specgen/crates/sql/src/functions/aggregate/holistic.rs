@@ -4,7 +4,7 @@ use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Int, Type};
 use specgen_ir::{Builder, Lane, Var};
 use specgen_runtime::__v1::{Full, Limit};
-use specgen_runtime::{List, Str};
+use specgen_runtime::{Interval, List, Str};
 
 use super::is_positive;
 use super::quantile::{Ranked, deviation, quantiles};
@@ -90,8 +90,15 @@ pub(super) fn best_count(b: &Builder, call: &Call<'_>, by: usize) -> Result<Var>
 fn best(b: &mut Builder, call: &Call<'_>, types: &[Type], by: usize) -> Result<Lane> {
     let (values, count) = (call.args[0].value, best_count(b, call, by)?);
     let mut keys = order_keys(b, call.args[by].value, &types[by])?;
+    let mut key_type = if types[by].has_enum() { &Type::BIGINT } else { &types[by] };
+    if *key_type == Type::Interval {
+        key_type = &Type::Int(Int::I128);
+        keys = b.map(keys, key_type, |b, _, key| {
+            let parts = b.call(kernel!(aggregate::parts_key(Interval) -> i128), &[key.value]);
+            Ok(Lane { valid: key.valid, ..parts })
+        })?;
+    }
     if by > 0 {
-        let key_type = if types[by].has_enum() { &Type::BIGINT } else { &types[by] };
         keys = b.map(keys, key_type, |b, at, key| {
             let has_value = b.element(values, at).valid;
             Ok(Lane { valid: b.and(key.valid, has_value), ..key })

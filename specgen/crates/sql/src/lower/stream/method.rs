@@ -107,7 +107,7 @@ pub(super) fn goes_by_time(window: &Window, exprs: &Exprs, setting: &Setting) ->
     let feature = || aggregate::fold(name, &types, ty)?.feature(name, &types);
     let is_unordered = window.function == Function::Aggregate
         && (**name == *"entropy"
-            || Indexed::order_of(name, args.len()).is_some_and(|(by, _)| by == 0)
+            || Indexed::order_of(name, &types).is_some_and(|(by, _)| by == 0)
             || feature().is_some_and(|it| UNORDERED.contains(&it) || IDEMPOTENT.contains(&it)));
     is_unordered
         && window.order.len() == 1
@@ -181,7 +181,7 @@ impl Choice<'_, '_> {
             let number = self.feature(feature, call, call.args.len(), fold.required())?;
             return Ok(Way::Fold(number, feature, fold));
         }
-        let is_ranked = Indexed::order_of(name, call.args.len()).is_some_and(|(by, _)| by == 0)
+        let is_ranked = Indexed::order_of(name, &types).is_some_and(|(by, _)| by == 0)
             && !types[0].has_enum()
             && call.args[1..].iter().all(|&id| exprs.value_of(id).is_some());
         Ok(match name {

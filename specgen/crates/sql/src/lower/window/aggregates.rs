@@ -125,7 +125,8 @@ impl Over<'_, '_> {
     /// Quantiles, and the least or greatest few.
     fn by_rank(&self, b: &mut Builder) -> Result<Option<Var>> {
         let (kept, call) = (self.kept, &self.window.call);
-        let Some((by, is_descending)) = Indexed::order_of(&call.name, call.args.len()) else {
+        let types = Vec::from_iter(call.args.iter().map(|&id| kept.ty(id).clone()));
+        let Some((by, is_descending)) = Indexed::order_of(&call.name, &types) else {
             return Ok(None);
         };
         let (values, parameters) = call.args.split_at(by + 1);

@@ -126,7 +126,7 @@ impl Predictor {
     /// Whether any file of its library could have [`Predictor::readings`] take this for a category.
     pub(super) fn may_be_category(&self, ty: &Type, numbers: Numbers) -> bool {
         match (self.library, numbers) {
-            (Library::Onnx, _) => false,
+            (Library::CatBoost | Library::Onnx, _) => false,
             _ if is_text(ty) => true,
             (_, Numbers::Codes) => false,
             (Library::XgBoost, Numbers::Unsaid) => *ty == Type::Boolean,
@@ -244,7 +244,7 @@ impl Predictor {
 
     fn not_a_number(&self, feature: &str, ty: &Type) -> Error {
         let error = Error::refused(format!("{feature} is a {ty}, not a number"));
-        if !is_text(ty) || self.library == Library::Onnx {
+        if !is_text(ty) || matches!(self.library, Library::CatBoost | Library::Onnx) {
             return error.help("give the number that training gave the model");
         }
         error

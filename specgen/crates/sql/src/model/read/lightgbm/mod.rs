@@ -8,12 +8,14 @@ use rustc_hash::FxHashMap;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::weights::Real;
 use specgen_ir::weights::forest::{Forest, Part, Test};
+use specgen_pack::models::tabled::{Linear, walk};
 
 use super::{category_points, item, unknown};
 use crate::model::Predictor;
+use crate::model::contributions::{by_feature, unexplained};
 use crate::model::graph::{Graph, Tensor, check_width};
 use crate::model::predictor::{Library, Rounds};
-use crate::model::steps::{Binary, Unary};
+use crate::model::steps::{Binary, Tabled, Unary};
 
 /// LightGBM reads a value of no greater magnitude as zero.
 const ZERO: f64 = 1e-35_f32 as f64;
@@ -53,8 +55,10 @@ impl<'a> Fields<'a> {
 }
 
 pub fn read(name: &str, text: &str) -> Result<Predictor> {
-    let (body, tail) = (text.split_once("\nend of trees"))
-        .ok_or_else(|| Error::refused("the file is cut short: it has no `end of trees`"))?;
+    // Early files have no mark of their own after the trees.
+    let (body, tail) =
+        (text.split_once("\nend of trees").or_else(|| text.split_once("\nfeature importances:")))
+            .ok_or_else(|| Error::refused("the file is cut short: it has no `end of trees`"))?;
     let mut blocks = body.split("\nTree=").map(Fields::new);
     let header = blocks.next().unwrap_or_else(|| Fields::new(""));
     let version = header.text("version")?;
@@ -64,9 +68,9 @@ pub fn read(name: &str, text: &str) -> Result<Predictor> {
     let features = check_width(header.count("max_feature_idx")?.saturating_add(1), "features")?;
     let outputs = check_width(header.count("num_tree_per_iteration")?, "outputs")?;
     let mut forest = Forest::new(Real::F64, features, vec![0.0; outputs], false);
-    let mut known = FxHashMap::default();
+    let (mut known, mut learnt) = (FxHashMap::default(), Learnt::default());
     for (at, tree) in blocks.enumerate() {
-        add_tree(&mut forest, &mut known, &tree, at % outputs)
+        add_tree(&mut forest, &mut known, &mut learnt, &tree, at % outputs)
             .map_err(|error| Error::refused(format!("in tree {at}, {error}")))?;
     }
     let trees = forest.trees.len();
@@ -78,11 +82,22 @@ pub fn read(name: &str, text: &str) -> Result<Predictor> {
     let encoding = features::encoding(&header, tail, &forest)?;
     let (count, is_mean) = (trees / outputs, header.text("average_output").is_ok());
     let link = Link::of(header.text("objective").unwrap_or("custom"))?;
+    let is_linear = learnt.is_linear;
     let mut predictor = Predictor::new(name, Library::LightGbm, move |name, variant| {
         let mut graph = Graph::new(name, features, variant.is_for_pack)?;
         let rounds = variant.rounds.unwrap_or(count);
         let x = graph.features(Real::F64)?;
-        let margin = graph.forest(forest.first(rounds * outputs), x)?;
+        let forest = forest.first(rounds * outputs);
+        let margin = match (is_linear, variant.explains) {
+            (true, true) => return Err(unexplained("its leaves are linear models")),
+            (true, _) => graph.tabled(Tabled::Walk, walk(&forest, &learnt.leaves), x, outputs)?,
+            (_, true) => {
+                return graph
+                    .explained(&by_feature(&forest, &learnt.covers), x, features)
+                    .map(|all| graph.finish(all, all));
+            }
+            _ => graph.forest(forest, x)?,
+        };
         let mean = graph.by_any(Binary::Divide, margin, is_mean.then_some(&[rounds as f64]))?;
         let prediction = link.apply(&mut graph, mean)?;
         Ok(graph.finish(prediction, margin))
@@ -90,7 +105,7 @@ pub fn read(name: &str, text: &str) -> Result<Predictor> {
     // LightGBM saves the rounds up to the best, and scores a file with all that it holds.
     predictor.rounds = Some(Rounds { count, best: Some(count), stops_at_best: true });
     (predictor.names, predictor.encoding) = (names, encoding);
-    predictor.family = Some(link.word().to_owned());
+    predictor.family = Some([if is_linear { "linear leaves, " } else { "" }, link.word()].concat());
     Ok(predictor)
 }
 
@@ -156,15 +171,45 @@ impl Link {
     }
 }
 
+/// What the trees hold beyond a [`Forest`].
+#[derive(Default)]
+struct Learnt {
+    /// For each node, the training rows that reached it.
+    covers: Vec<Vec<f64>>,
+    is_linear: bool,
+    /// If so, each leaf's model.
+    leaves: Vec<Linear>,
+}
+
+/// Each leaf's model, in the file's order.
+fn linear_leaves(tree: &Fields<'_>, leaves: usize, features: usize) -> Result<Vec<Linear>> {
+    let (intercepts, counts) =
+        (tree.list("leaf_const", leaves)?, tree.list::<u32>("num_features", leaves)?);
+    let count = counts.iter().map(|&count| count as usize).sum();
+    let used: Vec<usize> = tree.list("leaf_features", count)?;
+    if used.iter().any(|&feature| feature >= features) {
+        return Err(Error::refused("an index in `leaf_features` is out of range"));
+    }
+    let mut terms = used.into_iter().zip(tree.list("leaf_coeff", count)?);
+    let leaf = |(intercept, count)| Linear {
+        intercept,
+        terms: terms.by_ref().take(count as usize).collect(),
+    };
+    Ok(intercepts.into_iter().zip(counts).map(leaf).collect())
+}
+
 /// `known` has the number of each numerical test so far, since most come many times.
 fn add_tree(
     forest: &mut Forest,
     known: &mut FxHashMap<(usize, u64, u8), u32>,
+    learnt: &mut Learnt,
     tree: &Fields<'_>,
     output: usize,
 ) -> Result<()> {
-    if tree.text("is_linear").is_ok_and(|flag| flag != "0") {
-        return Err(unknown("option", "linear_tree"));
+    let is_linear = tree.text("is_linear").is_ok_and(|flag| flag != "0");
+    if std::mem::replace(&mut learnt.is_linear, is_linear) != is_linear && !forest.trees.is_empty()
+    {
+        return Err(Error::refused("`is_linear` is not that of the trees before"));
     }
     let (leaves, sets) = (tree.count("num_leaves")?, tree.count("num_cat")?);
     let splits = leaves.saturating_sub(1);
@@ -177,12 +222,21 @@ fn add_tree(
     let bounds: Vec<usize> = tree.list("cat_boundaries", if sets == 0 { 0 } else { sets + 1 })?;
     let words: Vec<u32> = tree.list("cat_threshold", bounds.last().copied().unwrap_or(0))?;
     let mut numbered = vec![None; sets];
+    let models = if is_linear { linear_leaves(tree, leaves, forest.features)? } else { Vec::new() };
+    // Only `predict_contrib` needs these, and not for a tree of one leaf.
+    let counts = [("internal_count", splits), ("leaf_count", leaves)];
+    let [inner, outer] =
+        counts.map(|(key, count)| tree.list::<f64>(key, count).unwrap_or_default());
+    let (leaf_models, covers) = (&mut learnt.leaves, learnt.covers.push_mut(Vec::new()));
     // A leaf is the complement of its position.
     forest.add_tree(
         output,
         (if splits == 0 { !0 } else { 0 }, leaves + splits),
         |forest, id: i32| {
+            let cover = if id < 0 { outer.get(!id as usize) } else { inner.get(id as usize) };
+            covers.extend(cover.or((splits == 0).then_some(&1.0)));
             let Ok(at) = usize::try_from(id) else {
+                leaf_models.extend(models.get(!id as usize).cloned());
                 return Ok(Part::Leaf(*item(&values, !id, "leaf_value")?));
             };
             let feature = *item(&features, at, "split_feature")?;

@@ -20,6 +20,8 @@ impl Reader<'_> {
                 let outer = if rank == 1 { &[1] } else { &y.dims[..rank - 1] };
                 y.shaped([outer, &[count]].concat())
             }
+            "FeatureVectorizer" => self.vectorize(node),
+            "TreeEnsemble" => self.ensemble(node),
             "OneHotEncoder" => self.one_hot(node),
             "LabelEncoder" => self.encode(node),
             "Imputer" => self.impute(node),

@@ -5,7 +5,9 @@
 
 mod array;
 mod classic;
+mod documents;
 mod encoders;
+mod ensemble;
 mod layers;
 mod operators;
 mod proto;
@@ -20,9 +22,11 @@ use specgen_ir::error::{Error, Result};
 use specgen_ir::weights::Real;
 
 use self::array::{Array, Element, size};
+use self::documents::Document;
 use self::proto::{Constant, DOUBLE, FLOAT, INT64, Node, Port, exactly};
-use super::{natural, text, unknown};
+use super::{Beside, natural, text, unknown};
 use crate::model::Predictor;
+use crate::model::contributions::unexplained;
 use crate::model::graph::{Graph, Scorer, check_width};
 use crate::model::names::Names;
 use crate::model::predictor::{Library, Variant};
@@ -31,7 +35,7 @@ use crate::model::steps::Unary;
 const ML: &str = "ai.onnx.ml";
 
 /// The newest operator sets whose meaning for these operators was checked.
-const NEWEST: i64 = 25;
+const NEWEST: i64 = 29;
 const NEWEST_ML: i64 = 5;
 
 /// What a LabelEncoder gives by default.
@@ -42,6 +46,7 @@ enum Operand<'a> {
     Array(Array),
     /// It is decoded when it is used, since weights can be larger than a value may.
     Stored(&'a Constant),
+    Document(Document),
 }
 
 struct Reader<'a> {
@@ -49,7 +54,7 @@ struct Reader<'a> {
     values: HashMap<&'a str, Operand<'a>>,
 }
 
-pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
+pub fn read(name: &str, bytes: &[u8], beside: Beside<'_>) -> Result<Predictor> {
     let model = proto::Model::decode(bytes).map_err(Error::refused)?;
     for set in &model.opset_import {
         let versions = match &*set.domain {
@@ -62,9 +67,14 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Predictor> {
         }
     }
     let file = model.graph.filter(|_| !model.opset_import.is_empty());
-    let file = file.ok_or_else(|| Error::refused("it has no graph, or no operator set"))?;
+    let mut file = file.ok_or_else(|| Error::refused("it has no graph, or no operator set"))?;
+    file.take_in(beside)?;
     let names = feature_names(&file)?;
-    let build = move |name: &str, variant: Variant| scorer(name, &file, variant.is_for_pack);
+    let build = move |name: &str, variant: Variant| match variant.explains {
+        true => Err(unexplained("it is an ONNX graph")
+            .help("give the file that LightGBM, XGBoost or CatBoost saves")),
+        false => scorer(name, &file, variant.is_for_pack),
+    };
     let mut predictor = Predictor::new(name, Library::Onnx, build)?;
     predictor.names = Names::Given(names);
     Ok(predictor)
@@ -190,6 +200,22 @@ impl<'a> Reader<'a> {
             ("" | "ai.onnx", "Identity" | "Dropout") | (ML, "ZipMap") => {
                 input(node, 0).and_then(|name| self.get(name))
             }
+            ("" | "ai.onnx", "Split") => match self.split(node) {
+                Ok(parts) => {
+                    let names = node.output.iter().map(String::as_str);
+                    self.values.extend(names.zip(parts.into_iter().map(Operand::Array)));
+                    return Ok(());
+                }
+                Err(error) => Err(error),
+            },
+            ("" | "ai.onnx", "StringNormalizer" | "TfIdfVectorizer")
+            | ("com.microsoft", "Tokenizer") => self.text_step(node),
+            ("" | "ai.onnx", "Reshape" | "Flatten" | "Squeeze" | "Unsqueeze")
+                if let Ok(document @ Operand::Document(_)) =
+                    input(node, 0).and_then(|name| self.get(name)) =>
+            {
+                Ok(document)
+            }
             ("" | "ai.onnx", _) => self.operator(node).map(Operand::Array),
             (ML, _) => self.classic(node).map(Operand::Array),
             (domain, _) => Err(unknown("domain", domain)),
@@ -211,6 +237,9 @@ impl<'a> Reader<'a> {
         match self.get(name)? {
             Operand::Array(array) => Ok(array),
             Operand::Stored(constant) => self.stored(constant),
+            Operand::Document(_) => {
+                Err(Error::refused("it takes words that no TfIdfVectorizer has counted"))
+            }
         }
     }
 
@@ -244,6 +273,7 @@ impl<'a> Reader<'a> {
     fn constant(&self, node: &Node, at: usize) -> Result<(Vec<usize>, Vec<f64>)> {
         match self.get(input(node, at)?)? {
             Operand::Stored(constant) => Ok((constant.shape()?, constant.numbers()?)),
+            Operand::Document(_) => Err(Error::refused(format!("input {at} is text"))),
             Operand::Array(x) => (self.graph.known(x.tensor).map(|known| (x.dims, known.to_vec())))
                 .ok_or_else(|| Error::refused(format!("input {at} is not a constant"))),
         }

@@ -1,12 +1,15 @@
 //! The parts of ONNX's messages that are read, under the numbers of its schema.
 
+use std::collections::HashMap;
+
 use prost::Message;
 use specgen_ir::error::{Error, Result};
 
-use super::super::{natural, unknown};
+use super::super::{Beside, natural, unknown};
 
 /// The types of a tensor's elements.
 pub const FLOAT: i32 = 1;
+pub const UINT8: i32 = 2;
 pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
 pub const STRING: i32 = 8;
@@ -95,8 +98,18 @@ pub struct Constant {
     pub raw_data: Vec<u8>,
     #[prost(double, repeated, tag = "10")]
     pub double_data: Vec<f64>,
+    #[prost(message, repeated, tag = "13")]
+    pub external_data: Vec<Entry>,
     #[prost(int32, tag = "14")]
     pub data_location: i32,
+}
+
+#[derive(Message)]
+pub struct Entry {
+    #[prost(string, tag = "1")]
+    pub key: String,
+    #[prost(string, tag = "2")]
+    pub value: String,
 }
 
 #[derive(Message)]
@@ -133,6 +146,46 @@ pub struct Dimension {
     pub value: i64,
 }
 
+impl Graph {
+    /// Reads the tensors whose bytes are in other files.
+    pub fn take_in(&mut self, beside: Beside<'_>) -> Result<()> {
+        const MOST_BYTES: usize = 1 << 30;
+        let inner = self
+            .node
+            .iter_mut()
+            .flat_map(|node| &mut node.attribute)
+            .filter_map(|it| it.t.as_mut());
+        let (mut files, mut total) = (HashMap::new(), 0);
+        for tensor in self.initializer.iter_mut().chain(inner).filter(|it| it.data_location != 0) {
+            let entry = |key: &str| {
+                tensor.external_data.iter().find(|it| it.key == key).map(|it| &*it.value)
+            };
+            let name = entry("location").unwrap_or_default();
+            if !files.contains_key(name) {
+                files.insert(name.to_owned(), beside(name)?);
+            }
+            let rest = entry("offset")
+                .unwrap_or("0")
+                .parse()
+                .ok()
+                .and_then(|at: usize| files[name].get(at..));
+            let bytes = entry("length").map_or(rest, |length| rest?.get(..length.parse().ok()?));
+            let bytes = bytes.ok_or_else(|| {
+                Error::refused(format!(
+                    "{name:?} does not hold all of the tensor {:?}",
+                    tensor.name
+                ))
+            })?;
+            total += bytes.len();
+            if total > MOST_BYTES {
+                return Err(Error::refused("its weights are larger than the limit of 1 GiB"));
+            }
+            tensor.raw_data = bytes.to_vec();
+        }
+        Ok(())
+    }
+}
+
 impl Port {
     pub fn tensor(&self) -> Option<&TensorType> {
         self.ty.as_ref()?.tensor.as_ref()
@@ -161,12 +214,11 @@ impl Constant {
         }
         let raw = &self.raw_data[..];
         let numbers = match self.data_type {
-            _ if self.data_location != 0 => return Err(unknown("data location", "EXTERNAL")),
             FLOAT => all((&self.float_data, raw), f32::from_le_bytes, f64::from),
             DOUBLE => all((&self.double_data, raw), f64::from_le_bytes, f64::from),
             INT32 => all((&self.int32_data, raw), i32::from_le_bytes, f64::from),
             INT64 => all((&self.int64_data, raw), i64::from_le_bytes, |number| number as f64),
-            BOOL => all((&self.int32_data, raw), |[flag]| flag.into(), f64::from),
+            BOOL | UINT8 => all((&self.int32_data, raw), |[flag]| flag.into(), f64::from),
             other => return Err(unknown("element type", other)),
         };
         let count = self.shape()?.into_iter().fold(1, usize::saturating_mul);

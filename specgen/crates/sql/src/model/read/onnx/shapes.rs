@@ -130,14 +130,66 @@ impl Reader<'_> {
         let axis = x.axis(axis)?;
         let dims = [&x.dims[..axis], &at.dims, &x.dims[axis + 1..]].concat();
         let Some(listed) = self.graph.known(at.tensor) else {
-            x.whole_axis(axis as i64)?;
-            let picked = self.graph.look_up(Binary::Pick, at.tensor, x.tensor)?;
-            return x.with(picked).shaped(dims);
+            if x.whole_axis(axis as i64).is_ok() {
+                return x.with(self.graph.look_up(Binary::Pick, at.tensor, x.tensor)?).shaped(dims);
+            }
+            // Each vector along the axis is picked from by itself, and the results are dealt back.
+            let (inner, length, count) = (x.strides()[axis], x.dims[axis], at.tensor.width);
+            let picks = (0..x.tensor.width / length).map(|vector| {
+                let start = vector / inner * length * inner + vector % inner;
+                let values = self
+                    .graph
+                    .gather(x.tensor, (0..length).map(|at| start + at * inner).collect())?;
+                self.graph.look_up(Binary::Pick, at.tensor, values)
+            });
+            let picks = picks.collect::<Result<Vec<_>>>()?;
+            let places = (0..size(&dims)?)
+                .map(|at| (at / inner / count * inner + at % inner) * count + at / inner % count);
+            let all = x.with(self.graph.concat(&picks)?);
+            return self.moved(&all, places.collect(), dims);
         };
         let listed = listed.iter().map(|&at| within(at as i64, x.dims[axis]));
         let listed: Vec<usize> = listed.collect::<Result<_>>()?;
         // A selection of features is learnt.
         x.with(self.graph.select(x.tensor, slices(&x, axis, &listed, &dims)?)?).shaped(dims)
+    }
+
+    pub(super) fn split(&mut self, node: &Node) -> Result<Vec<Array>> {
+        let (x, sizes) = (self.array(node, 0)?, self.integers(node, 1, "split")?);
+        let (axis, mut start) = (x.axis(node.int("axis", 0))?, 0_usize);
+        let (length, count) = (x.dims[axis], node.output.len());
+        let part = |at: usize| {
+            let even = length.div_ceil(count).min(length - start);
+            let end = start
+                .saturating_add(sizes.get(at).map_or(Ok(even), |&size| natural(size, "split"))?);
+            if end > length {
+                return Err(Error::refused("its parts are longer than its input"));
+            }
+            let (kept, mut dims) =
+                (Vec::from_iter(std::mem::replace(&mut start, end)..end), x.dims.clone());
+            dims[axis] = kept.len();
+            self.moved(&x, slices(&x, axis, &kept, &dims)?, dims)
+        };
+        (0..count).map(part).collect()
+    }
+
+    /// Joins the inputs as floats, each cut or filled up with zeros to its stated length.
+    pub(super) fn vectorize(&mut self, node: &Node) -> Result<Array> {
+        let (inputs, lengths) = (self.arrays(node)?, node.ints("inputdimensions"));
+        if inputs.is_empty() || inputs.len() != lengths.len() {
+            return Err(Error::refused("`inputdimensions` does not match its inputs"));
+        }
+        let part = |(x, &length): (&Array, &i64)| {
+            let parts = [
+                self.cast(x, super::FLOAT.into())?.tensor,
+                self.graph.constant(Real::F32, vec![0.0])?,
+            ];
+            let (padded, length) =
+                (self.graph.concat(&parts)?, size(&[natural(length, "inputdimensions")?])?);
+            self.graph.gather(padded, (0..length).map(|at| at.min(x.tensor.width)).collect())
+        };
+        let parts = inputs.iter().zip(lengths).map(part).collect::<Result<Vec<_>>>()?;
+        Ok(Array::row(self.graph.concat(&parts)?))
     }
 
     fn slice(&mut self, node: &Node) -> Result<Array> {

@@ -13,6 +13,9 @@ use crate::model::graph::{Tensor, check_width};
 use crate::model::read::item;
 use crate::model::steps::Binary;
 
+/// Nodes that branches share are copied, up to so many times a tree's size.
+pub(super) const COPIES: usize = 16;
+
 /// A node's tree, and its number in that tree.
 type Id = (i64, i64);
 
@@ -60,7 +63,7 @@ impl Reader<'_> {
 }
 
 /// Refuses lists of attributes that should be equally long and are not.
-fn check_lengths(what: &str, lengths: &[usize]) -> Result<()> {
+pub(super) fn check_lengths(what: &str, lengths: &[usize]) -> Result<()> {
     let uneven = || Error::refused(format!("the lists of its {what} differ in length"));
     lengths.iter().all(|&length| length == lengths[0]).then_some(()).ok_or_else(uneven)
 }
@@ -109,27 +112,57 @@ fn forest(node: &Node, weights: &Weights, x: Tensor, outputs: usize) -> Result<F
     let mut forest = Forest::new(x.real, x.width, start, is_wide);
     for (tree, (root, size, _, output)) in roots {
         item(&forest.start, output, "outputs")?;
-        forest.add_tree(if is_wide { 0 } else { output }, (root, size), |forest, id| {
-            let missing = || Error::refused(format!("tree {tree} has no node {id}"));
-            let at = *positions.get(&(tree, id)).ok_or_else(missing)?;
-            if modes[at] == b"LEAF" {
-                let mut values = vec![0.0; forest.width];
-                for &(output, value) in weights.get(&(tree, id)).into_iter().flatten() {
-                    values[if is_wide { output } else { 0 }] = x.real.round(value);
-                }
-                return Ok(Part::Wide(values));
-            }
+        let place = |id| {
+            positions
+                .get(&(tree, id))
+                .copied()
+                .ok_or_else(|| Error::refused(format!("tree {tree} has no node {id}")))
+        };
+        let split = |at: usize| {
             let (compare, limit) = (comparison(&modes[at])?, x.real.round(limits[at]));
             let takes_nan = tracks.get(at) == Some(&1);
             let holds = |x: f64| compare(&x, &limit) || takes_nan && x.is_nan();
-            let test = Test::new(natural(features[at], "nodes_featureids")?, &[limit], holds);
-            Ok(Part::Split(forest.test(test)?, yes[at], no[at]))
-        })?;
+            Ok::<_, Error>(Test::new(natural(features[at], "nodes_featureids")?, &[limit], holds))
+        };
+        let mut left = COPIES * size;
+        forest.add_tree(
+            if is_wide { 0 } else { output },
+            (root, COPIES * size),
+            |forest, id| {
+                let at = place(id)?;
+                if modes[at] == b"LEAF" {
+                    let mut values = vec![0.0; forest.width];
+                    for &(output, value) in weights.get(&(tree, id)).into_iter().flatten() {
+                        values[if is_wide { output } else { 0 }] = x.real.round(value);
+                    }
+                    return Ok(Part::Wide(values));
+                }
+                // A set of categories is written as a chain of tests that share their child for yes.
+                let (mut chain, mut last) = (vec![split(at)?], at);
+                while let next = place(no[last])?
+                    && modes[next] != b"LEAF"
+                    && (features[next], yes[next]) == (features[at], yes[at])
+                    && left > 0
+                {
+                    chain.push(split(next)?);
+                    (last, left) = (next, left - 1);
+                }
+                Ok(Part::Split(forest.test(any(&chain))?, yes[at], no[last]))
+            },
+        )?;
     }
     Ok(forest)
 }
 
-fn comparison(mode: &[u8]) -> Result<fn(&f64, &f64) -> bool> {
+/// The test that holds where any of these does. They are of one feature, and there must be one.
+pub(super) fn any(tests: &[Test]) -> Test {
+    let (front @ [_, ..], back) = tests.split_at(tests.len() / 2) else { return tests[0].clone() };
+    let (a, b) = (any(front), any(back));
+    let points = Vec::from_iter(a.cuts.iter().chain(&b.cuts).map(|cut| cut.next_up()));
+    Test::new(a.feature, &points, |x| a.holds(x) || b.holds(x))
+}
+
+pub(super) fn comparison(mode: &[u8]) -> Result<fn(&f64, &f64) -> bool> {
     Ok(match mode {
         b"BRANCH_LEQ" => f64::le,
         b"BRANCH_LT" => f64::lt,

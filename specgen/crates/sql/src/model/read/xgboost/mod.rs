@@ -10,10 +10,14 @@ use specgen_ir::weights::Real;
 use self::trees::Trees;
 use super::{strict_json, ubjson, unknown};
 use crate::model::Predictor;
+use crate::model::contributions::{by_feature, unexplained};
 use crate::model::graph::{Graph, Tensor, check_width};
 use crate::model::names::Names;
 use crate::model::predictor::{Library, Rounds};
 use crate::model::steps::{Binary, Unary};
+
+/// What one expectile is above the one before, at least.
+const LEAST_STEP: f32 = 1e-6;
 
 #[derive(Deserialize)]
 struct File {
@@ -96,6 +100,8 @@ enum Link {
     Softmax,
     Argmax,
     Sorted,
+    /// Each output after the first is a step up from the one before.
+    Ascending,
 }
 
 impl Link {
@@ -116,6 +122,7 @@ impl Link {
             "count:poisson" | "reg:gamma" | "reg:tweedie" | "survival:cox" | "survival:aft" => {
                 Self::Exp
             }
+            "reg:expectileerror" => Self::Ascending,
             "binary:hinge" => Self::Step,
             "multi:softprob" => Self::Softmax,
             "multi:softmax" => Self::Argmax,
@@ -132,12 +139,17 @@ impl Link {
             Self::Softmax => "softmax",
             Self::Argmax => "argmax",
             Self::Sorted => "sorted",
+            Self::Ascending => "ascending",
         }
     }
 
-    /// `base_score` is saved as a prediction.
-    fn margin(self, base_score: f32) -> f32 {
+    /// `base_score` is saved as a prediction. `before` is that of the output before.
+    fn margin(self, base_score: f32, before: Option<f32>) -> f32 {
         match self {
+            Self::Ascending if let Some(before) = before => {
+                let step = (base_score - before - LEAST_STEP).max(LEAST_STEP);
+                step + (-(-step).exp_m1()).ln()
+            }
             Self::Logistic => -(1.0 / base_score.clamp(1e-6, 1.0 - 1e-6) - 1.0).ln(),
             Self::Exp => base_score.ln(),
             _ => base_score,
@@ -156,6 +168,16 @@ impl Link {
             Self::Softmax => graph.unary(Unary::Softmax, x),
             Self::Argmax => graph.unary(Unary::Argmax, x),
             Self::Sorted => graph.unary(Unary::Sort, x),
+            Self::Ascending => {
+                let (steps, mut all) =
+                    (graph.unary(Unary::Softplus, x)?, vec![graph.gather(x, vec![0])?]);
+                for at in 1..x.width {
+                    let raised = graph.by(Binary::Add, all[at - 1], &[LEAST_STEP.into()])?;
+                    let step = graph.gather(steps, vec![at])?;
+                    all.push(graph.binary(Binary::Add, raised, step)?);
+                }
+                graph.concat(&all)
+            }
         }
     }
 }
@@ -179,7 +201,7 @@ fn read(name: &str, File { learner, version }: File) -> Result<Predictor> {
         }
         (other, _) => return Err(unknown("booster", other)),
     };
-    let forest = trees::forest(model, weights, features, start)?;
+    let (forest, covers) = trees::forest(model, weights, features, start)?;
     let ends = model.round_ends(&forest)?;
     let rounds = learner.attributes.rounds(ends.len())?;
     let miscounts_margin = booster.name == "dart" && rounds.stops_at_best;
@@ -195,6 +217,11 @@ fn read(name: &str, File { learner, version }: File) -> Result<Predictor> {
         forest.takes_start = variant.has_base_margin;
         let mut graph = Graph::new(name, features, variant.is_for_pack)?;
         let x = graph.features(Real::F32)?;
+        if variant.explains {
+            return graph
+                .explained(&by_feature(&forest, &covers), x, features)
+                .map(|all| graph.finish(all, all));
+        }
         let margin = graph.forest(forest, x)?;
         let prediction = link.apply(&mut graph, margin)?;
         Ok(graph.finish(prediction, margin))
@@ -213,6 +240,11 @@ fn linear(
 ) -> Result<Predictor> {
     let intercepts = weights.split_off(weights.len().saturating_sub(start.len()));
     Predictor::new(name, Library::XgBoost, move |name, variant| {
+        if variant.explains {
+            return Err(unexplained(
+                "it is linear, so a feature's part is its weight times its value",
+            ));
+        }
         let (mut graph, outputs) =
             (Graph::new(name, features, variant.is_for_pack)?, intercepts.len());
         let x = graph.features(Real::F32)?;
@@ -262,10 +294,15 @@ fn start(params: &Params, link: Link) -> Result<Vec<f64>> {
     let targets = count(params.num_target.as_deref().unwrap_or("1"), "num_target")?;
     let outputs = check_width(count(&params.num_class, "num_class")?.max(targets), "outputs")?;
     let scores = params.base_score.trim_matches(['[', ']']).split(',');
-    let margins = scores.map(|score| Some(link.margin(score.trim().parse().ok()?).into()));
-    match margins.collect::<Option<Vec<f64>>>().as_deref() {
-        Some(&[margin]) => Ok(vec![margin; outputs]),
-        Some(margins) if margins.len() == outputs => Ok(margins.to_vec()),
+    let scores = scores
+        .map(|score| score.trim().parse().ok())
+        .collect::<Option<Vec<f32>>>()
+        .unwrap_or_default();
+    let margin =
+        |(at, &score): (usize, &f32)| link.margin(score, scores[..at].last().copied()).into();
+    match &scores.iter().enumerate().map(margin).collect::<Vec<f64>>()[..] {
+        &[margin] => Ok(vec![margin; outputs]),
+        margins if margins.len() == outputs => Ok(margins.to_vec()),
         _ => Err(Error::refused(format!("`base_score` is not 1 or {outputs} numbers"))),
     }
 }

@@ -46,6 +46,7 @@ struct Tree {
     split_type: Vec<u8>,
     default_left: Vec<Flag>,
     base_weights: Vec<Option<f32>>,
+    sum_hessian: Vec<Option<f32>>,
     leaf_weights: Vec<Option<f32>>,
     categories: Vec<usize>,
     categories_nodes: Vec<usize>,
@@ -87,26 +88,29 @@ impl Trees {
     }
 }
 
+/// Also gives the weight of the training rows at each node.
 pub(super) fn forest(
     model: &Trees,
     weights: &[f32],
     features: usize,
     start: Vec<f64>,
-) -> Result<Forest> {
+) -> Result<(Forest, Vec<Vec<f64>>)> {
     let trees = count(&model.gbtree_model_param.num_trees, "num_trees")?;
     if [model.trees.len(), model.tree_info.len()] != [trees; 2] || weights.len() > trees {
         return Err(Error::refused(format!("it does not have the {trees} trees that it declares")));
     }
     let mut forest = Forest::new(Real::F32, features, start, model.trees.iter().any(Tree::is_wide));
-    let mut known = FxHashMap::default();
+    let (mut known, mut covers) = (FxHashMap::default(), Vec::new());
     for (at, (tree, &output)) in model.trees.iter().zip(&model.tree_info).enumerate() {
         let weight = weights.get(at).map_or(1.0, |&weight| weight.into());
         let sets: FxHashMap<usize, usize> =
             tree.categories_nodes.iter().copied().zip(0..).collect();
         let mut is_seen = vec![false; tree.left_children.len()];
+        let covers = covers.push_mut(Vec::new());
         let added = forest.add_tree(output, (0, is_seen.len()), |forest, id: i32| {
             let left = *item(&tree.left_children, id, "left_children")?;
             let (node, right) = (id as usize, *item(&tree.right_children, id, "right_children")?);
+            covers.extend(tree.sum_hessian.get(node).map(widen));
             if std::mem::replace(&mut is_seen[node], true) {
                 return Err(Error::refused("a node has two parents"));
             } else if left == -1 {
@@ -116,7 +120,7 @@ pub(super) fn forest(
         });
         added.map_err(|error| Error::refused(format!("in tree {at}, {error}")))?;
     }
-    Ok(forest)
+    Ok((forest, covers))
 }
 
 impl Tree {
