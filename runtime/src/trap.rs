@@ -108,6 +108,8 @@ pub enum Limit {
     Bytes,
     /// The request has no steps left.
     Work,
+    /// That of a JSON document's nesting.
+    Depth,
 }
 
 impl From<Full> for Limit {
@@ -121,6 +123,7 @@ impl From<Limit> for Cause {
         const TEXT: &str = "the request needs more steps than the limit of work";
         match limit {
             Limit::Bytes => Full.into(),
+            Limit::Depth => &Fault { kind: TrapKind::WorkLimit, text: "the JSON is nested more than 1,024 deep" },
             Limit::Work => &Fault { kind: TrapKind::WorkLimit, text: TEXT },
         }
     }

@@ -23,6 +23,7 @@ TOLERANCES = {
     ),
     "delay_xgboost": {"outcome_proba": 1e-6},
     "mlp_onnx": {"proba": 2e-6},
+    "search_rank": {"choice_probability": 1e-12},
     "matvec": {"activation": 1e-12},
 }
 

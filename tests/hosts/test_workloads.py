@@ -1,5 +1,7 @@
 """Every workload gives its expected answer from Python."""
 
+from itertools import groupby
+
 import pyarrow as pa
 import pytest
 from support import WORKLOADS, assert_answer, expected, requests
@@ -22,7 +24,10 @@ def test_dicts(workload, name):
 def test_one_request_at_a_time(workload, name):
     module = workload(name)
     more = state(module)
-    answers = [module.infer(row, *more) for row in requests(name).to_pylist()]
+    each = requests(name).to_pylist()
+    if name == "search_rank":
+        each = [list(rows) for _, rows in groupby(each, lambda row: row["search_id"])]
+    answers = [module.infer(request, *more) for request in each]
     if module.SHAPE == "many":
         answers = [row for rows in answers for row in rows]
     assert_answer(name, [row for row in answers if row is not None])

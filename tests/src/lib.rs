@@ -2,6 +2,7 @@
 
 pub mod cases;
 pub mod conformance;
+pub mod documents;
 pub mod generate;
 pub mod hostile;
 pub mod models;

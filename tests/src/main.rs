@@ -48,11 +48,14 @@ enum Command {
     Packs(packs::Args),
     /// Compares generated queries over a stream with DuckDB, and loads damaged states
     Streams(streams::Args),
+    /// Compares what is read from damaged JSON documents with DuckDB's answers
+    Documents(specgen_tests::documents::Args),
 }
 
 /// Gives whether all is well.
 fn run(command: &Command) -> Result<bool> {
     match command {
+        Command::Documents(args) => specgen_tests::documents::main(args),
         Command::Record { paths } => {
             let mut session = Session::default();
             cases::files(paths)?.iter().try_for_each(|file| cases::record(&mut session, file))?;

@@ -115,7 +115,7 @@ pub(crate) fn types() -> Vec<Type> {
     for _ in 0..2 {
         let around = |ty: &Type| {
             let field = |name: &str| Type::Struct([(name.into(), ty.clone())].into());
-            [Type::list(ty.clone()), Type::Array(ty.clone().into(), 3), field("a"), field("")]
+            [Type::list(ty.clone()), Type::Array(ty.clone().into(), 3), field("a"), field(""), Type::map(Type::Varchar, ty.clone())]
         };
         types.extend(types.iter().flat_map(around).collect::<Vec<_>>());
     }

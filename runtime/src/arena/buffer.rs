@@ -238,6 +238,14 @@ impl<'a> TextBuffer<'a> {
         self.0.is_empty()
     }
 
+    /// Keeps only so many bytes, if a character ends there.
+    #[inline]
+    pub(crate) fn truncate(&mut self, len: usize) {
+        if self.as_mut_str().is_char_boundary(len) {
+            self.0.slots.len = len;
+        }
+    }
+
     /// The text so far.
     #[inline]
     pub fn as_mut_str(&mut self) -> &mut str {

@@ -17,6 +17,7 @@ pub mod group;
 pub mod hash;
 #[cfg(any(feature = "arrow", feature = "c"))]
 pub mod host;
+pub mod json;
 pub mod list;
 pub mod maths;
 pub mod model;

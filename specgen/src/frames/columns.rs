@@ -45,7 +45,7 @@ fn describe(ty: &Type, reading: Reading) -> host::Type {
         Type::Float => host::Type::Float,
         Type::Double => host::Type::Double,
         Type::Decimal { width, scale } => host::Type::Decimal(*width, *scale),
-        Type::Varchar => host::Type::Varchar,
+        Type::Varchar | Type::Json => host::Type::Varchar,
         Type::Blob => host::Type::Blob,
         Type::Uuid => host::Type::Uuid,
         Type::Date => host::Type::Date,
@@ -60,6 +60,10 @@ fn describe(ty: &Type, reading: Reading) -> host::Type {
         }
         Type::List(element) => host::Type::List(inner(element)),
         Type::Array(element, size) => host::Type::Array(inner(element), *size),
+        Type::Map(entry) => {
+            let columns = specgen_emit::entry_columns(entry).map(|it| column(&it, reading));
+            host::Type::Map(Box::leak(host::Type::Tuple(Vec::from(columns).leak()).into()))
+        }
         Type::Struct(fields) => {
             let columns = specgen_emit::columns_of(fields);
             let columns = columns.iter().map(|it| column(it, reading)).collect::<Vec<_>>().leak();

@@ -167,6 +167,7 @@ fn palette(dice: &mut Sampler) -> Vec<Type> {
     let fields = [("a".into(), dice.pick(&usual)), ("b".into(), dice.pick(&scalars))];
     nested.extend([Type::list(dice.pick(&nested)), Type::Struct(fields.into())]);
     nested.push(Type::list(dice.pick(&nested[nested.len() - 1..])));
+    nested.push(Type::map(dice.pick(&[Type::Varchar, Type::INTEGER]), dice.pick(&usual)));
     nested
         .extend([Type::Float, Type::Double, dice.pick(&usual)].map(|ty| Type::Array(ty.into(), 3)));
     [scalars, usual.into(), nested].concat()

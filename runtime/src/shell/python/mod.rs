@@ -3,6 +3,7 @@
 mod failure;
 mod foreign;
 mod import;
+mod iso;
 mod pack;
 mod read;
 mod state;

@@ -3,11 +3,12 @@
 use pyo3::exceptions::{PyIndexError, PyKeyError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList};
+use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMapping};
 use pyo3::types::{PyString, PyTuple, PyType};
 
 use super::failure::Failure;
 use super::foreign::{self, decimal_class, is_missing, uuid_class};
+use super::iso::{parse_iso, parse_iso_time};
 use super::{Keys, Outcome, Record};
 use crate::__v1::host::convert::{Convert, Foreign, Misfit};
 use crate::__v1::host::error::{Error, ErrorKind};
@@ -199,13 +200,27 @@ macro_rules! times {
     ($($ty:ty),+) => {$(
         impl Read<'_> for $ty {
             fn read(value: &Object<'_>, ty: &Type, reader: &mut Reader<'_, '_>) -> Outcome<Self> {
-                convert(value, foreign::time(value)?.map(|it| reader.reading.settle(it, ty)), ty)
+                convert(value, time(value, ty)?.map(|it| reader.reading.settle(it, ty)), ty)
             }
         }
     )+};
 }
 
 times!(Date, Time, Interval, Timestamp<0>, Timestamp<3>, Timestamp<6>, Timestamp<9>);
+
+/// A Python value's time. It may be text, since JSON has no times.
+fn time(value: &Object<'_>, ty: &Type) -> Outcome<Option<Foreign>> {
+    if !value.is_instance_of::<PyString>() {
+        return Ok(foreign::time(value)?);
+    }
+    let text = text(value)?;
+    let parsed = match ty {
+        Type::Interval => return Ok(None),
+        Type::Time => parse_iso_time(text),
+        _ => parse_iso(text),
+    };
+    Ok(Some(parsed.ok_or_else(|| Error::bad_value("the text is not in ISO 8601, such as 2024-02-29T13:45:00"))?))
+}
 
 impl Read<'_> for u128 {
     fn read(value: &Object<'_>, ty: &Type, _: &mut Reader<'_, '_>) -> Outcome<Self> {
@@ -287,7 +302,10 @@ fn elements<'py>(value: &Object<'py>) -> Outcome<Bound<'py, PyTuple>> {
 
 impl<'a, T: Read<'a>> Read<'a> for List<'a, T> {
     fn read<'py>(value: &Object<'py>, ty: &Type, reader: &mut Reader<'a, 'py>) -> Outcome<Self> {
-        let elements = elements(value)?;
+        let elements = match value.cast::<PyMapping>() {
+            Ok(entries) if matches!(ty, Type::Map(_)) => entries.items()?.to_tuple(),
+            _ => elements(value)?,
+        };
         ty.check_length(elements.len()).map_err(Error::bad_value)?;
         let values = reader.arena.filled(elements.len(), T::PLACEHOLDER)?;
         let validity = reader.arena.filled(elements.len(), true)?;

@@ -172,13 +172,13 @@ impl<'a> Part<'a> {
     }
 
     /// The elements of all the lists, and which of them the list at an index has.
-    fn elements(self) -> Option<(&'a ArrayRef, Extents<'a>)> {
+    fn elements(self) -> Option<(&'a dyn Array, Extents<'a>)> {
         macro_rules! each {
             ($array:expr, |$lists:ident, $index:ident| $start:expr, $len:expr) => {
                 if let Some($lists) = $array {
                     let range =
                         move |$index: usize| $start as usize..$start as usize + $len as usize;
-                    return Some(($lists.values(), Box::new(range)));
+                    return Some((&**$lists.values(), Box::new(range)));
                 }
             };
         }
@@ -187,9 +187,14 @@ impl<'a> Part<'a> {
         each!(array.as_list_opt::<i64>(), |it, at| it.value_offsets()[at], it.value_length(at));
         each!(array.as_list_view_opt::<i32>(), |it, at| it.value_offset(at), it.value_size(at));
         each!(array.as_list_view_opt::<i64>(), |it, at| it.value_offset(at), it.value_size(at));
+        let maps = array.as_map_opt().filter(|_| matches!(self.ty, Type::Map(_)));
+        if let Some(maps) = maps {
+            let offsets = maps.value_offsets();
+            return Some((maps.entries(), Box::new(|at| offsets[at] as usize..offsets[at + 1] as usize)));
+        }
         let lists = array.as_fixed_size_list_opt()?;
         let size = lists.value_length() as usize;
-        Some((lists.values(), Box::new(move |index| index * size..(index + 1) * size)))
+        Some((&**lists.values(), Box::new(move |index| index * size..(index + 1) * size)))
     }
 }
 

@@ -152,6 +152,8 @@ pub enum Type {
     Interval,
     List(&'static Type),
     Array(&'static Type, usize),
+    /// With the STRUCT of an entry.
+    Map(&'static Type),
     Struct(&'static [Column]),
     /// A STRUCT whose fields go by position.
     Tuple(&'static [Column]),
@@ -161,7 +163,7 @@ impl Type {
     /// The type of a list's elements.
     pub(crate) fn element(&self) -> &Self {
         match self {
-            Self::List(element) | Self::Array(element, _) => element,
+            Self::List(element) | Self::Array(element, _) | Self::Map(element) => element,
             other => other,
         }
     }

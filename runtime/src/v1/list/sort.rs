@@ -54,3 +54,19 @@ pub fn sort<'a, T: Copy + SqlOrd>(
     let sorted = positions.iter().map(|&position| entry(list, position as usize - 1));
     gather(arena, list.len(), has_flags(list), sorted)
 }
+
+/// Three numbers for each distinct value that is not NULL: its first and last positions, and its count.
+/// They come in the order of the values if `is_sorted`, and else of the first positions.
+pub fn groups<'a, T: Copy + SqlOrd>(arena: &'a Arena, list: List<'_, T>, is_sorted: bool) -> Result<List<'a, i64>, Full> {
+    let (values, mut order, mut groups) = (list.parts().0, arena.buffer(), arena.buffer());
+    (0..list.len()).filter(|&at| list.get(at).is_some()).try_for_each(|at| order.try_push(at))?;
+    let order = order.finish_mut()?;
+    order.sort_unstable_by(|&a, &b| values[a].sql_cmp(&values[b]).then(a.cmp(&b)));
+    for run in order.chunk_by(|&a, &b| values[a].sql_cmp(&values[b]).is_eq()) {
+        groups.try_push([run[0], run[run.len() - 1], run.len()].map(|it| it as i64))?;
+    }
+    if !is_sorted {
+        groups.as_mut_slice().sort_unstable();
+    }
+    Ok(List::new(groups.finish()?.as_flattened()))
+}

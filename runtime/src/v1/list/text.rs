@@ -4,6 +4,7 @@ use super::super::{Arena, Buffer, Cause, Fault, Full, List, Str};
 use super::gather;
 
 const NOT_LIST: Cause = &Fault::conversion("the text is not a list, such as [1, 2]");
+const NOT_MAP: Cause = &Fault::conversion("the text is not a map, such as {a=1, b=2}");
 const NOT_STRUCT: Cause = &Fault::conversion("the text is not a struct with these fields");
 
 fn is_space(c: char) -> bool {
@@ -187,4 +188,21 @@ pub fn split_struct<'a>(
         return Err(NOT_STRUCT);
     }
     reader.texts(fields)
+}
+
+/// The keys and the values of `{a=1, b=2}`, by turns.
+pub fn split_map<'a>(arena: &'a Arena, text: &'a str) -> Result<List<'a, Str<'a>>, Cause> {
+    let (mut reader, mut items) = (Reader::new(arena, text, NOT_MAP), arena.buffer());
+    if !reader.eat('{') {
+        return Err(NOT_MAP);
+    }
+    let mut is_done = reader.eat('}');
+    while !is_done {
+        let raw = reader.raw(['='; 2], true)?;
+        items.try_push(Some(reader.unquoted(raw, true)?.filter(|_| reader.eat('=')).ok_or(NOT_MAP)?))?;
+        let value;
+        (value, is_done) = reader.value('}')?;
+        items.try_push(value)?;
+    }
+    reader.texts(items.finish()?)
 }

@@ -14,6 +14,7 @@ pub use float::*;
 pub use integer::*;
 pub use parse::*;
 pub use print::{bool_text, decimal_text, float_text, integer_text, unsigned_text};
+pub(crate) use shortest::shortest_digits;
 
 use super::{Cause, Fault};
 

@@ -109,26 +109,27 @@ fn grisu<F: Float>(value: f64) -> Option<(u64, i32)> {
 
 #[cold]
 fn exact(value: f64) -> (Digits, i32) {
-    let mut text = Ascii::<32>::new();
     // DuckDB misprints three powers of two, which it scales twice over.
-    let misprint = match value {
-        2.4178516392292583e24 => "4.835703278458517e24",
-        2.4758800785707605e27 => "4.951760157141521e27",
-        8.535058474086213e242 => "A.070116948172427e242",
-        _ => "",
-    };
-    text.extend(misprint.as_bytes());
-    if misprint.is_empty() {
-        // Rust's shortest form breaks a tie upwards, and its form of a given length to even.
-        let _ = write!(text, "{value:e}");
-        let places = text.as_str().find('e').unwrap_or(0).saturating_sub(2);
-        let mut even = Ascii::new();
-        let _ = write!(even, "{value:.places$e}");
-        if even.as_str().parse() == Ok(value) {
-            text = even;
-        }
+    match value {
+        2.4178516392292583e24 => split("4.835703278458517e24"),
+        2.4758800785707605e27 => split("4.951760157141521e27"),
+        8.535058474086213e242 => split("A.070116948172427e242"),
+        _ => shortest_digits(value),
     }
-    let (mantissa, exponent) = text.as_str().split_once('e').unwrap_or_default();
+}
+
+/// The fewest digits that are read back as the value, and the power of ten of the first.
+pub(crate) fn shortest_digits(value: f64) -> (Digits, i32) {
+    // Rust's shortest form breaks a tie upwards, and its form of a given length to even.
+    let (mut text, mut even) = (Ascii::<32>::new(), Ascii::<32>::new());
+    let _ = write!(text, "{value:e}");
+    let places = text.as_str().find('e').unwrap_or(0).saturating_sub(2);
+    let _ = write!(even, "{value:.places$e}");
+    split(if even.as_str().parse() == Ok(value) { even.as_str() } else { text.as_str() })
+}
+
+fn split(scientific: &str) -> (Digits, i32) {
+    let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
     let mut digits = Digits::new();
     mantissa.bytes().filter(|&byte| byte != b'.').for_each(|byte| digits.push(byte));
     (digits, exponent.parse().unwrap_or(0))

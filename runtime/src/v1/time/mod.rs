@@ -10,6 +10,7 @@ mod clock;
 mod convert;
 pub mod interval;
 pub mod local;
+pub mod named;
 mod parse;
 mod parse_interval;
 mod part;

@@ -41,7 +41,7 @@ struct Clock<'a> {
     micros: i64,
     nanos: i64,
     /// Seconds east of UTC.
-    offset: i64,
+    offset: Option<i64>,
     zone: &'a [u8],
 }
 
@@ -50,10 +50,12 @@ fn clock(mut text: Scanner<'_>) -> Option<Clock<'_>> {
     text.skip_spaces();
     let mut time = Scanner(text.take_while(|byte| !is_space(byte) && !b"Z+-".contains(&byte)));
     let (micros, nanos) = time.clock().filter(|&(micros, _)| micros <= DAY.into())?;
-    let mut clock = Clock { micros: micros as i64, nanos, offset: 0, zone: &[] };
-    if !text.is_done() && !text.eat(b'Z') {
+    let mut clock = Clock { micros: micros as i64, nanos, offset: None, zone: &[] };
+    if text.eat(b'Z') {
+        clock.offset = Some(0);
+    } else if !text.is_done() {
         match text.utc_offset() {
-            Some(offset) => clock.offset = offset,
+            Some(offset) => clock.offset = Some(offset),
             None if text.eat(b' ') => {
                 let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"_/+-:".contains(&byte);
                 clock.zone = text.take_while(is_name);
@@ -93,12 +95,12 @@ fn plain_timestamp(text: &[u8]) -> Option<i64> {
 /// The timestamp as written, with its nanoseconds and its place.
 fn timestamp(text: &str) -> Result<Clock<'_>, Cause> {
     if let Some(micros) = plain_timestamp(text.as_bytes()) {
-        return Ok(Clock { micros, nanos: 0, offset: 0, zone: &[] });
+        return Ok(Clock { micros, nanos: 0, offset: None, zone: &[] });
     }
     let mut text = Scanner(text.as_bytes());
     let days = date(&mut text).ok_or(NOT_TIMESTAMP)?;
     if text.is_done() {
-        return Ok(Clock { micros: from_date(days)?, nanos: 0, offset: 0, zone: &[] });
+        return Ok(Clock { micros: from_date(days)?, nanos: 0, offset: None, zone: &[] });
     }
     let clock = clock(text).ok_or(NOT_TIMESTAMP)?;
     Ok(Clock { micros: combine(days.into(), clock.micros)?, ..clock })
@@ -136,5 +138,13 @@ pub fn parse_timestamp(text: &str, digits: u8) -> Result<i64, Cause> {
 /// The microseconds that the text's time is ahead of UTC; `None` if it names another zone.
 pub fn parse_offset(text: &str) -> Result<Option<i64>, Cause> {
     let Clock { offset, zone, .. } = timestamp(text)?;
-    Ok((zone.is_empty() || zone.eq_ignore_ascii_case(b"UTC")).then_some(offset * SECOND))
+    Ok((zone.is_empty() || zone.eq_ignore_ascii_case(b"UTC")).then_some(offset.unwrap_or(0) * SECOND))
+}
+
+/// A timestamp as it is written, with any offset in seconds and any zone's name.
+pub(super) fn placed(text: &str) -> Result<(i64, Option<i64>, &str), Cause> {
+    let Clock { micros, offset, zone, .. } = timestamp(text)?;
+    // A word such as `epoch` is an instant.
+    let is_word = text.bytes().all(|byte| !byte.is_ascii_digit());
+    Ok((micros, offset.or(is_word.then_some(0)), str::from_utf8(zone).unwrap_or_default()))
 }

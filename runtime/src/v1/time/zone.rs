@@ -7,7 +7,7 @@ use super::{BAD_TIMESTAMP, DAY, FIRST_MIDNIGHT, SECOND, count, is_finite};
 const CYCLE: i64 = 146_097 * (DAY / SECOND);
 
 /// The second at which 2100 starts. From then on every zone follows a yearly rule.
-const RULES_START: i64 = 4_102_444_800;
+pub const RULES_START: i64 = 4_102_444_800;
 
 /// A table holds the changes before this second.
 pub const TABLE_END: i64 = RULES_START + CYCLE;

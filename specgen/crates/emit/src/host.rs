@@ -219,6 +219,12 @@ fn column(Column { name, ty, nullable }: &Column, reading: &str) -> String {
     format!("Column::new({name}, {sql}, {}, {nullable}){reading}", describe(ty, reading))
 }
 
+/// The columns of a map's entry, as a host sees them.
+pub fn entry_columns(entry: &Type) -> [Column; 2] {
+    let Type::Struct(fields) = entry else { unreachable!("{entry} is no entry") };
+    [0, 1].map(|at| Column { name: fields[at].0.clone(), ty: fields[at].1.clone(), nullable: at == 1 })
+}
+
 fn describe(ty: &Type, reading: &str) -> String {
     let variant = match ty {
         Type::Null => "I32".to_owned(),
@@ -231,6 +237,11 @@ fn describe(ty: &Type, reading: &str) -> String {
             format!("Enum(&{labels:?})")
         }
         Type::List(element) => format!("List(&{})", describe(element, reading)),
+        Type::Json => "Varchar".to_owned(),
+        Type::Map(entry) => {
+            let columns = entry_columns(entry).map(|it| column(&it, reading));
+            format!("Map(&Type::Tuple(&[{}]))", columns.join(", "))
+        }
         Type::Array(element, size) => format!("Array(&{}, {size})", describe(element, reading)),
         Type::Struct(fields) => {
             let columns: Vec<String> =

@@ -30,7 +30,7 @@ mod types;
 mod writer;
 
 pub use docs::About;
-pub use host::{Description, Record};
+pub use host::{entry_columns, Description, Record};
 pub use job::{Emitted, Job};
 pub use names::field_names;
 pub use rows::columns_of;

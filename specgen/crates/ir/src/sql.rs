@@ -46,6 +46,9 @@ pub fn literal(ty: &Type, value: &Value) -> String {
             "(to_months('{}'::INTEGER) + to_days('{}'::INTEGER) + to_microseconds('{}'::BIGINT))",
             interval.months, interval.days, interval.micros
         ),
+        (Type::Map(entry), _) => {
+            format!("system.main.map_from_entries({})", literal(&Type::List(entry.clone()), value))
+        }
         (Type::Struct(fields), Value::Struct(values)) => {
             let unnamed = fields.iter().all(|(name, _)| name.is_empty());
             let fields = fields.iter().zip(&**values).map(|((name, ty), value)| match unnamed {

@@ -101,6 +101,7 @@ pub enum Type {
         scale: u8,
     },
     Varchar,
+    Json,
     Blob,
     Uuid,
     Date,
@@ -111,6 +112,8 @@ pub enum Type {
     Enum(Arc<[String]>),
     List(Arc<Type>),
     Array(Arc<Type>, usize),
+    /// With the type of an entry: a struct of `key` and `value`.
+    Map(Arc<Type>),
     /// The names are empty in an unnamed struct, such as `(a, b)`.
     Struct(Arc<[(String, Type)]>),
     /// A type that static parts may use, but the request path may not.
@@ -126,16 +129,27 @@ impl Type {
         Self::List(Arc::new(element))
     }
 
-    /// The element type of a list or an array.
+    pub fn map(key: Self, value: Self) -> Self {
+        Self::Map(Self::Struct([("key".into(), key), ("value".into(), value)].into()).into())
+    }
+
+    /// The types of a map's keys and values.
+    pub fn entry(&self) -> Option<(&Self, &Self)> {
+        let Self::Map(entry) = self else { return None };
+        let Self::Struct(fields) = &**entry else { return None };
+        Some((&fields.first()?.1, &fields.last()?.1))
+    }
+
+    /// The type of a list's or an array's elements, or of a map's entries.
     pub fn element(&self) -> Option<&Self> {
         match self {
-            Self::List(element) | Self::Array(element, _) => Some(element),
+            Self::List(element) | Self::Array(element, _) | Self::Map(element) => Some(element),
             _ => None,
         }
     }
 
     pub fn is_nested(&self) -> bool {
-        matches!(self, Self::List(_) | Self::Array(..) | Self::Struct(_))
+        matches!(self, Self::List(_) | Self::Array(..) | Self::Map(_) | Self::Struct(_))
     }
 
     /// This type, or else the first type inside it, that passes `test`.
@@ -166,9 +180,9 @@ impl Type {
     pub fn stored(&self) -> Self {
         match self {
             Self::Null => Self::INTEGER,
-            Self::Enum(_) => Self::Varchar,
+            Self::Enum(_) | Self::Json => Self::Varchar,
             Self::TimestampTz => Self::TIMESTAMP,
-            Self::List(element) | Self::Array(element, _) => Self::list(element.stored()),
+            Self::List(element) | Self::Array(element, _) | Self::Map(element) => Self::list(element.stored()),
             Self::Struct(fields) => {
                 Self::Struct(fields.iter().map(|(name, ty)| (name.clone(), ty.stored())).collect())
             }
@@ -181,7 +195,7 @@ impl Type {
         use Type::*;
         let rest = [Null, Boolean, Float, Double, Varchar, Blob, Uuid, Date, Time, TimestampTz];
         rest.into_iter()
-            .chain([Interval])
+            .chain([Interval, Json])
             .chain(self::Int::ALL.map(Int))
             .chain(Unit::ALL.map(Timestamp))
     }
@@ -197,6 +211,7 @@ impl fmt::Display for Type {
             Self::Float => "FLOAT",
             Self::Double => "DOUBLE",
             Self::Varchar => "VARCHAR",
+            Self::Json => "JSON",
             Self::Blob => "BLOB",
             Self::Uuid => "UUID",
             Self::Date => "DATE",
@@ -208,6 +223,10 @@ impl fmt::Display for Type {
             Self::Decimal { width, scale } => return write!(f, "DECIMAL({width},{scale})"),
             Self::List(element) => return write!(f, "{element}[]"),
             Self::Array(element, size) => return write!(f, "{element}[{size}]"),
+            Self::Map(_) => {
+                let (key, value) = self.entry().ok_or(fmt::Error)?;
+                return write!(f, "MAP({key}, {value})");
+            }
             Self::Enum(labels) => {
                 let labels = labels.iter().map(|label| Quoted(label).to_string());
                 return write!(f, "ENUM({})", joined(labels.collect()));

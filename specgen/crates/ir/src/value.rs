@@ -22,11 +22,11 @@ pub enum Value {
     Huge(u128),
     Float(f32),
     Double(f64),
-    /// A VARCHAR, or an ENUM's label.
+    /// A VARCHAR, JSON, or an ENUM's label.
     Text(Arc<str>),
     Blob(Arc<[u8]>),
     Interval(Interval),
-    /// A LIST or an ARRAY.
+    /// A LIST, an ARRAY, or a MAP's entries.
     List(Arc<[Value]>),
     Struct(Arc<[Value]>),
 }
@@ -122,8 +122,7 @@ impl From<&str> for Value {
     }
 }
 
-/// The result of a query. A value of a type that specgen does not know reads as NULL,
-/// but for JSON, which reads as its text.
+/// The result of a query. A value of a type that specgen does not know reads as NULL.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rows {
     pub columns: Vec<Column>,

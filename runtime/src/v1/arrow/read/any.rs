@@ -79,7 +79,7 @@ impl<'a> Read<'a> for Any<'a> {
             Type::Timestamp(6) | Type::TimestampTz => part.ticks::<6>(),
             Type::Timestamp(_) => part.ticks::<9>(),
             Type::Interval => part.read_as(Self::Interval),
-            Type::List(_) | Type::Array(..) => part.read_as(Self::List),
+            Type::List(_) | Type::Array(..) | Type::Map(_) => part.read_as(Self::List),
             Type::Struct(_) | Type::Tuple(_) => part.structs(),
         }
     }

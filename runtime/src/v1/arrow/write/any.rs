@@ -38,7 +38,7 @@ impl<'a> Write<'a> for Any<'a> {
             Type::Blob => each!(Blob(it) => it),
             Type::Uuid => each!(Huge(it) => Uuid::from_u128(it)),
             Type::Interval => each!(Interval(it) => it),
-            Type::List(_) | Type::Array(..) => each!(List(it) => it),
+            Type::List(_) | Type::Array(..) | Type::Map(_) => each!(List(it) => it),
             Type::Struct(_) | Type::Tuple(_) => {
                 let rows: Vec<_> = values.iter().collect();
                 to.children.iter_mut().enumerate().try_for_each(|(at, child)| {

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use specgen_ir::types::{Int, Type, Unit};
 use specgen_ir::value::Value;
+use specgen_runtime::__v1::order::SqlOrd;
 use specgen_runtime::Interval;
 
 const DAY: i128 = 86_400_000_000;
@@ -21,6 +22,14 @@ const ODD_TEXT: &[&str] = &[
     "1992-9-1", "2023-02-29", "0001-01-01 (BC)", "2021-12-31 23:59:59.999999", "2020-01-01T01:02:03+05:30",
     "12:34:56.789", "24:00:00", "epoch", "1 day", "-2 years 3 months", "1.5 hours",
     "[1, 2]", "[]", "[a, NULL, 'b c']", "{'a': 1}", "00112233-4455-6677-8899-aabbccddeeff",
+];
+
+#[rustfmt::skip]
+const DOCUMENTS: &[&str] = &[
+    r#"{"a": 1, "b": [1.50, "x", null, {"a": true}], "c": {"a": "2", "b": {}}}"#, r#"{"a": 2.5, "b": "7"}"#,
+    r#"{"b": {"a": null}, "a": [], "b": -0}"#, r#"[1, -2, [3, 4e0], "\u00e9\n",]"#, "[1, 2, 3]", "[]", "{}", "1",
+    "-300", "2.5", "1e-7", "18446744073709551616", "NaN", "true", "null", r#""12""#, r#""1.5""#, r#"" 07""#,
+    r#""yes""#, r#""2024-02-29 01:02:03+04""#, r#""a""#,
 ];
 
 #[rustfmt::skip]
@@ -74,6 +83,17 @@ impl Sampler {
             Type::Float => Value::Float(self.float(is_odd) as f32),
             Type::Double => Value::Double(self.float(is_odd)),
             Type::Varchar => self.pick(if is_odd { ODD_TEXT } else { WORDS }).into(),
+            Type::Json => self.pick(DOCUMENTS).into(),
+            Type::Map(_) => {
+                let (mut entries, (key, value)) = (Vec::<[Value; 2]>::new(), ty.entry().expect("a map"));
+                for _ in 0..self.below(4) {
+                    let entry = [self.value(key), self.item(value)];
+                    if !entry[0].is_null() && entries.iter().all(|it| it[0].sql_cmp(&entry[0]).is_ne()) {
+                        entries.push(entry);
+                    }
+                }
+                Value::List(entries.into_iter().map(|entry| Value::Struct(entry.into())).collect())
+            }
             Type::Enum(labels) if labels.is_empty() => Value::Null,
             Type::Enum(labels) => self.pick(labels).as_str().into(),
             Type::Blob if is_odd => {

@@ -21,7 +21,7 @@ use specgen_ir::sql::{Ident, Quoted, literal};
 use specgen_ir::types::{Column, Type};
 pub use specgen_ir::value::Rows;
 use specgen_ir::value::Value;
-pub use zones::zone_table;
+pub use zones::{all_zones, named_zones, zone_table};
 
 /// The release of DuckDB whose answers specgen gives.
 pub const VERSION: &str = "v2.0.0";

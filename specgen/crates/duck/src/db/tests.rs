@@ -68,5 +68,5 @@ fn a_parse_tree_prints_back() {
     for part in [&tree, &tree["statements"][0], &tree["statements"][0]["node"]] {
         assert_eq!(db.query(&db.print(part).unwrap()).unwrap(), db.query(sql).unwrap());
     }
-    assert_eq!(db.describe("SELECT '1'::JSON").unwrap()[0].ty, Type::Other("JSON".into()));
+    assert_eq!(db.describe("SELECT '1'::JSON").unwrap()[0].ty, Type::Json);
 }

@@ -1,12 +1,14 @@
 //! A zone's offsets, found by asking DuckDB.
 
-use std::sync::Mutex;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{LazyLock, Mutex};
 
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::Quoted;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_runtime::__v1::time::zone::TABLE_END;
+use specgen_runtime::__v1::time::named::OFFSET_BITS;
+use specgen_runtime::__v1::time::zone::{RULES_START, TABLE_END};
 use specgen_sql::functions::Offsets;
 
 use super::Db;
@@ -59,4 +61,67 @@ fn search(zone: &str, ty: &Type) -> String {
     }
     let firsts = format!("SELECT s + 1 AS s FROM ({starts}) UNION ALL SELECT {TABLE_START}");
     format!("SELECT s, {} FROM ({firsts}) ORDER BY s", offset("s"))
+}
+
+/// The runtime's table of every zone.
+pub fn all_zones() -> Result<Value> {
+    static ALL: LazyLock<Result<Value, String>> = LazyLock::new(|| {
+        Db::open().and_then(|db| named_zones(&db, None)).map_err(|error| error.message().to_owned())
+    });
+    ALL.clone().map_err(Error::internal)
+}
+
+/// The runtime's table of the zones that have some names, or of all.
+pub fn named_zones(db: &Db, names: Option<&[&str]>) -> Result<Value> {
+    let mut sql = "SELECT name FROM system.main.pg_timezone_names()".to_owned();
+    if let Some(names) = names {
+        let names = names.iter().filter(|name| !name.contains('\0'));
+        let names = Vec::from_iter(names.map(|name| Quoted(&name.to_ascii_lowercase()).to_string()));
+        sql += &format!(" WHERE system.main.list_contains([{}]::VARCHAR[], system.main.lower(name))", names.join(", "));
+    }
+    let mut zones = BTreeMap::<_, Vec<u8>>::new();
+    for row in db.query(&search_all(&sql))?.into_rows() {
+        if let [Value::Text(name), Value::Int(second), Value::Int(offset)] = &row[..] {
+            let change = (second << OFFSET_BITS) | offset & ((1 << OFFSET_BITS) - 1);
+            zones.entry(name.to_ascii_lowercase()).or_default().extend((change as i64).to_le_bytes());
+        }
+    }
+    let (mut head, mut rest) = (vec![zones.len()], Vec::new());
+    let mut places = HashMap::new();
+    // Many names are of one zone, whose changes are then stored once.
+    for bytes in zones.iter().flat_map(|(name, changes)| [name.as_bytes(), changes]) {
+        let start = *places.entry(bytes).or_insert_with(|| {
+            rest.extend(bytes);
+            8 + 32 * zones.len() + rest.len() - bytes.len()
+        });
+        head.extend([start, start + bytes.len()]);
+    }
+    Ok(Value::Blob(head.into_iter().flat_map(|it| (it as u64).to_le_bytes()).chain(rest).collect()))
+}
+
+/// As [`search`], for the zones that a query names. Its first probes are as far apart as they can
+/// be: an offset lasts more than three days, and under the yearly rules more than a month.
+fn search_all(names: &str) -> String {
+    const DAY: i64 = 86_400;
+    let offset = |second: &str| {
+        let at = format!("system.main.make_timestamptz(({second}) * 1000000)");
+        format!("system.main.epoch_us(system.main.timezone(name, {at})) // 1000000 - ({second})")
+    };
+    let narrow = |from: String, (start, end, stride): (i64, i64, i64)| {
+        let (before, after) = (offset("s + k"), offset(&format!("s + k + {stride}")));
+        format!(
+            "SELECT name, s + k AS s FROM (SELECT *, unnest(system.main.range({start}, {end}, {stride})) AS k \
+             FROM ({from})) WHERE {before} <> {after}"
+        )
+    };
+    let zones = || format!("SELECT name, 0 AS s FROM ({names})");
+    let ruled = narrow(zones(), (RULES_START, TABLE_END, 24 * DAY));
+    let earlier = narrow(zones(), (RULES_START - (RULES_START - TABLE_START) / (3 * DAY) * 3 * DAY, RULES_START, 3 * DAY));
+    let mut starts = format!("{earlier} UNION ALL {}", narrow(ruled, (0, 24 * DAY, 3 * DAY)));
+    let mut span = 3 * DAY;
+    for stride in STRIDES {
+        (starts, span) = (narrow(starts, (0, span, stride)), stride);
+    }
+    let firsts = format!("SELECT name, s + 1 AS s FROM ({starts}) UNION ALL SELECT name, {TABLE_START} FROM ({names})");
+    format!("SELECT name, s, {} FROM ({firsts}) ORDER BY name, s", offset("s"))
 }

@@ -7,12 +7,14 @@ use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_sql::functions::BindData;
-use specgen_sql::plan::{ExprId, Op};
+use specgen_sql::plan::{ExprId, Op, column_name};
 
 use super::data::bind_data;
-use super::json::{json_type, json_value};
 use super::{Decoder, function_name};
-use crate::db::zone_table;
+use crate::db::{named_zones, zone_table};
+
+/// A larger expression is taken to give any zone.
+const MOST_SEARCHED: usize = 1000;
 
 impl Decoder<'_, '_> {
     /// A bound function's call, whose arguments are decoded.
@@ -26,15 +28,14 @@ impl Decoder<'_, '_> {
         let (name, exprs) = (function_name(node), &self.planner.exprs);
         let mut data = bind_data(node);
         if let ("timezone", &[zone, at]) = (name, &args[..])
-            && let Some(zone) = exprs.value_of(zone).and_then(Value::as_text)
             && matches!(exprs[at].ty, Type::TIMESTAMP | Type::TimestampTz)
         {
-            data = BindData::Zone(zone_table(self.db, zone, &exprs[at].ty)?);
-        }
-        if let &[map, key] = &args[..]
-            && let Some(found) = self.look_up(node, map, key)
-        {
-            return Ok(found);
+            if let Some(zone) = exprs.value_of(zone).and_then(Value::as_text) {
+                data = BindData::Zone(zone_table(self.db, zone, &exprs[at].ty)?);
+            } else if let Some(names) = self.zone_names(zone) {
+                let names: Vec<&str> = names.iter().filter_map(Value::as_text).collect();
+                data = BindData::Zones(named_zones(self.db, Some(&names))?);
+            }
         }
         let op = Op::Call { name: name.into(), data: Arc::new(data) };
         let call = self.planner.make(op, args, ty, self.span(node));
@@ -42,49 +43,20 @@ impl Decoder<'_, '_> {
         Ok(call)
     }
 
-    /// A MAP's value, as a call that DuckDB can be asked about.
-    pub(super) fn constant_map(&mut self, map: &Json) -> Result<ExprId> {
-        let mut entries = map.clone();
-        entries["type"]["id"] = "LIST".into();
-        let (ty, entries) = json_value(&entries)?;
-        let entries = self.planner.exprs.constant(&ty, entries);
-        Ok(self.planner.call("map_from_entries", vec![entries], json_type(&map["type"])))
-    }
-
-    /// The request path holds no MAP. But a constant or a static one's keys and values are lists
-    /// that DuckDB can make beforehand, and a look-up is a search of those.
-    fn look_up(&mut self, node: &Json, map: ExprId, key: ExprId) -> Option<ExprId> {
-        let map_type = &node["arguments"][0];
-        if map_type["id"] != "MAP" {
-            return None;
-        }
-        let Type::Struct(entry) = json_type(&map_type["type_info"]["child_type"]) else {
-            return None;
+    /// All the names that an expression can give, if they are constants and static columns.
+    fn zone_names(&self, id: ExprId) -> Option<Vec<Value>> {
+        let expr = &self.planner.exprs[id];
+        let among = |ids: &mut dyn Iterator<Item = &ExprId>| {
+            ids.map(|&id| self.zone_names(id)).collect::<Option<Vec<_>>>().map(|all| all.concat())
         };
-        let [(_, key_type), (_, value_type)] = &*entry else { return None };
-        let (planner, list) = (&mut *self.planner, Type::list(value_type.clone()));
-        let keys = planner.call("map_keys", vec![map], Type::list(key_type.clone()));
-        let values = planner.call("map_values", vec![map], list.clone());
-        let position = planner.call("list_position", vec![keys, key], Type::INTEGER);
-        let position = planner.make(Op::Cast { is_try: false }, vec![position], Type::BIGINT, None);
-        let value = planner.call("list_extract", vec![values, position], value_type.clone());
-        match function_name(node) {
-            "map_extract_value" => Some(value),
-            "map_contains" | "contains" => {
-                Some(planner.call("list_contains", vec![keys, key], Type::Boolean))
-            }
-            "map_extract" | "element_at" => {
-                let [is_null, is_missing] =
-                    [keys, position].map(|id| planner.test(Op::IsNull, &[id]));
-                let [null, empty] = [Value::Null, Value::List([].into())]
-                    .map(|value| planner.exprs.constant(&list, value));
-                let one = planner.call("list_value", vec![value], list.clone());
-                Some(planner.make(
-                    Op::Case,
-                    vec![is_null, null, is_missing, empty, one],
-                    list,
-                    None,
-                ))
+        match &expr.op {
+            _ if expr.size > MOST_SEARCHED => None,
+            Op::Constant(name) => Some(vec![name.clone()]),
+            Op::Coalesce => among(&mut expr.args.iter()),
+            Op::Case => among(&mut expr.args.chunks(2).filter_map(<[_]>::last)),
+            Op::Column(binder, at) => {
+                let sql = format!("SELECT DISTINCT {} FROM ({})", column_name(*at), self.scanned.get(binder)?);
+                self.planner.contents()?.query(&sql).ok()?.values.pop()
             }
             _ => None,
         }

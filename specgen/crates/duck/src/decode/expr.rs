@@ -104,9 +104,6 @@ impl Decoder<'_, '_> {
         let span = self.span(node);
         let term = match text(node, "expression_class") {
             "BOUND_REF" => self.reference(node, scope),
-            "BOUND_CONSTANT" if node["value"]["type"]["id"] == "MAP" => {
-                self.constant_map(&node["value"]).map(Term::from)
-            }
             "BOUND_CONSTANT" => json_value(&node["value"]).map(|(ty, value)| {
                 let is_nullable = value.is_null();
                 Term { id: self.planner.exprs.constant(&ty, value), is_nullable }

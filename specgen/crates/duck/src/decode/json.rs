@@ -22,7 +22,7 @@ fn known_type(id: &str, info: &Json) -> Option<Type> {
         return Some(Type::Other(format!("VARCHAR COLLATE {collation}").into()));
     }
     Some(match id {
-        "VARCHAR" if info["alias"] == "JSON" => Type::Other("JSON".into()),
+        "VARCHAR" if info["alias"] == "JSON" => Type::Json,
         "NULL" => Type::Null,
         "TIMESTAMP_SEC" => Type::Timestamp(specgen_ir::types::Unit::Second),
         "TIMESTAMP_TZ" => Type::TimestampTz,
@@ -37,7 +37,7 @@ fn known_type(id: &str, info: &Json) -> Option<Type> {
         "LIST" => Type::List(element()),
         "MAP" => match &*element() {
             Type::Struct(entry) if entry.len() == 2 => {
-                Type::Other(format!("MAP({}, {})", entry[0].1, entry[1].1).into())
+                Type::map(entry[0].1.clone(), entry[1].1.clone())
             }
             _ => return None,
         },
@@ -84,7 +84,7 @@ fn value_of(ty: &Type, json: &Json) -> Option<Value> {
         | Type::TimestampTz => Value::Int(integer(value)?),
         Type::Float => Value::Float(float()? as f32),
         Type::Double => Value::Double(float()?),
-        Type::Varchar => value.as_str()?.into(),
+        Type::Varchar | Type::Json => value.as_str()?.into(),
         Type::Blob => Value::Blob(unescape(value.as_str()?)?.into()),
         Type::Enum(labels) => labels.get(usize::try_from(value.as_u64()?).ok()?)?.as_str().into(),
         Type::Interval => {
@@ -92,7 +92,7 @@ fn value_of(ty: &Type, json: &Json) -> Option<Value> {
             let (months, days) = (part("months")?.try_into().ok()?, part("days")?.try_into().ok()?);
             Value::Interval(Interval::new(months, days, part("micros")?))
         }
-        Type::List(element) | Type::Array(element, _) => {
+        Type::List(element) | Type::Array(element, _) | Type::Map(element) => {
             Value::List(children().map(|child| value_of(element, child)).collect::<Option<_>>()?)
         }
         Type::Struct(fields) => {

@@ -6,6 +6,7 @@ mod bound;
 mod call;
 mod context;
 mod data;
+mod documents;
 mod expr;
 mod halves;
 mod join;
@@ -105,6 +106,8 @@ struct Decoder<'d, 'a> {
     outer: Vec<Vec<Term>>,
     /// The names of the columns in each list that is written out.
     listed: HashMap<ExprId, Vec<Option<String>>>,
+    /// The query for each static table's rows.
+    scanned: HashMap<Binder, String>,
     operators: usize,
     runs_alone: bool,
 }
@@ -132,6 +135,7 @@ pub fn query<'a>(
         ctes: HashMap::new(),
         cte_uses: plan.cte_uses(),
         streamed: HashMap::new(),
+        scanned: HashMap::new(),
         outer: Vec::new(),
         listed: HashMap::new(),
         operators: 0,

@@ -63,6 +63,7 @@ impl<'a> Decoder<'_, 'a> {
             "SELECT {selected} FROM {}",
             path.map(|part| Ident(part).to_string()).join(".")
         );
+        self.scanned.insert(binder, sql.clone());
         let Known { name, span, origin } = context.table(path[2]);
         let scan = Scan { origin, ..Scan::new(binder, StaticRows { name, columns, sql }, span) };
         Ok(Relation { steps: vec![Step::Scan(Box::new(scan))], shape: Shape::Filter, ..row })
@@ -99,9 +100,15 @@ impl<'a> Decoder<'_, 'a> {
     fn table_function(&mut self, node: &'a Json) -> Result<Relation> {
         let name = function_name(node);
         let refusal = || unsupported(&format!("the table function `{name}`"));
-        let mut input = self.arguments_row(child(node, 0).map_err(|_| refusal())?)?;
+        let input = self.arguments_row(child(node, 0).map_err(|_| refusal())?)?;
         let arity = items(node, "input_table_types").len();
         let args: Vec<ExprId> = input.columns.iter().take(arity).map(|term| term.id).collect();
+        if matches!(name, "json_each" | "json_tree") {
+            let (step, all) = self.document_rows(name, &args)?;
+            let column = |at: usize| all.get(at).map(|&id| Term::from(id)).ok_or_else(refusal);
+            let columns = positions(node)?.into_iter().map(column).collect::<Result<_>>()?;
+            return with_rows(node, input, step, columns);
+        }
         let element = type_at(node, 0);
         let list = match (name, &args[..]) {
             ("unnest", &[list]) if self.planner.exprs[list].ty.element() == Some(&element) => list,
@@ -114,12 +121,8 @@ impl<'a> Decoder<'_, 'a> {
         };
         let binder = self.planner.binder();
         let column = |at| Term::from(self.planner.exprs.column(binder, at, &type_at(node, at)));
-        let mut columns: Vec<Term> = positions(node)?.into_iter().map(column).collect();
-        if !items(node, "projected_input").is_empty() {
-            columns.extend(super::project(&input.columns, node, "projected_input")?);
-        }
-        input.steps.push(Step::Unnest { binder, lists: vec![list] });
-        Ok(Relation { columns, shape: Shape::Many, ..input })
+        let columns = positions(node)?.into_iter().map(column).collect();
+        with_rows(node, input, Step::Unnest { binder, lists: vec![list] }, columns)
     }
 
     fn cast(&mut self, id: ExprId, ty: Type) -> ExprId {
@@ -179,6 +182,15 @@ impl<'a> Decoder<'_, 'a> {
         input.steps.extend(rows.steps);
         Ok(Relation { columns: rows.columns.into_iter().map(Term::from).collect(), shape, ..input })
     }
+}
+
+/// The rows of a table function: its own columns, and any of the outer row's that it passes on.
+fn with_rows(node: &Json, mut input: Relation, step: Step, mut columns: Vec<Term>) -> Result<Relation> {
+    if !items(node, "projected_input").is_empty() {
+        columns.extend(super::project(&input.columns, node, "projected_input")?);
+    }
+    input.steps.push(step);
+    Ok(Relation { columns, shape: Shape::Many, ..input })
 }
 
 fn resolve(node: &mut Json) {

@@ -1,7 +1,7 @@
 //! Rewords those of DuckDB's errors whose advice does not hold here.
 
 use specgen_ir::error::{Class, Error};
-use specgen_ir::sql::Ident;
+use specgen_ir::sql::{Ident, Quoted};
 
 use super::catalog;
 use crate::db::{Db, Topic, topic};
@@ -34,7 +34,7 @@ pub fn reword(
         Some(Topic::NoSelect) => Error::refused("the query must be one SELECT")
             .help("tables, views and macros are defined in a .sql file among the `statics`")
             .help(
-                "a PIVOT must list its values, as in `ON month IN (1, 2)`, or stand in such a file",
+                "a PIVOT must list its values, as in `ON month IN (1, 2)`, or stand in brackets and read only statics",
             ),
         Some(Topic::TextType) => {
             return files.flat_map(|data| data.doubt_types().take(3)).fold(error, Error::help);
@@ -61,6 +61,13 @@ fn no_table(name: &str, db: &Db, sources: &Sources, this: &str) -> Error {
         return error.help(format!(
             "each file in {folder} is a table; for one table of them all, write `{name}={folder}`"
         ));
+    }
+    let holders = format!(
+        "SELECT DISTINCT table_schema FROM system.information_schema.tables WHERE lower(table_name) = lower({}) ORDER BY 1",
+        Quoted(name)
+    );
+    if let Some(schema) = catalog::names(db, &holders).unwrap_or_default().first() {
+        return error.help(format!("did you mean {}.{}?", Ident(schema), Ident(name)));
     }
     let this = this.to_owned();
     if let Some(near) = nearest(name, tables.iter().chain([&this])) {

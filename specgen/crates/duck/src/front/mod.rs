@@ -15,6 +15,7 @@ mod infer;
 pub mod limits;
 mod numbered;
 mod own;
+mod pivots;
 mod printed;
 mod refuse;
 mod repeatable;
@@ -140,6 +141,7 @@ impl Prepared {
             stream: self.stream.clone(),
             models,
             zone,
+            all_zones: Some(crate::db::all_zones),
             is_for_pack: data == Storage::Pack,
         }
     }
@@ -186,7 +188,8 @@ fn bind(db: &Db, written: &str, options: &Options) -> Result<Prepared> {
     limits::check_query(written)?;
     let text = &*tokens::without_head(written);
     let zone = zone::enter(db, options)?;
-    let this = options.this.as_deref().unwrap_or(request::THIS);
+    let place = request::Place::of(options.this.as_deref().unwrap_or(request::THIS), text);
+    let this = &*place.name.clone();
     let mut sources = Sources::find(options)?;
     let mut rows =
         options.rows.as_ref().map(|path| Data::find(&options.base.join(path))).transpose()?;
@@ -203,8 +206,9 @@ fn bind(db: &Db, written: &str, options: &Options) -> Result<Prepared> {
     let mut hashed = fingerprint::files(&sources, &models.files())?;
     let stored = sources.fitted.as_ref().map(|path| Fitted::open(db, path)).transpose()?;
     let inputs = stored.as_ref().map(|stored| &stored.inputs[..]);
-    let name = (residual::schema(db, text, this), this);
+    let name = (place.within(residual::schema(db, text, this))?, this);
     let mut request = Request::given(db, name, options, &sources, rows.as_ref(), inputs)?;
+    let text = &*pivots::run(db, text)?;
     let mut splits = Splits::new();
     if let Some(stored) = &stored {
         stored.check_query(written, this, options)?;

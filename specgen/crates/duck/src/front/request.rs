@@ -7,11 +7,12 @@ use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
 use specgen_sql::plan::Clock;
+use sqlparser::tokenizer::Token;
 
 use super::identity::Named;
-use super::{clock, ddl};
+use super::{clock, ddl, tokens};
 use crate::db::Db;
-use crate::statics::{Data, Sources};
+use crate::statics::{Data, Sources, catalogs};
 
 /// The request table's name in every query.
 pub const THIS: &str = "__THIS__";
@@ -38,11 +39,46 @@ fn displace(db: &Db, table: &str) -> Result<Option<Vec<Column>>> {
     Ok(Some(columns))
 }
 
+/// The request table's name in as many parts as `this` gives.
+pub struct Place {
+    catalog: Option<String>,
+    schema: Option<String>,
+    pub name: String,
+}
+
+impl Place {
+    /// A name with a dot in it is one part if the query has it in quotes.
+    pub fn of(this: &str, query: &str) -> Self {
+        let (lexemes, is_whole) = tokens::lex(this);
+        let is_dotted = is_whole
+            && matches!(lexemes.len(), 3 | 5)
+            && lexemes.iter().skip(1).step_by(2).all(|it| it.token == Token::Period)
+            && !query.to_ascii_lowercase().contains(&Ident(&this.to_ascii_lowercase()).to_string());
+        let parts = lexemes.iter().step_by(2).map(|it| it.name().map(str::to_owned));
+        let mut parts: Vec<String> = parts.collect::<Option<_>>().filter(|_| is_dotted).unwrap_or_default();
+        Self { name: parts.pop().unwrap_or_else(|| this.to_owned()), schema: parts.pop(), catalog: parts.pop() }
+    }
+
+    /// With the schema that the query puts before the name, which must be that of `this`.
+    pub fn within(self, named: Option<String>) -> Result<Self> {
+        match (&self.schema, &named) {
+            (Some(given), _) if !named.as_deref().unwrap_or("main").eq_ignore_ascii_case(given) => {
+                let (given, name) = (Ident(given), Ident(&self.name));
+                Err(Error::refused(format!("the query must read {given}.{name}, and no other table called {name}"))
+                    .help("give a static of that name another, with a view in a .sql file"))
+            }
+            _ => Ok(Self { schema: named, ..self }),
+        }
+    }
+}
+
 pub struct Request<'a> {
     pub db: &'a Db,
     pub name: &'a str,
     /// The schema that the query puts before that name.
     schema: Option<String>,
+    /// The catalog that `this` puts before the schema.
+    catalog: Option<String>,
     /// None until they are inferred, if no option gives them.
     pub columns: Vec<Column>,
     /// The positions of the columns that `key` names. Empty if it is not given.
@@ -67,7 +103,7 @@ impl<'a> Request<'a> {
     /// With the columns of the first option that gives them.
     pub fn given(
         db: &'a Db,
-        (schema, name): (Option<String>, &'a str),
+        (Place { catalog, schema, .. }, name): (Place, &'a str),
         options: &Options,
         sources: &Sources,
         rows: Option<&Data>,
@@ -77,6 +113,8 @@ impl<'a> Request<'a> {
         if let Some(schema) = &schema {
             displaced = displace(db, &format!("{}.{}", Ident(schema), Ident(name)))?.or(displaced);
         }
+        let catalog = catalog.filter(|it| !it.eq_ignore_ascii_case("memory"));
+        catalog.iter().try_for_each(|it| catalogs::attach(db, it).map(drop))?;
         let has_rows = displaced.is_some();
         let columns = match (&options.input, displaced, sources.fit.as_ref().or(rows)) {
             (Some(input), ..) => ddl::columns(db, input)?,
@@ -90,6 +128,7 @@ impl<'a> Request<'a> {
             db,
             name,
             schema,
+            catalog,
             columns,
             key: Vec::new(),
             group: Vec::new(),
@@ -191,7 +230,10 @@ impl<'a> Request<'a> {
                  CREATE VIEW IF NOT EXISTS memory.{schema}.{name} AS FROM {THIS}"
             )
         });
-        self.db.execute(&format!("{sql}{synonym}{qualified}")).map_err(|error| {
+        let forwarded = self.catalog.as_deref().map_or_else(String::new, |catalog| {
+            format!("; {}", catalogs::forward(catalog, self.schema.as_deref().unwrap_or("main"), self.name))
+        });
+        self.db.execute(&format!("{sql}{synonym}{qualified}{forwarded}")).map_err(|error| {
             Error::refused(format!("cannot create the request table: {}", error.message()))
         })
     }

@@ -28,7 +28,7 @@ pub fn run_all(db: &Db, sources: &Sources) -> Result<()> {
 }
 
 /// Runs each statement. Errors point into `script`.
-fn run(db: &Db, script: &str) -> Result<()> {
+pub fn run(db: &Db, script: &str) -> Result<()> {
     let (lexemes, is_whole) = tokens::lex(script);
     if !is_whole {
         let end = tokens::extent(&lexemes).end;

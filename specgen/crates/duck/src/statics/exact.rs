@@ -124,6 +124,7 @@ pub fn map_leaves(ty: &Type, change: &dyn Fn(&Type) -> Type) -> Type {
         Type::Struct(fields) => Type::Struct(
             fields.iter().map(|(name, ty)| (name.clone(), map_leaves(ty, change))).collect(),
         ),
+        map if let Some((key, value)) = map.entry() => Type::map(map_leaves(key, change), map_leaves(value, change)),
         leaf => change(leaf),
     }
 }
@@ -135,7 +136,7 @@ fn misfit(value: &str, from: &Type, to: &Type, depth: usize) -> String {
     }
     let mut tests = vec![format!("TRY_CAST({value} AS {to}) IS NULL")];
     match (from, to) {
-        (Type::Varchar, _) if to.is_nested() => {
+        (Type::Varchar | Type::Json, _) if to.is_nested() => {
             let text = as_text(to);
             tests.push(misfit(&format!("TRY_CAST({value} AS {text})"), &text, to, depth));
         }
@@ -145,6 +146,10 @@ fn misfit(value: &str, from: &Type, to: &Type, depth: usize) -> String {
             tests.push(format!(
                 "list_contains(list_transform({value}, lambda e{depth}: {test}), true)"
             ));
+        }
+        (Type::Map(from), Type::Map(to)) => {
+            let [from, to] = [from, to].map(|entry| Type::List(entry.clone()));
+            tests.push(misfit(&format!("map_entries({value})"), &from, &to, depth));
         }
         (Type::Struct(from), Type::Struct(to)) => {
             for (at, (name, from)) in from.iter().enumerate() {

@@ -48,7 +48,7 @@ pub fn read(db: &Db, data: &Data, wanted: &Wanted) -> Result<Reading> {
     records.keep_nested_dates(db, &mut fields)?;
 
     let is_surveyed = |field: &Field| {
-        let is_mixed = matches!(&field.stored, Type::Other(name) if &**name == "JSON");
+        let is_mixed = field.stored == Type::Json;
         (is_mixed || is_time(&field.stored) || field.stored == Type::Varchar)
             && wanted.needs_survey(&field.name)
     };
@@ -98,6 +98,7 @@ impl Records {
     /// The type to read a field with, on its way to `ty`. The reader itself would round to fit.
     pub fn stored_as(field: &Field, ty: &Type) -> Type {
         match (&field.stored, ty) {
+            (_, Type::Json | Type::Map(_)) => ty.clone(),
             (_, Type::Other(name)) if &**name != "BIGNUM" => ty.clone(),
             (stored, _) if stored == ty && field.tally.is_none() => ty.clone(),
             (stored, _) if stored.is_nested() && ty.is_nested() => as_text(stored),

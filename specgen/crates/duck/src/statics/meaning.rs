@@ -302,7 +302,7 @@ impl Tally {
                 (None, number.map(|count| Doubt::text(count, "a number in quotes, so it is text")))
             }
             // Numbers among strings, such as "NA".
-            Type::Other(_) => (Some(meant), None),
+            Type::Json | Type::Other(_) => (Some(meant), None),
             _ if meant == Type::Timestamp(Unit::Nano) => (Some(meant), None),
             _ => (Some(stored.clone()), None),
         }

@@ -1,5 +1,6 @@
 //! Loads the static tables, and reads every other data file in the same way.
 
+pub mod catalogs;
 mod cells;
 mod csv;
 mod data;
@@ -60,6 +61,11 @@ impl Sources {
         for source in &self.statics {
             if let Content::Database(path) = &source.content {
                 copy_database(db, path).map_err(|error| blame(path, &error))?;
+            }
+        }
+        for Static { name, content } in &self.statics {
+            if let Content::Database(_) = content {
+                catalogs::mirror(db, name, is_used(name))?;
             }
         }
         confine(db, &allowed)

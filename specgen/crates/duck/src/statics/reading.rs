@@ -102,7 +102,7 @@ impl Reading {
                 Err(doubt) => (None, Some(doubt)),
             };
             let unread =
-                if field.stored.unsupported().is_some() { &field.stored } else { &Type::Varchar };
+                if field.stored == Type::Json || field.stored.unsupported().is_some() { &field.stored } else { &Type::Varchar };
             field.ty = ty.filter(|ty| *ty != Type::Varchar).unwrap_or_else(|| unread.clone());
             field.doubt = field.doubt.take().or(doubt);
         }

@@ -72,9 +72,13 @@ pub struct Builder {
     pub site: Site,
     /// `None` stands for UTC.
     pub zone: Option<Arc<Zone>>,
+    pub all_zones: Option<AllZones>,
     /// In a program for a pack: a table with no rows, and the values that its miss row is to hold.
     pub(super) slots: Option<(TableId, Vec<Series>)>,
 }
+
+/// Gives the runtime's table of every zone that DuckDB knows, which takes seconds to make.
+pub type AllZones = fn() -> crate::error::Result<Value>;
 
 /// The time zone that a program is written for.
 pub struct Zone {
@@ -99,6 +103,7 @@ impl Default for Builder {
             loops: 0,
             site: Site::default(),
             zone: None,
+            all_zones: None,
             slots: None,
         };
         builder.literal(false);

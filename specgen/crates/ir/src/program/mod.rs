@@ -21,7 +21,7 @@ mod verify;
 
 use std::sync::Arc;
 
-pub use builder::{Builder, Lane, Zone};
+pub use builder::{AllZones, Builder, Lane, Zone};
 pub use kernel::Kernel;
 pub use model::Model;
 pub use native::{AnyList, Native};

@@ -241,6 +241,7 @@ pub(super) fn sql_type(ty: &Type) -> String {
         Type::TimestampTz => "TIMESTAMPTZ".into(),
         Type::Enum(labels) => format!("enum<{}>", list(labels, |label| quoted(label))),
         Type::List(element) => format!("list<{}>", sql_type(element)),
+        Type::Map(entry) => format!("map<{}>", sql_type(entry)),
         Type::Array(element, size) => format!("array<{}, {size}>", sql_type(element)),
         Type::Struct(fields) => {
             let field = |(name, ty): &(String, Type)| format!("{}: {}", quoted(name), sql_type(ty));

@@ -47,7 +47,7 @@ const COSTS: &[(&str, Cost)] = &[
     ("text::regex:: text::levenshtein", cost(48, 0, 4)),
     ("text::format:: number::float_text number::parse_float", cost(256, 0, 8)),
     (
-        "list::sort list::grade list::has_ list::intersect list::count_distinct list::distinct \
+        "list::sort list::grade list::has_ list::intersect list::count_distinct list::distinct list::groups \
          aggregate::ranked aggregate::mode aggregate::best aggregate::entropy",
         cost(32, 256, 4),
     ),
@@ -63,6 +63,11 @@ const COSTS: &[(&str, Cost)] = &[
     ("window::low", cost(16, 0, 0)),
     ("window::high", cost(1, 0, 0)),
     ("window::", cost(8, 8, 0)),
+    ("json::kind json::type_name json::bare json::parent_of", cost(4, 0, 0)),
+    ("json::member json::element json::count json::children json::visit json::places", cost(16, 4, 0)),
+    ("json::structure json::write json::text", cost(64, 256, 8)),
+    ("json::", cost(64, 16, 8)),
+    ("time::named::", Cost { skipped: 1, ..cost(256, 0, 8) }),
     ("list::split_ list::quote", cost(64, 0, 16)),
     ("list::print text::join_list text::path::join", cost(32, 16, 8)),
     ("list::cosine_similarity", cost(32, 16, 0)),

@@ -36,6 +36,8 @@ pub enum BindData {
     },
     /// For `timezone` with a constant zone.
     Zone(Offsets),
+    /// For `timezone` with one of a few zones: the runtime's table of them.
+    Zones(Value),
     /// The digest of what no rule reads. It only keeps unequal calls apart.
     Opaque(String),
 }

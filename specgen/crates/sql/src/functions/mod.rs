@@ -13,6 +13,7 @@ mod rule;
 pub mod aggregate;
 pub(crate) mod generic;
 mod hash;
+mod json;
 mod nested;
 mod number;
 mod text;
@@ -34,12 +35,13 @@ pub(crate) use text::indexed;
 
 type Family = (&'static str, fn(&mut Rules));
 
-const FAMILIES: [Family; 6] = [
+const FAMILIES: [Family; 7] = [
     ("Numbers", number::register),
     ("Text and bytes", text::register),
     ("Dates and times", time::register),
     ("Hashes", hash::register),
-    ("Lists and structs", nested::register),
+    ("Lists, structs and maps", nested::register),
+    ("JSON", json::register),
     ("Any type", generic::register),
 ];
 
@@ -138,11 +140,8 @@ pub fn no_rule(name: &str, types: &[&Type], result: &Type) -> Error {
         CAST => format!("a cast from {types} to {result}"),
         name => format!("`{name}({types})`"),
     };
-    let help = match (name, &*types, result) {
-        (CAST, "VARCHAR", Type::TimestampTz) => {
-            "text could name any zone; read an offset with `strptime` and `%z`, and cast text that has none to TIMESTAMP first"
-        }
-        ("approx_quantile" | "reservoir_quantile", ..) => {
+    let help = match name {
+        "approx_quantile" | "reservoir_quantile" => {
             "its answer depends on how DuckDB splits the rows; use `quantile_cont`, in training too"
         }
         _ => "constants and static tables may use all of DuckDB's functions",

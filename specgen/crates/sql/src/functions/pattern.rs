@@ -47,6 +47,7 @@ patterns! {
     DOUBLE "DOUBLE": Type::Double,
     DECIMAL "DECIMAL": Type::Decimal { .. },
     VARCHAR "VARCHAR": Type::Varchar,
+    JSON "JSON": Type::Json,
     BLOB "BLOB": Type::Blob,
     UUID "UUID": Type::Uuid,
     ENUM "ENUM": Type::Enum(_),
@@ -57,5 +58,6 @@ patterns! {
     INTERVAL "INTERVAL": Type::Interval,
     LIST "list": Type::List(_),
     ARRAY "array": Type::Array(..),
+    MAP "map": Type::Map(_),
     STRUCT "struct": Type::Struct(_),
 }

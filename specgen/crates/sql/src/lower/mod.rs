@@ -71,6 +71,7 @@ impl<'a> Lowerer<'a> {
     fn builder(&self) -> Builder {
         let mut b = Builder::default();
         b.zone.clone_from(&self.setting.zone);
+        b.all_zones = self.setting.all_zones;
         if self.setting.is_for_pack {
             self.add_table(b.use_pack(TableId(0)));
         }

@@ -32,6 +32,11 @@ impl Planner<'_> {
         if is_value && is_constant { self.fold(id) } else { id }
     }
 
+    /// The tables' contents, or `None` if the plan must serve any.
+    pub fn contents(&self) -> Option<&dyn super::Contents> {
+        self.facts.known()
+    }
+
     /// A BOOLEAN expression.
     pub fn test(&mut self, op: Op, args: &[ExprId]) -> ExprId {
         match (&op, args) {

@@ -74,6 +74,7 @@ pub struct Setting {
     pub models: Catalog,
     /// `None` stands for UTC.
     pub zone: Option<Arc<Zone>>,
+    pub all_zones: Option<specgen_ir::AllZones>,
     /// Whether the program must be the same for any data.
     pub is_for_pack: bool,
 }

@@ -338,6 +338,7 @@ fn callee(name: &str, data: &BindData) -> String {
             let lists = [changes, offsets].map(|list| literal(&Type::list(Type::BIGINT), list));
             format!("offsets {}", digest(&lists.concat()))
         }
+        BindData::Zones(table) => format!("zones {}", digest(&format!("{table:?}"))),
         BindData::Opaque(data) => format!("data {}", digest(data)),
     };
     format!("{}[{data}]", word(name))

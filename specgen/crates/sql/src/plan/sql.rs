@@ -80,6 +80,7 @@ impl Exprs {
             Op::Call { name, .. } if is_tried && &**name == "error" => {
                 "(CASE WHEN CAST('error' AS BOOLEAN) THEN NULL END)".into()
             }
+            Op::Call { name, .. } if name.starts_with("__json_") => return None,
             Op::Call { name, data } => {
                 let call = format!("system.main.{}({})", Ident(name), args.join(", "));
                 match (**data == BindData::None, REBOUND.contains(&&**name)) {

@@ -71,7 +71,7 @@ fn ensure(holds: bool, fault: impl Display) -> Result<()> {
 fn agree(a: &Type, b: &Type) -> bool {
     match (a, b) {
         (Type::Null | Type::Other(_), _) | (_, Type::Null | Type::Other(_)) => true,
-        (Type::List(a), Type::List(b)) => agree(a, b),
+        (Type::List(a), Type::List(b)) | (Type::Map(a), Type::Map(b)) => agree(a, b),
         (Type::Array(a, n), Type::Array(b, m)) => n == m && agree(a, b),
         (Type::Struct(a), Type::Struct(b)) => {
             a.len() == b.len() && a.iter().zip(&**b).all(|((_, a), (_, b))| agree(a, b))

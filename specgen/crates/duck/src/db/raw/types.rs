@@ -57,7 +57,7 @@ impl LogicalType {
         unsafe {
             let child = |raw| Self::new(raw).decode();
             match duckdb_get_type_id(raw) {
-                id::VARCHAR if taken(duckdb_logical_type_get_alias(raw)) == "JSON" => other("JSON"),
+                id::VARCHAR if taken(duckdb_logical_type_get_alias(raw)) == "JSON" => Type::Json,
                 id::INTERVAL => Type::Interval,
                 id::DECIMAL => Type::Decimal {
                     width: duckdb_decimal_width(raw),
@@ -82,7 +82,7 @@ impl LogicalType {
                 }
                 id::MAP => {
                     let key = child(duckdb_map_type_key_type(raw));
-                    other(&format!("MAP({key}, {})", child(duckdb_map_type_value_type(raw))))
+                    Type::map(key, child(duckdb_map_type_value_type(raw)))
                 }
                 id::UNION => {
                     let members = (0..duckdb_union_type_member_count(raw)).map(|index| {

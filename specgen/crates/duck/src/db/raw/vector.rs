@@ -105,10 +105,9 @@ pub(super) unsafe fn read(vector: VectorPtr, ty: &Type, len: usize, out: &mut Ve
             (Type::Float, _) => each!(row => Value::Float(*data.cast::<f32>().add(row))),
             (Type::Double, _) => each!(row => Value::Double(*data.cast::<f64>().add(row))),
             (Type::Interval, _) => each!(row => Value::Interval(*data.cast::<Interval>().add(row))),
-            (Type::Varchar, _) => each!(row => text(row)),
-            (Type::Other(name), _) if &**name == "JSON" => each!(row => text(row)),
+            (Type::Varchar | Type::Json, _) => each!(row => text(row)),
             (Type::Blob, _) => each!(row => Value::Blob(bytes(row).into())),
-            (Type::List(element), _) => {
+            (Type::List(element) | Type::Map(element), _) => {
                 let count = duckdb_list_vector_get_size(vector) as usize;
                 let items = children(duckdb_list_vector_get_child(vector), element, count);
                 each!(row => match *data.cast::<ListEntry>().add(row) {
@@ -208,9 +207,9 @@ pub(super) unsafe fn write(vector: VectorPtr, ty: &Type, values: &[&Value]) -> R
             (Type::Interval, _) => {
                 each!(row, Value::Interval(x) => *data.cast::<Interval>().add(row) = *x)
             }
-            (Type::Varchar, _) => each!(row, Value::Text(text) => string(row, text.as_bytes())),
+            (Type::Varchar | Type::Json, _) => each!(row, Value::Text(text) => string(row, text.as_bytes())),
             (Type::Blob, _) => each!(row, Value::Blob(bytes) => string(row, bytes)),
-            (Type::List(element), _) => {
+            (Type::List(element) | Type::Map(element), _) => {
                 let mut all = Vec::new();
                 each!(row, Value::List(items) => {
                     let (offset, length) = (all.len() as u64, items.len() as u64);

@@ -43,6 +43,10 @@ pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<
             b.call(kernel!(aggregate::approx_count_distinct(List<u64>) -> i64), &[hashes])
         }
         _ if !types.iter().all(is_ordered) => return Ok(None),
+        // DuckDB has orders of its own for these.
+        ("histogram", [_]) if !ty.has_enum() && !ty.has_float() && ty.find(&|ty| *ty == Type::Interval).is_none() => {
+            crate::functions::nested::maps::histogram(b, list, call.result)?
+        }
         ("median" | "quantile" | "quantile_disc" | "quantile_cont", _) => {
             let ranked = Ranked::new(b, list, ty)?;
             return quantiles(b, call, &ranked);

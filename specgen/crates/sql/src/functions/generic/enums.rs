@@ -13,7 +13,7 @@ const TEXT_OR_ENUM: Pattern =
     Pattern::new("VARCHAR or ENUM", |ty| (VARCHAR.accepts)(ty) || (ENUM.accepts)(ty));
 
 const SCALAR: Pattern = Pattern::new("any other scalar", |ty| {
-    !ty.is_nested() && !matches!(ty, Type::Enum(_) | Type::Null)
+    !ty.is_nested() && !matches!(ty, Type::Enum(_) | Type::Null | Type::Json)
 });
 
 pub(super) fn register(rules: &mut Rules) {

@@ -39,7 +39,7 @@ pub fn without_negative_zero(b: &mut Builder, ty: &Type, lane: Lane) -> Result<L
     }
     b.when(lane.valid, ty, |b| {
         let value = match ty {
-            Type::List(element) | Type::Array(element, _) => {
+            Type::List(element) | Type::Array(element, _) | Type::Map(element) => {
                 b.map(lane.value, element, |b, _, item| without_negative_zero(b, element, item))?
             }
             Type::Struct(fields) => {

@@ -58,7 +58,7 @@ fn hash(b: &mut Builder, so_far: Option<Var>, value: &Arg) -> Result<Var> {
             let fields: Vec<Arg> = fields.collect();
             hash_all(b, so_far, &fields)
         }
-        Type::List(element) | Type::Array(element, _) => {
+        Type::List(element) | Type::Array(element, _) | Type::Map(element) => {
             let (length, none) = (b.length(value.value), b.literal(0_i64));
             let is_filled = b.compare(Cmp::Gt, length, none);
             let has_items = b.and(value.valid, is_filled);

@@ -31,7 +31,7 @@ pub(super) fn sequence(b: &mut Builder, call: &Call<'_>, list: &Arg) -> Result<L
 }
 
 /// The list of what `convert` makes of each element. One that is written out stays so.
-pub(super) fn each(
+pub(in crate::functions) fn each(
     b: &mut Builder,
     list: &Arg,
     to: &Type,
@@ -47,7 +47,7 @@ pub(super) fn each(
 }
 
 /// Whether a struct's fields go by position.
-pub(super) fn is_tuple(ty: &Type) -> bool {
+pub(in crate::functions) fn is_tuple(ty: &Type) -> bool {
     field_types(ty).iter().all(|(name, _)| name.is_empty())
 }
 

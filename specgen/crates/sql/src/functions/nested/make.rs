@@ -21,7 +21,7 @@ const SIZE: Pattern =
 const DAYS: &[&str] = &["'2024-01-31'", "'2024-02-29 12:00'", "'2024-06-01'"];
 const STEP: Pattern = INTERVAL.such_as(&["'1 month'", "'-10 days'", "'0 hours'"]);
 const LISTS: Pattern =
-    Pattern::new("list of lists", |ty| ty.element().and_then(Type::element).is_some());
+    Pattern::new("list of lists", |ty| ty.element().is_some_and(SEQUENCE.accepts));
 
 pub(super) fn register(rules: &mut Rules) {
     rules

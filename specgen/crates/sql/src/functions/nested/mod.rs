@@ -1,9 +1,10 @@
-//! Lists, arrays and structs.
+//! Lists, arrays, structs and maps.
 
 mod access;
-mod cast;
+pub(super) mod cast;
 mod lambda;
 mod make;
+pub(super) mod maps;
 mod order;
 mod search;
 mod structs;
@@ -15,7 +16,7 @@ use specgen_ir::{Builder, Lane, Ty, Var};
 
 use super::{Arg, Pattern, Rules};
 
-const SEQUENCE: Pattern = Pattern::new("list or array", |ty| ty.element().is_some());
+const SEQUENCE: Pattern = Pattern::new("list or array", |ty| matches!(ty, Type::List(_) | Type::Array(..)));
 
 pub(super) fn register(rules: &mut Rules) {
     make::register(rules);
@@ -25,6 +26,7 @@ pub(super) fn register(rules: &mut Rules) {
     lambda::register(rules);
     vector::register(rules);
     structs::register(rules);
+    maps::register(rules);
     cast::register(rules);
     text::register(rules);
 }
@@ -41,7 +43,7 @@ fn field_types(ty: &Type) -> &[(String, Type)] {
 }
 
 /// The fields of a struct, each of which is NULL if it is.
-fn fields(b: &mut Builder, of: &Arg) -> Vec<Arg> {
+pub(super) fn fields(b: &mut Builder, of: &Arg) -> Vec<Arg> {
     let types = field_types(&of.ty).iter().enumerate();
     types
         .map(|(at, (_, ty))| {

@@ -13,11 +13,17 @@ use crate::functions::{Arg, Call, Rules, apply, cast, kernel};
 
 pub(super) fn register(rules: &mut Rules) {
     rules.cast(SEQUENCE, VARCHAR, |b, call| {
-        let items = each(b, &call.args[0], &Type::Varchar, item_text)?;
+        let items = match &call.args[0] {
+            list if list.ty == Type::list(Type::Json) => list.value,
+            list => each(b, list, &Type::Varchar, item_text)?,
+        };
         Ok(b.call(kernel!(list::print(arena, List<Str>) -> Result<&str, Full>), &[items]))
     });
     rules.cast(STRUCT, VARCHAR, print_struct);
     rules.cast(VARCHAR.such_as(&["'[1, NULL, \"3\"]'", "' [ ] '"]), SEQUENCE, |b, call| {
+        if *call.result == Type::list(Type::Json) {
+            return crate::functions::json::elements(b, &call.args[0]);
+        }
         let split = kernel!(list::split_list(arena, &str) -> Result<List<Str>, Cause>);
         let items = b.call(split, &call.values());
         sequence(b, call, &Arg::new(&Type::list(Type::Varchar), items))
@@ -31,7 +37,7 @@ fn quote(b: &mut Builder, text: Var, always: bool) -> Lane {
 }
 
 /// An element or a field as it stands in the text of what holds it.
-fn item_text(b: &mut Builder, item: &Arg) -> Result<Lane> {
+pub(super) fn item_text(b: &mut Builder, item: &Arg) -> Result<Lane> {
     let text = cast(b, item, &Type::Varchar, false)?;
     match item.ty {
         Type::Boolean | Type::Int(_) | Type::Float | Type::Double | Type::Decimal { .. } => {

@@ -1,9 +1,9 @@
-//! `AT TIME ZONE` with a constant zone. The offsets are DuckDB's own.
+//! `AT TIME ZONE`, and text that may name a zone. The offsets are DuckDB's own.
 
 use specgen_ir::error::Result;
 use specgen_ir::types::Type;
 use specgen_ir::value::Value;
-use specgen_ir::{Builder, Lane};
+use specgen_ir::{Builder, Lane, Ty, Var};
 use specgen_runtime::__v1::Cause;
 use specgen_runtime::List;
 
@@ -11,7 +11,14 @@ use crate::functions::pattern::{TIMESTAMP, TIMESTAMPTZ, VARCHAR};
 use crate::functions::{BindData, Call, Kernel, Offsets, Pattern, Rules, kernel};
 
 const ZONE: Pattern =
-    VARCHAR.constant(&["'UTC'", "'America/New_York'", "'Australia/Lord_Howe'", "'Asia/Tokyo'"]);
+    VARCHAR.such_as(&["'UTC'", "'America/New_York'", "'Australia/Lord_Howe'", "'Asia/Tokyo'"]);
+const MOMENTS: Pattern = VARCHAR.such_as(&[
+    "'2024-02-29T13:45:00Z'",
+    "'2024-03-10 02:30:00-05:30'",
+    "'2024-11-03 01:30:00 America/New_York'",
+    "'2024-03-31 02:30:00'",
+    "'epoch'",
+]);
 
 pub(super) fn register(rules: &mut Rules) {
     type Table<'a> = List<'a, i64>;
@@ -20,11 +27,27 @@ pub(super) fn register(rules: &mut Rules) {
     for (ty, kernel) in [(TIMESTAMP, to_utc), (TIMESTAMPTZ, to_local)] {
         rules.rule("timezone", &[ZONE, ty], move |b, call| shift(b, call, kernel));
     }
+    rules.cast(MOMENTS, TIMESTAMPTZ, |b, call| {
+        let home = b.zone.as_ref().map_or(String::new(), |zone| zone.name.clone());
+        let args = [zones(b, call)?, call.args[0].value, b.literal(&*home)];
+        Ok(b.call(kernel!(time::named::parse(&[u8], &str, &str) -> Result<i64, Cause>), &args))
+    });
+}
+
+/// The table of the zones that a call may be asked for.
+fn zones(b: &mut Builder, call: &Call<'_>) -> Result<Var> {
+    let table = match call.data {
+        BindData::Zones(table) => table.clone(),
+        _ => b.all_zones.ok_or_else(|| call.needs_constant(0))?()?,
+    };
+    Ok(b.constant(Ty::Bytes, table))
 }
 
 fn shift(b: &mut Builder, call: &Call<'_>, kernel: &'static Kernel) -> Result<Lane> {
     let BindData::Zone(Offsets { changes, offsets }) = call.data else {
-        return Err(call.needs_constant(0));
+        let to_utc = b.literal(call.args[1].ty != Type::TimestampTz);
+        let args = [zones(b, call)?, call.args[0].value, call.args[1].value, to_utc];
+        return Ok(b.call(kernel!(time::named::shift(&[u8], &str, i64, bool) -> Result<i64, Cause>), &args));
     };
     if offsets.items() == Some(&[Value::Int(0)]) {
         return Ok(call.args[1].value.into());
