@@ -35,6 +35,8 @@ TYPES = {
     "words": ("VARCHAR[][]", "[['a', NULL], NULL, []]"),
     "vector": ("FLOAT[2]", "[1.5, NULL]"),
     "points": ('STRUCT(x INTEGER, "class" VARCHAR[])[]', "[{x: 1, class: ['c']}, NULL]"),
+    "counts": ("MAP(VARCHAR, INTEGER)", "MAP {'a': 1, 'b': NULL}"),
+    "document": ("JSON", "'[1, 2.50]'"),
     "zoned": ("TIMESTAMPTZ", "'2024-02-29 12:00:00+00'"),
 }
 
@@ -215,3 +217,35 @@ def test_a_result_that_the_host_cannot_hold(module):
 
 def test_the_stubs_are_true(folder):
     support.assert_stubs_are_true(folder, "every_type")
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "value"),
+    [
+        ("day", "2024-02-29", dt.date(2024, 2, 29)),
+        ("clock", "13:45", dt.time(13, 45)),
+        ("moment", "2024-02-29T13:45:01.25Z", dt.datetime(2024, 2, 29, 13, 45, 1, 250000)),
+        (
+            "zoned",
+            "2024-02-29 13:45:00-05:30",
+            dt.datetime(2024, 2, 29, 19, 15, tzinfo=dt.timezone.utc),
+        ),
+    ],
+)
+def test_iso_text_is_a_time(module, column, text, value):
+    assert module.infer(NULLS | {column: text})[column] == value
+
+
+@pytest.mark.parametrize(
+    ("column", "text"),
+    [
+        ("day", "01/02/2024"),
+        ("day", "2023-02-29"),
+        ("day", "2024-02-29T18:30:00"),
+        ("moment", "2024-02-29T13:45:00+02:00"),
+        ("zoned", "2024-02-29T13:45:00"),
+    ],
+)
+def test_text_is_neither_guessed_at_nor_cut(module, column, text):
+    with pytest.raises(module.BadValue, match=column):
+        module.infer(NULLS | {column: text})

@@ -68,17 +68,29 @@ pub fn run(seeds: Range<u64>) -> Result<(Vec<String>, u64)> {
     let (mut faults, count) = (Vec::new(), seeds.clone().count() as u64 * BLOCK);
     for (at, columns) in (0..).zip(QUERIES) {
         let (db, input) = (Db::open()?, Some("d VARCHAR, e VARCHAR, p VARCHAR".into()));
-        let built = Built::new(&db, &format!("SELECT {columns} FROM __THIS__"), Options { input, ..Options::default() })?;
+        let built = Built::new(
+            &db,
+            &format!("SELECT {columns} FROM __THIS__"),
+            Options { input, ..Options::default() },
+        )?;
         for seed in seeds.clone().filter(|seed| seed % QUERIES.len() as u64 == at) {
             let rng = &mut Rng::with_seed(seed);
             let requests = Vec::from_iter((0..BLOCK).map(|_| {
                 let document = rng.choice(DOCUMENTS).unwrap();
-                vec![damaged(rng, document), damaged(rng, document), rng.choice(PATHS).unwrap().into()]
+                vec![
+                    damaged(rng, document),
+                    damaged(rng, document),
+                    rng.choice(PATHS).unwrap().into(),
+                ]
             }));
             let answers = check::interpret(&built.compiled.program, &requests);
-            let findings = Oracle::new(&db, &built.prepared, &built.compiled).judge(&requests, &answers);
+            let findings =
+                Oracle::new(&db, &built.prepared, &built.compiled).judge(&requests, &answers);
             faults.extend(findings.into_iter().map(|it| {
-                format!("{columns}\n  of {:?}\n  is {:?}\n  and in DuckDB {:?}", requests[it.request], answers[it.request], it.theirs)
+                format!(
+                    "{columns}\n  of {:?}\n  is {:?}\n  and in DuckDB {:?}",
+                    requests[it.request], answers[it.request], it.theirs
+                )
             }));
         }
     }

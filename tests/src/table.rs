@@ -22,8 +22,7 @@ calls work than are spelt out here. `integer` is any of the ten widths, `float` 
 `…` is any number more, and a `constant` must be known at build time. Each gives DuckDB's answer,
 as [the contract](contract.md) describes.
 
-A MAP that is a constant or a static column can be searched with `map[key]`, `map_extract`,
-`element_at` and `map_contains`. `AT TIME ZONE` is `timezone`, and takes any zone that DuckDB knows.
+`map[key]` is `map_extract_value`, and `->` is `json_extract`. `AT TIME ZONE` is `timezone`, and takes any zone that DuckDB knows.
 
 `cargo run -p specgen-tests -- functions > docs/functions.md` writes this page from the compiler's
 function table.
@@ -46,6 +45,7 @@ count steps:
 | `repeat`, `lpad`, `rpad`, `replace`, `string_agg`, `concat_ws`, a width of `printf` | 4 for each byte that is made |
 | `range`, `generate_series`, `list_resize`, `repeat` of a list | 16 for each integer, 64 for a timestamp, and 32 for a copy |
 | `list_distinct` | 16 for each element that shares a hash bucket with another |
+| A JSON path with a wildcard, `json_contains`, and merging JSON | A few for each byte that is searched again |
 | A lambda, `unnest`, and what loops over a list | For each element, a few for arithmetic, some tens for a function, and 2,048 for a model |
 | A window, or a sort of a request's rows | For each row, about 130 for each key of its order, and some tens for its function. `list` and `string_agg` pay for each row of each frame |
 | A function in such a loop, or of what the rows above made | From 1 to about 100 for each byte that it reads, and up to 256 for each element |
@@ -115,7 +115,13 @@ pub(crate) fn types() -> Vec<Type> {
     for _ in 0..2 {
         let around = |ty: &Type| {
             let field = |name: &str| Type::Struct([(name.into(), ty.clone())].into());
-            [Type::list(ty.clone()), Type::Array(ty.clone().into(), 3), field("a"), field(""), Type::map(Type::Varchar, ty.clone())]
+            [
+                Type::list(ty.clone()),
+                Type::Array(ty.clone().into(), 3),
+                field("a"),
+                field(""),
+                Type::map(Type::Varchar, ty.clone()),
+            ]
         };
         types.extend(types.iter().flat_map(around).collect::<Vec<_>>());
     }

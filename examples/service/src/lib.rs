@@ -135,3 +135,7 @@ struct Windows;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/streams.md")]
 struct Streams;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/json.md")]
+struct Json;

@@ -19,13 +19,19 @@ use crate::by_hand::Setup;
 use crate::report::in_workspace;
 
 /// The workloads that are also written by hand, each with its type in `by_hand`.
-pub const BY_HAND: [(&str, &str); 3] =
-    [("zscore", "Zscore"), ("flights", "Flights"), ("flights_time", "FlightsTime")];
+pub const BY_HAND: [(&str, &str); 4] = [
+    ("zscore", "Zscore"),
+    ("flights", "Flights"),
+    ("flights_time", "FlightsTime"),
+    ("flights_json", "FlightsJson"),
+];
 
 pub const BY_HAND_NEEDS: &str = r#"
 bumpalo = { version = "3", features = ["collections"] }
 itoa = "1"
 rustc-hash = "2"
+serde = { version = "1", features = ["derive"] }
+serde_json = "1"
 "#;
 
 #[derive(Clone)]

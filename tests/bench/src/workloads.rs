@@ -10,10 +10,11 @@ use crate::chart::{self, Group};
 use crate::report::{Report, figure, optional};
 use crate::workload::{Race, Timings, Workload, generate};
 
-pub const NAMES: [&str; 10] = [
+pub const NAMES: [&str; 11] = [
     "zscore",
     "flights",
     "flights_time",
+    "flights_json",
     "penguins_fit",
     "orbital_linear",
     "orbital_gbt",

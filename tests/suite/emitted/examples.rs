@@ -72,7 +72,8 @@ fn build(workloads: &[Workload]) -> PathBuf {
 
 #[test]
 fn snapshots_give_duckdbs_answers_and_a_warm_call_allocates_nothing() {
-    let workloads = [example("zscore"), example("flights"), workload("flights_time")];
+    let workloads =
+        [example("zscore"), example("flights"), workload("flights_time"), workload("flights_json")];
     let program = build(&workloads);
     for (at, Workload { requests, expected, .. }) in workloads.iter().enumerate() {
         let answers = Process::start(&program, at).unwrap().answers(requests).unwrap();
@@ -87,10 +88,21 @@ fn snapshots_give_duckdbs_answers_and_a_warm_call_allocates_nothing() {
 /// Between them, they run each kind of kernel, alone and in a batch.
 #[test]
 fn a_warm_call_of_a_model_allocates_nothing() {
-    let workloads = ["delay_xgboost", "orbital_gbt", "mlp_onnx", "matvec"].map(workload);
+    let workloads = [
+        "delay_xgboost",
+        "orbital_gbt",
+        "mlp_onnx",
+        "matvec",
+        "../reported/model_catboost_categories",
+        "../reported/model_lgb_contributions",
+    ]
+    .map(workload);
     let program = build(&workloads);
     for (at, Workload { requests, .. }) in workloads.iter().enumerate() {
-        let answers = Process::start(&program, at).unwrap().answers(&requests[..200]).unwrap();
+        let answers = Process::start(&program, at)
+            .unwrap()
+            .answers(&requests[..requests.len().min(200)])
+            .unwrap();
         assert!(answers.iter().all(Result::is_ok));
     }
 }

@@ -1,5 +1,8 @@
 //! Queries as a warehouse keeps them: with schemas, and under the name of the table that they make.
 
+use specgen_duck::db::Db;
+use specgen_ir::sql::Quoted;
+
 use super::Project;
 
 const TABLES: &str = "
@@ -62,4 +65,52 @@ fn the_table_that_a_query_makes_is_passed_over() {
     for head in ["CREATE TABLE features (a, b) AS", "DROP TABLE other; CREATE TABLE features AS"] {
         assert!(project().error(&format!("{head} {sql}")).contains("must be one SELECT"));
     }
+}
+
+/// A database as dbt leaves it, whose view names its table in three parts.
+fn with_database(this: &str) -> Project {
+    let project = Project::new().with(|options| {
+        (options.statics, options.this) = (vec!["shop_db.duckdb".into()], Some(this.into()));
+    });
+    let file = project.options.base.join("shop_db.duckdb");
+    let sql = format!(
+        "ATTACH {}; USE shop_db; {TABLES} CREATE TABLE tiers AS SELECT 1 AS id, 'gold' AS tier;
+         CREATE VIEW shop.doubled AS SELECT id, total * 2 AS total FROM shop_db.shop.orders;
+         CREATE VIEW past.ranks AS FROM shop_db.main.tiers",
+        Quoted(&file.to_string_lossy())
+    );
+    Db::open().unwrap().execute(&sql).unwrap();
+    project
+}
+
+#[test]
+fn names_may_start_with_the_database() {
+    let sql = "SELECT total, tier FROM shop_db.shop.orders LEFT JOIN shop_db.past.ranks USING (id)";
+    let plain = "SELECT total, CASE id WHEN 1 THEN 'gold' END FROM shop.orders";
+    for this in ["shop_db.shop.orders", r#""shop"."orders""#, "orders"] {
+        check(&with_database(this), sql, plain);
+    }
+    let project = with_database("shop_db.past.orders");
+    assert!(project.error(sql).to_string().contains(r#"must read "past"."orders""#));
+    let error = project.error("FROM shop_db.past.orders, ranks").to_string();
+    assert!(error.contains(r#"did you mean "past"."ranks"?"#), "{error}");
+}
+
+#[test]
+fn a_view_of_the_request_table_is_never_served_its_stored_rows() {
+    let sql =
+        "SELECT d.total FROM shop_db.shop.orders LEFT JOIN shop_db.shop.doubled AS d USING (id)";
+    let error = with_database("shop_db.shop.orders").error(sql).to_string();
+    assert!(error.contains("request"), "{error}");
+}
+
+#[test]
+fn a_static_pivot_need_not_list_its_values() {
+    let sql = "WITH mine AS (FROM shop.orders), old AS (SELECT id, total AS k FROM past.totals),
+        wide AS (WITH few AS (FROM old WHERE k < 9) FROM (PIVOT few ON k USING count(*)))
+        FROM mine LEFT JOIN wide USING (id)";
+    let project = project().with_static("t.sql", "CREATE TABLE past.totals AS FROM past.orders");
+    check(&project, sql, "SELECT *, CASE id WHEN 1 THEN 1::BIGINT END FROM shop.orders");
+    let error = project.error("FROM (PIVOT shop.orders ON total)").to_string();
+    assert!(error.contains("only static tables"), "{error}");
 }

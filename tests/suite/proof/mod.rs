@@ -2,6 +2,7 @@
 
 mod cases;
 mod check;
+mod documents;
 mod generated;
 mod verifier;
 mod workloads;

@@ -74,7 +74,10 @@ impl Folder {
         };
         let expected = self.existing("expected.parquet").map(read).transpose()?;
         let options = Options {
-            statics: self.existing("statics").into_iter().collect(),
+            statics: Vec::from_iter(
+                self.existing(self.flag("--statics").as_deref().unwrap_or("statics")),
+            ),
+            this: self.flag("--this"),
             models: self.existing("models").into_iter().collect(),
             input: self.text("input.txt"),
             fit: self.data("train"),

@@ -6,7 +6,10 @@ use crate::__v1::time::{parse_date, parse_offset};
 /// The number that so many digits at the front spell, after `before`.
 fn take(text: &mut &str, before: &str, count: usize, most: i128) -> Option<i128> {
     let (digits, rest) = text.strip_prefix(before)?.split_at_checked(count)?;
-    let number = digits.parse().ok().filter(|&it| it <= most && digits.bytes().all(|byte| byte.is_ascii_digit()))?;
+    let number = digits
+        .parse()
+        .ok()
+        .filter(|&it| it <= most && digits.bytes().all(|byte| byte.is_ascii_digit()))?;
     *text = rest;
     Some(number)
 }
@@ -38,5 +41,8 @@ pub(super) fn parse_iso(whole: &str) -> Option<Foreign> {
         [b'Z' | b'+' | b'-', ..] => parse_offset(whole).ok()??,
         _ => return None,
     };
-    Some(Foreign::Moment(nanos - i128::from(ahead) * 1000, if ahead == 0 { Zone::Utc } else { Zone::Other }))
+    Some(Foreign::Moment(
+        nanos - i128::from(ahead) * 1000,
+        if ahead == 0 { Zone::Utc } else { Zone::Other },
+    ))
 }

@@ -219,7 +219,9 @@ fn time(value: &Object<'_>, ty: &Type) -> Outcome<Option<Foreign>> {
         Type::Time => parse_iso_time(text),
         _ => parse_iso(text),
     };
-    Ok(Some(parsed.ok_or_else(|| Error::bad_value("the text is not in ISO 8601, such as 2024-02-29T13:45:00"))?))
+    Ok(Some(parsed.ok_or_else(|| {
+        Error::bad_value("the text is not in ISO 8601, such as 2024-02-29T13:45:00")
+    })?))
 }
 
 impl Read<'_> for u128 {

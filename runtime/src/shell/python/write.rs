@@ -193,9 +193,11 @@ impl<'a, T: Write<'a>> Write<'a> for List<'_, T> {
         let py = writer.py;
         let write =
             |element: Option<T>| element.map(|it| it.write(ty.element(), writer)).transpose();
-        let list = PyList::new(py, self.iter().map(write).collect::<Outcome<Vec<_>>>()?)?.into_any();
+        let list =
+            PyList::new(py, self.iter().map(write).collect::<Outcome<Vec<_>>>()?)?.into_any();
         // A list or a dict cannot be a key, so a map with such keys stays a list of pairs.
-        let is_key = |key: &Column| key.ty.fields().is_empty() && core::ptr::eq(key.ty.element(), &key.ty);
+        let is_key =
+            |key: &Column| key.ty.fields().is_empty() && core::ptr::eq(key.ty.element(), &key.ty);
         match ty {
             Type::Map(entry) if entry.fields().first().is_some_and(is_key) => {
                 Ok(PyDict::from_sequence(&list)?.into_any())

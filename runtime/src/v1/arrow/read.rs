@@ -190,7 +190,10 @@ impl<'a> Part<'a> {
         let maps = array.as_map_opt().filter(|_| matches!(self.ty, Type::Map(_)));
         if let Some(maps) = maps {
             let offsets = maps.value_offsets();
-            return Some((maps.entries(), Box::new(|at| offsets[at] as usize..offsets[at + 1] as usize)));
+            return Some((
+                maps.entries(),
+                Box::new(|at| offsets[at] as usize..offsets[at + 1] as usize),
+            ));
         }
         let lists = array.as_fixed_size_list_opt()?;
         let size = lists.value_length() as usize;

@@ -55,9 +55,10 @@ fn data_type(ty: &Type) -> DataType {
         Type::Interval => DataType::Interval(IntervalUnit::MonthDayNano),
         Type::List(element) => DataType::List(item(element)),
         Type::Array(element, size) => DataType::FixedSizeList(item(element), size as i32),
-        Type::Map(entry) => {
-            DataType::Map(Arc::new(arrow_schema::Field::new("entries", data_type(entry), false)), false)
-        }
+        Type::Map(entry) => DataType::Map(
+            Arc::new(arrow_schema::Field::new("entries", data_type(entry), false)),
+            false,
+        ),
         Type::Struct(columns) | Type::Tuple(columns) => DataType::Struct(fields(columns)),
     }
 }
@@ -97,7 +98,10 @@ impl Builder {
             _ => Self::for_columns(ty.fields(), capacity),
         };
         let mut offsets = Vec::new();
-        if matches!(ty, Type::Varchar | Type::Enum(_) | Type::Uuid | Type::Blob | Type::List(_) | Type::Map(_)) {
+        if matches!(
+            ty,
+            Type::Varchar | Type::Enum(_) | Type::Uuid | Type::Blob | Type::List(_) | Type::Map(_)
+        ) {
             offsets.reserve(capacity + 1);
             offsets.push(0);
         }
@@ -218,7 +222,9 @@ impl Builder {
                 return Ok(StringArray::try_new(offsets, Buffer::from_vec(bytes), nulls)?.into());
             }
             DataType::Binary => (vec![offsets(), Buffer::from_vec(bytes)], &[][..]),
-            DataType::List(item) | DataType::Map(item, _) => (vec![offsets()], core::slice::from_ref(item)),
+            DataType::List(item) | DataType::Map(item, _) => {
+                (vec![offsets()], core::slice::from_ref(item))
+            }
             DataType::FixedSizeList(item, _) => (Vec::new(), core::slice::from_ref(item)),
             DataType::Struct(fields) => (Vec::new(), &fields[..]),
             _ => (vec![values.into()], &[][..]),

@@ -7,7 +7,11 @@ use super::node::{Kind, Node};
 type Found = Result<bool, Limit>;
 
 /// Whether `test` gives `wanted` for any item.
-fn finds<T>(items: impl Iterator<Item = T>, wanted: bool, mut test: impl FnMut(T) -> Found) -> Found {
+fn finds<T>(
+    items: impl Iterator<Item = T>,
+    wanted: bool,
+    mut test: impl FnMut(T) -> Found,
+) -> Found {
     for item in items {
         if test(item)? == wanted {
             return Ok(true);
@@ -52,9 +56,9 @@ pub(super) fn equals(work: Work<'_>, a: Node<'_, '_>, b: Node<'_, '_>) -> Found 
 fn covers(work: Work<'_>, whole: Node<'_, '_>, part: Node<'_, '_>) -> Found {
     Ok(equals(work, whole, part)?
         || match (whole.kind(), part.kind()) {
-            (Kind::Array, Kind::Array) => {
-                all(part.elements(), |part| finds(whole.elements(), true, |it| covers(work, it, part)))?
-            }
+            (Kind::Array, Kind::Array) => all(part.elements(), |part| {
+                finds(whole.elements(), true, |it| covers(work, it, part))
+            })?,
             (Kind::Object, Kind::Object) => all(part.members(), |part| {
                 work.spend(whole.size(), 2)?;
                 whole.counterpart(part).map_or(Ok(false), |it| covers(work, it, part))
@@ -64,9 +68,16 @@ fn covers(work: Work<'_>, whole: Node<'_, '_>, part: Node<'_, '_>) -> Found {
 }
 
 /// `json_contains`.
-pub fn contains(work: Work<'_>, text: &str, tape: Tape<'_>, part_text: &str, part_tape: Tape<'_>) -> Result<bool, Limit> {
+pub fn contains(
+    work: Work<'_>,
+    text: &str,
+    tape: Tape<'_>,
+    part_text: &str,
+    part_tape: Tape<'_>,
+) -> Result<bool, Limit> {
     fn within(work: Work<'_>, whole: Node<'_, '_>, part: Node<'_, '_>) -> Found {
-        Ok(covers(work, whole, part)? || finds(whole.children(), true, |it| within(work, it, part))?)
+        Ok(covers(work, whole, part)?
+            || finds(whole.children(), true, |it| within(work, it, part))?)
     }
     let both = Node::new(text, tape, 0).zip(Node::new(part_text, part_tape, 0));
     both.map_or(Ok(false), |(whole, part)| within(work, whole, part))

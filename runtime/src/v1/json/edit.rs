@@ -37,9 +37,11 @@ pub fn edit<'a>(
     change: u8,
 ) -> Result<Option<&'a str>, Cause> {
     let Some(root) = Node::new(text, tape, 0) else { return Ok(None) };
-    let change = [Change::Set, Change::Insert, Change::Replace, Change::Remove][usize::from(change) % 4];
+    let change =
+        [Change::Set, Change::Insert, Change::Replace, Change::Remove][usize::from(change) % 4];
     let bare = [Step::Key(path)];
-    let steps = if path.is_empty() || path.starts_with(['$', '/']) { steps(arena, path)? } else { &bare };
+    let steps =
+        if path.is_empty() || path.starts_with(['$', '/']) { steps(arena, path)? } else { &bare };
     if steps.iter().any(Step::is_wildcard) {
         return Err(WILDCARD);
     } else if steps.is_empty() && change == Change::Remove {
@@ -54,10 +56,14 @@ pub fn edit<'a>(
 impl Editor<'_, '_> {
     fn write(&mut self, node: Node<'_, '_>, steps: &[Step<'_>]) -> Result<(), Full> {
         let Some((&step, rest)) = steps.split_first() else {
-            return self.writer.value(self.value.filter(|_| self.change != Change::Insert).unwrap_or(node));
+            return self
+                .writer
+                .value(self.value.filter(|_| self.change != Change::Insert).unwrap_or(node));
         };
         match step {
-            Step::Key(key) | Step::Token(key) if node.is(Kind::Object) => self.object(node, key, rest),
+            Step::Key(key) | Step::Token(key) if node.is(Kind::Object) => {
+                self.object(node, key, rest)
+            }
             _ if node.is(Kind::Array) => self.array(node, step.in_array(), rest),
             _ => self.writer.value(node),
         }
@@ -69,10 +75,15 @@ impl Editor<'_, '_> {
         for member in node.members() {
             let is_match = member.key().spells(key);
             // A key that is repeated is left once by a change to it, and not at all by its removal.
-            let is_dropped = self.change == Change::Remove || (is_found && self.change != Change::Insert);
+            let is_dropped =
+                self.change == Change::Remove || (is_found && self.change != Change::Insert);
             if !(is_match && is_dropped && rest.is_empty()) {
                 self.writer.key_of(member);
-                if is_match && !is_found { self.write(member, rest) } else { self.writer.value(member) }?;
+                if is_match && !is_found {
+                    self.write(member, rest)
+                } else {
+                    self.writer.value(member)
+                }?;
             }
             is_found |= is_match;
         }
@@ -106,7 +117,9 @@ impl Editor<'_, '_> {
         let is_key = |step: &Step<'_>| matches!(step, Step::Key(_) | Step::Token(_));
         let can_add = matches!(self.change, Change::Set | Change::Insert)
             && rest.iter().all(|step| is_key(step) || place(*step, 0) == Some(0));
-        let (Some(value), writer) = (self.value.filter(|_| can_add), &mut self.writer) else { return Ok(()) };
+        let (Some(value), writer) = (self.value.filter(|_| can_add), &mut self.writer) else {
+            return Ok(());
+        };
         let name = |writer: &mut Writer<'_>, key: &str| {
             writer.string(key.chars());
             writer.out.push(':');

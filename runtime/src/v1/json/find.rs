@@ -15,7 +15,9 @@ fn position(node: Option<Node<'_, '_>>) -> i64 {
 fn follow<'a, 't>(node: Node<'a, 't>, step: Step<'_>) -> Option<Node<'a, 't>> {
     match if node.is(Kind::Array) { step.in_array() } else { step } {
         Step::Key(key) | Step::Token(key) => node.members().find(|it| it.key().spells(key)),
-        Step::Index(index) | Step::FromEnd(index @ 0) => node.elements().nth(index.try_into().ok()?),
+        Step::Index(index) | Step::FromEnd(index @ 0) => {
+            node.elements().nth(index.try_into().ok()?)
+        }
         Step::FromEnd(back) => {
             node.elements().nth(node.elements().count().checked_sub(back.try_into().ok()?)?)
         }
@@ -26,7 +28,9 @@ fn follow<'a, 't>(node: Node<'a, 't>, step: Step<'_>) -> Option<Node<'a, 't>> {
 /// An object's first value for a key.
 #[inline]
 pub fn member(text: &str, tape: Tape<'_>, at: i64, key: &str) -> i64 {
-    position(Node::new(text, tape, at).and_then(|node| node.members().find(|it| it.key().spells(key))))
+    position(
+        Node::new(text, tape, at).and_then(|node| node.members().find(|it| it.key().spells(key))),
+    )
 }
 
 /// An array's element at an index from 0, or back from -1.
@@ -47,7 +51,13 @@ pub fn find(work: Work<'_>, text: &str, tape: Tape<'_>, at: i64, path: &str) -> 
 }
 
 /// All the values at a path.
-pub fn find_all<'a>(work: Work<'a>, text: &str, tape: Tape<'_>, at: i64, path: &str) -> Result<List<'a, i64>, Cause> {
+pub fn find_all<'a>(
+    work: Work<'a>,
+    text: &str,
+    tape: Tape<'_>,
+    at: i64,
+    path: &str,
+) -> Result<List<'a, i64>, Cause> {
     let mut found = work.0.buffer();
     if let Some(root) = Node::new(text, tape, at) {
         gather(work, root, steps(work.0, path)?, &mut found)?;
@@ -55,10 +65,17 @@ pub fn find_all<'a>(work: Work<'a>, text: &str, tape: Tape<'_>, at: i64, path: &
     Ok(List::new(found.finish()?))
 }
 
-fn gather(work: Work<'_>, node: Node<'_, '_>, steps: &[Step<'_>], found: &mut Buffer<'_, i64>) -> Result<(), Limit> {
+fn gather(
+    work: Work<'_>,
+    node: Node<'_, '_>,
+    steps: &[Step<'_>],
+    found: &mut Buffer<'_, i64>,
+) -> Result<(), Limit> {
     // What is found is read next, and with `..` each value is within several others.
     work.spend(node.size(), 2)?;
-    let Some((&step, rest)) = steps.split_first() else { return Ok(found.try_push(node.at as i64)?) };
+    let Some((&step, rest)) = steps.split_first() else {
+        return Ok(found.try_push(node.at as i64)?);
+    };
     let mut go_on = |node| gather(work, node, rest, found);
     match step {
         Step::Members => node.members().try_for_each(go_on),

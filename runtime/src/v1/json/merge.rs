@@ -27,11 +27,20 @@ pub fn merge<'a>(
 }
 
 /// The search for a member's key in another object.
-fn counterpart<'n, 't>(writer: &Writer<'_>, within: Node<'n, 't>, member: Node<'_, '_>) -> Result<Option<Node<'n, 't>>, Limit> {
+fn counterpart<'n, 't>(
+    writer: &Writer<'_>,
+    within: Node<'n, 't>,
+    member: Node<'_, '_>,
+) -> Result<Option<Node<'n, 't>>, Limit> {
     Work(writer.arena).spend(within.size(), 2).map(|()| within.counterpart(member))
 }
 
-fn patched(writer: &mut Writer<'_>, old: Option<Node<'_, '_>>, patch: Node<'_, '_>, is_deep: bool) -> Result<(), Limit> {
+fn patched(
+    writer: &mut Writer<'_>,
+    old: Option<Node<'_, '_>>,
+    patch: Node<'_, '_>,
+    is_deep: bool,
+) -> Result<(), Limit> {
     let old = old.filter(|old| old.is(Kind::Object));
     if !patch.is(Kind::Object) || (is_deep && old.is_none()) {
         return Ok(writer.value(patch)?);
@@ -53,7 +62,13 @@ fn patched(writer: &mut Writer<'_>, old: Option<Node<'_, '_>>, patch: Node<'_, '
 }
 
 /// `json_merge_patch_diff`.
-pub fn difference<'a>(work: Work<'a>, text: &str, tape: Tape<'_>, new_text: &str, new_tape: Tape<'_>) -> Result<&'a str, Limit> {
+pub fn difference<'a>(
+    work: Work<'a>,
+    text: &str,
+    tape: Tape<'_>,
+    new_text: &str,
+    new_tape: Tape<'_>,
+) -> Result<&'a str, Limit> {
     let mut writer = Writer::new(work.0, new_text.len())?;
     match (Node::new(text, tape, 0), Node::new(new_text, new_tape, 0)) {
         (Some(old), Some(new)) if old.is(Kind::Object) && new.is(Kind::Object) => {

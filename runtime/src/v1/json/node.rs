@@ -114,7 +114,10 @@ impl<'a, 't> Node<'a, 't> {
     pub fn spells(self, text: &str) -> bool {
         let (start, end) = self.extent();
         match self.is(Kind::Plain) {
-            true => end.wrapping_sub(start) == text.len() && self.text.as_bytes().get(start..end) == Some(text.as_bytes()),
+            true => {
+                end.wrapping_sub(start) == text.len()
+                    && self.text.as_bytes().get(start..end) == Some(text.as_bytes())
+            }
             false => self.unescapes_to(text),
         }
     }

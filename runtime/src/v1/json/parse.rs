@@ -59,7 +59,9 @@ fn scan(text: &str, tape: &mut Buffer<'_, u64>) -> Result<(), Stop> {
         if byte != closer || depth == 0 {
             if closer == b'}' {
                 let key = (byte == b'"').then(|| string(bytes, &mut at)).flatten();
-                tape.try_push(key.filter(|_| next(bytes, &mut at) == b':').ok_or(Stop::Malformed)?)?;
+                tape.try_push(
+                    key.filter(|_| next(bytes, &mut at) == b':').ok_or(Stop::Malformed)?,
+                )?;
                 at += 1;
                 byte = next(bytes, &mut at);
             }
@@ -67,7 +69,11 @@ fn scan(text: &str, tape: &mut Buffer<'_, u64>) -> Result<(), Stop> {
                 b'"' => string(bytes, &mut at),
                 b'[' | b'{' if depth == MOST_DEPTH => return Err(Stop::Limit(Limit::Depth)),
                 b'[' | b'{' => {
-                    tape.try_push(entry(if byte == b'[' { Kind::Array } else { Kind::Object }, at, open))?;
+                    tape.try_push(entry(
+                        if byte == b'[' { Kind::Array } else { Kind::Object },
+                        at,
+                        open,
+                    ))?;
                     (open, depth, closer, at) = (tape.len() - 1, depth + 1, byte + 2, at + 1);
                     continue;
                 }
@@ -184,7 +190,9 @@ fn word(bytes: &[u8], at: &mut usize) -> Option<u64> {
 fn not_finite(bytes: &[u8]) -> Option<usize> {
     let sign = usize::from(bytes.starts_with(b"-"));
     let is_there = |name: &&str| {
-        bytes.get(sign..sign + name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name.as_bytes()))
+        bytes
+            .get(sign..sign + name.len())
+            .is_some_and(|it| it.eq_ignore_ascii_case(name.as_bytes()))
     };
     ["infinity", "inf", "nan"].into_iter().find(is_there).map(|name| sign + name.len())
 }

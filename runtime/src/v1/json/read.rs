@@ -38,7 +38,12 @@ pub fn bare<'a>(text: &'a str, tape: Tape<'_>, at: i64) -> &'a str {
 
 /// `->>`: a string's characters, nothing for `null`, and the JSON of anything else.
 #[inline(always)]
-pub fn text<'a>(arena: &'a Arena, text: &'a str, tape: Tape<'_>, at: i64) -> Result<Option<&'a str>, Full> {
+pub fn text<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    tape: Tape<'_>,
+    at: i64,
+) -> Result<Option<&'a str>, Full> {
     match Node::new(text, tape, at) {
         Some(node) if node.is(Kind::Plain) || node.is(Kind::Unsigned) => Ok(Some(node.bare())),
         Some(node) if !node.is(Kind::Null) => as_text(arena, node).map(Some),
@@ -59,7 +64,12 @@ pub(super) fn as_text<'a>(arena: &'a Arena, node: Node<'a, '_>) -> Result<&'a st
 
 /// `json_value`: the JSON of a value that is neither nested nor `null`.
 #[inline]
-pub fn scalar<'a>(arena: &'a Arena, text: &'a str, tape: Tape<'_>, at: i64) -> Result<Option<&'a str>, Full> {
+pub fn scalar<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    tape: Tape<'_>,
+    at: i64,
+) -> Result<Option<&'a str>, Full> {
     let node = Node::new(text, tape, at).filter(|node| !node.is_nested() && !node.is(Kind::Null));
     node.map(|node| written(arena, node, Style::Compact)).transpose()
 }
@@ -71,8 +81,15 @@ pub fn count(tape: Tape<'_>, at: i64) -> Option<u64> {
 }
 
 /// `json_keys`.
-pub fn keys<'a>(arena: &'a Arena, text: &'a str, tape: Tape<'_>, at: i64) -> Result<Option<List<'a, Str<'a>>>, Full> {
-    let (Some(node), mut keys) = (Node::new(text, tape, at), arena.buffer()) else { return Ok(None) };
+pub fn keys<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    tape: Tape<'_>,
+    at: i64,
+) -> Result<Option<List<'a, Str<'a>>>, Full> {
+    let (Some(node), mut keys) = (Node::new(text, tape, at), arena.buffer()) else {
+        return Ok(None);
+    };
     node.members().try_for_each(|it| keys.try_push(Str::new(as_text(arena, it.key())?)))?;
     Ok(Some(List::new(keys.finish()?)))
 }
@@ -88,7 +105,9 @@ pub fn children<'a>(arena: &'a Arena, tape: Tape<'_>, at: i64) -> Result<List<'a
 pub fn is_strict(text: &str, to: u8) -> bool {
     let is_space = |c| matches!(c, ' ' | '\t'..='\r');
     match text.trim_start_matches(is_space).as_bytes() {
-        bytes if to == Kind::Boolean as u8 => !matches!(bytes, [b'y' | b'Y' | b'n' | b'N' | b'0' | b'1']),
+        bytes if to == Kind::Boolean as u8 => {
+            !matches!(bytes, [b'y' | b'Y' | b'n' | b'N' | b'0' | b'1'])
+        }
         [b'+', ..] | [b'0', b'0'..=b'9', ..] => false,
         _ if to == Kind::Real as u8 => !text.ends_with(is_space) && !text.contains('_'),
         [b'0', b'x' | b'X' | b'b' | b'B', ..] => true,

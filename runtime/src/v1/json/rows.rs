@@ -9,8 +9,16 @@ use super::node::{Kind, Node};
 use super::read::{as_text, children};
 
 /// The rows for the value at a position.
-pub fn visit<'a>(arena: &'a Arena, tape: Tape<'_>, at: i64, is_tree: bool) -> Result<List<'a, i64>, Full> {
-    fn descend(node: Node<'_, '_>, add: &mut impl FnMut(i64) -> Result<(), Full>) -> Result<(), Full> {
+pub fn visit<'a>(
+    arena: &'a Arena,
+    tape: Tape<'_>,
+    at: i64,
+    is_tree: bool,
+) -> Result<List<'a, i64>, Full> {
+    fn descend(
+        node: Node<'_, '_>,
+        add: &mut impl FnMut(i64) -> Result<(), Full>,
+    ) -> Result<(), Full> {
         add(node.at as i64)?;
         node.children().try_for_each(|child| descend(child, add))
     }
@@ -27,7 +35,10 @@ pub fn places<'a>(arena: &'a Arena, tape: Tape<'_>) -> Result<List<'a, u64>, Ful
     let places = arena.filled(tape.len(), 0)?;
     for parent in (0..tape.len()).filter_map(|at| Node::new("", tape, at as i64)) {
         for (child, index) in parent.children().zip(0..) {
-            places.get_mut(child.at).into_iter().for_each(|it| *it = (parent.at as u64) << 32 | index);
+            places
+                .get_mut(child.at)
+                .into_iter()
+                .for_each(|it| *it = (parent.at as u64) << 32 | index);
         }
     }
     Ok(List::new(places))
@@ -41,7 +52,14 @@ pub fn parent_of(places: List<'_, u64>, root: i64, at: i64) -> Option<i64> {
 }
 
 /// A value's key, or its index as text.
-pub fn key_of<'a>(arena: &'a Arena, text: &'a str, tape: Tape<'_>, places: List<'_, u64>, root: i64, at: i64) -> Result<Option<&'a str>, Full> {
+pub fn key_of<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    tape: Tape<'_>,
+    places: List<'_, u64>,
+    root: i64,
+    at: i64,
+) -> Result<Option<&'a str>, Full> {
     let parent = parent_of(places, root, at).and_then(|parent| Node::new(text, tape, parent));
     let key = |parent: Node<'a, '_>| match parent.kind() {
         Kind::Object => as_text(arena, parent.moved(at as usize).key()),
@@ -51,7 +69,15 @@ pub fn key_of<'a>(arena: &'a Arena, text: &'a str, tape: Tape<'_>, places: List<
 }
 
 /// The path to a value, where `path` leads to the root.
-pub fn full_key<'a>(work: Work<'a>, text: &str, tape: Tape<'_>, places: List<'_, u64>, root: i64, at: i64, path: &str) -> Result<&'a str, Limit> {
+pub fn full_key<'a>(
+    work: Work<'a>,
+    text: &str,
+    tape: Tape<'_>,
+    places: List<'_, u64>,
+    root: i64,
+    at: i64,
+    path: &str,
+) -> Result<&'a str, Limit> {
     let (mut chain, mut at, mut out) = (work.0.buffer(), at, work.0.text(path.len() + 16)?);
     while let Some(parent) = parent_of(places, root, at) {
         chain.try_push((parent, at))?;

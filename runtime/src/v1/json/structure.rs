@@ -7,7 +7,11 @@ use super::read::name;
 use super::write::{Writer, by_key};
 
 /// The types of a document's values, with the elements of each array as one.
-pub fn structure<'a>(arena: &'a Arena, text: &str, tape: Tape<'_>) -> Result<Option<&'a str>, Full> {
+pub fn structure<'a>(
+    arena: &'a Arena,
+    text: &str,
+    tape: Tape<'_>,
+) -> Result<Option<&'a str>, Full> {
     let Some(root) = Node::new(text, tape, 0) else { return Ok(None) };
     let mut writer = Writer::new(arena, text.len())?;
     describe(&mut writer, root, &[0])?;
@@ -39,8 +43,10 @@ fn describe(writer: &mut Writer<'_>, root: Node<'_, '_>, positions: &[usize]) ->
     } else if ty != name(Kind::Object) {
         writer.string(ty.chars());
     } else {
-        let (members, mut groups) = (by_key(arena, root, nodes.flat_map(Node::members))?, arena.buffer());
-        let same_key = |&a: &usize, &b: &usize| root.moved(a).key().compare(root.moved(b).key()).is_eq();
+        let (members, mut groups) =
+            (by_key(arena, root, nodes.flat_map(Node::members))?, arena.buffer());
+        let same_key =
+            |&a: &usize, &b: &usize| root.moved(a).key().compare(root.moved(b).key()).is_eq();
         members.chunk_by(same_key).try_for_each(|group| groups.try_push(group))?;
         groups.as_mut_slice().sort_unstable_by_key(|group| group[0]);
         writer.out.push_str(if members.is_empty() { "\"JSON\"" } else { "{" });

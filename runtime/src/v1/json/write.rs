@@ -62,7 +62,8 @@ impl<'a> Writer<'a> {
             self.scalar(node);
             return Ok(());
         }
-        let (arena, is_object, is_indented) = (self.arena, node.is(Kind::Object), style == Style::Indented);
+        let (arena, is_object, is_indented) =
+            (self.arena, node.is(Kind::Object), style == Style::Indented);
         let new_line = |out: &mut TextBuffer<'_>, depth| {
             if is_indented && node.end() > node.at + 1 {
                 out.push('\n');
@@ -75,7 +76,8 @@ impl<'a> Writer<'a> {
                 return Ok(());
             }
             self.separate();
-            new_line(&mut self.out, depth + 1);
+            // DuckDB does not indent an element that is kept as it was written.
+            new_line(&mut self.out, if !is_object && child.is(Kind::Raw) { 0 } else { depth + 1 });
             if is_object {
                 self.scalar(child.key());
                 self.out.push_str(if is_indented { ": " } else { ":" });
@@ -96,7 +98,9 @@ impl<'a> Writer<'a> {
     fn scalar(&mut self, node: Node<'_, '_>) {
         match node.kind() {
             _ if is_canonical(node) => self.out.push_str(node.bare()),
-            Kind::Plain => ["\"", node.bare(), "\""].into_iter().for_each(|it| self.out.push_str(it)),
+            Kind::Plain => {
+                ["\"", node.bare(), "\""].into_iter().for_each(|it| self.out.push_str(it))
+            }
             Kind::Real => self.real(node.bare().parse().unwrap_or_default()),
             Kind::Signed => self.out.push('0'),
             _ => self.string(node.chars()),
@@ -134,7 +138,9 @@ impl<'a> Writer<'a> {
         let (front, back) = digits.split_at(whole.min(digits.len()));
         _ = match exponent {
             -6..0 => write!(self.out, "0.{}{digits}", &zeros[..(-1 - exponent) as usize]),
-            0..21 if back.is_empty() => write!(self.out, "{front}{}.0", &zeros[..whole - front.len()]),
+            0..21 if back.is_empty() => {
+                write!(self.out, "{front}{}.0", &zeros[..whole - front.len()])
+            }
             0..21 => write!(self.out, "{front}.{back}"),
             _ if back.is_empty() => write!(self.out, "{front}e{exponent}"),
             _ => write!(self.out, "{front}.{back}e{exponent}"),
@@ -173,7 +179,11 @@ pub(super) fn is_canonical(node: Node<'_, '_>) -> bool {
     }
 }
 
-pub(super) fn written<'a>(arena: &'a Arena, node: Node<'a, '_>, style: Style) -> Result<&'a str, Full> {
+pub(super) fn written<'a>(
+    arena: &'a Arena,
+    node: Node<'a, '_>,
+    style: Style,
+) -> Result<&'a str, Full> {
     if is_canonical(node) {
         return Ok(node.bare());
     }
@@ -183,8 +193,15 @@ pub(super) fn written<'a>(arena: &'a Arena, node: Node<'a, '_>, style: Style) ->
 }
 
 /// A value's JSON, in a [`Style`].
-pub fn write<'a>(arena: &'a Arena, text: &'a str, tape: Tape<'_>, at: i64, style: u8) -> Result<Option<&'a str>, Full> {
-    let style = [Style::Compact, Style::Indented, Style::Sorted, Style::WithoutNulls][usize::from(style) % 4];
+pub fn write<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    tape: Tape<'_>,
+    at: i64,
+    style: u8,
+) -> Result<Option<&'a str>, Full> {
+    let style = [Style::Compact, Style::Indented, Style::Sorted, Style::WithoutNulls]
+        [usize::from(style) % 4];
     Node::new(text, tape, at).map(|node| written(arena, node, style)).transpose()
 }
 
@@ -207,9 +224,16 @@ pub fn real(arena: &Arena, value: f64) -> Result<&str, Full> {
 }
 
 /// The items between two brackets, with a separator between them. A NULL is `null`.
-pub fn enclose<'a>(arena: &'a Arena, items: List<'_, Str<'_>>, open: &str, separator: &str, close: &str) -> Result<&'a str, Full> {
+pub fn enclose<'a>(
+    arena: &'a Arena,
+    items: List<'_, Str<'_>>,
+    open: &str,
+    separator: &str,
+    close: &str,
+) -> Result<&'a str, Full> {
     let texts = items.iter().map(|item| item.map_or("null", Str::as_str));
-    let mut out = arena.text(texts.clone().fold(2_usize, |room, text| room.saturating_add(text.len() + 2)))?;
+    let mut out = arena
+        .text(texts.clone().fold(2_usize, |room, text| room.saturating_add(text.len() + 2)))?;
     out.push_str(open);
     for (at, text) in texts.enumerate() {
         out.push_str(if at == 0 { "" } else { separator });

@@ -57,7 +57,11 @@ pub fn sort<'a, T: Copy + SqlOrd>(
 
 /// Three numbers for each distinct value that is not NULL: its first and last positions, and its count.
 /// They come in the order of the values if `is_sorted`, and else of the first positions.
-pub fn groups<'a, T: Copy + SqlOrd>(arena: &'a Arena, list: List<'_, T>, is_sorted: bool) -> Result<List<'a, i64>, Full> {
+pub fn groups<'a, T: Copy + SqlOrd>(
+    arena: &'a Arena,
+    list: List<'_, T>,
+    is_sorted: bool,
+) -> Result<List<'a, i64>, Full> {
     let (values, mut order, mut groups) = (list.parts().0, arena.buffer(), arena.buffer());
     (0..list.len()).filter(|&at| list.get(at).is_some()).try_for_each(|at| order.try_push(at))?;
     let order = order.finish_mut()?;

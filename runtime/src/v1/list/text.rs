@@ -199,7 +199,9 @@ pub fn split_map<'a>(arena: &'a Arena, text: &'a str) -> Result<List<'a, Str<'a>
     let mut is_done = reader.eat('}');
     while !is_done {
         let raw = reader.raw(['='; 2], true)?;
-        items.try_push(Some(reader.unquoted(raw, true)?.filter(|_| reader.eat('=')).ok_or(NOT_MAP)?))?;
+        items.try_push(Some(
+            reader.unquoted(raw, true)?.filter(|_| reader.eat('=')).ok_or(NOT_MAP)?,
+        ))?;
         let value;
         (value, is_done) = reader.value('}')?;
         items.try_push(value)?;

@@ -48,7 +48,8 @@ impl<'a> Zone<'a> {
             Self::Changing(changes) => (changes, table_second(count(micros, SECOND))),
         };
         // No offset reaches a day.
-        let mut passed = changes.partition_point(|it| second(it) <= at - i64::from(is_clock) * (DAY / SECOND));
+        let mut passed =
+            changes.partition_point(|it| second(it) <= at - i64::from(is_clock) * (DAY / SECOND));
         while is_clock && changes.get(passed).is_some_and(|it| second(it) <= at - offset(it)) {
             passed += 1;
         }
@@ -60,7 +61,8 @@ impl<'a> Zone<'a> {
             return Ok(micros);
         }
         let by = self.offset(micros, to_utc) * if to_utc { -SECOND } else { SECOND };
-        let moved = micros.checked_add(by).filter(|&moved| is_finite(moved)).ok_or(BAD_TIMESTAMP)?;
+        let moved =
+            micros.checked_add(by).filter(|&moved| is_finite(moved)).ok_or(BAD_TIMESTAMP)?;
         match to_utc {
             true => (micros >= FIRST_MIDNIGHT).then_some(moved).ok_or(BAD_TIMESTAMP),
             false => checked(moved),
@@ -79,13 +81,20 @@ fn fixed(name: &str) -> Option<i64> {
     }
     if base == "UTC" {
         let digits = digits.trim_start_matches('0');
-        let end = digits.find(':').unwrap_or(if digits.len() > 2 { digits.len() - 2 } else { digits.len() });
+        let end = digits.find(':').unwrap_or(if digits.len() > 2 {
+            digits.len() - 2
+        } else {
+            digits.len()
+        });
         let hours = if end == 0 { 0 } else { sign * digits[..end].parse::<i64>().ok()? };
         return (-12..=14).contains(&hours).then_some(hours * 3600);
     }
     let first = digits.find(':').unwrap_or(2 - digits.len() % 2);
     let (hours, mut rest) = digits.split_at_checked(first).filter(|_| first <= 2)?;
-    let (mut seconds, separator) = (hours.parse::<i64>().ok().filter(|&it| it < 24)? * 3600, if rest.starts_with(':') { ":" } else { "" });
+    let (mut seconds, separator) = (
+        hours.parse::<i64>().ok().filter(|&it| it < 24)? * 3600,
+        if rest.starts_with(':') { ":" } else { "" },
+    );
     for unit in [60, 1] {
         if !rest.is_empty() {
             let pair;

@@ -138,7 +138,8 @@ pub fn parse_timestamp(text: &str, digits: u8) -> Result<i64, Cause> {
 /// The microseconds that the text's time is ahead of UTC; `None` if it names another zone.
 pub fn parse_offset(text: &str) -> Result<Option<i64>, Cause> {
     let Clock { offset, zone, .. } = timestamp(text)?;
-    Ok((zone.is_empty() || zone.eq_ignore_ascii_case(b"UTC")).then_some(offset.unwrap_or(0) * SECOND))
+    Ok((zone.is_empty() || zone.eq_ignore_ascii_case(b"UTC"))
+        .then_some(offset.unwrap_or(0) * SECOND))
 }
 
 /// A timestamp as it is written, with any offset in seconds and any zone's name.

@@ -222,7 +222,11 @@ fn column(Column { name, ty, nullable }: &Column, reading: &str) -> String {
 /// The columns of a map's entry, as a host sees them.
 pub fn entry_columns(entry: &Type) -> [Column; 2] {
     let Type::Struct(fields) = entry else { unreachable!("{entry} is no entry") };
-    [0, 1].map(|at| Column { name: fields[at].0.clone(), ty: fields[at].1.clone(), nullable: at == 1 })
+    [0, 1].map(|at| Column {
+        name: fields[at].0.clone(),
+        ty: fields[at].1.clone(),
+        nullable: at == 1,
+    })
 }
 
 fn describe(ty: &Type, reading: &str) -> String {

@@ -30,7 +30,7 @@ mod types;
 mod writer;
 
 pub use docs::About;
-pub use host::{entry_columns, Description, Record};
+pub use host::{Description, Record, entry_columns};
 pub use job::{Emitted, Job};
 pub use names::field_names;
 pub use rows::columns_of;

@@ -182,7 +182,9 @@ impl Type {
             Self::Null => Self::INTEGER,
             Self::Enum(_) | Self::Json => Self::Varchar,
             Self::TimestampTz => Self::TIMESTAMP,
-            Self::List(element) | Self::Array(element, _) | Self::Map(element) => Self::list(element.stored()),
+            Self::List(element) | Self::Array(element, _) | Self::Map(element) => {
+                Self::list(element.stored())
+            }
             Self::Struct(fields) => {
                 Self::Struct(fields.iter().map(|(name, ty)| (name.clone(), ty.stored())).collect())
             }

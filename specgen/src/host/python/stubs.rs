@@ -185,8 +185,13 @@ impl Dicts {
     fn annotation(&mut self, ty: &Type, nullable: bool) -> String {
         let name = match if ty.is_nested() { ty.clone() } else { ty.stored() } {
             _ if let Some((key, value)) = ty.entry() => {
-                let pair = format!("{}, {}", self.annotation(key, false), self.annotation(value, true));
-                &if key.is_nested() { format!("list[tuple[{pair}]]") } else { format!("dict[{pair}]") }
+                let pair =
+                    format!("{}, {}", self.annotation(key, false), self.annotation(value, true));
+                &if key.is_nested() {
+                    format!("list[tuple[{pair}]]")
+                } else {
+                    format!("dict[{pair}]")
+                }
             }
             Type::Boolean => "bool",
             Type::Int(_) => "int",
@@ -199,7 +204,9 @@ impl Dicts {
             Type::Time => "datetime.time",
             Type::Timestamp(_) => "datetime.datetime",
             Type::Interval => "datetime.timedelta",
-            Type::List(element) | Type::Array(element, _) => &format!("list[{}]", self.annotation(&element, true)),
+            Type::List(element) | Type::Array(element, _) => {
+                &format!("list[{}]", self.annotation(&element, true))
+            }
             Type::Struct(fields) if fields.iter().all(|(name, _)| name.is_empty()) => {
                 let parts: Vec<_> =
                     fields.iter().map(|(_, ty)| self.annotation(ty, true)).collect();

@@ -5,6 +5,7 @@
 
 pub mod calendar;
 pub mod flights;
+pub mod flights_json;
 pub mod flights_stream;
 pub mod flights_time;
 pub mod harness;

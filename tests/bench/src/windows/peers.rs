@@ -35,17 +35,17 @@ fn specgen() -> Result<Engine> {
 /// On the caller's thread, so that no step waits for another.
 fn dbsp() -> Result<Engine> {
     let (circuit, (input, output)) = RootCircuit::build(|circuit| {
-        let (events, input) = circuit.add_input_indexed_zset::<i64, Tup2<i64, i64>>();
+        let (events, input) = circuit.add_input_indexed_zset::<u64, Tup2<i64, i64>>();
         let sums = events.partitioned_rolling_aggregate_linear(
             |&Tup2(card, amount)| (card, amount),
             |&amount| amount,
             |sum: i64| sum,
-            RelRange::new(RelOffset::Before(HOUR), RelOffset::Before(0)),
+            RelRange::new(RelOffset::Before(HOUR as u64), RelOffset::Before(0)),
         );
         Ok((input, sums.output()))
     })?;
     Ok(Box::new(move |events| {
-        let tuples = events.iter().map(|it| Tup2(it.t, Tup2(Tup2(it.card, it.amount), 1)));
+        let tuples = events.iter().map(|it| Tup2(it.t as u64, Tup2(Tup2(it.card, it.amount), 1)));
         input.append(&mut tuples.collect());
         circuit.transaction()?;
         let sums = output.consolidate();

@@ -85,10 +85,13 @@ impl Sampler {
             Type::Varchar => self.pick(if is_odd { ODD_TEXT } else { WORDS }).into(),
             Type::Json => self.pick(DOCUMENTS).into(),
             Type::Map(_) => {
-                let (mut entries, (key, value)) = (Vec::<[Value; 2]>::new(), ty.entry().expect("a map"));
+                let (mut entries, (key, value)) =
+                    (Vec::<[Value; 2]>::new(), ty.entry().expect("a map"));
                 for _ in 0..self.below(4) {
                     let entry = [self.value(key), self.item(value)];
-                    if !entry[0].is_null() && entries.iter().all(|it| it[0].sql_cmp(&entry[0]).is_ne()) {
+                    if !entry[0].is_null()
+                        && entries.iter().all(|it| it[0].sql_cmp(&entry[0]).is_ne())
+                    {
                         entries.push(entry);
                     }
                 }

@@ -76,14 +76,21 @@ pub fn named_zones(db: &Db, names: Option<&[&str]>) -> Result<Value> {
     let mut sql = "SELECT name FROM system.main.pg_timezone_names()".to_owned();
     if let Some(names) = names {
         let names = names.iter().filter(|name| !name.contains('\0'));
-        let names = Vec::from_iter(names.map(|name| Quoted(&name.to_ascii_lowercase()).to_string()));
-        sql += &format!(" WHERE system.main.list_contains([{}]::VARCHAR[], system.main.lower(name))", names.join(", "));
+        let names =
+            Vec::from_iter(names.map(|name| Quoted(&name.to_ascii_lowercase()).to_string()));
+        sql += &format!(
+            " WHERE system.main.list_contains([{}]::VARCHAR[], system.main.lower(name))",
+            names.join(", ")
+        );
     }
     let mut zones = BTreeMap::<_, Vec<u8>>::new();
     for row in db.query(&search_all(&sql))?.into_rows() {
         if let [Value::Text(name), Value::Int(second), Value::Int(offset)] = &row[..] {
             let change = (second << OFFSET_BITS) | offset & ((1 << OFFSET_BITS) - 1);
-            zones.entry(name.to_ascii_lowercase()).or_default().extend((change as i64).to_le_bytes());
+            zones
+                .entry(name.to_ascii_lowercase())
+                .or_default()
+                .extend((change as i64).to_le_bytes());
         }
     }
     let (mut head, mut rest) = (vec![zones.len()], Vec::new());
@@ -116,12 +123,17 @@ fn search_all(names: &str) -> String {
     };
     let zones = || format!("SELECT name, 0 AS s FROM ({names})");
     let ruled = narrow(zones(), (RULES_START, TABLE_END, 24 * DAY));
-    let earlier = narrow(zones(), (RULES_START - (RULES_START - TABLE_START) / (3 * DAY) * 3 * DAY, RULES_START, 3 * DAY));
+    let earlier = narrow(
+        zones(),
+        (RULES_START - (RULES_START - TABLE_START) / (3 * DAY) * 3 * DAY, RULES_START, 3 * DAY),
+    );
     let mut starts = format!("{earlier} UNION ALL {}", narrow(ruled, (0, 24 * DAY, 3 * DAY)));
     let mut span = 3 * DAY;
     for stride in STRIDES {
         (starts, span) = (narrow(starts, (0, span, stride)), stride);
     }
-    let firsts = format!("SELECT name, s + 1 AS s FROM ({starts}) UNION ALL SELECT name, {TABLE_START} FROM ({names})");
+    let firsts = format!(
+        "SELECT name, s + 1 AS s FROM ({starts}) UNION ALL SELECT name, {TABLE_START} FROM ({names})"
+    );
     format!("SELECT name, s, {} FROM ({firsts}) ORDER BY name, s", offset("s"))
 }

@@ -55,7 +55,11 @@ impl Decoder<'_, '_> {
             Op::Coalesce => among(&mut expr.args.iter()),
             Op::Case => among(&mut expr.args.chunks(2).filter_map(<[_]>::last)),
             Op::Column(binder, at) => {
-                let sql = format!("SELECT DISTINCT {} FROM ({})", column_name(*at), self.scanned.get(binder)?);
+                let sql = format!(
+                    "SELECT DISTINCT {} FROM ({})",
+                    column_name(*at),
+                    self.scanned.get(binder)?
+                );
                 self.planner.contents()?.query(&sql).ok()?.values.pop()
             }
             _ => None,

@@ -10,7 +10,11 @@ use super::{Decoder, unsupported};
 
 impl Decoder<'_, '_> {
     /// The loop, and all the function's columns.
-    pub(super) fn document_rows(&mut self, name: &str, args: &[ExprId]) -> Result<(Step, [ExprId; 8])> {
+    pub(super) fn document_rows(
+        &mut self,
+        name: &str,
+        args: &[ExprId],
+    ) -> Result<(Step, [ExprId; 8])> {
         let (planner, id_type) = (&mut *self.planner, Type::Int(Int::U64));
         let (document, path) = match *args {
             [document] => (document, planner.exprs.constant(&Type::Varchar, "$".into())),
@@ -20,7 +24,8 @@ impl Decoder<'_, '_> {
         let (binder, is_tree) = (planner.binder(), name == "json_tree");
         let at = planner.exprs.column(binder, 0, &Type::BIGINT);
         let id = planner.make(Op::Cast { is_try: false }, vec![at], id_type.clone(), None);
-        let [is_tree, no_parent] = [planner.exprs.boolean(is_tree), planner.exprs.constant(&id_type, Value::Null)];
+        let [is_tree, no_parent] =
+            [planner.exprs.boolean(is_tree), planner.exprs.constant(&id_type, Value::Null)];
         let mut call = |name: &str, rest: &[ExprId], ty: &Type| {
             planner.call(&format!("__json_{name}"), [&[document], rest].concat(), ty.clone())
         };
@@ -33,7 +38,11 @@ impl Decoder<'_, '_> {
             call("type", &[at], &Type::Varchar),
             call("atom", &[at], &Type::Json),
             id,
-            if name == "json_tree" { call("parent", &[places, root, at], &id_type) } else { no_parent },
+            if name == "json_tree" {
+                call("parent", &[places, root, at], &id_type)
+            } else {
+                no_parent
+            },
             call("full_key", &[places, root, at, path], &Type::Varchar),
             call("path", &[places, root, at, path], &Type::Varchar),
         ];

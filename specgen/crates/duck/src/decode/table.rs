@@ -185,7 +185,12 @@ impl<'a> Decoder<'_, 'a> {
 }
 
 /// The rows of a table function: its own columns, and any of the outer row's that it passes on.
-fn with_rows(node: &Json, mut input: Relation, step: Step, mut columns: Vec<Term>) -> Result<Relation> {
+fn with_rows(
+    node: &Json,
+    mut input: Relation,
+    step: Step,
+    mut columns: Vec<Term>,
+) -> Result<Relation> {
     if !items(node, "projected_input").is_empty() {
         columns.extend(super::project(&input.columns, node, "projected_input")?);
     }

@@ -55,8 +55,13 @@ impl Place {
             && lexemes.iter().skip(1).step_by(2).all(|it| it.token == Token::Period)
             && !query.to_ascii_lowercase().contains(&Ident(&this.to_ascii_lowercase()).to_string());
         let parts = lexemes.iter().step_by(2).map(|it| it.name().map(str::to_owned));
-        let mut parts: Vec<String> = parts.collect::<Option<_>>().filter(|_| is_dotted).unwrap_or_default();
-        Self { name: parts.pop().unwrap_or_else(|| this.to_owned()), schema: parts.pop(), catalog: parts.pop() }
+        let mut parts: Vec<String> =
+            parts.collect::<Option<_>>().filter(|_| is_dotted).unwrap_or_default();
+        Self {
+            name: parts.pop().unwrap_or_else(|| this.to_owned()),
+            schema: parts.pop(),
+            catalog: parts.pop(),
+        }
     }
 
     /// With the schema that the query puts before the name, which must be that of `this`.
@@ -64,8 +69,10 @@ impl Place {
         match (&self.schema, &named) {
             (Some(given), _) if !named.as_deref().unwrap_or("main").eq_ignore_ascii_case(given) => {
                 let (given, name) = (Ident(given), Ident(&self.name));
-                Err(Error::refused(format!("the query must read {given}.{name}, and no other table called {name}"))
-                    .help("give a static of that name another, with a view in a .sql file"))
+                Err(Error::refused(format!(
+                    "the query must read {given}.{name}, and no other table called {name}"
+                ))
+                .help("give a static of that name another, with a view in a .sql file"))
             }
             _ => Ok(Self { schema: named, ..self }),
         }
@@ -231,7 +238,10 @@ impl<'a> Request<'a> {
             )
         });
         let forwarded = self.catalog.as_deref().map_or_else(String::new, |catalog| {
-            format!("; {}", catalogs::forward(catalog, self.schema.as_deref().unwrap_or("main"), self.name))
+            format!(
+                "; {}",
+                catalogs::forward(catalog, self.schema.as_deref().unwrap_or("main"), self.name)
+            )
         });
         self.db.execute(&format!("{sql}{synonym}{qualified}{forwarded}")).map_err(|error| {
             Error::refused(format!("cannot create the request table: {}", error.message()))

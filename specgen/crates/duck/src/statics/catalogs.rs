@@ -40,7 +40,9 @@ pub fn mirror(db: &Db, catalog: &str, is_used: bool) -> Result<()> {
          SELECT schema_name, view_name, sql FROM system.main.duckdb_views() {own}"
     );
     let (mut pending, lower) = (db.query(&sql)?.into_rows(), catalog.to_ascii_lowercase());
-    let names_it = |row: &Vec<Value>| row[2].as_text().is_some_and(|sql| sql.to_ascii_lowercase().contains(&lower));
+    let names_it = |row: &Vec<Value>| {
+        row[2].as_text().is_some_and(|sql| sql.to_ascii_lowercase().contains(&lower))
+    };
     if !(is_used || pending.iter().any(names_it)) || !attach(db, catalog)? {
         return Ok(());
     }

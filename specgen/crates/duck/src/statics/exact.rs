@@ -124,7 +124,9 @@ pub fn map_leaves(ty: &Type, change: &dyn Fn(&Type) -> Type) -> Type {
         Type::Struct(fields) => Type::Struct(
             fields.iter().map(|(name, ty)| (name.clone(), map_leaves(ty, change))).collect(),
         ),
-        map if let Some((key, value)) = map.entry() => Type::map(map_leaves(key, change), map_leaves(value, change)),
+        map if let Some((key, value)) = map.entry() => {
+            Type::map(map_leaves(key, change), map_leaves(value, change))
+        }
         leaf => change(leaf),
     }
 }

@@ -101,8 +101,11 @@ impl Reading {
                 Ok(ty) => (Some(ty), None),
                 Err(doubt) => (None, Some(doubt)),
             };
-            let unread =
-                if field.stored == Type::Json || field.stored.unsupported().is_some() { &field.stored } else { &Type::Varchar };
+            let unread = if field.stored == Type::Json || field.stored.unsupported().is_some() {
+                &field.stored
+            } else {
+                &Type::Varchar
+            };
             field.ty = ty.filter(|ty| *ty != Type::Varchar).unwrap_or_else(|| unread.clone());
             field.doubt = field.doubt.take().or(doubt);
         }

@@ -168,7 +168,9 @@ impl<'a> Parser<'a> {
         } else if self.eat("list<") {
             Type::list(self.sql_type()?)
         } else if self.eat("map<") {
-            Some(Type::Map(self.sql_type()?.into())).filter(|map| map.entry().is_some()).ok_or_else(|| self.expected("a struct"))?
+            Some(Type::Map(self.sql_type()?.into()))
+                .filter(|map| map.entry().is_some())
+                .ok_or_else(|| self.expected("a struct"))?
         } else if self.eat("array<") {
             Type::Array(self.sql_type()?.into(), self.after(",")?.number()?)
         } else if self.eat("other<") {

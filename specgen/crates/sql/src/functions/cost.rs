@@ -64,7 +64,10 @@ const COSTS: &[(&str, Cost)] = &[
     ("window::high", cost(1, 0, 0)),
     ("window::", cost(8, 8, 0)),
     ("json::kind json::type_name json::bare json::parent_of", cost(4, 0, 0)),
-    ("json::member json::element json::count json::children json::visit json::places", cost(16, 4, 0)),
+    (
+        "json::member json::element json::count json::children json::visit json::places",
+        cost(16, 4, 0),
+    ),
     ("json::structure json::write json::text", cost(64, 256, 8)),
     ("json::", cost(64, 16, 8)),
     ("time::named::", Cost { skipped: 1, ..cost(256, 0, 8) }),

@@ -126,7 +126,8 @@ pub fn cast(b: &mut Builder, value: &Arg, to: &Type, is_try: bool) -> Result<Lan
     let args = std::slice::from_ref(value);
     let data = if is_try { &BindData::TryCast } else { &BindData::None };
     let call = Call { name: CAST, args, result: to, data, lambda: None };
-    if is_try { b.attempt(|b| lower(b, &call)) } else { lower(b, &call) }
+    // From JSON, the rule itself makes NULL of all that DuckDB does, and some errors remain.
+    if is_try && value.ty != Type::Json { b.attempt(|b| lower(b, &call)) } else { lower(b, &call) }
 }
 
 /// The refusal of a call, for a rule that finds that it cannot serve it after all.

@@ -207,7 +207,9 @@ pub(super) unsafe fn write(vector: VectorPtr, ty: &Type, values: &[&Value]) -> R
             (Type::Interval, _) => {
                 each!(row, Value::Interval(x) => *data.cast::<Interval>().add(row) = *x)
             }
-            (Type::Varchar | Type::Json, _) => each!(row, Value::Text(text) => string(row, text.as_bytes())),
+            (Type::Varchar | Type::Json, _) => {
+                each!(row, Value::Text(text) => string(row, text.as_bytes()))
+            }
             (Type::Blob, _) => each!(row, Value::Blob(bytes) => string(row, bytes)),
             (Type::List(element) | Type::Map(element), _) => {
                 let mut all = Vec::new();

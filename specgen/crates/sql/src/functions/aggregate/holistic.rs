@@ -44,7 +44,11 @@ pub(super) fn lower(b: &mut Builder, call: &Call<'_>, types: &[Type]) -> Result<
         }
         _ if !types.iter().all(is_ordered) => return Ok(None),
         // DuckDB has orders of its own for these.
-        ("histogram", [_]) if !ty.has_enum() && !ty.has_float() && ty.find(&|ty| *ty == Type::Interval).is_none() => {
+        ("histogram", [_])
+            if !ty.has_enum()
+                && !ty.has_float()
+                && ty.find(&|ty| *ty == Type::Interval).is_none() =>
+        {
             crate::functions::nested::maps::histogram(b, list, call.result)?
         }
         ("median" | "quantile" | "quantile_disc" | "quantile_cont", _) => {

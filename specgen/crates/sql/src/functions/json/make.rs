@@ -15,14 +15,14 @@ use crate::functions::{Arg, Pattern, Rules, cast, kernel};
 /// A DECIMAL of more digits is written in full, and not as a DOUBLE.
 const DOUBLE_DIGITS: u8 = 15;
 
-pub(super) const OTHER: Pattern = Pattern::new("any other", |ty| !matches!(ty, Type::Varchar | Type::Json | Type::Null));
+pub(super) const OTHER: Pattern =
+    Pattern::new("any other", |ty| !matches!(ty, Type::Varchar | Type::Json | Type::Null));
 
 pub(super) fn register(rules: &mut Rules) {
-    rules.rule("to_json json_quote array_to_json row_to_json", &[ANY], |b, call| written(b, &call.args[0]));
-    rules
-        .rule("json_array", &[], |b, call| array(b, call.args))
-        .variadic(ANY)
-        .handles_nulls();
+    rules.rule("to_json json_quote array_to_json row_to_json", &[ANY], |b, call| {
+        written(b, &call.args[0])
+    });
+    rules.rule("json_array", &[], |b, call| array(b, call.args)).variadic(ANY).handles_nulls();
     rules
         .rule("json_object", &[], |b, call| {
             let mut members = Vec::new();
@@ -75,7 +75,9 @@ fn written(b: &mut Builder, value: &Arg) -> Result<Lane> {
             let double = cast(b, value, &Type::Double, false)?;
             Ok(b.call(kernel!(json::real(arena, f64) -> Result<&str, Full>), &[double.value]))
         }
-        Type::Null | Type::Boolean | Type::Int(_) | Type::Decimal { .. } => cast(b, value, &Type::Varchar, false),
+        Type::Null | Type::Boolean | Type::Int(_) | Type::Decimal { .. } => {
+            cast(b, value, &Type::Varchar, false)
+        }
         Type::List(_) | Type::Array(..) => {
             let items = each(b, value, &Type::Varchar, written)?;
             Ok(enclosed(b, items, ["[", ",", "]"]))

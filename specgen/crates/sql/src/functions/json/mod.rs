@@ -21,7 +21,9 @@ const DOCUMENTS: &[&str] = &[
     r#"'[1, -2, [3, 4e0], {"a": null, "b": "\u00e9"},]'"#,
     r#"'{"b": "2024-02-29", "a": 300, "a": NaN}'"#,
 ];
-const DOCUMENT: Pattern = Pattern::new("JSON or VARCHAR", |ty| matches!(ty, Type::Json | Type::Varchar)).such_as(DOCUMENTS);
+const DOCUMENT: Pattern =
+    Pattern::new("JSON or VARCHAR", |ty| matches!(ty, Type::Json | Type::Varchar))
+        .such_as(DOCUMENTS);
 
 pub(super) fn register(rules: &mut Rules) {
     paths::register(rules);
@@ -72,7 +74,8 @@ impl Node {
     fn behind(b: &mut Builder, document: &Arg) -> Option<Self> {
         let compact = b.literal(Style::Compact as u8);
         let (kernel, &[text, tape, at, style]) = b.origin(document.value)? else { return None };
-        (kernel == write_kernel() && style == compact).then(|| Self { text, tape, at }.only_if(b, document.valid))
+        (kernel == write_kernel() && style == compact)
+            .then(|| Self { text, tape, at }.only_if(b, document.valid))
     }
 
     fn moved(self, at: Var) -> Self {
@@ -108,7 +111,11 @@ impl Node {
 
     /// The list of its children's positions.
     fn children(self, b: &mut Builder) -> Var {
-        b.call(kernel!(json::children(arena, Tape, i64) -> Result<List<i64>, Full>), &[self.tape, self.at]).value
+        b.call(
+            kernel!(json::children(arena, Tape, i64) -> Result<List<i64>, Full>),
+            &[self.tape, self.at],
+        )
+        .value
     }
 
     fn styled(self, b: &mut Builder, style: Style) -> Lane {
@@ -121,11 +128,17 @@ impl Node {
     }
 
     fn string(self, b: &mut Builder) -> Lane {
-        b.call(kernel!(json::text(arena, &str, Tape, i64) -> Result<Option<&str>, Full>), &self.args())
+        b.call(
+            kernel!(json::text(arena, &str, Tape, i64) -> Result<Option<&str>, Full>),
+            &self.args(),
+        )
     }
 
     fn atom(self, b: &mut Builder) -> Lane {
-        b.call(kernel!(json::scalar(arena, &str, Tape, i64) -> Result<Option<&str>, Full>), &self.args())
+        b.call(
+            kernel!(json::scalar(arena, &str, Tape, i64) -> Result<Option<&str>, Full>),
+            &self.args(),
+        )
     }
 
     fn type_name(self, b: &mut Builder) -> Lane {

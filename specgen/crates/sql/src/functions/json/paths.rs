@@ -16,16 +16,30 @@ use crate::functions::pattern::{BIGINT, VARCHAR};
 use crate::functions::{Arg, Call, Pattern, Rules, kernel};
 
 pub(super) const PATH: Pattern = VARCHAR.such_as(&[
-    "'$.a'", "'b'", "'$.b[#-1].a'", "'/b/1'", "'$[2][0]'", "'$.c.*'", "'$..a'", "'$.b[*]'", "'$'", "'$.b[#]'", "'/d/e'",
+    "'$.a'",
+    "'b'",
+    "'$.b[#-1].a'",
+    "'/b/1'",
+    "'$[2][0]'",
+    "'$.c.*'",
+    "'$..a'",
+    "'$.b[*]'",
+    "'$'",
+    "'$.b[#]'",
+    "'/d/e'",
 ]);
-const PATHS: Pattern = Pattern::new("VARCHAR[]", |ty| *ty == Type::list(Type::Varchar)).constant(&["['$.a', '/b/0', 'z']"]);
+const PATHS: Pattern = Pattern::new("VARCHAR[]", |ty| *ty == Type::list(Type::Varchar))
+    .constant(&["['$.a', '/b/0', 'z']"]);
 const INDEX: Pattern = BIGINT.such_as(&["0", "2", "-1", "9"]);
 
 type Read = fn(Node, &mut Builder) -> Lane;
 
 pub(super) fn register(rules: &mut Rules) {
     let keys: Read = |node, b| {
-        b.call(kernel!(json::keys(arena, &str, Tape, i64) -> Result<Option<List<Str>>, Full>), &node.args())
+        b.call(
+            kernel!(json::keys(arena, &str, Tape, i64) -> Result<Option<List<Str>>, Full>),
+            &node.args(),
+        )
     };
     let exists: Read = |node, b| node.at.is(b, Cmp::Ge, 0_i64).into();
     let (text, none) = (&[&[INDEX][..], &[PATH], &[PATHS]], &[&[][..], &[PATH], &[PATHS]]);
@@ -40,10 +54,16 @@ pub(super) fn register(rules: &mut Rules) {
     ];
     for (names, read, overloads) in all {
         for path in overloads {
-            rules.rule(names, &[&[DOCUMENT], *path].concat(), move |b, call| lower(b, call, read)).handles_nulls();
+            rules
+                .rule(names, &[&[DOCUMENT], *path].concat(), move |b, call| lower(b, call, read))
+                .handles_nulls();
         }
     }
-    rules.rule("json_valid", &[DOCUMENT], |b, call| Ok(Lane { valid: call.args[0].valid, value: Node::parsed(b, &call.args[0]).1 })).handles_nulls();
+    rules
+        .rule("json_valid", &[DOCUMENT], |b, call| {
+            Ok(Lane { valid: call.args[0].valid, value: Node::parsed(b, &call.args[0]).1 })
+        })
+        .handles_nulls();
     rules.rule("json_contains", &[DOCUMENT, DOCUMENT], |b, call| {
         let [whole, part] = [0, 1].map(|at| Node::root(b, &call.args[at]));
         let contains = kernel!(json::contains(work, &str, Tape, &str, Tape) -> Result<bool, Limit>);
@@ -56,7 +76,10 @@ fn lower(b: &mut Builder, call: &Call<'_>, read: Read) -> Result<Lane> {
     let behind = Node::behind(b, document).filter(|_| call.name != "json_type");
     let root = behind.unwrap_or_else(|| Node::root_if(b, document, valid, TrapKind::InvalidInput));
     let depth = |ty: &Type| std::iter::successors(Some(ty), |ty| ty.element()).count();
-    let each_type = call.result.element().filter(|_| depth(call.result) > 1 + usize::from(call.name == "json_keys"));
+    let each_type = call
+        .result
+        .element()
+        .filter(|_| depth(call.result) > 1 + usize::from(call.name == "json_keys"));
     let root = root.only_if(b, valid);
     let found = match (call.args.get(1), each_type) {
         (None, _) => read(root, b),
@@ -66,7 +89,8 @@ fn lower(b: &mut Builder, call: &Call<'_>, read: Read) -> Result<Lane> {
             each(b, paths, ty, |b, path| Ok(read(follow(b, root, path), b)))?.into()
         }
         (Some(path), Some(ty)) => {
-            let all = kernel!(json::find_all(work, &str, Tape, i64, &str) -> Result<List<i64>, Cause>);
+            let all =
+                kernel!(json::find_all(work, &str, Tape, i64, &str) -> Result<List<i64>, Cause>);
             let args = [root.text, root.tape, root.at, spelt(b, path)];
             let all = b.call(all, &args).value;
             b.map(all, ty, |b, _, at| Ok(read(root.moved(at.value), b)))?.into()
@@ -87,7 +111,9 @@ pub(super) fn follow(b: &mut Builder, root: Node, path: &Arg) -> Node {
     let stepped = steps.and_then(|steps| {
         steps.iter().try_fold(root, |node, step| match *step {
             Step::Key(key) => Some(node.member(b, key)),
-            Step::Token(key) if !key.starts_with(|c: char| c.is_ascii_digit()) => Some(node.member(b, key)),
+            Step::Token(key) if !key.starts_with(|c: char| c.is_ascii_digit()) => {
+                Some(node.member(b, key))
+            }
             Step::Index(index) => Some(node.element(b, i64::try_from(index).ok()?)),
             Step::FromEnd(back) => Some(node.element(b, -i64::try_from(back).ok()?)),
             _ => None,

@@ -29,14 +29,21 @@ pub(super) fn register(rules: &mut Rules) {
         .handles_nulls();
     let columns: [(_, Column); _] = [
         ("__json_rows", |b, it, args| {
-            b.call(kernel!(json::visit(arena, Tape, i64, bool) -> Result<List<i64>, Full>), &[it.tape, args[0], args[1]])
+            b.call(
+                kernel!(json::visit(arena, Tape, i64, bool) -> Result<List<i64>, Full>),
+                &[it.tape, args[0], args[1]],
+            )
         }),
-        ("__json_places", |b, it, _| b.call(kernel!(json::places(arena, Tape) -> Result<List<u64>, Full>), &[it.tape])),
+        ("__json_places", |b, it, _| {
+            b.call(kernel!(json::places(arena, Tape) -> Result<List<u64>, Full>), &[it.tape])
+        }),
         ("__json_value", |b, it, args| it.moved(args[0]).json(b)),
         ("__json_type", |b, it, args| it.moved(args[0]).type_name(b)),
         ("__json_atom", |b, it, args| it.moved(args[0]).atom(b)),
         ("__json_key", |b, it, args| {
-            let key = kernel!(json::key_of(arena, &str, Tape, List<u64>, i64, i64) -> Result<Option<&str>, Full>);
+            let key = kernel!(
+                json::key_of(arena, &str, Tape, List<u64>, i64, i64) -> Result<Option<&str>, Full>
+            );
             b.call(key, &[&[it.text, it.tape], args].concat())
         }),
         ("__json_parent", |b, _, args| {
@@ -64,6 +71,7 @@ fn parent(b: &mut Builder, args: &[Var]) -> Lane {
 }
 
 fn full_key(b: &mut Builder, root: Node, args: &[Var]) -> Lane {
-    let full_key = kernel!(json::full_key(work, &str, Tape, List<u64>, i64, i64, &str) -> Result<&str, Limit>);
+    let full_key =
+        kernel!(json::full_key(work, &str, Tape, List<u64>, i64, i64, &str) -> Result<&str, Limit>);
     b.call(full_key, &[&[root.text, root.tape], args].concat())
 }

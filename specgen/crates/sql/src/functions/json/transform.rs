@@ -10,6 +10,7 @@ use specgen_runtime::TrapKind;
 use super::make::OTHER;
 use super::{DOCUMENT, Node};
 use crate::functions::nested::cast::is_tuple;
+use crate::functions::nested::maps::if_sound;
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{JSON, VARCHAR};
 use crate::functions::{Arg, Pattern, Rules, apply, cast, kernel};
@@ -30,7 +31,10 @@ struct Reader {
 }
 
 pub(super) fn register(rules: &mut Rules) {
-    for (names, error) in [("json_transform from_json", None), ("json_transform_strict from_json_strict", Some(TrapKind::InvalidInput))] {
+    for (names, error) in [
+        ("json_transform from_json", None),
+        ("json_transform_strict from_json_strict", Some(TrapKind::InvalidInput)),
+    ] {
         rules
             .rule(names, &[DOCUMENT, STRUCTURE], move |b, call| {
                 let root = Node::root(b, &call.args[0]);
@@ -66,7 +70,11 @@ impl Reader {
                     let text = Arg::new(&Type::Varchar, text(b, node)?);
                     return apply(b, "encode", &[text], ty);
                 }
-                Type::Boolean | Type::Int(_) | Type::Float | Type::Double | Type::Decimal { .. } => self.number(b, node, ty)?,
+                Type::Boolean
+                | Type::Int(_)
+                | Type::Float
+                | Type::Double
+                | Type::Decimal { .. } => self.number(b, node, ty)?,
                 Type::Struct(fields) if !is_tuple(ty) => return self.record(b, node, ty, fields),
                 _ if ty.is_nested() => self.nested(b, node, ty)?,
                 _ => from_string(b, node, ty)?,
@@ -77,15 +85,30 @@ impl Reader {
     }
 
     fn number(self, b: &mut Builder, node: Node, ty: &Type) -> Result<Lane> {
-        let own = [(Kind::Unsigned, Type::Int(Int::U64)), (Kind::Real, Type::Double), (Kind::Signed, Type::BIGINT), (Kind::Boolean, Type::Boolean)];
+        let own = [
+            (Kind::Unsigned, Type::Int(Int::U64)),
+            (Kind::Real, Type::Double),
+            (Kind::Signed, Type::BIGINT),
+            (Kind::Boolean, Type::Boolean),
+        ];
         self.first_of(b, node, ty, &own)
     }
 
     /// The value by way of the type of its kind, or if it is of none of them, of its text.
-    fn first_of(self, b: &mut Builder, node: Node, ty: &Type, kinds: &[(Kind, Type)]) -> Result<Lane> {
+    fn first_of(
+        self,
+        b: &mut Builder,
+        node: Node,
+        ty: &Type,
+        kinds: &[(Kind, Type)],
+    ) -> Result<Lane> {
         if let [(kind, own), rest @ ..] = kinds {
             let is_so = node.is(b, *kind);
-            return b.choose(is_so, |b| bare_as(b, node, own).and_then(|it| cast(b, &it, ty, true)), |b| self.first_of(b, node, ty, rest));
+            return b.choose(
+                is_so,
+                |b| bare_as(b, node, own).and_then(|it| cast(b, &it, ty, true)),
+                |b| self.first_of(b, node, ty, rest),
+            );
         }
         let is_flat = node.kind(b).is(b, Cmp::Lt, Kind::Array as u8);
         b.when(is_flat, ty, |b| {
@@ -105,7 +128,13 @@ impl Reader {
     }
 
     /// A value that is no object still gives a struct, of NULLs.
-    fn record(self, b: &mut Builder, node: Node, ty: &Type, fields: &[(String, Type)]) -> Result<Lane> {
+    fn record(
+        self,
+        b: &mut Builder,
+        node: Node,
+        ty: &Type,
+        fields: &[(String, Type)],
+    ) -> Result<Lane> {
         let is_object = node.is(b, Kind::Object);
         self.fail_unless(b, is_object, "the JSON value is no object");
         let members = Vec::from_iter(fields.iter().map(|(name, _)| node.member(b, name)));
@@ -152,13 +181,16 @@ impl Reader {
             }
             let (children, element) = (node.children(b), ty.element().unwrap_or(ty));
             let items = b.map(children, element, |b, _, child| {
-                let Some((key_type, value_type)) = ty.entry() else { return self.read(b, node.moved(child.value), element) };
+                let Some((key_type, value_type)) = ty.entry() else {
+                    return self.read(b, node.moved(child.value), element);
+                };
                 let key = node.moved(child.value.minus(b, 1_i64));
-                let key = Self { error: self.is_strict.then_some(TrapKind::Conversion), ..self }.read(b, key, key_type)?;
+                let key = Self { error: self.is_strict.then_some(TrapKind::Conversion), ..self }
+                    .read(b, key, key_type)?;
                 let pair = [key, self.read(b, node.moved(child.value), value_type)?];
                 Ok(b.pack(element, &pair).into())
             })?;
-            Ok(items.into())
+            if ty.entry().is_some() { if_sound(b, ty, items) } else { Ok(items.into()) }
         })
     }
 }
@@ -172,7 +204,9 @@ fn bare_as(b: &mut Builder, node: Node, ty: &Type) -> Result<Arg> {
 /// Unlike `->>`, this writes a number with a point as SQL does.
 fn text(b: &mut Builder, node: Node) -> Result<Lane> {
     let is_real = node.is(b, Kind::Real);
-    let real = |b: &mut Builder| bare_as(b, node, &Type::Double).and_then(|it| cast(b, &it, &Type::Varchar, false));
+    let real = |b: &mut Builder| {
+        bare_as(b, node, &Type::Double).and_then(|it| cast(b, &it, &Type::Varchar, false))
+    };
     b.choose(is_real, real, |b| Ok(node.string(b)))
 }
 
@@ -185,6 +219,11 @@ fn from_string(b: &mut Builder, node: Node, ty: &Type) -> Result<Lane> {
             return cast(b, &text, ty, true);
         }
         // Here DuckDB knows no zone but UTC, whatever its setting.
-        b.attempt(|b| Ok(b.call(kernel!(time::named::parse_at_utc(&str) -> Result<i64, Cause>), &[text.value])))
+        b.attempt(|b| {
+            Ok(b.call(
+                kernel!(time::named::parse_at_utc(&str) -> Result<i64, Cause>),
+                &[text.value],
+            ))
+        })
     })
 }

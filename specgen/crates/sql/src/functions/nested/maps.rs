@@ -12,10 +12,13 @@ use super::text::item_text;
 use super::{SEQUENCE, element_type, field_types, fields, known_elements, or_empty};
 use crate::functions::operand::Operand;
 use crate::functions::pattern::{ANY, MAP, STRUCT, VARCHAR};
-use crate::functions::{AnyList, Arg, Call, Pattern, Rules, apply, cast, json, kernel, unsupported};
+use crate::functions::{
+    AnyList, Arg, Call, Pattern, Rules, apply, cast, json, kernel, unsupported,
+};
 
 const PAIRS: Pattern = Pattern::new("list of pairs", |ty| {
-    (SEQUENCE.accepts)(ty) && matches!(ty.element(), Some(Type::Struct(fields)) if fields.len() == 2)
+    (SEQUENCE.accepts)(ty)
+        && matches!(ty.element(), Some(Type::Struct(fields)) if fields.len() == 2)
 });
 
 pub(super) fn register(rules: &mut Rules) {
@@ -77,17 +80,29 @@ fn entry_types(map: &Type) -> (&Type, &Type) {
 fn column(b: &mut Builder, map: &Arg, at: usize) -> Result<Var> {
     let ty = &field_types(element_type(&map.ty))[at].1;
     if let Some(entries) = b.value_of(map.value).and_then(Value::items) {
-        let items = entries.iter().map(|entry| entry.items().map_or(Value::Null, |it| it[at].clone()));
+        let items =
+            entries.iter().map(|entry| entry.items().map_or(Value::Null, |it| it[at].clone()));
         return Ok(b.sql_constant(&Type::list(ty.clone()), Value::List(items.collect())).value);
     }
     each(b, map, ty, |b, entry| Ok(fields(b, entry)[at].lane()))
 }
 
-fn check_keys(b: &mut Builder, keys: Var) {
-    let distinct = b.call(kernel!(list::count_distinct(arena, AnyList) -> Result<u64, Full>), &[keys]);
+fn are_keys(b: &mut Builder, keys: Var) -> Var {
+    let distinct =
+        b.call(kernel!(list::count_distinct(arena, AnyList) -> Result<u64, Full>), &[keys]);
     let distinct = b.convert(distinct.value, Ty::I64);
-    let are_wrong = b.length(keys).is(b, Cmp::Ne, distinct);
+    b.length(keys).is(b, Cmp::Eq, distinct)
+}
+
+fn check_keys(b: &mut Builder, keys: Var) {
+    let are_wrong = are_keys(b, keys).is(b, Cmp::Eq, false);
     b.trap_if(are_wrong, TrapKind::InvalidInput, "a map's keys must differ, and cannot be NULL");
+}
+
+/// The entries as a map, or NULL if their keys do not allow it.
+pub(in crate::functions) fn if_sound(b: &mut Builder, ty: &Type, entries: Var) -> Result<Lane> {
+    let keys = column(b, &Arg::new(ty, entries), 0)?;
+    Ok(Lane { valid: are_keys(b, keys), value: entries })
 }
 
 /// The entries as a map, if their keys allow it.
@@ -184,7 +199,8 @@ fn grouped(
     value: impl FnOnce(&mut Builder, Var, Var) -> Lane,
 ) -> Result<Var> {
     let args = [keys, b.literal(is_sorted)];
-    let groups = b.call(kernel!(list::groups(arena, AnyList, bool) -> Result<List<i64>, Full>), &args);
+    let groups =
+        b.call(kernel!(list::groups(arena, AnyList, bool) -> Result<List<i64>, Full>), &args);
     by_runs(b, groups.value, 3, element_type(ty), |b, group| {
         let pair = [b.element(keys, group[0].value), value(b, group[1].value, group[2].value)];
         Ok(b.pack(element_type(ty), &pair).into())
@@ -193,7 +209,8 @@ fn grouped(
 
 /// How often each value of a list comes. It is NULL if none does.
 pub(in crate::functions) fn histogram(b: &mut Builder, values: Var, ty: &Type) -> Result<Lane> {
-    let value = grouped(b, values, true, ty, |b, _, count| b.convert(count, Ty::Int(Int::U64)).into())?;
+    let value =
+        grouped(b, values, true, ty, |b, _, count| b.convert(count, Ty::Int(Int::U64)).into())?;
     Ok(Lane { valid: b.length(value).is(b, Cmp::Gt, 0_i64), value })
 }
 
@@ -205,12 +222,17 @@ fn concat(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     for arg in call.args {
         let map = Arg::new(call.result, cast(b, arg, call.result, false)?);
         let args = [all, or_empty(b, &map)];
-        all = b.call(kernel!(list::concat(arena, AnyList, AnyList) -> Result<AnyList, Full>), &args).value;
+        all = b
+            .call(kernel!(list::concat(arena, AnyList, AnyList) -> Result<AnyList, Full>), &args)
+            .value;
         valid = b.or(valid, map.valid);
     }
     let all = Arg::new(call.result, all);
     let (keys, values) = (column(b, &all, 0)?, column(b, &all, 1)?);
-    Ok(Lane { valid, value: grouped(b, keys, false, call.result, |b, last, _| b.element(values, last))? })
+    Ok(Lane {
+        valid,
+        value: grouped(b, keys, false, call.result, |b, last, _| b.element(values, last))?,
+    })
 }
 
 fn print(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {

@@ -16,7 +16,8 @@ use specgen_ir::{Builder, Lane, Ty, Var};
 
 use super::{Arg, Pattern, Rules};
 
-const SEQUENCE: Pattern = Pattern::new("list or array", |ty| matches!(ty, Type::List(_) | Type::Array(..)));
+const SEQUENCE: Pattern =
+    Pattern::new("list or array", |ty| matches!(ty, Type::List(_) | Type::Array(..)));
 
 pub(super) fn register(rules: &mut Rules) {
     make::register(rules);

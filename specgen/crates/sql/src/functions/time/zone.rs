@@ -47,7 +47,10 @@ fn shift(b: &mut Builder, call: &Call<'_>, kernel: &'static Kernel) -> Result<La
     let BindData::Zone(Offsets { changes, offsets }) = call.data else {
         let to_utc = b.literal(call.args[1].ty != Type::TimestampTz);
         let args = [zones(b, call)?, call.args[0].value, call.args[1].value, to_utc];
-        return Ok(b.call(kernel!(time::named::shift(&[u8], &str, i64, bool) -> Result<i64, Cause>), &args));
+        return Ok(b.call(
+            kernel!(time::named::shift(&[u8], &str, i64, bool) -> Result<i64, Cause>),
+            &args,
+        ));
     };
     if offsets.items() == Some(&[Value::Int(0)]) {
         return Ok(call.args[1].value.into());
