@@ -9,7 +9,7 @@ use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use dbsp::RootCircuit;
+use dbsp::Runtime;
 use dbsp::operator::time_series::{RelOffset, RelRange};
 use dbsp::typed_batch::IndexedZSetReader;
 use dbsp::utils::Tup2;
@@ -32,9 +32,9 @@ fn specgen() -> Result<Engine> {
     }))
 }
 
-/// On the caller's thread, so that no step waits for another.
+/// With one worker. It has a thread of its own, which each call waits for.
 fn dbsp() -> Result<Engine> {
-    let (circuit, (input, output)) = RootCircuit::build(|circuit| {
+    let (mut circuit, (input, output)) = Runtime::init_circuit(1, |circuit| {
         let (events, input) = circuit.add_input_indexed_zset::<u64, Tup2<i64, i64>>();
         let sums = events.partitioned_rolling_aggregate_linear(
             |&Tup2(card, amount)| (card, amount),
