@@ -123,10 +123,9 @@ impl From<Limit> for Cause {
         const TEXT: &str = "the request needs more steps than the limit of work";
         match limit {
             Limit::Bytes => Full.into(),
-            Limit::Depth => &Fault {
-                kind: TrapKind::WorkLimit,
-                text: "the JSON is nested more than 1,024 deep",
-            },
+            Limit::Depth => {
+                &Fault { kind: TrapKind::WorkLimit, text: "the JSON is nested more than 256 deep" }
+            }
             Limit::Work => &Fault { kind: TrapKind::WorkLimit, text: TEXT },
         }
     }

@@ -24,8 +24,8 @@ fn nesting_past_the_limit_is_a_trap_that_try_does_not_catch() {
         )
         .unwrap();
         let nested = |depth| vec![Value::from(&*("[".repeat(depth) + &"]".repeat(depth)))];
-        let answers = check::interpret(&built.compiled.program, &[nested(1024), nested(1025)]);
-        assert_eq!(answers[0].as_ref().unwrap(), &[nested(1024)]);
+        let answers = check::interpret(&built.compiled.program, &[nested(256), nested(257)]);
+        assert_eq!(answers[0].as_ref().unwrap(), &[nested(256)]);
         assert!(answers[1].as_ref().unwrap_err().is_limit());
     });
 }

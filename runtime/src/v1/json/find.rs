@@ -26,7 +26,7 @@ fn follow<'a, 't>(node: Node<'a, 't>, step: Step<'_>) -> Option<Node<'a, 't>> {
 }
 
 /// An object's first value for a key.
-#[inline]
+#[inline(always)]
 pub fn member(text: &str, tape: Tape<'_>, at: i64, key: &str) -> i64 {
     position(
         Node::new(text, tape, at).and_then(|node| node.members().find(|it| it.key().spells(key))),

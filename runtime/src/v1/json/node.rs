@@ -5,7 +5,7 @@ use core::cmp::Ordering;
 use super::Tape;
 
 /// An entry has four bits for its kind, and then two numbers of this many: where the value's text
-/// starts, and where it ends. An array or an object has its end on the tape for the second.
+/// starts, and its length. An array or an object has its end on the tape for the second.
 pub(super) const BITS: u32 = 30;
 
 /// The kinds of value that DuckDB tells apart.
@@ -35,8 +35,8 @@ pub enum Kind {
 }
 
 #[inline(always)]
-pub(super) const fn entry(kind: Kind, start: usize, end: usize) -> u64 {
-    kind as u64 | (start as u64) << 4 | (end as u64) << (4 + BITS)
+pub(super) const fn entry(kind: Kind, start: usize, length: usize) -> u64 {
+    kind as u64 | (start as u64) << 4 | (length as u64) << (4 + BITS)
 }
 
 #[derive(Clone, Copy)]
@@ -100,8 +100,8 @@ impl<'a, 't> Node<'a, 't> {
     /// The text of a value that is not nested, without a string's quotes.
     #[inline(always)]
     pub fn bare(self) -> &'a str {
-        let (start, end) = self.extent();
-        self.text.get(start..end).unwrap_or_default()
+        let (start, length) = self.extent();
+        self.text.get(start..start + length).unwrap_or_default()
     }
 
     /// A string's characters.
@@ -112,19 +112,12 @@ impl<'a, 't> Node<'a, 't> {
     /// Whether a string is this text.
     #[inline(always)]
     pub fn spells(self, text: &str) -> bool {
-        let (start, end) = self.extent();
-        match self.is(Kind::Plain) {
-            true => {
-                end.wrapping_sub(start) == text.len()
-                    && self.text.as_bytes().get(start..end) == Some(text.as_bytes())
-            }
-            false => self.unescapes_to(text),
+        const START: u64 = ((1 << BITS) - 1) << 4;
+        let start = self.extent().0;
+        if self.entry & !START == entry(Kind::Plain, 0, text.len()) {
+            return self.text.as_bytes().get(start..start + text.len()) == Some(text.as_bytes());
         }
-    }
-
-    #[cold]
-    fn unescapes_to(self, text: &str) -> bool {
-        self.chars().eq(text.chars())
+        self.is(Kind::Escaped) && unescapes_to(self.bare(), text)
     }
 
     /// The order of two strings.
@@ -178,6 +171,11 @@ impl<'a, 't> Node<'a, 't> {
         let last = self.moved(self.end() - 1);
         (self.end() - self.at) * 4 + last.extent().0.saturating_sub(self.extent().0) / 2
     }
+}
+
+#[cold]
+fn unescapes_to(escaped: &str, text: &str) -> bool {
+    Unescaped(escaped).eq(text.chars())
 }
 
 /// The characters of a string that has been checked.

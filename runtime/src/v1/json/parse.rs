@@ -5,7 +5,7 @@ use super::Tape;
 use super::node::{BITS, Kind, entry, escape};
 
 /// Some functions recurse as deep as a document is nested.
-pub(super) const MOST_DEPTH: usize = 1024;
+const MOST_DEPTH: usize = 256;
 
 enum Stop {
     Malformed,
@@ -23,9 +23,10 @@ pub fn parse<'a>(arena: &'a Arena, text: &str) -> Result<Tape<'a>, Limit> {
     if text.len() >> BITS != 0 {
         return Err(Limit::Bytes);
     }
-    let mut tape = arena.buffer_for((text.len() / 4 + 2).min(256))?;
-    match scan(text, &mut tape) {
-        Ok(()) => Ok(List::new(tape.finish()?)),
+    let tape = arena.buffer_for((text.len() / 4 + 2).min(256))?;
+    let mut scanner = Scanner { text, at: 0, tape, open: 0, depth: 0 };
+    match scanner.document() {
+        Ok(()) => Ok(List::new(scanner.tape.finish()?)),
         Err(Stop::Malformed) => Ok(List::new(&[])),
         Err(Stop::Limit(limit)) => Err(limit),
     }
@@ -40,62 +41,118 @@ fn byte_at(bytes: &[u8], at: usize) -> u8 {
 #[inline(always)]
 fn next(bytes: &[u8], at: &mut usize) -> u8 {
     loop {
-        let byte = byte_at(bytes, *at);
-        if byte > b' ' || !matches!(byte, b' ' | b'\t' | b'\n' | b'\r') {
-            return byte;
+        match bytes.get(*at) {
+            Some(&byte) if byte > b' ' => return byte,
+            Some(b' ' | b'\t' | b'\n' | b'\r') => *at += 1,
+            _ => return 0,
         }
-        *at += 1;
     }
 }
 
-/// While an array or an object is open, its entry links to the one around it in place of its end.
-#[inline(always)]
-fn scan(text: &str, tape: &mut Buffer<'_, u64>) -> Result<(), Stop> {
-    const LINK: u32 = 4 + BITS;
-    let (bytes, mut at) = (text.as_bytes(), 0);
-    let (mut open, mut depth, mut closer) = (0, 0, 0);
-    loop {
-        let mut byte = next(bytes, &mut at);
-        if byte != closer || depth == 0 {
-            if closer == b'}' {
-                let key = (byte == b'"').then(|| string(bytes, &mut at)).flatten();
-                tape.try_push(
-                    key.filter(|_| next(bytes, &mut at) == b':').ok_or(Stop::Malformed)?,
-                )?;
-                at += 1;
-                byte = next(bytes, &mut at);
-            }
-            let value = match byte {
-                b'"' => string(bytes, &mut at),
-                b'[' | b'{' if depth == MOST_DEPTH => return Err(Stop::Limit(Limit::Depth)),
-                b'[' | b'{' => {
-                    tape.try_push(entry(
-                        if byte == b'[' { Kind::Array } else { Kind::Object },
-                        at,
-                        open,
-                    ))?;
-                    (open, depth, closer, at) = (tape.len() - 1, depth + 1, byte + 2, at + 1);
-                    continue;
+struct Scanner<'a, 't> {
+    text: &'t str,
+    at: usize,
+    tape: Buffer<'a, u64>,
+    /// The position of the innermost array or object that is open. Until it is closed, its entry
+    /// links to the one around it.
+    open: usize,
+    depth: usize,
+}
+
+/// What is being read.
+enum Within {
+    Array,
+    Object,
+    Nothing,
+}
+
+impl Scanner<'_, '_> {
+    /// An array and an object have a loop each, so that a branch is predicted by where it stands.
+    #[inline(always)]
+    fn document(&mut self) -> Result<(), Stop> {
+        let mut within = self.value()?.unwrap_or(Within::Nothing);
+        loop {
+            within = match within {
+                Within::Array => self.items::<b']'>()?,
+                Within::Object => self.items::<b'}'>()?,
+                Within::Nothing => {
+                    self.peek();
+                    return if self.at == self.text.len() { Ok(()) } else { Err(Stop::Malformed) };
                 }
-                b'0'..=b'9' | b'-' => number(text, &mut at),
-                _ => word(bytes, &mut at),
             };
-            tape.try_push(value.ok_or(Stop::Malformed)?)?;
-            byte = next(bytes, &mut at);
         }
-        while byte == closer && depth > 0 {
-            let entries = tape.as_mut_slice();
-            let own = entries[open];
-            entries[open] = own & ((1 << LINK) - 1) | (entries.len() as u64) << LINK;
-            (open, depth, at) = ((own >> LINK) as usize, depth - 1, at + 1);
-            closer = if entries[open] & 15 == Kind::Array as u64 { b']' } else { b'}' };
-            byte = next(bytes, &mut at);
+    }
+
+    #[inline(always)]
+    fn peek(&mut self) -> u8 {
+        next(self.text.as_bytes(), &mut self.at)
+    }
+
+    #[inline(always)]
+    fn eat(&mut self, byte: u8) -> bool {
+        let is_there = byte_at(self.text.as_bytes(), self.at) == byte || self.peek() == byte;
+        self.at += usize::from(is_there);
+        is_there
+    }
+
+    /// Reads items until one opens an array or an object, or this one is closed.
+    #[inline(always)]
+    fn items<const CLOSER: u8>(&mut self) -> Result<Within, Stop> {
+        let mut has_item = self.tape.len() > self.open + 1;
+        while !core::mem::replace(&mut has_item, true) || self.eat(b',') {
+            if CLOSER == b'}' {
+                if !self.eat(b'"') {
+                    break;
+                }
+                let key = string(self.text.as_bytes(), &mut self.at).filter(|_| self.eat(b':'));
+                self.tape.try_push(key.ok_or(Stop::Malformed)?)?;
+            } else if self.peek() == CLOSER {
+                break;
+            }
+            if let Some(inner) = self.value()? {
+                return Ok(inner);
+            }
         }
-        match byte {
-            _ if depth == 0 && at == bytes.len() => return Ok(()),
-            b',' if depth > 0 => at += 1,
-            _ => return Err(Stop::Malformed),
+        if !self.eat(CLOSER) {
+            return Err(Stop::Malformed);
         }
+        const LINK: u32 = 4 + BITS;
+        let entries = self.tape.as_mut_slice();
+        let own = entries[self.open];
+        entries[self.open] = own & ((1 << LINK) - 1) | (entries.len() as u64) << LINK;
+        (self.open, self.depth) = ((own >> LINK) as usize, self.depth - 1);
+        Ok(match entries[self.open] & 15 {
+            _ if self.depth == 0 => Within::Nothing,
+            kind if kind == Kind::Array as u64 => Within::Array,
+            _ => Within::Object,
+        })
+    }
+
+    /// Reads a value, or only the bracket that opens it.
+    #[inline(always)]
+    fn value(&mut self) -> Result<Option<Within>, Stop> {
+        let (byte, bytes) = (self.peek(), self.text.as_bytes());
+        let value = if byte == b'"' {
+            self.at += 1;
+            string(bytes, &mut self.at)
+        } else if byte <= b'9' {
+            number(self.text, &mut self.at)
+        } else if byte | 0x20 != b'{' {
+            word(bytes, &mut self.at)
+        } else if self.depth < MOST_DEPTH {
+            let (kind, inner) = if byte == b'[' {
+                (Kind::Array, Within::Array)
+            } else {
+                (Kind::Object, Within::Object)
+            };
+            self.tape.try_push(entry(kind, self.at, self.open))?;
+            (self.open, self.depth, self.at) = (self.tape.len() - 1, self.depth + 1, self.at + 1);
+            return Ok(Some(inner));
+        } else {
+            return Err(Stop::Limit(Limit::Depth));
+        };
+        self.tape.try_push(value.ok_or(Stop::Malformed)?)?;
+        Ok(None)
     }
 }
 
@@ -120,16 +177,17 @@ pub(super) fn plain_end(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
+/// The string whose opening quote has been read.
 #[inline(always)]
 fn string(bytes: &[u8], at: &mut usize) -> Option<u64> {
-    let (start, mut kind) = (*at + 1, Kind::Plain);
+    let (start, mut kind) = (*at, Kind::Plain);
     let mut end = plain_end(bytes, start);
     while byte_at(bytes, end) != b'"' {
         let rest = bytes.get(end..).filter(|rest| rest.starts_with(b"\\"))?;
         (kind, end) = (Kind::Escaped, plain_end(bytes, end + escape(rest)?.1));
     }
     *at = end + 1;
-    Some(entry(kind, start, end))
+    Some(entry(kind, start, end - start))
 }
 
 #[inline(always)]
@@ -160,7 +218,7 @@ fn number(text: &str, at: &mut usize) -> Option<u64> {
         kind = Kind::Raw;
     }
     *at = end;
-    Some(entry(kind, start, end))
+    Some(entry(kind, start, end - start))
 }
 
 #[cold]
@@ -182,7 +240,7 @@ fn word(bytes: &[u8], at: &mut usize) -> Option<u64> {
         _ => (Kind::Raw, not_finite(rest)?),
     };
     *at += length;
-    Some(entry(kind, start, *at))
+    Some(entry(kind, start, length))
 }
 
 /// The length of the NaN or the infinity that starts the bytes.

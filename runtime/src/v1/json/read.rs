@@ -2,7 +2,8 @@
 
 use super::super::{Arena, Full, List, Str};
 use super::Tape;
-use super::node::{Kind, Node};
+use super::node::{Kind, Node, escape};
+use super::parse::plain_end;
 use super::write::{Style, is_canonical, written};
 
 /// The value's [`Kind`]. One that is missing counts as `null`.
@@ -57,8 +58,14 @@ pub(super) fn as_text<'a>(arena: &'a Arena, node: Node<'a, '_>) -> Result<&'a st
     } else if !node.is(Kind::Escaped) {
         return written(arena, node, Style::Compact);
     }
-    let mut out = arena.text(node.bare().len())?;
-    node.chars().for_each(|c| out.push(c));
+    let (mut rest, mut out) = (node.bare(), arena.text(node.bare().len())?);
+    while !rest.is_empty() {
+        let (plain, after) = rest.split_at(plain_end(rest.as_bytes(), 0));
+        out.push_str(plain);
+        let Some((c, length)) = escape(after.as_bytes()) else { break };
+        out.push(c);
+        rest = after.get(length..).unwrap_or_default();
+    }
     out.finish()
 }
 

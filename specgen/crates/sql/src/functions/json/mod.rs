@@ -120,7 +120,8 @@ impl Node {
 
     fn styled(self, b: &mut Builder, style: Style) -> Lane {
         let args = [self.text, self.tape, self.at, b.literal(style as u8)];
-        b.call(write_kernel(), &args)
+        // The flag is not the call's, so that the call goes if only the next `->` reads it.
+        Lane { valid: self.at.is(b, Cmp::Ge, 0_i64), ..b.call(write_kernel(), &args) }
     }
 
     fn json(self, b: &mut Builder) -> Lane {
