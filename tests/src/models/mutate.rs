@@ -76,7 +76,11 @@ fn score(predictor: &Predictor, rng: &mut Rng) -> Result<()> {
     if predictor.call(&mut b, &call, Output::ALL[rng.usize(..3)]).is_err() {
         let null = Arg::new(&Type::Null, b.null(&Type::Null));
         (call.features, call.rounds) = (vec![null; predictor.features], Some("all".into()));
-        predictor.call(&mut b, &call, Output::ALL[rng.usize(..2)])?;
+        match predictor.call(&mut b, &call, Output::ALL[rng.usize(..2)]) {
+            // An encoder with two categories for missing values takes no NULL.
+            Err(error) if error.message().contains("NULL could be either") => {}
+            called => _ = called?,
+        }
     }
     for model in predictor.models() {
         let mut numbers = |count| (0..count).map(|_| f64::from(rng.i8(-4..12))).collect::<Vec<_>>();

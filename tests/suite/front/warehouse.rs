@@ -1,9 +1,10 @@
 //! Queries as a warehouse keeps them: with schemas, and under the name of the table that they make.
 
+use specgen_duck::compile::{compile, on_big_stack};
 use specgen_duck::db::Db;
 use specgen_ir::sql::Quoted;
 
-use super::Project;
+use super::{Built, Project};
 
 const TABLES: &str = "
     CREATE SCHEMA shop;
@@ -100,17 +101,24 @@ fn names_may_start_with_the_database() {
 fn a_view_of_the_request_table_is_never_served_its_stored_rows() {
     let sql =
         "SELECT d.total FROM shop_db.shop.orders LEFT JOIN shop_db.shop.doubled AS d USING (id)";
-    let error = with_database("shop_db.shop.orders").error(sql).to_string();
-    assert!(error.contains("request"), "{error}");
+    let project = with_database("shop_db.shop.orders");
+    let Built { db, prepared } = project.built(sql);
+    let error = on_big_stack(|| compile(&db, &prepared, &project.options).err()).unwrap();
+    assert!(error.message().contains("reads the request table twice"), "{error}");
 }
 
 #[test]
 fn a_static_pivot_need_not_list_its_values() {
-    let sql = "WITH mine AS (FROM shop.orders), old AS (SELECT id, total AS k FROM past.totals),
-        wide AS (WITH few AS (FROM old WHERE k < 9) FROM (PIVOT few ON k USING count(*)))
+    let sql = "WITH mine AS (FROM shop.orders),
+        wide AS (WITH few AS (FROM totals WHERE total < 9) PIVOT few ON total USING count(*))
         FROM mine LEFT JOIN wide USING (id)";
-    let project = project().with_static("t.sql", "CREATE TABLE past.totals AS FROM past.orders");
+    let project = project().with_static("t.sql", "CREATE TABLE totals AS FROM past.orders");
     check(&project, sql, "SELECT *, CASE id WHEN 1 THEN 1::BIGINT END FROM shop.orders");
-    let error = project.error("FROM (PIVOT shop.orders ON total)").to_string();
-    assert!(error.contains("only static tables"), "{error}");
+    for sql in [
+        "FROM (PIVOT shop.orders ON total)",
+        "WITH totals AS (FROM shop.orders) FROM (PIVOT totals ON total)",
+    ] {
+        let error = project.error(sql).to_string();
+        assert!(error.contains("only static tables"), "{error}");
+    }
 }

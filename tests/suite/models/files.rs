@@ -26,7 +26,12 @@ fn what_is_not_known_is_refused_by_name() {
         (lightgbm, "objective=gamma", "objective=novel", "`novel`"),
         (lightgbm, "version=v4", "version=v5", "`v5`"),
         (lightgbm, "is_linear=0", "is_linear=1", "`is_linear`"),
-        ("catboost/models/scaled.json", "\"type\":\"RMSE\"", "\"type\":\"Novel\"", "`Novel`"),
+        (
+            "catboost/models/scaled.json",
+            "\"loss_function\":{\"params\":{},\"type\":\"RMSE\"",
+            "\"loss_function\":{\"params\":{},\"type\":\"Novel\"",
+            "`Novel`",
+        ),
         ("catboost/models/plain.cbm", "Model_v1", "Model_v2", "Model_v2`"),
         ("onnx_text/models/bounded.onnx", r"\b\w\w+\b", r"\b\w\d+\b", "token pattern"),
         (lightgbm, "max_feature_idx=3", "max_feature_idx=0", "tests feature"),

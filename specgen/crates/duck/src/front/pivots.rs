@@ -19,60 +19,67 @@ pub fn run<'t>(db: &Db, text: &'t str) -> Result<Cow<'t, str>> {
     if !text.to_ascii_lowercase().contains("pivot") || !is_many(&text) {
         return Ok(text);
     }
-    let lexemes = tokens::lex(&text).0;
+    let (lexemes, mut openers) = (tokens::lex(&text).0, Vec::new());
     // An inner one ends first.
-    let closers = (0..lexemes.len()).filter(|&at| lexemes[at].token == Token::RParen);
-    for (number, close) in closers.enumerate() {
-        let Some(open) =
-            opener(&lexemes, close).filter(|&open| lexemes[open + 1].is(&["PIVOT", "PIVOT_WIDER"]))
+    for (close, lexeme) in lexemes.iter().enumerate() {
+        openers.extend((lexeme.token == Token::LParen).then_some(close));
+        let Some(open) = openers.pop_if(|_| lexeme.token == Token::RParen) else { continue };
+        let (inside, span) = (&lexemes[open + 1..close], tokens::extent(&lexemes[open + 1..close]));
+        let is_pivot =
+            |it: &&Lexeme| it.depth == lexeme.depth + 1 && it.is(&["PIVOT", "PIVOT_WIDER"]);
+        let Some(word) = inside.iter().find(is_pivot).filter(|_| is_many(&text[span.clone()]))
         else {
             continue;
         };
-        let span = tokens::extent(&lexemes[open + 1..close]);
-        if !is_many(&text[span.clone()]) {
-            continue;
-        }
-        let query = scopes(&lexemes, open)
-            .fold(format!("FROM ({})", &text[span.clone()]), |query, with| {
-                format!("FROM ({} {query})", &text[tokens::extent(with)])
-            });
-        let table = format!("__p{number:x}");
-        script::run(db, &format!("CREATE TABLE {table} AS {query}")).map_err(|cause| {
-            let error = match topic(&cause) {
-                Some(Topic::MissingTable(name)) => format!(
-                    "a PIVOT that lists no values can read only static tables, and {name} is none"
-                ),
-                _ => cause.message().to_owned(),
-            };
-            Error::refused(error)
-                .at(lexemes[open + 1].span.clone())
+        let refusal = |cause: &str| {
+            Error::refused(cause)
+                .at(word.span.clone())
                 .help("list its values, as in `ON month IN (1, 2)`")
-        })?;
+        };
+        let foreign = |name: &str| {
+            refusal(&format!(
+                "a PIVOT that lists no values can read only static tables, and {name} is none"
+            ))
+        };
+        if let Some(name) = outer_cte(&lexemes[..open], inside) {
+            return Err(foreign(name));
+        }
+        let table = format!("__p{close:x}");
+        script::run(db, &format!("CREATE TABLE {table} AS FROM ({})", &text[span.clone()]))
+            .map_err(|cause| match topic(&cause) {
+                Some(Topic::MissingTable(name)) => foreign(name),
+                _ => refusal(cause.message()),
+            })?;
         let width = span.len();
         text.to_mut().replace_range(span, &format!("{:width$}", format!("FROM {table}")));
     }
     Ok(text)
 }
 
-/// The bracket that is open just before a position.
-fn opener(lexemes: &[Lexeme], at: usize) -> Option<usize> {
-    let inside = lexemes[at].depth + usize::from(lexemes[at].token == Token::RParen);
-    lexemes[..at].iter().rposition(|it| it.depth < inside)
-}
-
-/// The CTEs that a bracket can see, as each WITH around it has them, from the inside out.
-fn scopes(lexemes: &[Lexeme], open: usize) -> impl Iterator<Item = &[Lexeme]> {
-    std::iter::successors(Some(open), |&at| opener(lexemes, at)).filter_map(|at| {
-        let (start, depth) = (opener(lexemes, at).map_or(0, |open| open + 1), lexemes[at].depth);
-        let is_body = |end: &usize| {
-            let open = (lexemes[*end].token == Token::RParen && lexemes[*end].depth == depth)
-                .then(|| opener(lexemes, *end));
-            open.flatten()
-                .is_some_and(|open| open > start && lexemes[open - 1].is(&["AS", "MATERIALIZED"]))
-        };
-        let mut ends = (start..at).filter(is_body);
-        let last =
-            ends.clone().find(|end| lexemes[end + 1].token != Token::Comma).or(ends.next_back())?;
-        lexemes[start].is(&["WITH"]).then(|| &lexemes[start..=last])
-    })
+/// A CTE before a PIVOT that it seems to read. DuckDB looks for the values where no CTE is known.
+fn outer_cte<'a>(before: &'a [Lexeme], inside: &[Lexeme]) -> Option<&'a str> {
+    let heads = before
+        .windows(2)
+        .filter(|pair| pair[0].is(&["WITH", "RECURSIVE"]) || pair[0].token == Token::Comma);
+    let is_defined = |name: &Lexeme| {
+        let after = before.iter().skip_while(|it| it.span.start <= name.span.start);
+        let mut own = after
+            .filter(|it| it.depth == name.depth)
+            .skip_while(|it| matches!(it.token, Token::LParen | Token::RParen));
+        own.next().is_some_and(|it| it.is(&["AS"]))
+            && own
+                .next()
+                .is_some_and(|it| it.token == Token::LParen || it.is(&["NOT", "MATERIALIZED"]))
+    };
+    let is_read = |name: &&str| {
+        inside.windows(2).any(|pair| {
+            (pair[0].is(&["PIVOT", "PIVOT_WIDER", "FROM", "JOIN"]) || pair[0].token == Token::Comma)
+                && pair[1].name().is_some_and(|it| it.eq_ignore_ascii_case(name))
+        })
+    };
+    heads
+        .map(|pair| &pair[1])
+        .filter(|name| is_defined(name))
+        .filter_map(Lexeme::name)
+        .find(is_read)
 }
