@@ -138,4 +138,4 @@ struct Streams;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/json.md")]
-struct Json;
+struct Documents;
