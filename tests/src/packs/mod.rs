@@ -25,14 +25,14 @@ use crate::{cases, path};
 const PATIENCE: Duration = Duration::from_secs(60);
 /// Enough for a model to be scored in a batch.
 const MOST_REQUESTS: usize = 16;
-/// The folders of `tests/data/trained` that have each kind of model between them.
+/// Folders, from `tests/data/trained`, that have each kind of model between them.
 const TRAINED: [&str; 9] = [
     "retrained_lightgbm_1",
     "retrained_xgboost_1",
     "retrained_onnx_1",
     "frames_lightgbm",
     "frames_xgboost",
-    "catboost",
+    "../reported/model_catboost_categories",
     "lightgbm_leaves",
     "xgboost_explained",
     "onnx_text",
