@@ -76,11 +76,7 @@ fn score(predictor: &Predictor, rng: &mut Rng) -> Result<()> {
     if predictor.call(&mut b, &call, Output::ALL[rng.usize(..3)]).is_err() {
         let null = Arg::new(&Type::Null, b.null(&Type::Null));
         (call.features, call.rounds) = (vec![null; predictor.features], Some("all".into()));
-        match predictor.call(&mut b, &call, Output::ALL[rng.usize(..2)]) {
-            // An encoder with two categories for missing values takes no NULL.
-            Err(error) if error.message().contains("NULL could be either") => {}
-            called => _ = called?,
-        }
+        predictor.call(&mut b, &call, Output::ALL[rng.usize(..2)])?;
     }
     for model in predictor.models() {
         let mut numbers = |count| (0..count).map(|_| f64::from(rng.i8(-4..12))).collect::<Vec<_>>();
@@ -103,13 +99,11 @@ pub fn run(seeds: Range<u64>) -> Result<usize> {
         let rng = &mut Rng::with_seed(seed);
         let (path, mut bytes) = originals[rng.usize(..originals.len())].clone();
         (0..rng.u8(1..3)).for_each(|_| damage(rng, &mut bytes));
-        match model::read(
-            "damaged",
-            &path.extension().unwrap_or_default().to_string_lossy(),
-            &bytes,
-        ) {
+        let extension = path.extension().unwrap_or_default().to_string_lossy();
+        // Some damage shows only in a call, such as categories that fit no feature.
+        match model::read("damaged", &extension, &bytes).and_then(|read| score(&read, rng)) {
             Err(error) if error.kind() == ErrorKind::Refused => Ok(0),
-            read => score(&read?, rng).map(|()| 1),
+            scored => scored.map(|()| 1),
         }
     });
     Ok(scored?.iter().sum())

@@ -115,7 +115,7 @@ fn a_static_pivot_need_not_list_its_values() {
     let project = project().with_static("t.sql", "CREATE TABLE totals AS FROM past.orders");
     check(&project, sql, "SELECT *, CASE id WHEN 1 THEN 1::BIGINT END FROM shop.orders");
     for sql in [
-        "FROM (PIVOT shop.orders ON total)",
+        "FROM shop.orders, (PIVOT shop.orders ON total)",
         "WITH totals AS (FROM shop.orders) FROM (PIVOT totals ON total)",
     ] {
         let error = project.error(sql).to_string();

@@ -206,9 +206,11 @@ fn bind(db: &Db, written: &str, options: &Options) -> Result<Prepared> {
     let mut hashed = fingerprint::files(&sources, &models.files())?;
     let stored = sources.fitted.as_ref().map(|path| Fitted::open(db, path)).transpose()?;
     let inputs = stored.as_ref().map(|stored| &stored.inputs[..]);
+    let pivots = pivots::Pivots::find(db, text)?;
+    let text = &*pivots.text;
     let name = (place.within(residual::schema(db, text, this))?, this);
     let mut request = Request::given(db, name, options, &sources, rows.as_ref(), inputs)?;
-    let text = &*pivots::run(db, text)?;
+    pivots.run(db)?;
     let mut splits = Splits::new();
     if let Some(stored) = &stored {
         stored.check_query(written, this, options)?;
