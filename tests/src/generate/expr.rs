@@ -116,10 +116,7 @@ impl Generator<'_> {
             [ty.element().cloned(), Some(ty.clone()).filter(|ty| !ty.is_nested() || accepts(ty))]
         });
         let related: Vec<Type> = related.flatten().filter(accepts).collect();
-        let is_document = accepts(&Type::Json) && !accepts(&Type::Boolean);
         let ty = match self.recent(accepts) {
-            // Most text is not JSON, and an error proves little.
-            _ if is_document && self.chance(90) => Type::Json,
             _ if !related.is_empty() && self.chance(80) => {
                 related[self.pick(&[0, 0, related.len() - 1])].clone()
             }

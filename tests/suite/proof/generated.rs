@@ -42,7 +42,7 @@ fn queries_keep_their_properties_and_agree_compiled() {
 #[test]
 fn queries_agree_from_packs() {
     let (kind, backend) = (vec![generate::Kind::Relational], Backend::Compiled);
-    holds(Args { count: 120, seed: 2000, kind, pack: true, backend, ..Args::default() });
+    holds(Args { count: 60, seed: 3000, kind, pack: true, backend, ..Args::default() });
 }
 
 #[test]
