@@ -1,6 +1,6 @@
 //! JSON, as DuckDB reads and writes it.
 //!
-//! [`parse`] goes over a document once, and leaves a tape with an entry for each key and value.
+//! [`parse()`] goes over a document once, and leaves a tape with an entry for each key and value.
 //! The other functions take the text, its tape, and a position on the tape, which is negative
 //! for a value that is missing.
 
@@ -27,7 +27,7 @@ pub use self::rows::{full_key, key_of, parent_of, places, visit};
 pub use self::structure::structure;
 pub use self::write::{Style, enclose, quote, real, write};
 
-/// What [`parse`] gives.
+/// What [`parse()`] gives.
 pub type Tape<'a> = super::List<'a, u64>;
 
 const MISSING: i64 = -1;
