@@ -21,6 +21,8 @@ pub enum Style {
     Sorted,
     /// `json_strip_nulls`.
     WithoutNulls,
+    /// Numbers keep their spelling.
+    Verbatim,
 }
 
 pub(super) struct Writer<'a> {
@@ -59,7 +61,12 @@ impl<'a> Writer<'a> {
 
     fn styled(&mut self, node: Node<'_, '_>, style: Style, depth: usize) -> Result<(), Full> {
         if !node.is_nested() {
-            self.scalar(node);
+            match node.kind() {
+                Kind::Real | Kind::Signed if style == Style::Verbatim => {
+                    self.out.push_str(node.bare())
+                }
+                _ => self.scalar(node),
+            }
             return Ok(());
         }
         let (arena, is_object, is_indented) =
@@ -200,8 +207,9 @@ pub fn write<'a>(
     at: i64,
     style: u8,
 ) -> Result<Option<&'a str>, Full> {
-    let style = [Style::Compact, Style::Indented, Style::Sorted, Style::WithoutNulls]
-        [usize::from(style) % 4];
+    let style =
+        [Style::Compact, Style::Indented, Style::Sorted, Style::WithoutNulls, Style::Verbatim]
+            [usize::from(style) % 5];
     Node::new(text, tape, at).map(|node| written(arena, node, style)).transpose()
 }
 

@@ -1,6 +1,6 @@
 //! What `fit` froze, as a file that stands for the training rows.
 //!
-//! It is a DuckDB database, which keeps every type. It has the frozen tables, and a [`Manifest`]
+//! It is a DuckDB database, which keeps every type. It has the frozen tables, and a `Manifest`
 //! with the query rewritten to read them. That is plain SQL, so a file does not depend on how a
 //! later release would fit the same query.
 

@@ -4,7 +4,7 @@ use specgen_ir::error::Result;
 use specgen_ir::types::{Int, Type};
 use specgen_ir::{Builder, Cmp, Lane, Ty, Var};
 use specgen_runtime::__v1::Cause;
-use specgen_runtime::__v1::json::{Kind, Tape};
+use specgen_runtime::__v1::json::{Kind, Style, Tape};
 use specgen_runtime::TrapKind;
 
 use super::make::OTHER;
@@ -28,6 +28,13 @@ struct Reader {
     /// Whether a number in a string must be written plainly.
     is_strict: bool,
     error: Option<TrapKind>,
+    /// Whether each number is read as the text that it was written as.
+    keeps_digits: bool,
+}
+
+/// One DECIMAL in a type has DuckDB read all the document's numbers so.
+fn keeps_digits(ty: &Type) -> bool {
+    ty.find(&|ty| matches!(ty, Type::Decimal { .. })).is_some()
 }
 
 pub(super) fn register(rules: &mut Rules) {
@@ -38,14 +45,25 @@ pub(super) fn register(rules: &mut Rules) {
         rules
             .rule(names, &[DOCUMENT, STRUCTURE], move |b, call| {
                 let root = Node::root(b, &call.args[0]);
-                Reader { is_strict: error.is_some(), error }.read(b, root, call.result)
+                Reader {
+                    is_strict: error.is_some(),
+                    error,
+                    keeps_digits: keeps_digits(call.result),
+                }
+                .read(b, root, call.result)
             })
             .handles_nulls();
     }
     rules.cast(JSON, OTHER, |b, call| {
-        let root = Node::behind(b, &call.args[0]).unwrap_or_else(|| Node::root(b, &call.args[0]));
+        let root = Node::behind(b, &call.args[0])
+            .filter(|_| !keeps_digits(call.result))
+            .unwrap_or_else(|| Node::root(b, &call.args[0]));
         let error = (!call.is_try_cast()).then_some(TrapKind::Conversion);
-        Reader { is_strict: true, error }.read(b, root, call.result)
+        Reader { is_strict: true, error, keeps_digits: keeps_digits(call.result) }.read(
+            b,
+            root,
+            call.result,
+        )
     });
 }
 
@@ -64,10 +82,11 @@ impl Reader {
         b.when(is_there, ty, |b| {
             let value = match ty {
                 Type::Null => return Ok(b.null(ty)),
+                Type::Json if self.keeps_digits => return Ok(node.styled(b, Style::Verbatim)),
                 Type::Json => return Ok(node.json(b)),
-                Type::Varchar => return text(b, node),
+                Type::Varchar => return self.text(b, node),
                 Type::Blob => {
-                    let text = Arg::new(&Type::Varchar, text(b, node)?);
+                    let text = Arg::new(&Type::Varchar, self.text(b, node)?);
                     return apply(b, "encode", &[text], ty);
                 }
                 Type::Boolean
@@ -84,6 +103,23 @@ impl Reader {
         })
     }
 
+    /// Unlike `->>`, this writes a number with a point as SQL does.
+    fn text(self, b: &mut Builder, node: Node) -> Result<Lane> {
+        if self.keeps_digits {
+            let is_string = is_string(b, node);
+            return b.choose(
+                is_string,
+                |b| Ok(node.string(b)),
+                |b| Ok(node.styled(b, Style::Verbatim)),
+            );
+        }
+        let is_real = node.is(b, Kind::Real);
+        let real = |b: &mut Builder| {
+            bare_as(b, node, &Type::Double).and_then(|it| cast(b, &it, &Type::Varchar, false))
+        };
+        b.choose(is_real, real, |b| Ok(node.string(b)))
+    }
+
     fn number(self, b: &mut Builder, node: Node, ty: &Type) -> Result<Lane> {
         let own = [
             (Kind::Unsigned, Type::Int(Int::U64)),
@@ -91,7 +127,7 @@ impl Reader {
             (Kind::Signed, Type::BIGINT),
             (Kind::Boolean, Type::Boolean),
         ];
-        self.first_of(b, node, ty, &own)
+        self.first_of(b, node, ty, if self.keeps_digits { &own[3..] } else { &own })
     }
 
     /// The value by way of the type of its kind, or if it is of none of them, of its text.
@@ -112,7 +148,8 @@ impl Reader {
         }
         let is_flat = node.kind(b).is(b, Cmp::Lt, Kind::Array as u8);
         b.when(is_flat, ty, |b| {
-            let mut text = Arg::new(&Type::Varchar, node.string(b));
+            let text = if self.keeps_digits { self.text(b, node)? } else { node.string(b) };
+            let mut text = Arg::new(&Type::Varchar, text);
             let kind = match ty {
                 Type::Boolean => Some(Kind::Boolean),
                 Type::Int(_) => Some(Kind::Signed),
@@ -201,18 +238,13 @@ fn bare_as(b: &mut Builder, node: Node, ty: &Type) -> Result<Arg> {
     Ok(Arg::new(ty, cast(b, &Arg::new(&Type::Varchar, text), ty, true)?))
 }
 
-/// Unlike `->>`, this writes a number with a point as SQL does.
-fn text(b: &mut Builder, node: Node) -> Result<Lane> {
-    let is_real = node.is(b, Kind::Real);
-    let real = |b: &mut Builder| {
-        bare_as(b, node, &Type::Double).and_then(|it| cast(b, &it, &Type::Varchar, false))
-    };
-    b.choose(is_real, real, |b| Ok(node.string(b)))
+fn is_string(b: &mut Builder, node: Node) -> Var {
+    let [is_plain, is_escaped] = [Kind::Plain, Kind::Escaped].map(|kind| node.is(b, kind));
+    b.or(is_plain, is_escaped)
 }
 
 fn from_string(b: &mut Builder, node: Node, ty: &Type) -> Result<Lane> {
-    let [is_plain, is_escaped] = [Kind::Plain, Kind::Escaped].map(|kind| node.is(b, kind));
-    let is_string = b.or(is_plain, is_escaped);
+    let is_string = is_string(b, node);
     b.when(is_string, ty, |b| {
         let text = Arg::new(&Type::Varchar, node.string(b));
         if *ty != Type::TimestampTz {
