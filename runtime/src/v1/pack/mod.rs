@@ -1,6 +1,6 @@
 //! Packs: a query's tables, frozen statistics and models, in a file that is opened at run time.
 //!
-//! A pack is [`MAGIC`], then fields, then a [`checksum`] of all before it. A field is a
+//! A pack is [`MAGIC`], then fields, then a `checksum` of all before it. A field is a
 //! little-endian `u64`, or bytes after their length. The fields are the format's [`VERSION`], a
 //! [`Head`], and then each table and each model in the order that the emitted code reads them.
 //!
