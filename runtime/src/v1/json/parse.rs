@@ -1,35 +1,39 @@
 //! Checks a document and writes its tape. DuckDB also takes trailing commas, NaN and infinities.
 
-use super::super::{Arena, Buffer, Full, Limit, List};
+use super::super::{Arena, Limit, List};
 use super::Tape;
 use super::node::{BITS, Kind, entry, escape};
 
-/// Some functions recurse as deep as a document is nested.
+/// The scanner and some other functions recurse as deep as a document is nested.
 const MOST_DEPTH: usize = 256;
-
-enum Stop {
-    Malformed,
-    Limit(Limit),
-}
-
-impl From<Full> for Stop {
-    fn from(_: Full) -> Self {
-        Self::Limit(Limit::Bytes)
-    }
-}
+/// A word with 1 in each byte.
+const ONES: u64 = u64::MAX / 255;
 
 /// The tape of a document. It is empty if the text is not JSON.
 pub fn parse<'a>(arena: &'a Arena, text: &str) -> Result<Tape<'a>, Limit> {
     if text.len() >> BITS != 0 {
         return Err(Limit::Bytes);
     }
-    let tape = arena.buffer_for((text.len() / 4 + 2).min(256))?;
-    let mut scanner = Scanner { text, at: 0, tape, open: 0, depth: 0 };
-    match scanner.document() {
-        Ok(()) => Ok(List::new(scanner.tape.finish()?)),
-        Err(Stop::Malformed) => Ok(List::new(&[])),
-        Err(Stop::Limit(limit)) => Err(limit),
+    let mut room = (text.len() / 4 + 2).min(256);
+    loop {
+        let mut scanner = Scanner { text, tape: arena.filled(room, 0)?, limit: None };
+        let end = scanner.value(Place::START, 0);
+        match (end, scanner.limit) {
+            (Some(Place { mut at, len }), _) => {
+                next(text.as_bytes(), &mut at);
+                return Ok(List::new(&scanner.tape[..if at == text.len() { len } else { 0 }]));
+            }
+            (None, None) => return Ok(List::new(&[])),
+            (None, Some(Limit::Bytes)) => room = most_entries(text),
+            (None, Some(limit)) => return Err(limit),
+        }
     }
+}
+
+/// Each entry but the first comes after one of these bytes.
+#[cold]
+fn most_entries(text: &str) -> usize {
+    1 + text.bytes().filter(|byte| matches!(byte, b',' | b':' | b'[' | b'{')).count()
 }
 
 #[inline(always)]
@@ -49,117 +53,132 @@ fn next(bytes: &[u8], at: &mut usize) -> u8 {
     }
 }
 
-struct Scanner<'a, 't> {
-    text: &'t str,
-    at: usize,
-    tape: Buffer<'a, u64>,
-    /// The position of the innermost array or object that is open. Until it is closed, its entry
-    /// links to the one around it.
-    open: usize,
-    depth: usize,
+/// Moves past any white space, and past `byte` if that is next.
+#[inline(always)]
+fn eat(bytes: &[u8], at: &mut usize, byte: u8) -> bool {
+    if byte_at(bytes, *at) != byte && next(bytes, at) != byte {
+        return false;
+    }
+    *at += 1;
+    true
 }
 
-/// What is being read.
-enum Within {
-    Array,
-    Object,
-    Nothing,
+/// How far the text has been read, and the tape written. It is passed by value, to stay in registers.
+#[derive(Clone, Copy)]
+struct Place {
+    at: usize,
+    len: usize,
+}
+
+impl Place {
+    const START: Self = Self { at: 0, len: 0 };
+
+    #[inline(always)]
+    fn checked(self) -> Option<Self> {
+        (self.len > 0).then_some(self)
+    }
+}
+
+/// Its methods give `None` where the text is not JSON, or a limit is reached.
+struct Scanner<'a, 't> {
+    text: &'t str,
+    tape: &'a mut [u64],
+    limit: Option<Limit>,
 }
 
 impl Scanner<'_, '_> {
-    /// An array and an object have a loop each, so that a branch is predicted by where it stands.
     #[inline(always)]
-    fn document(&mut self) -> Result<(), Stop> {
-        let mut within = self.value()?.unwrap_or(Within::Nothing);
-        loop {
-            within = match within {
-                Within::Array => self.items::<b']'>()?,
-                Within::Object => self.items::<b'}'>()?,
-                Within::Nothing => {
-                    self.peek();
-                    return if self.at == self.text.len() { Ok(()) } else { Err(Stop::Malformed) };
-                }
-            };
+    fn push(&mut self, entry: u64, Place { at, len }: Place) -> Option<Place> {
+        let Some(slot) = self.tape.get_mut(len) else { return self.stop(Limit::Bytes) };
+        *slot = entry;
+        Some(Place { at, len: len + 1 })
+    }
+
+    #[inline(always)]
+    fn stop(&mut self, limit: Limit) -> Option<Place> {
+        core::hint::cold_path();
+        self.limit = Some(limit);
+        None
+    }
+
+    #[inline(always)]
+    fn value(&mut self, Place { mut at, len }: Place, depth: usize) -> Option<Place> {
+        let bytes = self.text.as_bytes();
+        let value = match next(bytes, &mut at) {
+            b'"' => {
+                at += 1;
+                string(bytes, &mut at)
+            }
+            ..=b'9' => number(self.text, &mut at),
+            b'{' => return self.nested::<b'}'>(Place { at, len }, depth).checked(),
+            b'[' => return self.nested::<b']'>(Place { at, len }, depth).checked(),
+            _ => word(bytes, &mut at),
+        };
+        self.push(value?, Place { at, len })
+    }
+
+    /// The end of the array or the object that opens here, or else [`Place::START`]: an `Option`
+    /// would come back through memory.
+    #[inline(never)]
+    fn nested<const CLOSER: u8>(&mut self, start: Place, depth: usize) -> Place {
+        self.items::<CLOSER>(start, depth).unwrap_or(Place::START)
+    }
+
+    #[inline(always)]
+    fn items<const CLOSER: u8>(&mut self, start: Place, depth: usize) -> Option<Place> {
+        if depth == MOST_DEPTH {
+            return self.stop(Limit::Depth);
         }
-    }
-
-    #[inline(always)]
-    fn peek(&mut self) -> u8 {
-        next(self.text.as_bytes(), &mut self.at)
-    }
-
-    #[inline(always)]
-    fn eat(&mut self, byte: u8) -> bool {
-        let is_there = byte_at(self.text.as_bytes(), self.at) == byte || self.peek() == byte;
-        self.at += usize::from(is_there);
-        is_there
-    }
-
-    /// Reads items until one opens an array or an object, or this one is closed.
-    #[inline(always)]
-    fn items<const CLOSER: u8>(&mut self) -> Result<Within, Stop> {
-        let mut has_item = self.tape.len() > self.open + 1;
-        while !core::mem::replace(&mut has_item, true) || self.eat(b',') {
+        let bytes = self.text.as_bytes();
+        let mut place = self.push(0, Place { at: start.at + 1, ..start })?;
+        loop {
             if CLOSER == b'}' {
-                if !self.eat(b'"') {
+                if !eat(bytes, &mut place.at, b'"') {
                     break;
                 }
-                let key = string(self.text.as_bytes(), &mut self.at).filter(|_| self.eat(b':'));
-                self.tape.try_push(key.ok_or(Stop::Malformed)?)?;
-            } else if self.peek() == CLOSER {
+                let key = key(bytes, &mut place.at)?;
+                place = self.push(key, place)?;
+            } else if next(bytes, &mut place.at) == CLOSER {
                 break;
             }
-            if let Some(inner) = self.value()? {
-                return Ok(inner);
+            place = self.value(place, depth + 1)?;
+            if !eat(bytes, &mut place.at, b',') {
+                break;
             }
         }
-        if !self.eat(CLOSER) {
-            return Err(Stop::Malformed);
-        }
-        const LINK: u32 = 4 + BITS;
-        let entries = self.tape.as_mut_slice();
-        let own = entries[self.open];
-        entries[self.open] = own & ((1 << LINK) - 1) | (entries.len() as u64) << LINK;
-        (self.open, self.depth) = ((own >> LINK) as usize, self.depth - 1);
-        Ok(match entries[self.open] & 15 {
-            _ if self.depth == 0 => Within::Nothing,
-            kind if kind == Kind::Array as u64 => Within::Array,
-            _ => Within::Object,
-        })
+        let kind = if CLOSER == b'}' { Kind::Object } else { Kind::Array };
+        *self.tape.get_mut(start.len)? = entry(kind, start.at, place.len);
+        eat(bytes, &mut place.at, CLOSER).then_some(place)
     }
+}
 
-    /// Reads a value, or only the bracket that opens it.
-    #[inline(always)]
-    fn value(&mut self) -> Result<Option<Within>, Stop> {
-        let (byte, bytes) = (self.peek(), self.text.as_bytes());
-        let value = if byte == b'"' {
-            self.at += 1;
-            string(bytes, &mut self.at)
-        } else if byte <= b'9' {
-            number(self.text, &mut self.at)
-        } else if byte | 0x20 != b'{' {
-            word(bytes, &mut self.at)
-        } else if self.depth < MOST_DEPTH {
-            let (kind, inner) = if byte == b'[' {
-                (Kind::Array, Within::Array)
-            } else {
-                (Kind::Object, Within::Object)
-            };
-            self.tape.try_push(entry(kind, self.at, self.open))?;
-            (self.open, self.depth, self.at) = (self.tape.len() - 1, self.depth + 1, self.at + 1);
-            return Ok(Some(inner));
-        } else {
-            return Err(Stop::Limit(Limit::Depth));
-        };
-        self.tape.try_push(value.ok_or(Stop::Malformed)?)?;
-        Ok(None)
+/// The key whose opening quote has been read, and its colon.
+///
+/// Documents repeat their keys, so a branch for each byte is predicted, and what follows need not
+/// wait for the key's length to be worked out.
+#[inline(always)]
+fn key(bytes: &[u8], at: &mut usize) -> Option<u64> {
+    static ENDS_PLAIN: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 256 {
+            table[byte] = matches!(byte as u8, b'"' | b'\\' | ..0x20);
+            byte += 1;
+        }
+        table
+    };
+    if let Some(front) = bytes.get(*at..).and_then(<[u8]>::first_chunk::<17>)
+        && let Some(length) = front[..16].iter().position(|&byte| ENDS_PLAIN[usize::from(byte)])
+        && front[length..].starts_with(b"\":")
+    {
+        let start = core::mem::replace(at, *at + length + 2);
+        return Some(entry(Kind::Plain, start, length));
     }
+    string(bytes, at).filter(|_| eat(bytes, at, b':'))
 }
 
 /// The position of the first quote, backslash or control character from `at` on, or the end.
 #[inline(always)]
 pub(super) fn plain_end(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
     while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
         let word = u64::from_le_bytes(*chunk);
         // Flipping this bit puts the quote just above the control characters.
@@ -195,6 +214,15 @@ fn number(text: &str, at: &mut usize) -> Option<u64> {
     let (bytes, start) = (text.as_bytes(), *at);
     let digits = |mut end: usize| {
         let first = end;
+        // How many digits there are is data, which a branch for each would mispredict.
+        if let Some(&chunk) = bytes.get(end..).and_then(<[u8]>::first_chunk) {
+            let word = u64::from_le_bytes(chunk) ^ (ONES * u64::from(b'0'));
+            let others = (word.wrapping_add(ONES * 0x76) | word) & (ONES << 7);
+            end += others.trailing_zeros() as usize / 8;
+            if others != 0 {
+                return (end > first).then_some(end);
+            }
+        }
         while byte_at(bytes, end).is_ascii_digit() {
             end += 1;
         }

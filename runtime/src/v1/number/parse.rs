@@ -105,16 +105,27 @@ fn shifted(value: u128, exponent: i64) -> Option<u128> {
 pub fn parse_integer<T: Integer>(text: &str) -> Result<T, Cause> {
     let plain = || {
         let digits = text.strip_prefix('-').unwrap_or(text);
-        let value = (1..=18)
-            .contains(&digits.len())
-            .then_some(digits)?
-            .bytes()
-            .try_fold(0_i64, |value, byte| {
-                byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0'))
-            })?;
+        let value = plain_digits(digits.as_bytes())?;
         T::try_from(i128::from(if digits.len() < text.len() { -value } else { value })).ok()
     };
     plain().or_else(|| any_integer(text)).ok_or(NOT_A_NUMBER)
+}
+
+/// The value of 1 to 18 digits.
+#[inline(always)]
+fn plain_digits(digits: &[u8]) -> Option<i64> {
+    let count = digits.len();
+    if (1..=4).contains(&count) {
+        // Four loads that overlap take any such length, so that no branch depends on it.
+        let placed = |at: usize| u32::from(digits[at] ^ b'0') << (8 * (4 - count + at));
+        let word = placed(0) | placed((count - 1) / 2) | placed(count / 2) | placed(count - 1);
+        let pairs = (word.wrapping_mul(10).wrapping_add(word >> 8)) & 0x00ff_00ff;
+        let are_digits = (word.wrapping_add(0x7676_7676) | word) & 0x8080_8080 == 0;
+        return are_digits.then_some(i64::from((pairs & 0xff) * 100 + (pairs >> 16)));
+    }
+    (5..=18).contains(&count).then_some(digits)?.iter().try_fold(0_i64, |value, byte| {
+        byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0'))
+    })
 }
 
 #[inline(never)]

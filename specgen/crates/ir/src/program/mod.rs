@@ -326,6 +326,10 @@ impl Exit {
 }
 
 impl Probe {
+    fn operands_mut(&mut self) -> Vec<&mut Var> {
+        [&mut self.enabled].into_iter().chain(&mut self.keys).collect()
+    }
+
     pub fn operands(&self) -> Vec<Var> {
         [self.enabled].into_iter().chain(self.keys.iter().copied()).collect()
     }
@@ -353,6 +357,31 @@ impl Op {
                     Turns::Rows(probe) | Turns::RowsOrMiss(probe) => probe.operands(),
                 };
                 [source, repeat.init.clone()].concat()
+            }
+        }
+    }
+
+    /// The same, to be changed.
+    pub fn operands_mut(&mut self) -> Vec<&mut Var> {
+        match self {
+            Self::Input(_) | Self::Members | Self::Miss(_) | Self::Try(_) | Self::Scores(_) => {
+                Vec::new()
+            }
+            Self::Prim(_, args)
+            | Self::Call { args, .. }
+            | Self::Model { args, .. }
+            | Self::Put { args, .. } => args.iter_mut().collect(),
+            Self::Find(probe) | Self::Prefetch(probe) => probe.operands_mut(),
+            Self::Load { row: var, .. }
+            | Self::Member { index: var, .. }
+            | Self::If { condition: var, .. } => vec![var],
+            Self::Store { valid, value, .. } => valid.iter_mut().chain([value]).collect(),
+            Self::For(repeat) => {
+                let source = match &mut repeat.source {
+                    Turns::Range { start, end } => vec![start, end],
+                    Turns::Rows(probe) | Turns::RowsOrMiss(probe) => probe.operands_mut(),
+                };
+                source.into_iter().chain(&mut repeat.init).collect()
             }
         }
     }

@@ -98,7 +98,7 @@ impl Survey<'_> {
 }
 
 /// Whether it may run where nothing needs it: it cannot fail, and takes one pass over its operands.
-fn is_harmless(op: &Op) -> bool {
+pub(super) fn is_harmless(op: &Op) -> bool {
     match op {
         Op::Prim(Prim::Buffer | Prim::Push | Prim::Peek | Prim::Finish, _) => false,
         Op::Prim(..) | Op::Load { .. } | Op::Members | Op::Member { .. } => true,
@@ -122,7 +122,7 @@ fn reads(op: &Op) -> Vec<Var> {
 }
 
 /// Drops the instructions whose first result is among `moved`.
-fn remove(block: &mut Block, moved: &HashSet<Var>) {
+pub(super) fn remove(block: &mut Block, moved: &HashSet<Var>) {
     block.insts.retain(|inst| !inst.results.first().is_some_and(|var| moved.contains(var)));
     let blocks = block.insts.iter_mut().flat_map(|inst| inst.op.blocks_mut());
     blocks.for_each(|block| remove(block, moved));

@@ -7,6 +7,7 @@ mod lists;
 mod lookup;
 mod meter;
 mod scan;
+mod share;
 mod steps;
 mod stream;
 mod window;
@@ -135,6 +136,7 @@ pub fn lower(plan: &Plan, setting: &Setting, outputs: Vec<Column>) -> Result<Pro
     let mut program =
         Program { stream, ..b.into_program(setting.inputs.clone(), outputs, tables, exit) };
     (program.key, program.group) = (setting.key.clone(), setting.group.clone());
+    share::share(&mut program);
     hoist::hoist(&mut program);
     meter::meter(&mut program, setting.is_for_pack)?;
     Ok(program)
