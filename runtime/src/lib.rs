@@ -20,7 +20,7 @@ mod text;
 mod trap;
 mod uuid;
 
-#[cfg(any(feature = "c", feature = "python"))]
+#[cfg(feature = "shell")]
 #[doc(hidden)]
 #[path = "shell/mod.rs"]
 pub mod __shell;

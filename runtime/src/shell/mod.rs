@@ -5,6 +5,17 @@
 #[cfg(feature = "c")]
 pub mod c;
 pub mod data;
+#[cfg(feature = "duckdb")]
+pub mod duckdb;
+#[cfg(any(feature = "duckdb", feature = "sqlite"))]
+pub mod extension;
+mod iso;
+pub mod json;
 #[cfg(feature = "python")]
 pub mod python;
+pub mod rows;
+#[cfg(feature = "sqlite")]
+pub mod sqlite;
 pub mod state;
+#[cfg(feature = "wasm")]
+pub mod wasm;

@@ -6,9 +6,13 @@
 use core::hint::{black_box, cold_path};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+use libm as c;
+
 use super::number::Float;
 
 /// Rust has none of these, or formulas of its own that round differently.
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 #[allow(unsafe_code)]
 mod c {
     // SAFETY: these are C99's declarations, and the functions are defined for every argument.

@@ -15,7 +15,7 @@ pub mod call;
 pub mod feature;
 pub mod group;
 pub mod hash;
-#[cfg(any(feature = "arrow", feature = "c"))]
+#[cfg(any(feature = "arrow", feature = "shell"))]
 pub mod host;
 pub mod json;
 pub mod list;

@@ -12,7 +12,7 @@ use specgen_runtime::__source;
 use crate::cache::{self, Cache};
 
 /// The platform that specgen runs on.
-const HOST: &str = env!("SPECGEN_TARGET");
+pub const HOST: &str = env!("SPECGEN_TARGET");
 
 /// What the runtime's manifest inherits, if it came from a checkout and not from a package.
 const RUNTIME_WORKSPACE: &str = concat!(
@@ -76,9 +76,15 @@ impl Package<'_> {
     /// Gives the path in the cache of each of `products`, which are file names in cargo's output
     /// folder. The package, and so its default target, is called `query`.
     pub fn build(&self, products: &[&str]) -> Result<Vec<PathBuf>> {
+        self.build_for(HOST, products)
+    }
+
+    /// The same for any of Rust's targets.
+    pub fn build_for(&self, target: &str, products: &[&str]) -> Result<Vec<PathBuf>> {
         let cache = Cache::open()?;
         let manifest = self.whole_manifest();
-        let setting = format!("{HOST} {} {}", *cache::RUNTIME, super::toolchain::describe(&cache));
+        let setting =
+            format!("{target} {} {}", *cache::RUNTIME, super::toolchain::describe(&cache));
         let mut parts = vec![&setting, self.profile.name(), &manifest];
         parts.extend(self.files.iter().flat_map(|(path, contents)| [path, contents]));
         let key = cache::key("built", &parts);
@@ -95,9 +101,9 @@ impl Package<'_> {
         if let Some(found) = cached() {
             return Ok(found);
         }
-        self.write(&folder, &manifest)?;
-        self.compile(&folder)?;
-        let made = folder.join("target").join(HOST).join(self.profile.name());
+        let made = folder.join("target").join(target).join(self.profile.name());
+        self.write(&folder, &made, &manifest)?;
+        self.compile(&folder, target)?;
         let keep = |(key, product): (&String, _)| cache.keep(key, &made.join(product));
         keys.iter().zip(products).map(keep).collect::<Result<_, _>>().map_err(unusable)
     }
@@ -111,7 +117,8 @@ impl Package<'_> {
         )
     }
 
-    fn write(&self, folder: &Path, manifest: &str) -> Result<()> {
+    /// `made` is the folder of cargo's output.
+    fn write(&self, folder: &Path, made: &Path, manifest: &str) -> Result<()> {
         let write = |path: PathBuf, contents: &[u8]| {
             let parent = path.parent().unwrap_or(folder);
             fs::create_dir_all(parent).map_err(|cause| unwritable(parent, cause))?;
@@ -122,8 +129,8 @@ impl Package<'_> {
             write(folder.join("carried/runtime").join(path), contents)?;
         }
         // Cargo goes by times, which on a coarse clock could make it keep the last query's code.
-        let profile = folder.join("target").join(HOST).join(self.profile.name());
-        let marks = fs::read_dir(profile.join(".fingerprint")).into_iter().flatten().flatten();
+
+        let marks = fs::read_dir(made.join(".fingerprint")).into_iter().flatten().flatten();
         for mark in marks.filter(|mark| mark.file_name().to_string_lossy().starts_with("query-")) {
             let _ = fs::remove_dir_all(mark.path());
         }
@@ -135,11 +142,11 @@ impl Package<'_> {
             .try_for_each(|(path, contents)| write(root.join(path), contents.as_bytes()))
     }
 
-    fn compile(&self, folder: &Path) -> Result<()> {
+    fn compile(&self, folder: &Path, target: &str) -> Result<()> {
         let cargo = |arguments: &[&str]| -> Result<Output> {
             let program = std::env::var_os("CARGO").unwrap_or_else(|| OsString::from("cargo"));
             let mut command = Command::new(program);
-            command.args(arguments).args(["--quiet", "--target", HOST]);
+            command.args(arguments).args(["--quiet", "--target", target]);
             for variable in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
                 command.env(variable, folder.join("target"));
             }
@@ -156,8 +163,19 @@ impl Package<'_> {
             return Ok(());
         }
         let said = String::from_utf8_lossy(&output.stderr);
+        if said.contains("error[E0463]") {
+            return Err(Error::io(format!(
+                "Rust's standard library for {target} is not installed"
+            ))
+            .help(format!("run `rustup target add {target}`")));
+        }
         let said = &said[..said.floor_char_boundary(8000)];
+        let mut help = format!("it said:\n{}", said.trim_end());
+        if target != HOST && said.contains("link") {
+            let variable = target.to_ascii_uppercase().replace(['-', '.'], "_");
+            help += &format!("\nname a linker for that target in CARGO_TARGET_{variable}_LINKER");
+        }
         Err(Error::io(format!("cargo could not build the query in {}", folder.display()))
-            .help(format!("it said:\n{}", said.trim_end())))
+            .help(help))
     }
 }

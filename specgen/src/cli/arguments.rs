@@ -114,7 +114,7 @@ pub enum Command {
         #[arg(long)]
         pandas: bool,
     },
-    /// Build the query as a C library or a Python module; with `--data pack`, `specgen pack` writes its data
+    /// Build the query for C, Python, DuckDB, SQLite or WebAssembly; with `--data pack`, `specgen pack` writes its data
     Build {
         #[command(flatten)]
         query: QueryArgs,
@@ -124,9 +124,12 @@ pub enum Command {
         /// The folder to write to
         #[arg(short, long, value_name = "DIR")]
         out: PathBuf,
-        /// The name of the library or the module [default: that of QUERY.sql]
+        /// The name of the library, the module or the function [default: that of QUERY.sql]
         #[arg(long)]
         name: Option<String>,
+        /// The platform to build for, such as aarch64-unknown-linux-gnu [default: this one]
+        #[arg(long, value_name = "TRIPLE")]
+        rust_target: Option<String>,
     },
 }
 

@@ -79,8 +79,8 @@ fn execute(command: Command) -> Result<Status> {
         Command::Check { query, expect } => {
             check::check(query.widened(), expect.as_deref(), progress)
         }
-        Command::Build { query, target, out, name } => {
-            build::build(query, target, name.as_deref(), &out, progress)
+        Command::Build { query, target, out, name, rust_target } => {
+            build::build(query, target, name.as_deref(), rust_target.as_deref(), &out, progress)
         }
         #[cfg(feature = "package")]
         Command::Describe { query, out, pandas, prefer_pack } => {

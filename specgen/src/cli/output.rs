@@ -9,7 +9,21 @@ use specgen_ir::error::{Error, Result};
 use specgen_ir::options::Options;
 
 /// How the names of the files that `specgen build` writes or removes end.
-const PRODUCTS: [&str; 9] = ["a", "dll", "dylib", "h", "lib", "pyd", "pyi", "so", "whl"];
+const PRODUCTS: [&str; 13] = [
+    "a",
+    "dll",
+    "duckdb_extension",
+    "dylib",
+    "h",
+    "lib",
+    "mjs",
+    "pyd",
+    "pyi",
+    "so",
+    "ts",
+    "wasm",
+    "whl",
+];
 
 /// All that a command reads.
 pub struct Inputs {

@@ -106,19 +106,30 @@ def mlp_onnx(_: Path) -> list[str]:
 
 
 def symmetric(scratch: Path) -> list[str]:
-    """CatBoost's evaluator is reached through Python, with its rows already in pools."""
+    """CatBoost's wheel does not export its evaluator. The time of that is taken as a call's with
+    its rows already in a pool, less that of the same call with one tree, which flatters it."""
     folder = WORKLOADS / "delay_lightgbm"
     x = peers.features(folder)
     labels = lightgbm.Booster(model_file=folder / "models/delay.txt").predict(x)
     model = catboost.CatBoostClassifier(1000, verbose=False, allow_writing_files=False)
     model.fit(x, labels > np.median(labels)).save_model(str(scratch / "delay.cbm"))
 
-    def calls(size: int) -> Callable[[], Array]:
+    stump = model.copy()
+    stump.shrink(1)
+
+    def calls(model: catboost.CatBoostClassifier, size: int) -> Callable[[], Array]:
         pools = [catboost.Pool(x[at : at + size]) for at in range(0, len(x), size)]
         return lambda: np.concatenate([model.predict_proba(it, thread_count=1) for it in pools])
 
+    whole, call = (timed(Peer(calls(it, 1), calls(it, BATCH))) for it in (model, stump))
+
+    def trees() -> tuple[float, float]:
+        least = [np.min([engine() for _ in range(ROUNDS)], axis=0) for engine in (whole, call)]
+        one, batch = least[0] - least[1]
+        return one, batch
+
     ours = {"**specgen**": compiled(folder, models=scratch / "delay.cbm")}
-    return race("delay_catboost", ours, {"CatBoost": timed(Peer(calls(1), calls(BATCH)))})
+    return race("delay_catboost", ours, {"CatBoost": whole, "CatBoost, its trees alone": trees})
 
 
 def reasons(scratch: Path) -> list[str]:

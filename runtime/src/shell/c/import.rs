@@ -66,9 +66,17 @@ pub(super) unsafe fn copy<'a, R: Import<'a> + Default, O>(
     Ok(copies)
 }
 
+/// # Safety
+///
+/// Unless it is null, `start` points to `len` bytes for all of `'a`.
+pub(super) unsafe fn bytes<'a>(start: *const u8, len: usize) -> Result<&'a [u8], Failure> {
+    // SAFETY: our caller promises the same.
+    unsafe { RawSlice { start, len }.get() }
+}
+
 /// Any pointer will do for no values.
 #[inline]
-pub(super) fn check_pointer<T>(start: *const T, len: usize) -> Result<(), Failure> {
+fn check_pointer<T>(start: *const T, len: usize) -> Result<(), Failure> {
     if len == 0 {
         Ok(())
     } else if start.is_null() {
@@ -172,8 +180,7 @@ impl<'a> Import<'a> for Str<'a> {
     unsafe fn import(from: *const Self, ty: &Type, arena: &'a Arena) -> Result<Self, Failure> {
         // SAFETY: the layouts are the same.
         let bytes = unsafe { Bytes::import(from.cast(), ty, arena) }?.as_bytes();
-        let text = str::from_utf8(bytes)
-            .map_err(|_| Failure::new(Status::InvalidUtf8, "the text is not UTF-8"))?;
+        let text = str::from_utf8(bytes).map_err(|_| Failure::NOT_UTF8)?;
         ty.check_text(text).map_err(Failure::invalid)?;
         Ok(Self::new(text))
     }

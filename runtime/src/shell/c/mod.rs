@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod import;
+pub mod json;
 pub mod pack;
 pub mod stream;
 
@@ -14,6 +15,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use self::import::{Import, field};
 use crate::__v1::Full;
 use crate::__v1::host::Query;
+use crate::__v1::host::error::Error;
 use crate::{Arena, Trap, TrapKind};
 
 /// Defines the function that answers requests. With `$data`, which names a parameter, it first
@@ -125,6 +127,10 @@ impl Outcome {
         Self { status, count, request: usize::MAX, column: c"".as_ptr(), cause: cause.as_ptr() }
     }
 
+    fn no_state() -> Self {
+        Self::new(Status::NullPointer, 0, c"the state is a null pointer")
+    }
+
     fn too_small(count: usize) -> Self {
         Self::new(Status::BufferTooSmall, count, c"the output buffer is too small")
     }
@@ -138,6 +144,8 @@ pub struct Failure {
 }
 
 impl Failure {
+    const NOT_UTF8: Self = Self::new(Status::InvalidUtf8, "the text is not UTF-8");
+
     const fn new(status: Status, cause: &'static str) -> Self {
         Self { status, cause, column: "" }
     }
@@ -158,6 +166,7 @@ pub struct Workspace {
     /// For the checked copies of the requests.
     requests: Arena,
     query: Arena,
+    text: json::Answers,
     report: Report,
 }
 
@@ -165,7 +174,8 @@ impl Workspace {
     /// A limit of 0 is the default.
     pub fn new(limit: usize) -> Self {
         let arena = || if limit == 0 { Arena::new() } else { Arena::with_limit(limit) };
-        Self { requests: arena(), query: arena(), report: Report(Vec::with_capacity(256)) }
+        let report = Report(Vec::with_capacity(256));
+        Self { requests: arena(), query: arena(), text: json::Answers::default(), report }
     }
 
     /// A limit of 0 is the default.
@@ -188,6 +198,12 @@ impl Report {
 
     fn of_failure(&mut self, request: usize, failure: Failure) -> Outcome {
         self.of(failure.status, request, failure.column, failure.cause)
+    }
+
+    fn of_error(&mut self, error: &Error) -> Outcome {
+        let status = if error.trap().is_some() { Status::Trap } else { Status::InvalidValue };
+        let request = error.request().unwrap_or(usize::MAX);
+        self.of(status, request, error.column().unwrap_or_default(), error.cause())
     }
 
     fn of_trap(&mut self, trap: Trap) -> Outcome {
@@ -214,7 +230,7 @@ pub unsafe fn run<'a, Q: Query<In<'a>: Import<'a>>>(
     capacity: usize,
     workspace: Option<&'a mut Workspace>,
 ) -> Outcome {
-    guarded(data, workspace, |data, Workspace { requests, query, report }| {
+    guarded(data, workspace, |data, Workspace { requests, query, report, .. }| {
         requests.reset();
         // SAFETY: our caller promises the rows.
         let copies = unsafe { import::copy((rows, count), Q::INPUTS, (out, capacity), requests) };

@@ -5,7 +5,7 @@ use core::ptr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use super::import::check_pointer;
+use super::import::bytes;
 use crate::__shell::data::Open;
 
 /// Defines them, under the names given.
@@ -80,12 +80,8 @@ impl<D: Open> Pack<D> {
     /// Unless it is null, `start` points to `len` bytes.
     pub unsafe fn from_bytes(start: *const u8, len: usize, message: Message) -> Option<Box<Self>> {
         Self::new(message, || {
-            check_pointer(start, len).map_err(|failure| failure.cause)?;
-            let bytes = match len {
-                0 => &[],
-                // SAFETY: the caller promises the bytes, and the pointer is not null.
-                _ => unsafe { core::slice::from_raw_parts(start, len) },
-            };
+            // SAFETY: the caller promises the bytes.
+            let bytes = unsafe { bytes(start, len) }.map_err(|failure| failure.cause)?;
             D::from_bytes(bytes).map_err(|error| error.to_string())
         })
     }

@@ -1,11 +1,10 @@
 //! The functions of a C library whose query has `stream`.
 
-use core::slice;
 use std::io::{self, Write};
 
-use super::import::{check_pointer, copy};
+use super::import::{bytes, copy};
 use super::pack::Message;
-use super::{Import, Outcome, Status, Workspace, deliver, guarded};
+use super::{Import, Outcome, Workspace, deliver, guarded};
 use crate::__shell::state::{Keep, from_bytes};
 use crate::__v1::host::Stream;
 
@@ -114,10 +113,8 @@ pub unsafe fn answer<'a, Q: Stream<In<'a>: Import<'a>>>(
     is_many: bool,
     workspace: Option<&'a mut Workspace>,
 ) -> Outcome {
-    let Some(call) = call else {
-        return Outcome::new(Status::NullPointer, 0, c"the state is a null pointer");
-    };
-    guarded(data, workspace, |data, Workspace { requests, query, report }| {
+    let Some(call) = call else { return Outcome::no_state() };
+    guarded(data, workspace, |data, Workspace { requests, query, report, .. }| {
         requests.reset();
         // SAFETY: our caller promises the row.
         let copies = unsafe { copy((event, 1), Q::INPUTS, (out, capacity), requests) };
@@ -189,9 +186,8 @@ pub unsafe fn save(state: &impl Keep, start: *mut u8, capacity: usize) -> usize 
 /// Unless it is null, `start` points to `len` bytes.
 pub unsafe fn load<S: Keep>(start: *const u8, len: usize, message: Message) -> Option<Box<S>> {
     message.unless(|| {
-        check_pointer(start, len).map_err(|failure| failure.cause)?;
-        // SAFETY: the caller promises the bytes, and the pointer is not null.
-        let bytes = if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, len) } };
+        // SAFETY: the caller promises the bytes.
+        let bytes = unsafe { bytes(start, len) }.map_err(|failure| failure.cause)?;
         from_bytes(bytes).map(Box::new)
     })
 }

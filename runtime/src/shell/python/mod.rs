@@ -3,7 +3,6 @@
 mod failure;
 mod foreign;
 mod import;
-mod iso;
 mod pack;
 mod read;
 mod state;

@@ -8,8 +8,8 @@ use pyo3::types::{PyString, PyTuple, PyType};
 
 use super::failure::Failure;
 use super::foreign::{self, decimal_class, is_missing, uuid_class};
-use super::iso::{parse_iso, parse_iso_time};
 use super::{Keys, Outcome, Record};
+use crate::__shell::iso::{parse_iso, parse_iso_time};
 use crate::__v1::host::convert::{Convert, Foreign, Misfit};
 use crate::__v1::host::error::{Error, ErrorKind};
 use crate::__v1::host::{Column, Reading, Slot, Type};

@@ -50,7 +50,7 @@ pub(crate) enum Misfit {
 
 impl Misfit {
     pub(crate) const OUT_OF_RANGE: Self = Self::Value("the value is out of range");
-    const TOO_FINE: Self = Self::Value("the value is finer than the type can hold");
+    pub(crate) const TOO_FINE: Self = Self::Value("the value is finer than the type can hold");
 
     /// `found` names the host's type.
     #[cold]

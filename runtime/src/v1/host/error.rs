@@ -1,9 +1,10 @@
 //! Why rows could not cross to a query, or back.
 
 use core::fmt;
-use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+#[cfg(feature = "arrow")]
+use std::{panic::AssertUnwindSafe, sync::Arc};
 
+#[cfg(feature = "arrow")]
 use arrow_array::RecordBatch;
 
 use super::Column;
@@ -37,6 +38,7 @@ struct Details {
     trap: Option<Trap>,
     recorded: Option<usize>,
     /// A batch never changes, so the error stays safe across a panic.
+    #[cfg(feature = "arrow")]
     answers: Option<Arc<AssertUnwindSafe<RecordBatch>>>,
 }
 
@@ -69,11 +71,13 @@ impl Error {
     }
 
     /// With `stream`, the rows of those events, unless it was an answer that did not convert.
+    #[cfg(feature = "arrow")]
     pub fn answers(&self) -> Option<&RecordBatch> {
         self.0.answers.as_ref().map(|answers| &answers.0)
     }
 
     #[cold]
+    #[cfg(feature = "arrow")]
     pub(crate) fn after(mut self, recorded: usize, answers: Option<RecordBatch>) -> Self {
         self.0.recorded = Some(recorded);
         self.0.answers = answers.map(|answers| Arc::new(AssertUnwindSafe(answers)));
@@ -90,6 +94,7 @@ impl Error {
             column: None,
             trap: None,
             recorded: None,
+            #[cfg(feature = "arrow")]
             answers: None,
         }))
     }
@@ -112,6 +117,19 @@ impl Error {
     #[cold]
     pub(crate) fn null() -> Self {
         Self::bad_value("it is NOT NULL, but has no value")
+    }
+
+    /// What went wrong, without the row and the column.
+    #[cfg(feature = "c")]
+    pub(crate) fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// For a host in which a row's position means nothing to the user.
+    #[cfg(any(feature = "duckdb", feature = "sqlite"))]
+    pub(crate) fn in_any_row(mut self) -> Self {
+        self.0.request = None;
+        self
     }
 
     pub(crate) fn at(mut self, request: usize) -> Self {

@@ -1,8 +1,8 @@
-//! What Arrow, C and Python share: a query's columns, described at run time.
+//! What the hosts share: a query's columns, described at run time.
 
-#[cfg(feature = "arrow")]
+#![cfg_attr(not(feature = "arrow"), allow(dead_code, reason = "no other host needs all of it"))]
+
 pub(crate) mod convert;
-#[cfg(feature = "arrow")]
 pub(crate) mod error;
 mod reading;
 mod stream;
@@ -60,14 +60,12 @@ pub trait Query: 'static {
 
 /// How many requests to run at a time: few enough for their rows to stay in the first cache, but
 /// many if the rows are small, as those of a model are, which scores large batches best.
-#[cfg(feature = "arrow")]
 pub(crate) fn block_len<Q: Query>() -> usize {
     ((32 << 10) / size_of::<Q::Out<'_>>().max(1)).clamp(64, 512) / 64 * 64
 }
 
 /// Hands `each` all the rows, a block of whole requests at a time. The position in its error, which
 /// `moved` changes, becomes one among all the rows.
-#[cfg(feature = "arrow")]
 pub(crate) fn in_blocks<'a, Q: Query, E: From<Full>>(
     rows: &[Q::In<'a>],
     arena: &Arena,
@@ -82,7 +80,6 @@ pub(crate) fn in_blocks<'a, Q: Query, E: From<Full>>(
 }
 
 /// The first row of the request that gave the output row at `position`.
-#[cfg(feature = "arrow")]
 #[cold]
 pub(crate) fn origin<Q: Query>(data: &Q::Data, rows: &[Q::In<'_>], position: usize) -> usize {
     let (mut given, arena) = (0, Arena::with_limit(usize::MAX));
@@ -99,19 +96,25 @@ pub(crate) fn origin<Q: Query>(data: &Q::Data, rows: &[Q::In<'_>], position: usi
 
 /// A column of a row, or a field of a STRUCT.
 #[derive(Debug)]
-#[cfg_attr(not(feature = "arrow"), expect(dead_code, reason = "C's header has the types"))]
 pub struct Column {
     pub(crate) name: &'static str,
     pub(crate) sql: &'static str,
     pub(crate) ty: Type,
     pub(crate) nullable: bool,
     pub(crate) reading: Reading,
+    /// Whether a request that goes by names must have it.
+    pub(crate) is_needed: bool,
 }
 
 impl Column {
     /// `sql` is the type as DuckDB writes it.
     pub const fn new(name: &'static str, sql: &'static str, ty: Type, nullable: bool) -> Self {
-        Self { name, sql, ty, nullable, reading: Reading::PLAIN }
+        Self { name, sql, ty, nullable, reading: Reading::PLAIN, is_needed: true }
+    }
+
+    /// The column, as one that the query does not read and its user did not declare.
+    pub const fn unread(self) -> Self {
+        Self { is_needed: false, ..self }
     }
 
     /// The column, with its values read in another way.
@@ -140,7 +143,7 @@ pub enum Type {
     Double,
     Decimal(u8, u8),
     Varchar,
-    /// The labels are sorted.
+    /// An input's labels are sorted, and an output's are in their type's order.
     Enum(&'static [&'static str]),
     Blob,
     Uuid,
@@ -168,12 +171,10 @@ impl Type {
         }
     }
 
-    #[cfg(feature = "arrow")]
     pub(crate) fn is_zoned(&self) -> bool {
         matches!(self, Self::TimestampTz)
     }
 
-    #[cfg(feature = "arrow")]
     pub(crate) fn is_float(&self) -> bool {
         matches!(self, Self::Float | Self::Double)
     }

@@ -1,6 +1,5 @@
 //! What a host's value means, where that depends on what the query was trained on.
 
-#[cfg(feature = "arrow")]
 use super::{
     Type,
     convert::{DAY, Foreign, MICROSECOND},
@@ -32,7 +31,6 @@ impl Reading {
     pub const PLAIN: Self = Self { is_pandas: false, split: None };
 
     /// Splits a duration, and drops the nanoseconds that DuckDB's client would drop.
-    #[cfg(feature = "arrow")]
     #[inline]
     pub(crate) fn settle(self, value: Foreign, ty: &Type) -> Foreign {
         match value {
@@ -51,7 +49,6 @@ impl Reading {
     }
 }
 
-#[cfg(feature = "arrow")]
 impl Split {
     fn span(self, nanos: i128) -> Foreign {
         let (days, rest) = match self {

@@ -8,13 +8,13 @@ mod compare;
 mod edit;
 mod find;
 mod merge;
-mod node;
+pub(crate) mod node;
 mod parse;
 pub mod path;
-mod read;
+pub(crate) mod read;
 mod rows;
 mod structure;
-mod write;
+pub(crate) mod write;
 
 pub use self::compare::contains;
 pub use self::edit::{Change, edit};

@@ -40,7 +40,7 @@ pub(super) const fn entry(kind: Kind, start: usize, length: usize) -> u64 {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a, 't> {
+pub(crate) struct Node<'a, 't> {
     text: &'a str,
     tape: &'t [u64],
     pub at: usize,
@@ -180,7 +180,7 @@ fn unescapes_to(escaped: &str, text: &str) -> bool {
 
 /// The characters of a string that has been checked.
 #[derive(Clone)]
-pub(super) struct Unescaped<'a>(&'a str);
+pub(crate) struct Unescaped<'a>(&'a str);
 
 impl Iterator for Unescaped<'_> {
     type Item = char;

@@ -52,7 +52,7 @@ pub fn text<'a>(
     }
 }
 
-pub(super) fn as_text<'a>(arena: &'a Arena, node: Node<'a, '_>) -> Result<&'a str, Full> {
+pub(crate) fn as_text<'a>(arena: &'a Arena, node: Node<'a, '_>) -> Result<&'a str, Full> {
     if node.is(Kind::Plain) || is_canonical(node) {
         return Ok(node.bare());
     } else if !node.is(Kind::Escaped) {

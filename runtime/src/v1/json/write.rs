@@ -25,7 +25,7 @@ pub enum Style {
     Verbatim,
 }
 
-pub(super) struct Writer<'a> {
+pub(crate) struct Writer<'a> {
     pub arena: &'a Arena,
     pub out: TextBuffer<'a>,
 }
@@ -132,7 +132,7 @@ impl<'a> Writer<'a> {
         self.out.push('"');
     }
 
-    fn real(&mut self, value: f64) {
+    pub fn real(&mut self, value: f64) {
         if value.is_sign_negative() && !value.is_nan() {
             self.out.push('-');
         }

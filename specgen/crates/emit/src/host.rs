@@ -1,5 +1,7 @@
 //! Describes a query's columns to the runtime's hosts, and writes `run_arrow` on top of that.
 
+use std::collections::HashSet;
+
 use quote::quote;
 use specgen_ir::Program;
 use specgen_ir::error::Result;
@@ -22,6 +24,9 @@ pub struct Description {
     pub nested: Vec<Record>,
     /// The names of the inputs that the rows of one request share.
     pub group: Vec<String>,
+    /// The inputs that a request which goes by names need not have. They were not declared, but
+    /// came from a file that has others too, such as a label.
+    pub unread: Vec<String>,
     /// Whether the query takes a `State`.
     pub has_stream: bool,
     /// With one, the runtime's `Stream::ORDER` and `Stream::PARTITION`, if the host shows them.
@@ -57,7 +62,11 @@ impl Description {
         let types = Types::new(program);
         let nested = types.structs.iter().take(types.exported);
         let row = |name, columns| Record::new(&RowStruct::of(name, columns), columns);
+        let mut is_needed = vec![options.input.is_some(); program.inputs.len()];
+        program.inputs_needed().into_iter().for_each(|at| is_needed[at] = true);
+        let unread = program.inputs.iter().zip(is_needed).filter(|(_, is_needed)| !is_needed);
         Self {
+            unread: unread.map(|(input, _)| input.name.clone()).collect(),
             row_in: row("RowIn", &program.inputs),
             row_out: row("RowOut", &program.outputs),
             nested: nested.map(|(fields, row)| Record::new(row, &columns_of(fields))).collect(),
@@ -71,13 +80,11 @@ impl Description {
         }
     }
 
-    /// For a host that goes by names. Columns that were not declared came from a file, whose
-    /// others, such as a label, a request need not have.
+    /// For a host that goes by names, and never sees the inputs that are not read.
     pub fn by_name(program: &Program, options: &Options) -> Self {
-        let mut is_needed = vec![options.input.is_some(); program.inputs.len()];
-        program.inputs_needed().into_iter().for_each(|at| is_needed[at] = true);
-        let (mut description, mut is_needed) = (Self::new(program, options), is_needed.into_iter());
-        description.row_in.fields.retain(|_| is_needed.next() == Some(true));
+        let mut description = Self::new(program, options);
+        let unread: HashSet<String> = description.unread.drain(..).collect();
+        description.row_in.fields.retain(|(_, input)| !unread.contains(&input.name));
         description
     }
 
@@ -97,9 +104,10 @@ impl Description {
             for (name, record) in [("INPUTS", &self.row_in), ("OUTPUTS", &self.row_out)] {
                 source.nested(&format!("const {name}: &'static [Column] = &["), "];", |source| {
                     for (_, it) in &record.fields {
-                        let reading =
-                            if name == "INPUTS" { self.reading(it) } else { String::new() };
-                        source.line(&format!("{},", column(it, &reading)));
+                        let reading = (name == "INPUTS").then(|| self.reading(it));
+                        let is_unread = reading.is_some() && self.unread.contains(&it.name);
+                        let unread = if is_unread { ".unread()" } else { "" };
+                        source.line(&format!("{}{unread},", column(it, reading.as_deref())));
                     }
                 });
             }
@@ -214,9 +222,11 @@ fn requests<'r, 'a>(
     )
 }
 
-fn column(Column { name, ty, nullable }: &Column, reading: &str) -> String {
+/// Only an input has a `reading`.
+fn column(Column { name, ty, nullable }: &Column, reading: Option<&str>) -> String {
     let [name, sql] = [name, &ty.to_string()].map(|text| literal::text(text));
-    format!("Column::new({name}, {sql}, {}, {nullable}){reading}", describe(ty, reading))
+    let ty = describe(ty, reading);
+    format!("Column::new({name}, {sql}, {ty}, {nullable}){}", reading.unwrap_or_default())
 }
 
 /// The columns of a map's entry, as a host sees them.
@@ -229,7 +239,7 @@ pub fn entry_columns(entry: &Type) -> [Column; 2] {
     })
 }
 
-fn describe(ty: &Type, reading: &str) -> String {
+fn describe(ty: &Type, reading: Option<&str>) -> String {
     let variant = match ty {
         Type::Null => "I32".to_owned(),
         Type::Int(int) => format!("{int:?}"),
@@ -237,7 +247,9 @@ fn describe(ty: &Type, reading: &str) -> String {
         Type::Timestamp(unit) => format!("Timestamp({})", unit.digits()),
         Type::Enum(labels) => {
             let mut labels = labels.to_vec();
-            labels.sort();
+            if reading.is_some() {
+                labels.sort();
+            }
             format!("Enum(&{labels:?})")
         }
         Type::List(element) => format!("List(&{})", describe(element, reading)),

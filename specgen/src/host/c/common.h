@@ -5,11 +5,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __arm__
+#define SPECGEN_WIDEST 8
+#else
+#define SPECGEN_WIDEST 16
+#endif
+
 #ifdef __cplusplus
-#define SPECGEN_ALIGN_16 alignas(16)
+#define SPECGEN_ALIGN_128 alignas(SPECGEN_WIDEST)
 #define SPECGEN_LAYOUT(test) static_assert(test, "the library has another layout")
 #else
-#define SPECGEN_ALIGN_16 _Alignas(16)
+#define SPECGEN_ALIGN_128 _Alignas(SPECGEN_WIDEST)
 #define SPECGEN_LAYOUT(test) _Static_assert(test, "the library has another layout")
 #endif
 
@@ -46,8 +52,8 @@ typedef struct specgen_str { const char *data; size_t len; } specgen_str;
 typedef struct specgen_bytes { const uint8_t *data; size_t len; } specgen_bytes;
 typedef struct specgen_interval { int32_t months; int32_t days; int64_t micros; } specgen_interval;
 /* Also a DECIMAL(p, s) times 10^s, and a UUID. */
-typedef struct specgen_i128 { SPECGEN_ALIGN_16 uint64_t low; int64_t high; } specgen_i128;
-typedef struct specgen_u128 { SPECGEN_ALIGN_16 uint64_t low; uint64_t high; } specgen_u128;
+typedef struct specgen_i128 { SPECGEN_ALIGN_128 uint64_t low; int64_t high; } specgen_i128;
+typedef struct specgen_u128 { SPECGEN_ALIGN_128 uint64_t low; uint64_t high; } specgen_u128;
 
 /*
  * A DATE is days since 1970-01-01, a TIME microseconds since midnight, and a TIMESTAMP

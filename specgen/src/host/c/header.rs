@@ -16,7 +16,7 @@ pub struct Header<'a> {
     pub shape: Shape,
     pub has_group: bool,
     pub has_stream: bool,
-    pub structs: &'a Structs,
+    pub structs: &'a Structs<'a>,
 }
 
 impl Header<'_> {
@@ -56,7 +56,15 @@ impl Header<'_> {
  * used or freed. The rows may also point to the text and lists of the requests{lent}.
  */
 specgen_result {name}_run({data}const {name}_row_in *rows, size_t count,
-    {name}_row_out *out, size_t capacity, {name}_arena *arena);"#
+    {name}_row_out *out, size_t capacity, {name}_arena *arena);
+
+/*
+ * The same from and to JSON. An array of objects gives an array of their rows. One object gives its
+ * row or null, or an array if a request may give many. `answer` is followed by a NUL, and lasts
+ * until the arena is next used or freed, so copy it before it is another call's request.
+ */
+specgen_result {name}_run_json({data}const char *json, size_t len, specgen_str *answer,
+    {name}_arena *arena);"#
         )
     }
 

@@ -57,7 +57,17 @@ specgen_result {name}_run_one({data}{name}_state *state, const {name}_row_in *ev
 
 /* The same, but it records nothing. */
 specgen_result {name}_peek_one({data}const {name}_state *state, const {name}_row_in *event,
-    {name}_row_out *out, size_t capacity, {name}_arena *arena);"#
+    {name}_row_out *out, size_t capacity, {name}_arena *arena);
+
+/*
+ * Both, from an event's JSON object. `answer` is its row or null, or an array if an event may give
+ * many. It is followed by a NUL, and lasts until the arena is next used or freed, so copy it before
+ * it is another call's event.
+ */
+specgen_result {name}_run_one_json({data}{name}_state *state, const char *json, size_t len,
+    specgen_str *answer, {name}_arena *arena);
+specgen_result {name}_peek_one_json({data}const {name}_state *state, const char *json, size_t len,
+    specgen_str *answer, {name}_arena *arena);"#
     )
 }
 
@@ -65,9 +75,11 @@ specgen_result {name}_peek_one({data}const {name}_state *state, const {name}_row
 pub fn functions(name: &str, shape: Shape, data: &str) -> String {
     let state = "new free save load events bytes limit set_limit".split(' ');
     let state: String = state.map(|function| format!(" {name}_state_{function}")).collect();
+    let is_many = shape == Shape::Many;
     format!(
-        "c::stream::events!(Hosted: {name}_run_one {name}_peek_one({data}) {});\n\
-         c::stream::state!(State:{state});\n",
-        shape == Shape::Many,
+        "c::stream::events!(Hosted: {name}_run_one {name}_peek_one({data}) {is_many});\n\
+         c::json::function!(Hosted: {name}_run_one_json({data}) {is_many} Run mut);\n\
+         c::json::function!(Hosted: {name}_peek_one_json({data}) {is_many} Peek);\n\
+         c::stream::state!(State:{state});\n"
     )
 }

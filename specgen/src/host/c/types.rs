@@ -7,9 +7,9 @@ use std::fmt::Write;
 use specgen_emit::Description;
 use specgen_ir::sql::Ident;
 use specgen_ir::types::{Column, Int, Type};
-use specgen_runtime::{Interval, Str};
 
 use super::names;
+use crate::host::platform::{Platform, in_a_row};
 
 /// The label of a STRUCT, before its number.
 const STRUCT: &str = "struct";
@@ -40,33 +40,43 @@ pub struct Member {
 }
 
 /// Each comes after those that it holds. The last two are the rows.
-pub struct Structs {
+pub struct Structs<'a> {
+    platform: Platform<'a>,
     pub all: Vec<Struct>,
     prefix: String,
     /// By name, or for a STRUCT by its stored type in SQL.
     known: HashMap<String, CType>,
 }
 
-fn scalar<T>(name: &str, label: &str) -> CType {
-    CType { name: name.to_owned(), label: label.to_owned(), layout: Layout::new::<T>() }
-}
-
-fn integer(int: Int) -> CType {
-    let (label, sign) = (int.rust_name(), if int.is_signed() { "" } else { "u" });
-    let name = format!("{sign}int{}_t", int.bits());
-    match int.bits() {
-        8 => scalar::<i8>(&name, label),
-        16 => scalar::<i16>(&name, label),
-        32 => scalar::<i32>(&name, label),
-        64 => scalar::<i64>(&name, label),
-        _ => scalar::<i128>(&format!("specgen_{label}"), label),
+/// The name and the label of a stored type that has no parts.
+fn scalar(stored: &Type) -> [String; 2] {
+    let integer = |int| scalar(&Type::Int(int));
+    match stored {
+        Type::Int(int) if int.bits() == 128 => {
+            [&format!("specgen_{}", int.rust_name()), int.rust_name()].map(String::from)
+        }
+        Type::Int(int) => {
+            let sign = if int.is_signed() { "" } else { "u" };
+            [format!("{sign}int{}_t", int.bits()), int.rust_name().to_owned()]
+        }
+        Type::Boolean => ["bool", "bool"].map(String::from),
+        Type::Float => ["float", "f32"].map(String::from),
+        Type::Double => ["double", "f64"].map(String::from),
+        Type::Decimal { .. } => integer(Int::I128),
+        Type::Uuid => integer(Int::U128),
+        Type::Date => integer(Int::I32),
+        Type::Time | Type::Timestamp(_) => integer(Int::I64),
+        Type::Interval => ["specgen_interval", "interval"].map(String::from),
+        Type::Varchar => ["specgen_str", "str"].map(String::from),
+        Type::Blob => ["specgen_bytes", "bytes"].map(String::from),
+        other => unreachable!("{other} is not a stored type"),
     }
 }
 
-impl Structs {
-    pub fn new(prefix: &str, description: &Description) -> Self {
+impl<'a> Structs<'a> {
+    pub fn new(prefix: &str, description: &Description, platform: Platform<'a>) -> Self {
         let mut structs =
-            Self { all: Vec::new(), prefix: prefix.to_owned(), known: HashMap::new() };
+            Self { platform, all: Vec::new(), prefix: prefix.to_owned(), known: HashMap::new() };
         let rows = [("row_in", &description.row_in), ("row_out", &description.row_out)];
         let members = rows.map(|(label, record)| (label, structs.members(&record.fields)));
         for (label, members) in members {
@@ -104,26 +114,18 @@ impl Structs {
 
     fn value(&mut self, stored: &Type) -> CType {
         match stored {
-            Type::Boolean => scalar::<bool>("bool", "bool"),
-            Type::Int(int) => integer(*int),
-            Type::Float => scalar::<f32>("float", "f32"),
-            Type::Double => scalar::<f64>("double", "f64"),
-            Type::Decimal { .. } => integer(Int::I128),
-            Type::Uuid => integer(Int::U128),
-            Type::Date => integer(Int::I32),
-            Type::Time | Type::Timestamp(_) => integer(Int::I64),
-            Type::Interval => scalar::<Interval>("specgen_interval", "interval"),
-            Type::Varchar => scalar::<Str>("specgen_str", "str"),
-            Type::Blob => scalar::<Str>("specgen_bytes", "bytes"),
             Type::List(element) => {
                 let element = self.value(element);
-                let word = Layout::new::<usize>();
+                let word = self.platform.words(1);
                 let values = format!("const {} *", element.name);
                 let members = [(&*values, "values"), ("size_t", "len"), ("const bool *", "valid")];
                 self.wrapper("list", &element, &members.map(|(ty, name)| (ty, name, word)))
             }
             Type::Struct(fields) => self.record(stored, fields),
-            other => unreachable!("{other} is not a stored type"),
+            _ => {
+                let [name, label] = scalar(stored);
+                CType { name, label, layout: self.platform.layout(stored) }
+            }
         }
     }
 
@@ -160,15 +162,14 @@ impl Structs {
     }
 
     fn declare(&mut self, label: &str, is_shared: bool, members: Vec<(Member, Layout)>) -> CType {
-        let mut whole = Layout::new::<()>();
-        let place = |(member, layout): (Member, Layout)| {
-            let (extended, offset) = whole.extend(layout).expect("a row fits in memory");
-            whole = extended;
-            Member { offset, ..member }
-        };
-        let members = members.into_iter().map(place).collect();
+        let (layout, offsets) = in_a_row(members.iter().map(|(_, layout)| *layout));
+        let members = members
+            .into_iter()
+            .zip(offsets)
+            .map(|((member, _), offset)| Member { offset, ..member })
+            .collect();
         let name = format!("{}_{label}", if is_shared { "specgen" } else { &self.prefix });
-        let layout = whole.pad_to_align();
+
         self.all.push(Struct { name: name.clone(), layout, members, is_shared });
         CType { name, label: label.to_owned(), layout }
     }

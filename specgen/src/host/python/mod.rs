@@ -1,18 +1,17 @@
 //! `specgen build --target python`.
 
-mod platform;
 mod stubs;
+mod tag;
 mod wheel;
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use specgen_emit::{Description, Record};
+use specgen_emit::Description;
 use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 
 pub(super) use self::wheel::remove_others as remove_other_wheels;
-use super::{Glue, Product, Shell, shared_library};
+use super::shell::{Product, Shell, rename_repeats};
 use crate::query::Session;
 
 /// Keywords, and the likely names of a query that the module's own imports or Python's built-in
@@ -28,7 +27,7 @@ pub(super) fn is_reserved(name: &str) -> bool {
 /// The columns that a module takes and gives.
 pub(crate) fn describe(session: &Session, is_pandas: bool) -> Description {
     let mut description = Description::by_name(&session.compiled.program, session.options);
-    rename_repeats(&mut description.row_out);
+    rename_repeats(&mut description.row_out, str::to_owned);
     description.is_pandas = is_pandas;
     description.splits = session.prepared.splits.clone();
     if let Some(stream) = &session.compiled.program.stream {
@@ -48,7 +47,10 @@ pub(crate) fn describe(session: &Session, is_pandas: bool) -> Description {
 #[cfg(feature = "package")]
 pub(crate) fn code(session: &Session, is_pandas: bool) -> Result<String> {
     let items = items(&describe(session, is_pandas), "", session.compiled.shape);
-    Ok(crate::cache::key("code", &[&crate::cache::RUNTIME, &super::emit(session)?.source, &items]))
+    Ok(crate::cache::key(
+        "code",
+        &[&crate::cache::RUNTIME, &super::shell::emit(session)?.source, &items],
+    ))
 }
 
 /// What makes a module of the generated items.
@@ -68,27 +70,13 @@ fn items(description: &Description, name: &str, shape: Shape) -> String {
 pub(super) fn build(shell: &Shell, is_pandas: bool, folder: &Path) -> Result<Vec<Product>> {
     let (name, compiled) = (shell.name, shell.session.compiled);
     let description = describe(shell.session, is_pandas);
-    let glue = Glue {
-        feature: "python",
-        items: &items(&description, name, compiled.shape),
-        crate_types: &["cdylib"],
-        apple_flag: "-Wl,-undefined,dynamic_lookup",
-    };
-    let module = shell.compile(&glue, &[&shared_library("query")])?.remove(0);
-    let module = (format!("{name}.{}", if cfg!(windows) { "pyd" } else { "abi3.so" }), module);
+    let items = items(&description, name, compiled.shape);
+    let module = shell.library("python", &items, Some("-Wl,-undefined,dynamic_lookup"))?;
+    let module = (
+        format!("{name}.{}", if shell.platform.is("windows") { "pyd" } else { "abi3.so" }),
+        module,
+    );
     let stubs = stubs::stubs(&description, compiled.shape).into_bytes();
-    let wheel = wheel::wheel(name, &module, &stubs, folder)?;
+    let wheel = wheel::wheel(name, &module, &stubs, shell.platform, folder)?;
     Ok(vec![module, (format!("{name}.pyi"), stubs), wheel])
-}
-
-/// A dict or a frame holds a name once, so a later column gets `_1`, `_2` and so on.
-fn rename_repeats(record: &mut Record) {
-    let columns = record.fields.iter().map(|(_, column)| column.name.clone());
-    let (mut taken, mut seen): (HashSet<_>, _) = (columns.collect(), HashSet::new());
-    for (_, column) in &mut record.fields {
-        if !seen.insert(column.name.clone()) {
-            let mut names = (1..).map(|count| format!("{}_{count}", column.name));
-            column.name = names.find(|name| taken.insert(name.clone())).expect("one is free");
-        }
-    }
 }

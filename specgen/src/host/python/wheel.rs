@@ -13,19 +13,26 @@ use specgen_ir::error::{Error, Result};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::platform;
-use crate::host::Product;
+use super::tag;
+use crate::host::Platform;
+use crate::host::shell::Product;
 
 /// The stable ABI that the runtime asks of PyO3.
 const ABI: &str = "cp310-abi3";
 
 /// Its version grows with each build, even one that goes back to earlier data, so that pip takes
 /// the last for the upgrade. It ends in a hash of the module.
-pub fn wheel(name: &str, (file, module): &Product, stubs: &[u8], folder: &Path) -> Result<Product> {
+pub fn wheel(
+    name: &str,
+    (file, module): &Product,
+    stubs: &[u8],
+    platform: Platform,
+    folder: &Path,
+) -> Result<Product> {
     let hash = specgen_duck::digest::hex(Sha256::new_with_prefix(module));
     // With a letter in front, the hash is never read as a number.
     let version = format!("1.{}+h{}", next_build(folder, name), &hash[..12]);
-    let (project, tag) = (project(name), format!("{ABI}-{}", platform::tag(module)));
+    let (project, tag) = (project(name), format!("{ABI}-{}", tag::of(platform, module)));
     let info = format!("{project}-{version}.dist-info");
     let metadata = format!(
         "Metadata-Version: 2.1\nName: {project}\nVersion: {version}\n\
@@ -52,9 +59,9 @@ pub fn wheel(name: &str, (file, module): &Product, stubs: &[u8], folder: &Path) 
 }
 
 /// Removes the module's wheels from earlier builds, which `pip install DIR/*.whl` would trip on.
-pub fn remove_others(folder: &Path, name: &str, kept: &[String]) -> Result<()> {
+pub fn remove_others(folder: &Path, name: &str, platform: Platform, kept: &[String]) -> Result<()> {
     for Found { file, tag, .. } in found(folder, name) {
-        if platform::is_of_this_kind(&tag) && !kept.contains(&file) {
+        if tag::is_for(platform, &tag) && !kept.contains(&file) {
             let path = folder.join(file);
             fs::remove_file(&path).map_err(|cause| unwritable(&path, cause))?;
         }

@@ -1,6 +1,6 @@
 //! The platform tag of a wheel, by which pip tells whether the module can run on a machine.
 
-use std::env::consts::{ARCH, OS};
+use crate::host::Platform;
 
 /// The oldest glibc that Rust builds for is 2.17.
 const OLDEST_GLIBC: u32 = 17;
@@ -8,23 +8,37 @@ const OLDEST_GLIBC: u32 = 17;
 const VERSIONS_NEEDED: usize = 0x6fff_fffe;
 
 /// With the oldest macOS that Rust builds for, or the oldest glibc that `module` runs on.
-pub fn tag(module: &[u8]) -> String {
-    match (OS, glibc(module)) {
-        ("macos", _) if ARCH == "aarch64" => "macosx_11_0_arm64".to_owned(),
-        ("macos", _) => "macosx_10_12_x86_64".to_owned(),
-        ("windows", _) if ARCH == "aarch64" => "win_arm64".to_owned(),
-        ("windows", _) => "win_amd64".to_owned(),
-        ("linux", _) if cfg!(target_env = "musl") => format!("musllinux_1_2_{ARCH}"),
-        ("linux", Some(minor)) => format!("manylinux_2_{minor}_{ARCH}"),
-        _ => format!("{OS}_{ARCH}"),
+pub fn of(platform: Platform, module: &[u8]) -> String {
+    let (processor, is_arm) = (processor(platform), platform.is("aarch64"));
+    match glibc(module) {
+        _ if platform.is("darwin") => {
+            if is_arm { "macosx_11_0_arm64" } else { "macosx_10_12_x86_64" }.to_owned()
+        }
+        _ if platform.is("windows") && platform.is("i686") => "win32".to_owned(),
+        _ if platform.is("windows") => if is_arm { "win_arm64" } else { "win_amd64" }.to_owned(),
+        _ if platform.is("musl") => format!("musllinux_1_2_{processor}"),
+        Some(minor) if platform.is("linux") => format!("manylinux_2_{minor}_{processor}"),
+        _ => format!("{}_{processor}", platform.triple.split('-').nth(2).unwrap_or("linux")),
     }
 }
 
-/// Whether a tag is for this system and processor, in any version.
-pub fn is_of_this_kind(found: &str) -> bool {
-    let is_glibc = cfg!(all(target_os = "linux", target_env = "gnu"));
-    found == tag(&[])
-        || is_glibc && found.starts_with("manylinux_") && found.ends_with(&format!("_{ARCH}"))
+/// As Python names it.
+fn processor(platform: Platform<'_>) -> &str {
+    match platform.processor() {
+        "armv7" => "armv7l",
+        "powerpc64le" => "ppc64le",
+        "riscv64gc" => "riscv64",
+        other => other,
+    }
+}
+
+/// Whether a tag is for that system and processor, in any version.
+pub fn is_for(platform: Platform, found: &str) -> bool {
+    let is_glibc = platform.is("linux") && platform.is("gnu");
+    found == of(platform, &[])
+        || is_glibc
+            && found.starts_with("manylinux_")
+            && found.ends_with(&format!("_{}", processor(platform)))
 }
 
 /// The minor version of the glibc that a library needs.

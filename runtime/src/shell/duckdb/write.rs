@@ -1,0 +1,212 @@
+//! From rows to DuckDB's flat vectors, a column at a time.
+
+use core::ptr;
+
+use super::api::{Handle, INLINE, Span, Text, UUID_FLIP, api};
+use crate::__shell::rows::{Form, Member, RawList};
+use crate::__v1::host::Type;
+use crate::__v1::host::error::Error;
+use crate::{Bytes, Str};
+
+/// The values for consecutive positions of a vector.
+#[derive(Clone, Copy)]
+pub struct Values<'s> {
+    first: usize,
+    /// What holds each value, or a null pointer for NULL.
+    holders: &'s [*const u8],
+    /// Where a holder has the value's flag, if it does, and the value.
+    flag: Option<usize>,
+    offset: usize,
+}
+
+impl<'s> Values<'s> {
+    pub fn new(first: usize, values: &'s [*const u8]) -> Self {
+        Self { first, holders: values, flag: None, offset: 0 }
+    }
+
+    /// # Safety
+    ///
+    /// `holder` is one of these.
+    #[inline]
+    unsafe fn is_null(self, holder: *const u8) -> bool {
+        // SAFETY: the flag lies within the holder.
+        holder.is_null() || self.flag.is_some_and(|flag| unsafe { *holder.add(flag) } == 0)
+    }
+}
+
+/// Writes some values.
+///
+/// # Safety
+///
+/// `vector` is flat, is of the form's type, and has room for their positions. Each holder has a
+/// value of that form, even behind a NULL.
+pub unsafe fn values(vector: Handle, form: &'static Form, values: Values<'_>) -> Result<(), Error> {
+    let (api, Values { first, holders, offset, .. }) = (api(), values);
+    macro_rules! each {
+        ($from:ty => $to:ty, |$at:pat_param, $value:ident| $convert:expr) => {{
+            let data = (api.vector_get_data)(vector).cast::<$to>();
+            for (at, holder) in (first..).zip(holders).filter(|(_, holder)| !holder.is_null()) {
+                let ($at, $value) = (at, holder.add(offset).cast::<$from>().read());
+                data.add(at).write_unaligned($convert);
+            }
+        }};
+        ($from:ty => $to:ty) => {
+            each!($from => $to, |_, value| value as $to)
+        };
+    }
+    // SAFETY: each arm has the type of the row, and that which DuckDB stores.
+    unsafe {
+        mark_nulls(vector, values);
+        let pointers = || {
+            holders.iter().map(|&it| if values.is_null(it) { ptr::null() } else { it.add(offset) })
+        };
+        match *form.ty {
+            Type::Decimal(..=4, _) => each!(i128 => i16),
+            Type::Decimal(..=9, _) => each!(i128 => i32),
+            Type::Decimal(..=18, _) => each!(i128 => i64),
+            Type::Uuid => each!(u128 => u128, |_, value| value ^ UUID_FLIP),
+            Type::Varchar | Type::Blob => {
+                each!(Bytes<'_> => Text, |at, bytes| text(vector, at, &bytes))
+            }
+            Type::Enum(labels) => {
+                let positions: std::collections::HashMap<_, _> =
+                    labels.iter().copied().zip(0_u32..).collect();
+                let position = |label: Str<'_>| positions.get(label.as_str()).copied().unwrap_or(0);
+                match labels.len() {
+                    ..=0xff => each!(Str<'_> => u8, |_, label| position(label) as u8),
+                    0x100..=0xffff => each!(Str<'_> => u16, |_, label| position(label) as u16),
+                    _ => each!(Str<'_> => u32, |_, label| position(label)),
+                }
+            }
+            Type::List(_) | Type::Array(..) | Type::Map(_) => {
+                let all = pointers().map(|list| list.cast::<RawList>().as_ref().copied());
+                let size = if let Type::Array(_, size) = form.ty { Some(*size) } else { None };
+                lists(vector, form.element.as_deref().expect("it is a list"), size, first, all)?;
+            }
+            Type::Struct(_) | Type::Tuple(_) => {
+                let holders = &Vec::from_iter(pointers());
+                for (at, Member { flag, offset, form, column }) in (0..).zip(&form.members) {
+                    let field = Values { first, holders, flag: *flag, offset: *offset };
+                    self::values((api.struct_vector_get_child)(vector, at), form, field)
+                        .map_err(|error| error.within(column))?;
+                }
+            }
+            _ => match form.layout.size() {
+                1 => each!(u8 => u8, |_, value| value),
+                2 => each!(u16 => u16, |_, value| value),
+                4 => each!(u32 => u32, |_, value| value),
+                8 => each!(u64 => u64, |_, value| value),
+                _ => each!([u64; 2] => [u64; 2], |_, value| value),
+            },
+        }
+    }
+    Ok(())
+}
+
+/// # Safety
+///
+/// As for [`values`].
+unsafe fn mark_nulls(vector: Handle, values: Values<'_>) {
+    for (start, holders) in (values.first..).step_by(64).zip(values.holders.chunks(64)) {
+        // SAFETY: a writable mask has a bit for each position.
+        unsafe {
+            let nulls =
+                holders.iter().rev().fold(0, |bits, &it| bits << 1 | u64::from(values.is_null(it)));
+            if nulls != 0 {
+                (api().vector_ensure_validity_writable)(vector);
+                let word = (api().vector_get_validity)(vector).add(start / 64);
+                let nulls = u128::from(nulls) << (start % 64);
+                *word &= !(nulls as u64);
+                if nulls >> 64 != 0 {
+                    *word.add(1) &= !((nulls >> 64) as u64);
+                }
+            }
+        }
+    }
+}
+
+/// What a vector holds for some text. If that is long, the vector keeps a copy.
+///
+/// # Safety
+///
+/// `vector` is flat, holds text, and has room for the position.
+#[inline]
+pub unsafe fn text(vector: Handle, at: usize, bytes: &[u8]) -> Text {
+    if bytes.len() > INLINE {
+        // SAFETY: our caller promises the position.
+        return unsafe {
+            (api().vector_assign_string_element_len)(
+                vector,
+                at as u64,
+                bytes.as_ptr(),
+                bytes.len() as u64,
+            );
+            (api().vector_get_data)(vector).cast::<Text>().add(at).read()
+        };
+    }
+    // Loads that overlap, since a call to copy so few bytes would take longer than all else.
+    let (len, word) = (bytes.len(), |at: usize| {
+        u128::from(u32::from_le_bytes(*bytes[at..].first_chunk().unwrap_or(&[0; 4]))) << (8 * at)
+    });
+    let inline = match len {
+        0 => 0,
+        1..4 => [0, len / 2, len - 1]
+            .into_iter()
+            .fold(0, |all, at| all | u32::from(bytes[at]) << (8 * at))
+            .into(),
+        _ => word(0) | word((len - 4) / 2) | word(len - 4),
+    };
+    (inline << 32 | len as u128).to_le_bytes()
+}
+
+/// Writes lists, or with `size` arrays, whose NULLs are marked already.
+///
+/// # Safety
+///
+/// As for [`values`], with elements of this form.
+pub unsafe fn lists(
+    vector: Handle,
+    element: &'static Form,
+    size: Option<usize>,
+    first: usize,
+    lists: impl Iterator<Item = Option<RawList>>,
+) -> Result<(), Error> {
+    let (api, mut elements) = (api(), Vec::new());
+    // SAFETY: an array's child has `size` places for each, and a list's is made long enough.
+    unsafe {
+        let start =
+            size.map_or_else(|| (api.list_vector_get_size)(vector) as usize, |size| first * size);
+        for (at, list) in (first..).zip(lists) {
+            let len = list.map_or(size.unwrap_or(0), |list| list.len);
+            match size {
+                Some(size) if size != len => {
+                    return Err(Error::bad_value("the list has another length"));
+                }
+                Some(_) => {}
+                None => {
+                    let span = [start + elements.len(), len].map(|it| it as u64);
+                    (api.vector_get_data)(vector).cast::<Span>().add(at).write(span);
+                }
+            }
+            elements.try_reserve(len).map_err(|_| crate::__v1::Full)?;
+            elements.extend((0..len).map(|at| match list {
+                Some(list) if list.flags.is_null() || *list.flags.add(at) => {
+                    list.values.add(at * element.layout.size())
+                }
+                _ => ptr::null(),
+            }));
+        }
+        let end = (start + elements.len()) as u64;
+        let child = match size {
+            Some(_) => (api.array_vector_get_child)(vector),
+            None if (api.list_vector_reserve)(vector, end)
+                | (api.list_vector_set_size)(vector, end)
+                != 0 =>
+            {
+                return Err(Error::bad_value("DuckDB has no room for the lists"));
+            }
+            None => (api.list_vector_get_child)(vector),
+        };
+        values(child, element, Values::new(start, &elements))
+    }
+}
