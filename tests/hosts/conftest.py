@@ -2,7 +2,7 @@ import functools
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "foreign")
 
 import support
 

@@ -80,14 +80,18 @@ pub struct Call {
 }
 
 pub fn has_size(ty: &Type) -> bool {
-    ty.find(&|ty| matches!(ty, Type::Varchar | Type::Blob | Type::List(_))).is_some()
+    ty.find(&|ty| {
+        matches!(ty, Type::Varchar | Type::Json | Type::Blob | Type::List(_) | Type::Map(_))
+    })
+    .is_some()
 }
 
 /// The types to try for a parameter: those of any size that it takes, or else the first.
 fn choices(pattern: &Pattern) -> Vec<Type> {
     let lists =
         [Type::BIGINT, Type::Varchar, Type::Double, Type::list(Type::BIGINT)].map(Type::list);
-    let usual = [Type::Varchar, Type::BIGINT, Type::Double, Type::Float, Type::Int(Int::I128)];
+    let usual =
+        [Type::Varchar, Type::Json, Type::BIGINT, Type::Double, Type::Float, Type::Int(Int::I128)];
     let record = |names: &[&str], ty: Type| {
         Type::Struct(names.iter().map(|&name| (name.to_owned(), ty.clone())).collect())
     };

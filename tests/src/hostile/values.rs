@@ -61,6 +61,23 @@ fn texts(bytes: usize) -> Vec<(String, String)> {
     repeated.chain(random).chain(short).collect()
 }
 
+/// JSON that is wide, that is deep, and that is both.
+fn documents(bytes: usize) -> Vec<Named> {
+    let items = |item: &dyn Fn(usize) -> String| {
+        Vec::from_iter((0..bytes / item(99_999).len()).map(item)).join(",")
+    };
+    let deep = |inner: &str| format!("{}{inner}{}", r#"{"a":"#.repeat(250), "}".repeat(250));
+    let all = [
+        ("many keys", format!("{{{}}}", items(&|at| format!(r#""k{at}":{at}"#)))),
+        ("one key many times", format!("{{{}}}", items(&|at| format!(r#""\u0061":{at}"#)))),
+        ("many numbers", format!("[{}]", items(&|at| format!("{at}e-9")))),
+        ("many objects", format!("[{}]", items(&|at| format!(r#"{{"k{at}":[]}}"#)))),
+        ("many deep objects", format!("[{}]", items(&|_| deep("1")))),
+        ("a long array deep down", deep(&format!("[{}]", items(&|at| at.to_string())))),
+    ];
+    all.map(|(name, text)| (name.to_owned(), (*text).into())).into()
+}
+
 /// Values of a type, of about `bytes` each where the type allows.
 pub fn of(ty: &Type, bytes: usize) -> Vec<Named> {
     let named = |values: Vec<Value>| values.into_iter().map(|it| (format!("{it:?}"), it)).collect();
@@ -106,6 +123,19 @@ pub fn of(ty: &Type, bytes: usize) -> Vec<Named> {
             vec![("a struct".into(), Value::Struct(fields.iter().map(first).collect()))]
         }
         Type::List(element) => lists(element, bytes),
+        Type::Json => documents(bytes),
+        _ if let Some((key, value)) = ty.entry() => {
+            let key = |at: usize| {
+                if *key == Type::Varchar {
+                    (*at.to_string()).into()
+                } else {
+                    Value::Int(at as i128)
+                }
+            };
+            let value = of(value, 8).remove(0).1;
+            let entries = (0..bytes / 16).map(|at| Value::Struct([key(at), value.clone()].into()));
+            vec![("many keys".into(), Value::List(entries.collect()))]
+        }
         _ => ints(&[1, 999]),
     }
 }

@@ -85,6 +85,7 @@ fn score(predictor: &Predictor, rng: &mut Rng) -> Result<()> {
             Kind::Network(network) => {
                 check_network(network, &[numbers(network.0[0].product.inputs())])
             }
+            Kind::Symmetric(trees) => assert_eq!(trees.eval(&numbers(64)).len(), trees.outputs),
             Kind::Nearest(_) => unreachable!("no file holds one"),
             Kind::Dense(dense) => check_dense(dense, &numbers(dense.inputs())),
         }

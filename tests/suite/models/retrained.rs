@@ -73,6 +73,7 @@ fn code(program: &Program) -> String {
                     last.bias.len()
                 )
             }
+            Kind::Symmetric(trees) => format!("symmetric {}", trees.outputs),
             Kind::Nearest(_) => unreachable!("no file holds one"),
         };
         format!("{} {:?} {:?} {shape}\n", model.name, model.params, model.results)

@@ -40,6 +40,7 @@ pub use network::{Network, NetworkBatch};
 pub use real::Real;
 pub use simd::Level;
 pub use sliced::{MOST_LEAVES, PARTS, ROWS};
+pub use tabled::{Symmetric, SymmetricBatch};
 pub use tally::TEAM;
 pub use turns::{Turns, look_ahead};
 pub use walk::{LEAF, NAN_IS_ABOVE};

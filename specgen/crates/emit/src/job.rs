@@ -101,9 +101,9 @@ impl<'a> Job<'a> {
         let kinds = program.models.iter().map(|model| &model.kind);
         let laid: Vec<Laid> = kinds.clone().filter(|_| contract.is_none()).map(Laid::new).collect();
         let has_batches: Vec<bool> = match contract {
-            Some(_) => {
-                kinds.map(|kind| matches!(kind, Kind::Forest(_) | Kind::Network(_))).collect()
-            }
+            Some(_) => kinds
+                .map(|kind| matches!(kind, Kind::Forest(_) | Kind::Network(_) | Kind::Symmetric(_)))
+                .collect(),
             None => laid.iter().map(|laid| laid.has_batches).collect(),
         };
         let (passes, loops) = match has_group {

@@ -25,9 +25,10 @@ pub(super) fn view(cx: &Context<'_>, at: usize) -> (TokenStream, TokenStream) {
         Kind::Dense(dense) => (quote!(Dense), vec![dense.real, dense.sums]),
         Kind::Network(network) => (quote!(Network), vec![network.real()]),
         Kind::Nearest(_) => (quote!(Nearest), Vec::new()),
+        Kind::Symmetric(_) => (quote!(Symmetric), Vec::new()),
     };
     let reals = reals.into_iter().map(|real| tokens(&format!("{real:?}").to_ascii_lowercase()));
-    let laid = cx.laid.get(at).filter(|_| !matches!(kind, Kind::Network(_)));
+    let laid = cx.laid.get(at).filter(|_| !matches!(kind, Kind::Network(_) | Kind::Symmetric(_)));
     let params = reals.chain(laid.map(|laid| number(laid.size)));
     (view, quote!(#(#params),*))
 }
@@ -42,6 +43,7 @@ pub(super) fn loaded(cx: &Context<'_>, at: usize) -> (TokenStream, TokenStream) 
             (layers[0].product.inputs(), layers[layers.len() - 1].bias.len(), false)
         }
         Kind::Nearest(_) => (0, 0, false),
+        Kind::Symmetric(trees) => (0, trees.outputs, false),
     };
     let [inputs, outputs] = [inputs, outputs].map(number);
     let shape = quote!(model::loaded::Shape { inputs: #inputs, outputs: #outputs, takes_start: #takes_start });
@@ -70,6 +72,7 @@ pub(super) fn batch(cx: &Context<'_>, at: usize) -> TokenStream {
     let (model, (_, params)) = (&cx.program.models[at], view(cx, at));
     let batch = match cx.contract {
         _ if matches!(model.kind, Kind::Network(_)) => quote!(NetworkBatch),
+        _ if matches!(model.kind, Kind::Symmetric(_)) => quote!(SymmetricBatch),
         Some(_) => quote!(loaded::ForestBatch),
         None => quote!(Batch),
     };

@@ -17,9 +17,9 @@ pub use forest::{Forest, ForestBatch};
 pub use nearest::Nearest;
 pub use network::Network;
 
-pub use super::NetworkBatch;
 use super::Real;
 pub use super::check::Shape;
+pub use super::{NetworkBatch, Symmetric};
 use crate::__v1::{Arena, Full};
 
 /// `x`, or zeros if it has another length. Only a damaged pack's other values can give it one.

@@ -1,8 +1,10 @@
 //! The few vector operations that the kernels are written in, and the choice among their
 //! implementations.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "wasm32"))]
 mod lanes;
+#[cfg(any(target_arch = "aarch64", target_arch = "wasm32"))]
+mod narrow;
 mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -27,6 +29,8 @@ enum Kind {
     Avx512(x86::Avx512),
     #[cfg(target_arch = "x86_64")]
     Avx2(x86::Avx2),
+    #[cfg(any(target_arch = "aarch64", target_arch = "wasm32"))]
+    Narrow,
     Portable,
 }
 
@@ -38,6 +42,8 @@ impl Level {
             x86::Avx512::detect().map(Kind::Avx512),
             #[cfg(target_arch = "x86_64")]
             x86::Avx2::detect().map(Kind::Avx2),
+            #[cfg(any(target_arch = "aarch64", target_arch = "wasm32"))]
+            Some(Kind::Narrow),
             Some(Kind::Portable),
         ];
         kinds.into_iter().flatten().map(Self)
@@ -54,13 +60,15 @@ impl Level {
         *CHOSEN
     }
 
-    /// `avx512`, `avx2` or `portable`.
+    /// `avx512`, `avx2`, `neon`, `simd128` or `portable`.
     pub fn name(self) -> &'static str {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
             Kind::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(_) => "avx2",
+            #[cfg(any(target_arch = "aarch64", target_arch = "wasm32"))]
+            Kind::Narrow => narrow::NAME,
             Kind::Portable => "portable",
         }
     }
@@ -72,6 +80,8 @@ impl Level {
             Kind::Avx512(isa) => isa.enter(work),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(isa) => isa.enter(work),
+            #[cfg(any(target_arch = "aarch64", target_arch = "wasm32"))]
+            Kind::Narrow => narrow::enter(work),
             Kind::Portable => portable::enter(work),
         }
     }

@@ -32,7 +32,7 @@ struct Explaining<'a> {
     rules: &'a [[[u8; 8 * POINTS]; 2]],
     /// Each tree's output and number of splits, in the order of the outputs.
     trees: &'a [[U32; 2]],
-    /// In preorder: the test, the player, the edge that leads here, and the last one above of the
+    /// Each after its parent: the test, the player, the edge that leads here, and the last one above of the
     /// same player. A tree's splits are numbered from 1, and edge `2 n + 1` is for a no from split `n`.
     splits: &'a [[U32; 4]],
     /// For each split: both edges' `z`, and the values of the children that are leaves.
@@ -133,7 +133,7 @@ impl Explaining<'_> {
             let (last, own) = (factor(z, o, points), factor(z_own, o_own, points));
             // Where no row came, the factor is 0, and so is all that it divides.
             let inverse: Values = from_fn(|at| 1.0 / (own[at] + 1e-280));
-            let others = from_fn(|at| parent[0][at] * last[at] * inverse[at]);
+            let others = from_fn(|at| parent[0][at] * (last[at] * inverse[at]));
             let o_yes = o_own * f64::from(*self.answers.get(test)?);
             let kept = self.kept.get_mut(at + 1)?;
             kept[..4].copy_from_slice(&[others, inverse, [yes; POINTS], [no; POINTS]]);

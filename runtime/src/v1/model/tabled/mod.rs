@@ -13,7 +13,7 @@ mod walk;
 pub use contributions::{POINTS, contributions};
 pub use counters::counters;
 pub use grams::grams;
-pub use symmetric::symmetric;
+pub use symmetric::{SPARE_VALUES, Symmetric, SymmetricBatch};
 pub use walk::walk;
 
 use super::data::{U32, index};

@@ -29,6 +29,7 @@ impl Model {
             Kind::Forest(forest) => (vec![Ty::of(&Real::F64.list())], forest.real.list()),
             Kind::Dense(dense) => (vec![Ty::of(&dense.real.list())], dense.sums.list()),
             Kind::Network(network) => (vec![Ty::of(&network.real().list())], network.real().list()),
+            Kind::Symmetric(_) => (vec![Ty::of(&Real::F64.list())], Real::F64.list()),
             Kind::Nearest(_) => (vec![Ty::of(&Real::F64.list())], Type::list(Type::BIGINT)),
         };
         Arc::new(Self { name, params, results: vec![Ty::of(&result)], kind })
@@ -47,6 +48,7 @@ impl Model {
             Kind::Forest(forest) => forest.real.values(&forest.eval(&x)),
             Kind::Dense(dense) => dense.sums.values(&dense.eval(&x)),
             Kind::Network(network) => network.real().values(&network.eval(&x)),
+            Kind::Symmetric(trees) => Real::F64.values(&trees.eval(&x)),
             Kind::Nearest(nearest) => {
                 Value::List((1..=nearest.points.len() as i128).map(Value::Int).collect())
             }

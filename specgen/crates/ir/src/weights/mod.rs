@@ -5,11 +5,13 @@ mod dense;
 pub mod forest;
 mod nearest;
 mod network;
+mod symmetric;
 
 pub use self::dense::Dense;
 use self::forest::Forest;
 pub use self::nearest::{Measure, Nearest};
 pub use self::network::{Layer, Network};
+pub use self::symmetric::Symmetric;
 use crate::types::Type;
 use crate::value::Value;
 
@@ -66,4 +68,5 @@ pub enum Kind {
     Dense(Dense),
     Network(Network),
     Nearest(Nearest),
+    Symmetric(Symmetric),
 }

@@ -38,6 +38,12 @@ impl Laid {
             Kind::Dense(it) => dense(it),
             Kind::Network(it) => network(it),
             Kind::Nearest(it) => nearest(it),
+            Kind::Symmetric(it) => Self {
+                bytes: it.bytes.to_vec(),
+                size: 0,
+                summary: format!("{} symmetric trees", it.trees),
+                has_batches: true,
+            },
         }
     }
 }

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::value::Value;
 use specgen_ir::weights::forest::Forest;
-use specgen_ir::weights::{Dense, Kind, Layer, Network, Real, number};
+use specgen_ir::weights::{Dense, Kind, Layer, Network, Real, Symmetric, number};
 use specgen_ir::{Kernel, Model};
 use specgen_runtime::Arena;
 
@@ -54,7 +54,7 @@ pub enum Step {
     Binary(Binary, Tensor, Tensor),
     Model(Arc<Model>, Tensor),
     /// A kernel with its bytes. What [`Tabled::Counters`] gives is longer than its tensor says, so
-    /// only another such kernel may read it.
+    /// only another such kernel, or symmetric trees, may read it.
     Tabled(Tabled, Arc<[u8]>, Tensor),
     /// The counts of a vocabulary's terms in the text of a feature.
     Grams(usize, Arc<[u8]>),
@@ -299,6 +299,21 @@ impl Graph {
             forest.features += width;
         }
         self.push(model(Kind::Forest(forest), x), real, width)
+    }
+
+    pub fn symmetric(
+        &mut self,
+        bytes: Vec<u8>,
+        trees: usize,
+        x: Tensor,
+        outputs: usize,
+    ) -> Result<Tensor> {
+        let (x, outputs) = (self.convert(x, Real::F64)?, check_width(outputs, "outputs")?);
+        self.push(
+            model(Kind::Symmetric(Symmetric { trees, outputs, bytes: checked(bytes)? }), x),
+            Real::F64,
+            outputs,
+        )
     }
 
     /// One of the kernels that take `f64`s, and give `width` of them.

@@ -65,7 +65,6 @@ operations!(Binary(List<T>, List<T>):
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tabled {
     Walk,
-    Symmetric,
     Counters,
     Contributions,
 }
@@ -81,7 +80,7 @@ impl Tabled {
         }
         match self {
             Self::Walk => of!(walk),
-            Self::Symmetric => of!(symmetric),
+
             Self::Counters => of!(counters),
             Self::Contributions => of!(contributions),
         }

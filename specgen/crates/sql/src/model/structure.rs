@@ -76,6 +76,7 @@ impl Step {
             Self::Binary(op, ..) => op.word(),
             Self::Model(model, _) => match model.kind {
                 Kind::Forest(_) => "trees",
+                Kind::Symmetric(_) => "symmetric_trees",
                 Kind::Dense(_) => "matrix",
                 Kind::Network(_) => "layers",
                 Kind::Nearest(_) => "neighbours",

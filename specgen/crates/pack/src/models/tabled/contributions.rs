@@ -80,7 +80,10 @@ impl Writer {
         let mut ways = vec![Way { edge: 0, share: 1.0, players: 0 }; tree.nodes.len()];
         // Each edge's `z`, and for each split its player and the edge that leads to it.
         let (mut passed, mut splits, mut expected) = (vec![1.0; 2], vec![(usize::MAX, 0)], 0.0);
-        for (at, node) in tree.nodes.iter().enumerate() {
+        // Level by level, so that a split seldom waits for the one before it.
+        let mut nodes = Vec::from_iter(tree.nodes.iter().enumerate());
+        nodes.sort_by_key(|(_, node)| node.depth);
+        for (at, node) in nodes {
             let way = ways[at];
             let Some(test) = node.test else {
                 expected += way.share * value(at);

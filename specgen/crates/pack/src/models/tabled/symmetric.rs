@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use specgen_ir::weights::forest::Test;
+use specgen_runtime::__v1::model::tabled::SPARE_VALUES;
 use specgen_runtime::__v1::model::{FAN, LINE};
 
 use super::{Section, join};
@@ -70,5 +71,7 @@ pub fn symmetric(tests: &[Test], trees: &[Symmetric], outputs: usize) -> Vec<u8>
             nodes.0.extend(node.as_flattened());
         }
     }
-    join([pages, cuts, lines, roles, nodes, starts, values])
+    values.doubles(&[0.0; SPARE_VALUES]);
+    let depth = trees.iter().map(|tree| tree.levels.len()).max().unwrap_or(0);
+    join([Section::of_words(&[outputs, depth]), pages, cuts, lines, roles, nodes, starts, values])
 }

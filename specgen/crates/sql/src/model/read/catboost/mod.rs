@@ -174,12 +174,9 @@ impl Model {
         let sums = match &self.file.trees {
             Trees::Symmetric(trees) => {
                 let trees = trees.iter().take(count).map(|tree| self.symmetric(tree));
-                let bytes = tabled::symmetric(
-                    &self.splits.tests,
-                    &trees.collect::<Result<Vec<_>>>()?,
-                    *outputs,
-                );
-                graph.tabled(Tabled::Symmetric, bytes, x, *outputs)?
+                let trees = trees.collect::<Result<Vec<_>>>()?;
+                let bytes = tabled::symmetric(&self.splits.tests, &trees, *outputs);
+                graph.symmetric(bytes, trees.len(), x, *outputs)?
             }
             _ if is_open => graph.tabled(
                 Tabled::Walk,
