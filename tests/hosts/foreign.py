@@ -67,7 +67,9 @@ def priced(folder, target):
         (folder / "prices.csv").write_text(f"item,price\ntea,{price}\n")
         run("specgen", "pack", *options, "-o", f"{price}.pack", cwd=folder)
         source = run("specgen", "emit", *options, cwd=folder)
-        packs.append((str(folder / f"{price}.pack"), source.split("FINGERPRINT: &str =")[1].split('"')[1]))
+        packs.append(
+            (str(folder / f"{price}.pack"), source.split("FINGERPRINT: &str =")[1].split('"')[1])
+        )
     (folder / "cut.pack").write_bytes(Path(packs[0][0]).read_bytes()[:-1])
     run("specgen", "build", *options, "--data=pack", "--target", target, "-o", ".", cwd=folder)
     return packs
@@ -107,7 +109,10 @@ def assert_answer(name, rows, tolerance=None):
     for row, wanted in zip(rows, answer.to_pylist(), strict=True):
         assert list(row) == list(wanted)
         for column in answer.schema:
-            value, allowed = typed(row[column.name], column.type), tolerances.get(column.name, tolerance)
+            value, allowed = (
+                typed(row[column.name], column.type),
+                tolerances.get(column.name, tolerance),
+            )
             assert is_close(value, wanted[column.name], allowed), (column.name, row, wanted)
 
 
@@ -119,6 +124,17 @@ def assert_json_answer(name, printed, tolerance=None):
 def refusal(folder, target, sql, columns, *options):
     """The exit code and the message of a build that fails."""
     (folder / "q.sql").write_text(sql)
-    command = ["specgen", "build", "q.sql", "--input", columns, "--target", target, "-o", ".", *options]
+    command = [
+        "specgen",
+        "build",
+        "q.sql",
+        "--input",
+        columns,
+        "--target",
+        target,
+        "-o",
+        ".",
+        *options,
+    ]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     return done.returncode, done.stderr

@@ -10,7 +10,9 @@ from support import WORKLOADS, assert_answer, build, build_workload, requests
 from test_values import COLUMNS, TYPES, quoted
 
 RELEASES = ["1.5.6", "2.0.0", "2.0.1"]
-EVERY_TYPE = "SELECT *, tiny, [id, NULL] AS ids, {size: size, near: [vector]} AS nested FROM __THIS__"
+EVERY_TYPE = (
+    "SELECT *, tiny, [id, NULL] AS ids, {size: size, near: [vector]} AS nested FROM __THIS__"
+)
 STEPS = "SELECT unnest(range(n)) AS step, repeat('ab', n) AS text, [[n, NULL], NULL] AS nested FROM __THIS__"
 
 
@@ -33,8 +35,20 @@ def packs(folder):
 @pytest.fixture(scope="module", params=RELEASES)
 def db(request, folder, packs, tmp_path_factory):
     release, place = request.param, tmp_path_factory.mktemp("release")
-    support.run(sys.executable, "-m", "pip", "install", "--no-compile", "--no-deps", "--target", place, f"duckdb=={release}")
-    with foreign.Database(sys.executable, "duckdb", release, env=os.environ | {"PYTHONPATH": str(place)}) as db:
+    support.run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-compile",
+        "--no-deps",
+        "--target",
+        place,
+        f"duckdb=={release}",
+    )
+    with foreign.Database(
+        sys.executable, "duckdb", release, env=os.environ | {"PYTHONPATH": str(place)}
+    ) as db:
         for extension in folder.glob("*.duckdb_extension"):
             db.rows(f"LOAD '{extension}'")
         yield db
@@ -49,7 +63,9 @@ def test_a_workload(db, name):
 
 def test_every_type_comes_back_as_the_sql_gives_it(db):
     values = ", ".join(f"CASE WHEN i % 3 > 0 THEN {value} END" for _, value in TYPES.values())
-    db.rows(f"CREATE TABLE __THIS__ ({COLUMNS}); INSERT INTO __THIS__ SELECT {values} FROM range(5000) t(i)")
+    db.rows(
+        f"CREATE TABLE __THIS__ ({COLUMNS}); INSERT INTO __THIS__ SELECT {values} FROM range(5000) t(i)"
+    )
     # An extension's JSON is text.
     theirs = f"SELECT * REPLACE (document::VARCHAR AS document) FROM ({EVERY_TYPE})"
     ours = f"SELECT unnest(every_type({', '.join(map(quoted, TYPES))})) FROM __THIS__"
@@ -60,7 +76,10 @@ def test_every_type_comes_back_as_the_sql_gives_it(db):
 def test_many_rows_are_a_list(db):
     theirs = "[{step: i, text: repeat('ab', n), nested: [[n, NULL], NULL]} FOR i IN range(coalesce(n, 0))]"
     rows = "SELECT nullif(i % 11, 4)::INTEGER AS n FROM range(50000) t(i)"
-    assert db.value(f"SELECT count(*) FROM ({rows}) WHERE steps(n) IS NOT DISTINCT FROM {theirs}") == 50000
+    assert (
+        db.value(f"SELECT count(*) FROM ({rows}) WHERE steps(n) IS NOT DISTINCT FROM {theirs}")
+        == 50000
+    )
 
 
 def test_a_dropped_request_is_null(db):
@@ -102,11 +121,16 @@ def test_packs(db, folder, packs):
         assert db.value("SELECT priced_load(?)", (path,)) == fingerprint
         assert "damaged" in db.error(f"SELECT priced_load('{folder}/cut.pack')")
         assert "NULL" in db.error("SELECT priced_load(NULL)")
-        assert db.value("SELECT (priced('tea').price, priced_fingerprint())") == (price, fingerprint)
+        assert db.value("SELECT (priced('tea').price, priced_fingerprint())") == (
+            price,
+            fingerprint,
+        )
 
 
 def test_the_fingerprint(db):
-    assert db.value("SELECT zscore_fingerprint()") in support.run("specgen", "emit", *support.workload_arguments("zscore"))
+    assert db.value("SELECT zscore_fingerprint()") in support.run(
+        "specgen", "emit", *support.workload_arguments("zscore")
+    )
 
 
 @pytest.mark.parametrize("target", ["duckdb", "sqlite"])

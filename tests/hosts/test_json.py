@@ -42,13 +42,29 @@ VALUES = {
 
 
 def request(**changes):
-    members = (f"{json.dumps(key, ensure_ascii=False)}:{it}" for key, it in (VALUES | changes).items() if it)
+    members = (
+        f"{json.dumps(key, ensure_ascii=False)}:{it}"
+        for key, it in (VALUES | changes).items()
+        if it
+    )
     return f"{{{','.join(members)}}}"
 
 
 def link(folder, compiler, *flags):
     source = Path(__file__).parent / "c/lines.c"
-    run(compiler, "-std=c11", *WARNINGS, *flags, "-I", folder, source, folder / "libquery.a", "-lm", "-o", folder / "lines")
+    run(
+        compiler,
+        "-std=c11",
+        *WARNINGS,
+        *flags,
+        "-I",
+        folder,
+        source,
+        folder / "libquery.a",
+        "-lm",
+        "-o",
+        folder / "lines",
+    )
     return folder / "lines"
 
 
@@ -76,7 +92,12 @@ def test_every_type_comes_back(answers):
 
 
 def test_other_spellings_mean_the_same(answers):
-    others = {"tiny": "-1.28e2", "price": '"-0.5"', "zoned": '"2024-02-29 13:00:00+01:00"', "double": "-0"}
+    others = {
+        "tiny": "-1.28e2",
+        "price": '"-0.5"',
+        "zoned": '"2024-02-29 13:00:00+01:00"',
+        "double": "-0",
+    }
     assert answers(request(**others, counts='[["a",1],["b",null]]', unknown="[1]")) == [request()]
 
 
@@ -100,14 +121,30 @@ def test_an_error_says_where_and_why(answers):
 
 @pytest.mark.parametrize("name", foreign.NAMES)
 def test_a_workload_on_arm(tmp_path, name):
-    run("specgen", "build", *workload_arguments(name), "--name=query", "--target=c", "--rust-target", ARM, "-o", tmp_path)
-    program = link(tmp_path, "aarch64-linux-gnu-gcc", *(["-DSTREAM"] if name == "flights_stream" else []))
-    foreign.assert_json_answer(name, run("qemu-aarch64", program, input=foreign.request_lines(name)))
+    run(
+        "specgen",
+        "build",
+        *workload_arguments(name),
+        "--name=query",
+        "--target=c",
+        "--rust-target",
+        ARM,
+        "-o",
+        tmp_path,
+    )
+    program = link(
+        tmp_path, "aarch64-linux-gnu-gcc", *(["-DSTREAM"] if name == "flights_stream" else [])
+    )
+    foreign.assert_json_answer(
+        name, run("qemu-aarch64", program, input=foreign.request_lines(name))
+    )
 
 
 def test_a_platform_that_cannot_be_built_for_says_why(tmp_path):
     def refusal(target, triple):
-        return foreign.refusal(tmp_path, target, "FROM __THIS__", "n INTEGER", "--rust-target", triple)
+        return foreign.refusal(
+            tmp_path, target, "FROM __THIS__", "n INTEGER", "--rust-target", triple
+        )
 
     code, message = refusal("c", "s390x-unknown-linux-gnu")
     assert (code, "no Rust target for a processor that specgen knows" in message) == (2, True)

@@ -48,7 +48,13 @@ def folder(tmp_path_factory):
         build_workload(name, "sqlite", folder)
     build(folder, "every_type", "FROM __THIS__", COLUMNS, "sqlite")
     build(folder, "checked", foreign.CHECKED, foreign.CHECKED_COLUMNS, "sqlite")
-    build(folder, "steps", "SELECT unnest(range(n)) / (n - 1) AS step FROM __THIS__", "n INTEGER", "sqlite")
+    build(
+        folder,
+        "steps",
+        "SELECT unnest(range(n)) / (n - 1) AS step FROM __THIS__",
+        "n INTEGER",
+        "sqlite",
+    )
     total = f"SELECT list_sum([{', '.join(WIDE)}]) AS total FROM __THIS__"
     build(folder, "wide", total, ", ".join(f"{it} INTEGER" for it in WIDE), "sqlite")
     return folder
@@ -162,7 +168,9 @@ def test_packs(db, folder, packs):
         assert db.value("SELECT priced_load(?)", (source,)) == fingerprint
         assert "damaged" in db.error(f"SELECT priced_load('{folder}/cut.pack')")
         row = {"a": price, "price": price, "b": fingerprint}
-        assert db.rows("SELECT priced('tea') AS a, price, priced_fingerprint() AS b FROM priced('tea')") == [row]
+        assert db.rows(
+            "SELECT priced('tea') AS a, price, priced_fingerprint() AS b FROM priced('tea')"
+        ) == [row]
     db.rows(f"CREATE VIEW sly AS SELECT priced_load('{packs[0][0]}')")
     assert "unsafe use" in db.error("SELECT * FROM sly")
 

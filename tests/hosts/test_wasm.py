@@ -33,7 +33,9 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("name", foreign.NAMES)
 def test_a_workload_in_node(folder, name):
     build_workload(name, "wasm", folder)
-    lines = run("node", SCRIPTS / "lines.mjs", folder / f"{name}.mjs", input=foreign.request_lines(name)).splitlines()
+    lines = run(
+        "node", SCRIPTS / "lines.mjs", folder / f"{name}.mjs", input=foreign.request_lines(name)
+    ).splitlines()
     for answers in [lines[::2], lines[1::2]]:
         foreign.assert_json_answer(name, "\n".join(answers), TOLERANCE)
 
@@ -59,7 +61,17 @@ def test_the_package_installs_with_its_types(tmp_path):
     (tmp_path / "package.json").write_text('{"type": "module"}')
     run("npm", "install", "--no-audit", "--install-links", "./out", "typescript@5", cwd=tmp_path)
     shutil.copy(SCRIPTS / "typed.ts", tmp_path)
-    run("npx", "tsc", "--strict", "--module", "nodenext", "--target", "es2022", "typed.ts", cwd=tmp_path)
+    run(
+        "npx",
+        "tsc",
+        "--strict",
+        "--module",
+        "nodenext",
+        "--target",
+        "es2022",
+        "typed.ts",
+        cwd=tmp_path,
+    )
     run("node", "typed.js", cwd=tmp_path)
     code, message = foreign.refusal(tmp_path, "wasm", "FROM __THIS__", "n INTEGER")
     assert (code, "one that specgen did not write" in message) == (2, True)
@@ -88,14 +100,32 @@ await fetch("done");
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync dump-dom".split()
+        flags = [
+            "headless",
+            "disable-gpu",
+            "disable-quic",
+            "no-first-run",
+            "disable-background-networking",
+            "disable-component-update",
+            "disable-sync",
+            "dump-dom",
+        ]
         flags += [f"user-data-dir={tmp_path}"] + (["no-sandbox"] if os.geteuid() == 0 else [])
-        dom = run("chromium", *(f"--{flag}" for flag in flags), f"http://127.0.0.1:{server.server_port}/", timeout=120)
+        dom = run(
+            "chromium",
+            *(f"--{flag}" for flag in flags),
+            f"http://127.0.0.1:{server.server_port}/",
+            timeout=120,
+        )
         server.shutdown()
-    foreign.assert_json_answer("flights", html.unescape(re.search("<pre>(.*)</pre>", dom)[1]), TOLERANCE)
+    foreign.assert_json_answer(
+        "flights", html.unescape(re.search("<pre>(.*)</pre>", dom)[1]), TOLERANCE
+    )
 
 
 def test_flights_in_wasmtime(folder):
     script = ROOT / "examples/wasm/host.py"
-    printed = run(sys.executable, script, folder / "flights.wasm", input=foreign.request_lines("flights"))
+    printed = run(
+        sys.executable, script, folder / "flights.wasm", input=foreign.request_lines("flights")
+    )
     foreign.assert_json_answer("flights", printed, TOLERANCE)

@@ -35,4 +35,5 @@ gate!($ "arrow", arrow, __specgen_v1_arrow);
 gate!($ "digest", digest, __specgen_v1_digest);
 gate!($ "phf", phf, __specgen_v1_phf);
 gate!($ "serde", serde, __specgen_v1_serde);
+gate!($ "series", series, __specgen_v1_series);
 gate!($ "unicode", unicode, __specgen_v1_unicode);

@@ -26,6 +26,8 @@ pub mod number;
 pub mod order;
 pub mod owned;
 pub mod pack;
+#[cfg(feature = "series")]
+pub mod series;
 pub mod stream;
 pub mod table;
 pub mod text;

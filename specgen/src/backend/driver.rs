@@ -67,11 +67,11 @@ pub fn put_tagged(tag: u8, bytes: &[u8], out: &mut Vec<u8>) {
 }
 
 pub fn take_len(from: &mut &[u8]) -> usize {
-    usize::from_ne_bytes(take_tagged(from))
+    u64::from_ne_bytes(take_tagged(from)) as usize
 }
 
 pub fn put_len(tag: u8, len: usize, out: &mut Vec<u8>) {
-    put_tagged(tag, &len.to_ne_bytes(), out);
+    put_tagged(tag, &(len as u64).to_ne_bytes(), out);
 }
 
 /// Implements [`Wire`] for types that travel as one number.
@@ -389,15 +389,15 @@ pub fn take_groups<'a, R: Wire<'a>>(mut from: &'a [u8], arena: &'a Arena) -> (Ve
 pub type Handler = fn(u8, &[u8], &mut Arena, &mut Vec<u8>);
 
 pub fn send(to: &mut impl Write, message: &[u8]) -> io::Result<()> {
-    to.write_all(&message.len().to_ne_bytes())?;
+    to.write_all(&(message.len() as u64).to_ne_bytes())?;
     to.write_all(message)?;
     to.flush()
 }
 
 pub fn receive(from: &mut impl Read, message: &mut Vec<u8>) -> io::Result<()> {
-    let mut len = 0_usize.to_ne_bytes();
+    let mut len = 0_u64.to_ne_bytes();
     from.read_exact(&mut len)?;
-    message.resize(usize::from_ne_bytes(len), 0);
+    message.resize(u64::from_ne_bytes(len) as usize, 0);
     from.read_exact(message)
 }
 

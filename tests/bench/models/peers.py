@@ -201,22 +201,27 @@ def features(folder: Path) -> Array:
     return np.array(rows, dtype=np.float64)
 
 
-def load(folder: Path, cache: Path) -> dict[str, Peer]:
-    """The engines by name. The first is the library that trained the model."""
+def task(folder: Path, cache: Path) -> Task:
     path = max(folder.glob("models/*"), key=lambda model: model.stat().st_size)
     loops = cache / "loops.so"
     gcc = ["gcc", "-O2", "-shared", "-fPIC", "-xc", "-", "-o", str(loops)]
     subprocess.run(gcc, input=LOOPS, text=True, check=True)
     x, library = features(folder), ctypes.CDLL(str(loops))
     if path.suffix == ".txt":
-        task = Task(path, lightgbm.Booster(model_file=path), x, cache, library)
-        own = {"LightGBM": lightgbm_peer(task), "lleaves": lleaves_peer(task)}
+        return Task(path, lightgbm.Booster(model_file=path), x, cache, library)
+    booster = xgboost.Booster({"nthread": 1}, model_file=path)
+    return Task(path, booster, x.astype(np.float32), cache, library)
+
+
+def load(folder: Path, cache: Path) -> dict[str, Peer]:
+    """The engines by name. The first is the library that trained the model."""
+    it = task(folder, cache)
+    if it.is_lightgbm:
+        own = {"LightGBM": lightgbm_peer(it), "lleaves": lleaves_peer(it)}
     else:
-        booster = xgboost.Booster({"nthread": 1}, model_file=path)
-        task = Task(path, booster, x.astype(np.float32), cache, library)
-        own = {"XGBoost": xgboost_peer(task)}
+        own = {"XGBoost": xgboost_peer(it)}
     return own | {
-        "tl2cgen": tl2cgen_peer(task, quantize=False),
-        "tl2cgen, quantized": tl2cgen_peer(task, quantize=True),
-        "ONNX Runtime": onnxruntime_peer(task),
+        "tl2cgen": tl2cgen_peer(it, quantize=False),
+        "tl2cgen, quantized": tl2cgen_peer(it, quantize=True),
+        "ONNX Runtime": onnxruntime_peer(it),
     }

@@ -221,6 +221,7 @@ impl Context<'_> {
             ("digest", self.calls(&["hash", "digest"])),
             ("phf", self.uses_phf),
             ("serde", has_our_types && self.derives.has_serde()),
+            ("series", self.calls(&["series"])),
             ("unicode", self.calls(&["text", "unicode"])),
         ];
         features.into_iter().filter_map(|(name, is_needed)| is_needed.then_some(name)).collect()

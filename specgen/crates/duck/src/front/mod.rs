@@ -24,6 +24,7 @@ mod residual;
 mod rows;
 mod scope;
 mod script;
+mod series;
 mod source;
 mod stage;
 mod tokens;
@@ -203,6 +204,7 @@ fn bind(db: &Db, written: &str, options: &Options) -> Result<Prepared> {
     crate::statics::allow(db, &options.also_read)?;
     sources.load(db, rows.as_ref(), |name| is_named(name) || name.eq_ignore_ascii_case(this))?;
     script::run_all(db, &sources)?;
+    series::register(db, text)?;
     let mut hashed = fingerprint::files(&sources, &models.files())?;
     let stored = sources.fitted.as_ref().map(|path| Fitted::open(db, path)).transpose()?;
     let inputs = stored.as_ref().map(|stored| &stored.inputs[..]);

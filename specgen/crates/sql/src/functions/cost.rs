@@ -76,6 +76,7 @@ const COSTS: &[(&str, Cost)] = &[
     ("list::cosine_similarity", cost(32, 16, 0)),
     ("list::", cost(16, 4, 0)),
     ("aggregate::find_label model::category::", cost(64, 0, 2)),
+    ("series::path series::model_name series::measure", cost(4, 0, 0)),
     ("model::tabled::", cost(64, 0, 0)),
     ("model::", cost(16, 4, 0)),
     ("time:: maths::", cost(64, 0, 8)),

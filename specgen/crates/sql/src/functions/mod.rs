@@ -9,6 +9,7 @@ pub(crate) mod operand;
 pub mod pattern;
 pub mod rows;
 mod rule;
+pub mod series;
 
 pub mod aggregate;
 pub(crate) mod generic;
@@ -81,7 +82,7 @@ fn find(name: &str, types: &[&Type], result: &Type) -> Option<usize> {
 }
 
 pub fn has_rule(name: &str, types: &[&Type], result: &Type) -> bool {
-    find(name, types, result).is_some()
+    find(name, types, result).is_some() || series::Function::of(name).is_some()
 }
 
 /// Whether the overload gives NULL for any NULL argument.
@@ -93,7 +94,7 @@ pub fn is_strict(name: &str, types: &[&Type], result: &Type) -> bool {
 pub fn lower(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     let types: Vec<&Type> = call.args.iter().map(|arg| &arg.ty).collect();
     let Some(index) = find(call.name, &types, call.result) else {
-        return Err(unsupported(call));
+        return series::Function::of(call.name).ok_or_else(|| unsupported(call))?.lower(b, call);
     };
     REACHED.with_borrow_mut(|reached| reached.insert(index));
     let rule = &RULES[index];

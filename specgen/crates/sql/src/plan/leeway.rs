@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use specgen_ir::types::Type;
 use specgen_ir::value::Value;
 use specgen_runtime::__v1::order::SqlOrd;
 
@@ -22,6 +23,18 @@ const SUMS: &str = "sum fsum sumkahan kahan_sum avg mean favg product min max me
 /// Those that no order changes, if they take no float.
 const EXACT: &str = "sum avg mean min max median quantile quantile_cont quantile_disc mad \
     bit_and bit_or bit_xor bool_and bool_or";
+
+/// The functions in which DuckDB's library for x86-64 Linux fuses a multiply with an add, as specgen
+/// always does, or in which its other libraries do.
+const FUSED: &str = "list_distance list_inner_product list_dot_product list_negative_inner_product \
+    list_negative_dot_product list_cosine_similarity list_cosine_distance <-> <=> array_distance \
+    array_inner_product array_dot_product array_negative_inner_product array_negative_dot_product \
+    array_cosine_similarity array_cosine_distance array_cross_product jaro_winkler_similarity \
+    list_aggregate list_aggr array_aggregate array_aggr aggregate";
+
+/// Whether the DuckDB that a build asks is not the one whose bits specgen gives.
+const IS_OTHER_LIBRARY: bool =
+    !cfg!(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"));
 
 /// How far two right answers can be apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -129,6 +142,23 @@ impl<'o, 'a> Walk<'o, 'a> {
             (Op::IsNull, Slack::Rounding) => Slack::None,
             (_, Slack::Rounding) if !is_smooth || !expr.ty.has_float() => Slack::Any,
             _ => operands,
+        };
+        let slack = match &expr.op {
+            Op::Call { name, .. }
+                if IS_OTHER_LIBRARY && is_among(name, FUSED) && expr.ty.has_float() =>
+            {
+                slack.max(Slack::Rounding)
+            }
+            // A fraction of an interval may come out a microsecond apart.
+            Op::Call { name, .. }
+                if IS_OTHER_LIBRARY
+                    && &**name == "*"
+                    && expr.ty == Type::Interval
+                    && expr.args.iter().any(|&arg| self.outline.exprs[arg].ty.has_float()) =>
+            {
+                Slack::Any
+            }
+            _ => slack,
         };
         self.known.insert(id, slack);
         slack
@@ -322,7 +352,11 @@ impl<'o, 'a> Walk<'o, 'a> {
         let ties = known.unwrap_or_else(|| self.ties(&groups.steps, keys.clone()));
         self.tied.insert(keys, ties);
         if !ties {
-            return inputs;
+            return inputs.max(if IS_OTHER_LIBRARY && is_sum {
+                Slack::Rounding
+            } else {
+                Slack::None
+            });
         }
         if !is_sum {
             return Slack::Any;
