@@ -18,6 +18,7 @@ ROW_WISE = [name for name in NAMES if name not in {"search_rank", "flights_strea
 CHECKED = """SELECT n * 2 AS twice, name || '!' AS shout, length(repeat(name, size)) AS long, vector
 FROM __THIS__ WHERE name IS NOT NULL"""
 CHECKED_COLUMNS = "n INTEGER NOT NULL, name VARCHAR, size BIGINT, vector FLOAT[2]"
+AHEAD = "SELECT unnest(forecast(v, 3)) FROM __THIS__"
 PRICED = "SELECT price FROM __THIS__ JOIN prices USING (item)"
 
 

@@ -23,6 +23,7 @@ def folder(tmp_path_factory):
         build_workload(name, "duckdb", folder)
     build(folder, "every_type", EVERY_TYPE, COLUMNS, "duckdb")
     build(folder, "Checked", foreign.CHECKED, foreign.CHECKED_COLUMNS, "duckdb")
+    build(folder, "ahead", foreign.AHEAD, "v DOUBLE[]", "duckdb")
     build(folder, "steps", STEPS, "n INTEGER", "duckdb")
     return folder
 
@@ -140,3 +141,11 @@ def test_what_a_function_cannot_serve_is_refused(tmp_path, target, option):
     code, message = foreign.refusal(tmp_path, target, sql, "t INTEGER", f"--{option}=t")
     assert code == 3
     assert f"cannot serve a query with `{option}`" in message
+
+
+def test_a_table_of_series(db):
+    series = "SELECT i % 2 AS id, list(i // 2 % 3 + i % 2 ORDER BY i) AS v FROM range(48) t(i) GROUP BY id"
+    rows = db.rows(f"SELECT unnest(ahead(v)) FROM ({series}) ORDER BY id")
+    assert [row["mean"] for row in rows] == [
+        pytest.approx(it, abs=1e-9) for it in ([0, 1, 2], [1, 2, 3])
+    ]

@@ -55,6 +55,7 @@ def folder(tmp_path_factory):
         "n INTEGER",
         "sqlite",
     )
+    build(folder, "ahead", foreign.AHEAD, "v DOUBLE[]", "sqlite")
     total = f"SELECT list_sum([{', '.join(WIDE)}]) AS total FROM __THIS__"
     build(folder, "wide", total, ", ".join(f"{it} INTEGER" for it in WIDE), "sqlite")
     return folder
@@ -185,3 +186,15 @@ def test_an_old_sqlite_gets_an_error(folder):
     start = ctypes.CDLL(str(folder / "checked.so")).sqlite3_extension_init
     assert start(None, ctypes.byref(ctypes.c_char_p()), routines) == 1
     assert said == ["this extension needs SQLite 3.31 or later, and this is 3.22"]
+
+
+def test_a_table_of_series(db):
+    db.rows("CREATE TABLE readings (sensor, value)")
+    db.rows(
+        "INSERT INTO readings VALUES (?, ?)", [(at % 2, at // 2 % 3 + at % 2) for at in range(48)]
+    )
+    series = "SELECT sensor, json_group_array(value) AS v FROM readings GROUP BY sensor"
+    rows = db.rows(f"SELECT mean FROM ({series}) s, ahead(s.v) ORDER BY sensor")
+    assert [json.loads(row["mean"]) for row in rows] == [
+        pytest.approx(it, abs=1e-9) for it in ([0, 1, 2], [1, 2, 3])
+    ]

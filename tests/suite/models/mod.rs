@@ -1,4 +1,4 @@
-//! Models: their files, their kernels, and those that are written as SQL.
+//! Models: their files, their kernels, those that are written as SQL, and those of a series.
 
 mod calls;
 mod files;
@@ -9,6 +9,7 @@ mod loaded;
 mod nearest;
 mod products;
 mod retrained;
+mod series;
 mod trees;
 
 use specgen_duck::check::{self, Answer, Oracle, same_answer};
