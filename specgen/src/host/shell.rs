@@ -69,7 +69,8 @@ impl Shell<'_> {
             runtime_features: &[&emitted.features[..], &[feature]].concat(),
             files: &files,
             // Link-time optimisation would give each static library its own copy of std's symbols.
-            profile: Profile::Optimised,
+            // A wasm module is the smaller for it, and no engine inlines its calls.
+            profile: if self.platform.is("wasm") { Profile::Fastest } else { Profile::Optimised },
         };
         let read = |path: &Path| fs::read(path).map_err(|cause| statics::unreadable(path, cause));
         package.build_for(self.platform.triple, products)?.iter().map(|path| read(path)).collect()

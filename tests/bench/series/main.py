@@ -106,7 +106,8 @@ def agreement(scratch: Path) -> Iterator[str]:
     yield "| Model | Median | 95th percentile | Greatest |\n|---|--:|--:|--:|"
     for model, twin in twins.items():
         apart = [
-            np.abs(forecasts(ahead, it, model)[:, 0] / theirs(twin, it) - 1).max(axis=1)
+            np.abs(forecasts(ahead, it, model)[:, 0] - theirs(twin, it)).max(axis=1)
+            / [np.abs(series.x).mean() for series in it]
             for it in sets
         ]
         cells = (f"{it:.1g}" for it in np.percentile(np.hstack(apart), [50, 95, 100]))

@@ -238,7 +238,7 @@ unsafe fn answer_block<'a, Q: Each>(
                 .iter()
                 .map(|rows| rows.first().map_or(ptr::null(), |row| ptr::from_ref(row).cast())),
         );
-        Ok(write::values(result, Q::Out::form(), write::Values::new(first, &rows))?)
+        Ok(write::all(result, Q::Out::form(), first, rows)?)
     }
 }
 

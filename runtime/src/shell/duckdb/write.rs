@@ -10,43 +10,73 @@ use crate::{Bytes, Str};
 
 /// The values for consecutive positions of a vector.
 #[derive(Clone, Copy)]
-pub struct Values<'s> {
+struct Values<'s> {
     first: usize,
-    /// What holds each value, or a null pointer for NULL.
+    /// What holds each value. For a NULL, that is a blank, so that no loop has a branch.
     holders: &'s [*const u8],
+    /// A bit for each holder that is NULL.
+    nulls: &'s [u64],
     /// Where a holder has the value's flag, if it does, and the value.
     flag: Option<usize>,
     offset: usize,
 }
 
-impl<'s> Values<'s> {
-    pub fn new(first: usize, values: &'s [*const u8]) -> Self {
-        Self { first, holders: values, flag: None, offset: 0 }
-    }
-
+impl Values<'_> {
+    /// A bit for each of the 64 values from `64 * word` that is NULL.
+    ///
     /// # Safety
     ///
-    /// `holder` is one of these.
+    /// Each holder has the flag.
     #[inline]
-    unsafe fn is_null(self, holder: *const u8) -> bool {
-        // SAFETY: the flag lies within the holder.
-        holder.is_null() || self.flag.is_some_and(|flag| unsafe { *holder.add(flag) } == 0)
+    unsafe fn nulls_in(self, word: usize) -> u64 {
+        let Some(flag) = self.flag else { return self.nulls[word] };
+        let holders = &self.holders[64 * word..self.holders.len().min(64 * word + 64)];
+        // SAFETY: our caller promises it. A flag is 0 or 1.
+        let valid = holders
+            .iter()
+            .rev()
+            .fold(u64::MAX, |bits, it| bits << 1 | u64::from(unsafe { *it.add(flag) }));
+        self.nulls[word] | !valid
     }
 }
 
-/// Writes some values.
+/// Writes some values from the position `first` on. A null pointer stands for NULL.
 ///
 /// # Safety
 ///
-/// `vector` is flat, is of the form's type, and has room for their positions. Each holder has a
-/// value of that form, even behind a NULL.
-pub unsafe fn values(vector: Handle, form: &'static Form, values: Values<'_>) -> Result<(), Error> {
+/// `vector` is flat, is of the form's type, and has room for them. They are of that form.
+pub unsafe fn all(
+    vector: Handle,
+    form: &'static Form,
+    first: usize,
+    mut pointers: Vec<*const u8>,
+) -> Result<(), Error> {
+    let nulls = Vec::from_iter(
+        pointers
+            .chunks(64)
+            .map(|some| some.iter().rev().fold(0, |bits, it| bits << 1 | u64::from(it.is_null()))),
+    );
+    pointers.iter_mut().for_each(|it| *it = if it.is_null() { form.blank() } else { *it });
+    // SAFETY: our caller promises the same, and a blank is a value of the form.
+    unsafe {
+        values(
+            vector,
+            form,
+            Values { first, holders: &pointers, nulls: &nulls, flag: None, offset: 0 },
+        )
+    }
+}
+
+/// # Safety
+///
+/// As for [`all`]. Each holder has a value of that form, even behind a NULL.
+unsafe fn values(vector: Handle, form: &'static Form, values: Values<'_>) -> Result<(), Error> {
     let (api, Values { first, holders, offset, .. }) = (api(), values);
     macro_rules! each {
         ($from:ty => $to:ty, |$at:pat_param, $value:ident| $convert:expr) => {{
             let data = (api.vector_get_data)(vector).cast::<$to>();
-            for (at, holder) in (first..).zip(holders).filter(|(_, holder)| !holder.is_null()) {
-                let ($at, $value) = (at, holder.add(offset).cast::<$from>().read());
+            for (at, holder) in (first..).zip(holders) {
+                let ($at, $value) = (at, holder.add(offset).cast::<$from>().read_unaligned());
                 data.add(at).write_unaligned($convert);
             }
         }};
@@ -57,9 +87,6 @@ pub unsafe fn values(vector: Handle, form: &'static Form, values: Values<'_>) ->
     // SAFETY: each arm has the type of the row, and that which DuckDB stores.
     unsafe {
         mark_nulls(vector, values);
-        let pointers = || {
-            holders.iter().map(|&it| if values.is_null(it) { ptr::null() } else { it.add(offset) })
-        };
         match *form.ty {
             Type::Decimal(..=4, _) => each!(i128 => i16),
             Type::Decimal(..=9, _) => each!(i128 => i32),
@@ -79,14 +106,22 @@ pub unsafe fn values(vector: Handle, form: &'static Form, values: Values<'_>) ->
                 }
             }
             Type::List(_) | Type::Array(..) | Type::Map(_) => {
-                let all = pointers().map(|list| list.cast::<RawList>().as_ref().copied());
+                let each = holders.chunks(64).enumerate().flat_map(|(word, holders)| {
+                    let nulls = values.nulls_in(word);
+                    holders.iter().enumerate().map(move |(bit, it)| {
+                        (nulls >> bit & 1 == 0)
+                            .then(|| it.add(offset).cast::<RawList>().read_unaligned())
+                    })
+                });
                 let size = if let Type::Array(_, size) = form.ty { Some(*size) } else { None };
-                lists(vector, form.element.as_deref().expect("it is a list"), size, first, all)?;
+                lists(vector, form.element.as_deref().expect("it is a list"), size, first, each)?;
             }
             Type::Struct(_) | Type::Tuple(_) => {
-                let holders = &Vec::from_iter(pointers());
+                let nulls =
+                    &Vec::from_iter((0..values.nulls.len()).map(|word| values.nulls_in(word)));
+                let holders = &Vec::from_iter(holders.iter().map(|it| it.add(offset)));
                 for (at, Member { flag, offset, form, column }) in (0..).zip(&form.members) {
-                    let field = Values { first, holders, flag: *flag, offset: *offset };
+                    let field = Values { first, holders, nulls, flag: *flag, offset: *offset };
                     self::values((api.struct_vector_get_child)(vector, at), form, field)
                         .map_err(|error| error.within(column))?;
                 }
@@ -107,11 +142,10 @@ pub unsafe fn values(vector: Handle, form: &'static Form, values: Values<'_>) ->
 ///
 /// As for [`values`].
 unsafe fn mark_nulls(vector: Handle, values: Values<'_>) {
-    for (start, holders) in (values.first..).step_by(64).zip(values.holders.chunks(64)) {
+    for (start, word) in (values.first..).step_by(64).zip(0..values.nulls.len()) {
         // SAFETY: a writable mask has a bit for each position.
         unsafe {
-            let nulls =
-                holders.iter().rev().fold(0, |bits, &it| bits << 1 | u64::from(values.is_null(it)));
+            let nulls = values.nulls_in(word);
             if nulls != 0 {
                 (api().vector_ensure_validity_writable)(vector);
                 let word = (api().vector_get_validity)(vector).add(start / 64);
@@ -207,6 +241,6 @@ pub unsafe fn lists(
             }
             None => (api.list_vector_get_child)(vector),
         };
-        values(child, element, Values::new(start, &elements))
+        all(child, element, start, elements)
     }
 }

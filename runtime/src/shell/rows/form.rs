@@ -70,6 +70,12 @@ impl Form {
         Self { ty, layout, members, element, blank }
     }
 
+    /// The value that stands behind a NULL. It is not aligned.
+    #[cfg(feature = "duckdb")]
+    pub(crate) fn blank(&self) -> *const u8 {
+        self.blank.as_ptr()
+    }
+
     /// So many values side by side, each as it stands behind a NULL.
     pub(crate) fn blanks(&self, count: usize, arena: &Arena) -> Result<*mut u8, Full> {
         let bytes = self.blank.len().checked_mul(count).ok_or(Full)?;

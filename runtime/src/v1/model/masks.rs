@@ -13,6 +13,8 @@ use super::tally::Tally;
 
 /// The lines of masks that are worked on together.
 pub const GROUP: usize = 4;
+/// Those of them that fit in registers at once.
+const TOGETHER: usize = if cfg!(target_arch = "wasm32") { 2 } else { GROUP };
 
 pub(super) struct Masks<'a> {
     /// For each group of trees: where its features start and end, and where its lines start.
@@ -77,7 +79,9 @@ impl<'a> Masks<'a> {
         let Aligned(reached) = &mut Aligned([[[0; LINE]; GROUP]; 2]);
         for group in 0..=self.groups.len() {
             if group < self.groups.len() {
-                reached[group % 2] = self.reach(isa, group, bins);
+                for (part, lines) in reached[group % 2].as_chunks_mut().0.iter_mut().enumerate() {
+                    self.reach(isa, group, part, bins, lines);
+                }
             }
             let Some(done) = group.checked_sub(1) else { continue };
             let masks = reached[done % 2].as_flattened();
@@ -92,19 +96,27 @@ impl<'a> Masks<'a> {
     }
 
     #[inline(always)]
-    fn reach(&self, isa: impl Isa, group: usize, bins: &[u32]) -> [Line; GROUP] {
+    fn reach(
+        &self,
+        isa: impl Isa,
+        group: usize,
+        part: usize,
+        bins: &[u32],
+        reached: &mut [Line; TOGETHER],
+    ) {
         let [start, end, first_line] = self.groups[group].map(index);
         let (choices, lines) = (self.choices, &self.lines[first_line..]);
-        let mut masks = [isa.load(&[u8::MAX; LINE]); GROUP];
+        let mut masks = [isa.load(&[u8::MAX; LINE]); TOGETHER];
         for feature in &self.features[start..end] {
             let [feature, first, step] = feature.map(index);
             let choice = &choices[first + step * bins[feature] as usize];
-            for (mask, &line) in masks.iter_mut().zip(choice.as_chunks().0) {
+            for (mask, &line) in masks.iter_mut().zip(&choice.as_chunks().0[part * TOGETHER..]) {
                 *mask = isa.and(*mask, isa.load(&lines[short(line)]));
             }
         }
-        let [a, b, c, d] = masks;
-        [isa.store(a), isa.store(b), isa.store(c), isa.store(d)]
+        for (line, mask) in reached.iter_mut().zip(masks) {
+            *line = isa.store(mask);
+        }
     }
 }
 

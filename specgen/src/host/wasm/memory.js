@@ -50,7 +50,7 @@ class Memory {
 
   /** Room that is aligned for any value. */
   take(size) {
-    const padded = Math.ceil(size / 16) * 16;
+    const padded = size < 2 ** 30 ? (size + 15) & -16 : Math.ceil(size / 16) * 16;
     if (padded >= this.#end - this.#next) {
       const bytes = Math.max(padded + 16, FIRST_CHUNK, Math.min(2 * (this.#chunks.at(-1)?.[1] ?? 0), 1 << 28));
       this.#next = this.alloc(bytes);
@@ -65,9 +65,9 @@ class Memory {
     return this.view.getUint32(at, true);
   }
 
-  #putSlice(at, start, length) {
-    this.view.setUint32(at, start, true);
-    this.view.setUint32(at + 4, length, true);
+  #putWords(at, first, second) {
+    this.view.setUint32(at, first, true);
+    this.view.setUint32(at + 4, second, true);
   }
 
   putFlag(at, value) {
@@ -105,6 +105,7 @@ class Memory {
     if (typeof value !== "bigint") {
       if (!Number.isInteger(value)) throw wrongType(value);
       if (!Number.isSafeInteger(value)) throw new BadValue("the number may have lost digits: pass a bigint");
+      if (bits === 64 && value === value >>> 0) return this.#putWords(at, value, 0);
       value = BigInt(value);
     }
     if (bits === 64) {
@@ -158,14 +159,14 @@ class Memory {
         bytes[start + index] = code;
         all |= code;
       }
-      if (all < 0x80) return this.#putSlice(at, start, length);
+      if (all < 0x80) return this.#putWords(at, start, length);
     }
     // The encoder would put another character in its place.
     if (LONE_SURROGATE.test(text)) throw new BadValue("the text has a lone surrogate");
     const start = this.take(3 * length);
     const { written } = encoder.encodeInto(text, this.bytes.subarray(start, start + 3 * length));
     this.#next = start + Math.ceil(written / 16) * 16;
-    this.#putSlice(at, start, written);
+    this.#putWords(at, start, written);
   }
 
   text(start, length) {
@@ -191,7 +192,7 @@ class Memory {
     if (!(bytes instanceof Uint8Array)) throw wrongType(bytes);
     const start = this.take(bytes.length);
     this.bytes.set(bytes, start);
-    this.#putSlice(at, start, bytes.length);
+    this.#putWords(at, start, bytes.length);
   }
 
   getBlob(at) {
@@ -235,7 +236,7 @@ class Memory {
       }
       this.bytes[flags + index] = 0;
     }
-    this.#putSlice(at, values, length);
+    this.#putWords(at, values, length);
     this.view.setUint32(at + 8, flags, true);
   }
 

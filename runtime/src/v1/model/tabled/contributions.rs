@@ -136,8 +136,10 @@ impl Explaining<'_> {
             let others = from_fn(|at| parent[0][at] * (last[at] * inverse[at]));
             let o_yes = o_own * f64::from(*self.answers.get(test)?);
             let kept = self.kept.get_mut(at + 1)?;
-            kept[..4].copy_from_slice(&[others, inverse, [yes; POINTS], [no; POINTS]]);
-            kept[4][..=GAP].copy_from_slice(&[z_yes, z_no, o_yes, o_own - o_yes, o_own - z_own]);
+            (kept[0], kept[1], kept[2], kept[3]) = (others, inverse, [yes; POINTS], [no; POINTS]);
+            let numbers = &mut kept[4];
+            (numbers[Z], numbers[Z + 1], numbers[GAP]) = (z_yes, z_no, o_own - z_own);
+            (numbers[O], numbers[O + 1]) = (o_yes, o_own - o_yes);
         }
         for (at, split) in splits.iter().enumerate().rev() {
             let [_, player, from, _] = split.map(index);

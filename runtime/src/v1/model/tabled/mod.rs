@@ -60,6 +60,10 @@ fn part<T>(all: &[T], start: usize, count: usize) -> Option<&[T]> {
     all.get(start..)?.get(..count)
 }
 
+/// Before the cuts of a test that has more, as one of categories does, stands a bit for its answer
+/// at each whole number below 256.
+pub const FEW_CUTS: usize = 2;
+
 /// Questions about one feature each, as the points where their answers change.
 struct Tests<'a> {
     /// The feature; the answers for NaN and for the least number, as bits 0 and 1; and the cuts.
@@ -74,6 +78,11 @@ impl Tests<'_> {
         let x = *x.get(feature)?;
         let below = match part(self.cuts, start, count)? {
             &[cut] => usize::from(f64::from_le_bytes(cut) < x),
+            _ if count > FEW_CUTS && f64::from(x as u8) == x => {
+                let (code, bits) =
+                    (usize::from(x as u8), part(self.cuts, start.wrapping_sub(4), 4)?);
+                return Some(bits.as_flattened()[code / 8] >> (code % 8) & 1 == 1);
+            }
             cuts => cuts.partition_point(|&cut| f64::from_le_bytes(cut) < x),
         };
         Some(crate::__v1::call::select(x.is_nan(), answers, answers >> 1 ^ below) & 1 == 1)

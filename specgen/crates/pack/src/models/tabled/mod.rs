@@ -8,6 +8,7 @@ mod walk;
 
 use specgen_ir::weights::Real;
 use specgen_ir::weights::forest::Test;
+use specgen_runtime::__v1::model::tabled::FEW_CUTS;
 
 pub use self::contributions::{Explained, contributions};
 pub use self::counters::{Combination, Member, counters};
@@ -41,6 +42,10 @@ fn tests<'t>(tests: impl IntoIterator<Item = &'t Test>) -> [Section; 2] {
     let [mut records, mut cuts] = <[Section; 2]>::default();
     for test in tests {
         let answers = usize::from(test.nan) | usize::from(test.first) << 1;
+        if test.cuts.len() > FEW_CUTS {
+            let bit = |byte: u8, at: u8| u8::from(test.holds((8 * byte + at).into())) << at;
+            cuts.0.extend((0..32).map(|byte| (0..8).map(|at| bit(byte, at)).sum::<u8>()));
+        }
         records.words(&[test.feature, answers, cuts.count(8), test.cuts.len()]);
         cuts.doubles(&test.cuts);
     }

@@ -130,7 +130,8 @@ fn converted(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
 
 fn from_struct(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     let given = &call.args[0];
-    if is_tuple(&given.ty) {
+    // For a name that does not convert, DuckDB's TRY_CAST gives a map with a NULL key.
+    if is_tuple(&given.ty) || call.is_try_cast() && *entry_types(call.result).0 != Type::Varchar {
         return Err(unsupported(call));
     }
     let entries = field_types(&given.ty).iter().zip(fields(b, given)).map(|((name, _), value)| {

@@ -47,10 +47,12 @@ fn shift(b: &mut Builder, call: &Call<'_>, kernel: &'static Kernel) -> Result<La
     let BindData::Zone(Offsets { changes, offsets }) = call.data else {
         let to_utc = b.literal(call.args[1].ty != Type::TimestampTz);
         let args = [zones(b, call)?, call.args[0].value, call.args[1].value, to_utc];
-        return Ok(b.call(
-            kernel!(time::named::shift(&[u8], &str, i64, bool) -> Result<i64, Cause>),
-            &args,
-        ));
+        let shift = kernel!(time::named::shift(&[u8], &str, i64, bool) -> Result<i64, Cause>);
+        // DuckDB does not look at the zone of an infinite timestamp.
+        let is_finite =
+            crate::functions::apply(b, "isfinite", &call.args[1..], &Type::Boolean)?.value;
+        let shifted = |b: &mut Builder| Ok(vec![b.call(shift, &args).value]);
+        return Ok(b.branch(is_finite, shifted, |_| Ok(vec![call.args[1].value]))?[0].into());
     };
     if offsets.items() == Some(&[Value::Int(0)]) {
         return Ok(call.args[1].value.into());
