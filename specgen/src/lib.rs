@@ -14,13 +14,17 @@ pub use specgen_ir::options::{Layout, Shape, Storage};
 pub use {cache::Generated, query::Session, source::emit};
 
 // These are public for the CLI, the macro and the tests. They are no part of the API.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod backend;
 #[doc(hidden)]
 pub mod cache;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod explain;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod host;

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pydantic
 import pytest
 from support import ROOT, assert_answer, build, expected, load, requests, run
@@ -65,12 +66,21 @@ def test_the_values_of_a_frame(flights):
         replaced("tailnum", lambda it: it.dictionary_encode()),
         replaced("tailnum", lambda it: it.dictionary_encode(null_encoding="encode")),
         replaced("month", lambda it: it.cast(pa.int64())),
+        replaced("month", pc.run_end_encode),
+        replaced("tailnum", lambda it: pc.run_end_encode(pa.concat_arrays([it[:3], it]))[3:]),
+        REQUESTS.to_pandas().assign(other=[object(), 1, "a", *[None] * (len(REQUESTS) - 3)]),
+        pl.from_arrow(REQUESTS).with_columns(other=pl.lit(1, pl.Int128)),
         replaced("month", lambda it: it.cast(pa.float64()).dictionary_encode()),
         pl.from_arrow(REQUESTS).with_columns(pl.col("tailnum").cast(pl.Categorical)),
     ],
 )
 def test_tables(flights, table):
     assert pa.table(flights.infer_arrow(table)).to_pydict() == expected("flights").to_pydict()
+
+
+def test_an_input_of_a_type_that_arrow_lacks_is_named(flights):
+    with pytest.raises(flights.Error, match="month"):
+        flights.infer_arrow(pl.from_arrow(REQUESTS).with_columns(pl.col("month").cast(pl.Int128)))
 
 
 def test_the_result_goes_into_any_frame(flights):

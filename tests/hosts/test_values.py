@@ -206,6 +206,15 @@ def test_a_duration_is_what_duckdb_makes_of_its_kind(module, hours):
     assert ours({"span": span}) == wanted
 
 
+@pytest.mark.parametrize("zone", ["UTC", "utc", "Etc/GMT", "Etc/UTC", "+00:00"])
+def test_a_timestamp_takes_each_name_of_utc(module, zone):
+    columns = {name: pa.nulls(1) for name in TYPES} | {
+        "moment": pa.array([1], pa.timestamp("s", zone))
+    }
+    answer = pa.table(module.infer_arrow(pa.table(columns)))
+    assert answer["moment"].to_pylist() == [dt.datetime(1970, 1, 1, 0, 0, 1)]
+
+
 def test_a_result_that_the_host_cannot_hold(module):
     with pytest.raises(module.BadValue, match="row 1, column `later`.*outside the range"):
         module.infer_batch([NULLS, NULLS | {"day": dt.date.max}])

@@ -23,7 +23,7 @@ const RUNTIME_WORKSPACE: &str = concat!(
     env!("CARGO_PKG_RUST_VERSION"),
     "\"\nlicense = \"",
     env!("CARGO_PKG_LICENSE"),
-    "\"\n",
+    "\"\nreadme = \"README.md\"\n",
 );
 
 const PROFILES: &str = "

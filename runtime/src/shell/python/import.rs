@@ -6,12 +6,13 @@ use core::ffi::{CStr, c_int};
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{RecordBatch, StructArray};
-use arrow_schema::{DataType, Schema};
+use arrow_schema::{DataType, Field, Schema};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyCapsule;
+use pyo3::types::{PyCapsule, PySlice};
 
 use super::Outcome;
+use crate::__v1::host::Column;
 use crate::__v1::host::error::{Error, ErrorKind};
 
 pub const SCHEMA: &CStr = c"arrow_schema";
@@ -37,27 +38,49 @@ fn no_table(found: impl core::fmt::Display) -> Error {
     Error::new(ErrorKind::WrongType, cause)
 }
 
-pub fn import(table: &Bound<'_, PyAny>) -> Outcome<Batches> {
+fn find(inputs: &'static [Column], name: &str) -> Option<&'static Column> {
+    inputs.iter().find(|input| input.name.eq_ignore_ascii_case(name))
+}
+
+/// pandas converts every column of a frame, and fails for one of mixed objects.
+fn without_unused<'py>(
+    table: &Bound<'py, PyAny>,
+    inputs: &'static [Column],
+) -> PyResult<Bound<'py, PyAny>> {
     let py = table.py();
+    let Some(by_label) = table.getattr_opt(intern!(py, "loc"))? else { return Ok(table.clone()) };
+    let Some(names) = table.getattr_opt(intern!(py, "columns"))? else { return Ok(table.clone()) };
+    let is_used =
+        |name: Bound<'_, PyAny>| Ok(find(inputs, &name.str()?.to_string_lossy()).is_some());
+    let mask = names.try_iter()?.map(|name| is_used(name?)).collect::<PyResult<Vec<bool>>>()?;
+    if !mask.contains(&false) {
+        return Ok(table.clone());
+    }
+    by_label.get_item((PySlice::full(py), mask))
+}
+
+/// Columns that are not among `inputs` may be of any type.
+pub fn import(table: &Bound<'_, PyAny>, inputs: &'static [Column]) -> Outcome<Batches> {
+    let (py, table) = (table.py(), &without_unused(table, inputs)?);
     // Of the two forms, an array is much the quicker to hand over.
     let array = table.getattr_opt(intern!(py, "__arrow_c_array__"))?.map(|export| export.call0());
     if let Some(Ok(capsules)) = array {
-        return import_array(&capsules);
+        return import_array(&capsules, inputs);
     }
     // A table of several batches may have both methods, and refuse the first.
     match (table.getattr_opt(intern!(py, "__arrow_c_stream__"))?, array) {
-        (Some(export), _) => import_stream(export.call0()?),
+        (Some(export), _) => import_stream(export.call0()?, inputs),
         (None, Some(Err(error))) => Err(error.into()),
         (None, _) => Err(no_table(table.get_type().fully_qualified_name()?).into()),
     }
 }
 
-fn import_stream(capsule: Bound<'_, PyAny>) -> Outcome<Batches> {
+fn import_stream(capsule: Bound<'_, PyAny>, inputs: &'static [Column]) -> Outcome<Batches> {
     let capsule = capsule.cast_into::<PyCapsule>().map_err(PyErr::from)?;
     let pointer = capsule.pointer_checked(Some(STREAM))?;
     // SAFETY: a capsule of this name holds a stream, which its consumer may move out.
     let mut stream =
-        Stream::new(unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) })?;
+        Stream::new(unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) }, inputs)?;
     let is_pandas = stream.columns.is_pandas();
     let (first, rest) = match stream.next().transpose()? {
         Some(first) => (first, Some(stream)),
@@ -66,13 +89,13 @@ fn import_stream(capsule: Bound<'_, PyAny>) -> Outcome<Batches> {
     Ok(Batches { first, rest, is_pandas })
 }
 
-fn import_array(capsules: &Bound<'_, PyAny>) -> Outcome<Batches> {
+fn import_array(capsules: &Bound<'_, PyAny>, inputs: &'static [Column]) -> Outcome<Batches> {
     let (schema, array): (Capsule<'_>, Capsule<'_>) = capsules.extract()?;
     let (schema, array) =
         (schema.pointer_checked(Some(SCHEMA))?, array.pointer_checked(Some(ARRAY))?);
     // SAFETY: capsules of these names hold an array and its schema, which their consumer may move out.
     unsafe {
-        let columns = Columns::new(FFI_ArrowSchema::from_raw(schema.cast().as_ptr()))?;
+        let columns = Columns::new(FFI_ArrowSchema::from_raw(schema.cast().as_ptr()), inputs)?;
         let first = columns.batch(FFI_ArrowArray::from_raw(array.cast().as_ptr()))?;
         Ok(Batches { first, rest: None, is_pandas: columns.is_pandas() })
     }
@@ -82,11 +105,21 @@ fn import_array(capsules: &Bound<'_, PyAny>) -> Outcome<Batches> {
 struct Columns(FFI_ArrowSchema, Schema);
 
 impl Columns {
-    fn new(raw: FFI_ArrowSchema) -> Result<Self, Error> {
-        match DataType::try_from(&raw).map_err(unreadable)? {
-            DataType::Struct(fields) => Ok(Self(raw, Schema::new(fields))),
-            _ => Err(no_table("one column")),
+    /// An unused column of a type that Arrow does not have is taken for one of NULLs.
+    fn new(raw: FFI_ArrowSchema, inputs: &'static [Column]) -> Result<Self, Error> {
+        if raw.format() != "+s" {
+            return Err(no_table("one column"));
         }
+        let field = |child: &FFI_ArrowSchema| {
+            Field::try_from(child).or_else(|cause| {
+                match find(inputs, child.name().unwrap_or_default()) {
+                    Some(input) => Err(unreadable(cause).within(input)),
+                    None => Ok(Field::new(child.name().unwrap_or_default(), DataType::Null, true)),
+                }
+            })
+        };
+        let fields = raw.children().map(field).collect::<Result<Vec<_>, _>>()?;
+        Ok(Self(raw, Schema::new(fields)))
     }
 
     /// pyarrow leaves this note on what it makes of a frame.
@@ -100,7 +133,14 @@ impl Columns {
     unsafe fn batch(&self, mut array: FFI_ArrowArray) -> Result<RecordBatch, Error> {
         // SAFETY: the array has the schema, and is ours.
         let data = unsafe {
-            drop_null_buffers((&raw mut array).cast(), &self.0);
+            let head: *mut Head = (&raw mut array).cast();
+            drop_null_buffers(head, &self.0);
+            for (at, field) in self.1.fields().iter().enumerate().take((*head).n_children as usize)
+            {
+                if field.data_type().is_null() {
+                    (**(*head).children.add(at)).n_buffers = 0;
+                }
+            }
             from_ffi_and_data_type(array, DataType::Struct(self.1.fields().clone()))
         };
         match data.map_err(unreadable)? {
@@ -162,9 +202,9 @@ fn fill<T>(raw: &mut FFI_ArrowArrayStream, callback: Callback<T>, mut out: T) ->
 }
 
 impl Stream {
-    fn new(mut raw: FFI_ArrowArrayStream) -> Result<Self, Error> {
+    fn new(mut raw: FFI_ArrowArrayStream, inputs: &'static [Column]) -> Result<Self, Error> {
         let callback = raw.get_schema();
-        let columns = Columns::new(fill(&mut raw, callback, FFI_ArrowSchema::empty())?)?;
+        let columns = Columns::new(fill(&mut raw, callback, FFI_ArrowSchema::empty())?, inputs)?;
         Ok(Self { raw, columns })
     }
 }

@@ -186,7 +186,8 @@ impl Pack {
     /// The same for the events of an Arrow table, batch or stream, or of a frame, in its order.
     fn infer_arrow(&self, table: &Object<'_>, state: &State) -> PyResult<Table> {
         let py = table.py();
-        let batches = import(table).map_err(|it| it.map(|it| it.after(0, None)).raise(py))?;
+        let batches =
+            import(table, Q::INPUTS).map_err(|it| it.map(|it| it.after(0, None)).raise(py))?;
         py.detach(|| self.answers.table(batches, state)).map_err(|cause| {
             let answers = cause.answers().cloned().map(Table);
             let error = Failure::from(cause).raise(py);

@@ -82,6 +82,6 @@ where
         }
         answer.finish(OUTPUT.get_or_init(|| schema(Q::OUTPUTS)).clone())
     };
-    let answer = import(table).and_then(|batches| Ok(py.detach(|| run(batches))?));
+    let answer = import(table, Q::INPUTS).and_then(|batches| Ok(py.detach(|| run(batches))?));
     answer.map(Table).map_err(|failure| failure.raise(py))
 }

@@ -20,11 +20,15 @@ fn nanos(unit: TimeUnit, ticks: impl Into<i128>) -> i128 {
 }
 
 pub fn zone(name: Option<&str>) -> Zone {
-    match name {
-        None | Some("") => Zone::Naive,
-        Some("UTC" | "Etc/UTC" | "GMT" | "Z" | "+00:00") => Zone::Utc,
-        Some(_) => Zone::Other,
-    }
+    // The zones of IANA's database that never differ from UTC, and ISO 8601's ways to write that.
+    const UTC: &str =
+        "UTC UCT Universal Zulu GMT GMT0 GMT+0 GMT-0 Greenwich Z +00:00 -00:00 +0000 +00";
+    let Some(name) = name.filter(|name| !name.is_empty()) else { return Zone::Naive };
+    let name = name
+        .split_once('/')
+        .filter(|(area, _)| area.eq_ignore_ascii_case("Etc"))
+        .map_or(name, |it| it.1);
+    if UTC.split(' ').any(|it| it.eq_ignore_ascii_case(name)) { Zone::Utc } else { Zone::Other }
 }
 
 /// What gives the value at an index, if the array holds numbers or times.

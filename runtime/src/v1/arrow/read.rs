@@ -30,7 +30,7 @@ pub struct Part<'a> {
 
 /// A type that an Arrow array can give.
 pub trait Read<'a>: Field + 'a {
-    /// The array is no dictionary.
+    /// The array is no dictionary, and has no runs.
     fn read(part: Part<'a>) -> Result<List<'a, Self>, Error>;
 }
 
@@ -43,8 +43,20 @@ impl<'a> Part<'a> {
         T::read(part)
     }
 
-    /// Goes from a dictionary to its values.
+    /// Goes from a dictionary, or from runs, to their values.
     fn decoded(self) -> Result<Self, Error> {
+        macro_rules! runs {
+            ($($ends:ident),+) => {$(
+                if let Some(runs) = self.array.as_run_opt::<types::$ends>() {
+                    let array = &**runs.values();
+                    let run = |index| Some(runs.get_physical_index(index)).filter(|&run| run < array.len());
+                    let beyond = || Error::bad_value("the value lies beyond the last run");
+                    let pick = self.pick.follow(runs, self.arena, |index| run(index).ok_or_else(beyond))?;
+                    return Self { array, pick, ..self }.decoded();
+                }
+            )+};
+        }
+        runs!(Int16Type, Int32Type, Int64Type);
         let Some(dictionary) = self.array.as_any_dictionary_opt() else { return Ok(self) };
         let (keys, array) = (dictionary.keys(), &**dictionary.values());
         let (key, len) = (getter(keys), array.len() as i128);

@@ -8,6 +8,7 @@ use specgen_runtime::__v1::stream::{Layout, Live};
 use specgen_runtime::Arena;
 
 use super::Ty;
+use super::native::Native;
 use crate::value::Value;
 
 /// A function of `specgen_runtime::__v1`: the interpreter calls it, and the emitter names it.
@@ -15,13 +16,50 @@ use crate::value::Value;
 pub struct Kernel {
     /// Its modules and name, below `__v1`.
     pub path: &'static [&'static str],
-    pub describe: fn() -> Signature,
+    pub spelling: Spelling,
     pub signature: OnceLock<Signature>,
     pub run: Run,
 }
 
 type Run =
     for<'a> fn(&[&'a Value], &'a Arena, Option<(&mut Live, &[Layout])>) -> Result<Value, Cause>;
+
+/// What `kernel!` knows of a [`Signature`]. It is constant data, since code for each of many hundred
+/// kernels is slow to compile.
+pub struct Spelling {
+    pub generics: &'static [TypeOf],
+    pub params: &'static [TypeOf],
+    pub result: TypeOf,
+    /// `takes_state`, `takes_arena` and `counts_steps`.
+    pub takes: [bool; 3],
+    /// `nullable`, `returns_result` and `can_fail`.
+    pub gives: [bool; 3],
+}
+
+type TypeOf = fn() -> Option<Ty>;
+
+impl Spelling {
+    fn signature(&self) -> Signature {
+        let ([takes_state, takes_arena, counts_steps], [nullable, returns_result, can_fail]) =
+            (self.takes, self.gives);
+        Signature {
+            generics: self.generics.iter().filter_map(|ty| ty()).collect(),
+            params: self.params.iter().map(|ty| ty()).collect(),
+            result: (self.result)(),
+            takes_state,
+            takes_arena,
+            counts_steps,
+            nullable,
+            returns_result,
+            can_fail,
+        }
+    }
+}
+
+/// Takes the next argument of a verified call.
+pub fn argument<'a, T: Native<'a>>(args: &mut &[&'a Value], arena: &'a Arena) -> Result<T, Cause> {
+    Ok(T::from_value(args.split_off_first().expect("verified"), arena)?)
+}
 
 inventory::collect!(Registered);
 
@@ -75,7 +113,7 @@ impl Kernel {
     }
 
     pub fn signature(&self) -> &Signature {
-        self.signature.get_or_init(self.describe)
+        self.signature.get_or_init(|| self.spelling.signature())
     }
 
     /// Calls it on values of its parameters' types. `None` comes back as NULL.
@@ -128,28 +166,24 @@ macro_rules! kernel {
         $crate::kernel!(@ [$($path)+] [$($($generic),+)?] (false, false, false) arena [] [] [$($param),*] $result)
     };
     (@ [$($path:ident)+] [$($generic:ty),*] ($state:literal, $takes:literal, $counts:literal) $arena:ident [$($live:ident)?] [$($pass:expr),*] [$($param:ty),*] $result:ty) => {{
-        use $crate::kernel::{Kernel, Registered, Signature};
+        use $crate::kernel::{Kernel, Registered, Spelling};
         use $crate::native::{Native, Outcome};
         static KERNEL: Kernel = Kernel {
             path: &[$(stringify!($path)),+],
-            describe: || Signature {
-                generics: [$(<$generic as Native>::ty()),*].into_iter().filter_map(|ty: Option<_>| ty).collect(),
-                takes_state: $state,
-                takes_arena: $takes,
-                counts_steps: $counts,
-                params: vec![$(<$param as Native>::ty()),*],
-                result: <$result as Outcome>::ty(),
-                nullable: <$result as Outcome>::NULLABLE,
-                returns_result: <$result as Outcome>::IS_RESULT,
-                can_fail: <$result as Outcome>::CAN_FAIL,
+            spelling: Spelling {
+                generics: &[$(<$generic as Native>::ty),*],
+                params: &[$(<$param as Native>::ty),*],
+                result: <$result as Outcome>::ty,
+                takes: [$state, $takes, $counts],
+                gives: <$result as Outcome>::GIVES,
             },
             signature: std::sync::OnceLock::new(),
             run: |args, $arena, _state| {
                 $(let $live = _state.expect("verified");)?
-                let mut args = args.iter();
+                let args = &mut { args };
                 let result: $result = specgen_runtime::__v1::$($path)::+::<$($generic),*>(
                     $($pass,)*
-                    $(<$param as Native>::from_value(args.next().expect("verified"), $arena)?),*
+                    $($crate::kernel::argument::<$param>(args, $arena)?),*
                 );
                 result.into_outcome()
             },

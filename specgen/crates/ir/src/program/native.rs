@@ -122,6 +122,7 @@ pub trait Outcome<'a> {
     const NULLABLE: bool = false;
     const IS_RESULT: bool = false;
     const CAN_FAIL: bool = false;
+    const GIVES: [bool; 3] = [Self::NULLABLE, Self::IS_RESULT, Self::CAN_FAIL];
 
     fn ty() -> Option<Ty>;
     fn into_outcome(self) -> Result<Value, Cause>;
