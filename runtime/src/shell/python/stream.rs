@@ -11,7 +11,7 @@ use crate::__shell::data::Open;
 use crate::__shell::state::Keep;
 use crate::__v1::arrow::{self, Events};
 use crate::__v1::host::error::Error;
-use crate::__v1::host::{Split, Stream};
+use crate::__v1::host::{Column, Split, Stream};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -52,6 +52,8 @@ pub use __specgen_python_stream as module;
 
 /// A Python class cannot be generic, so this hides the query's type.
 trait Answers: Send + Sync {
+    fn inputs(&self) -> &'static [Column];
+
     /// Appends an event's dicts to `rows`. With `recorded`, it records the event and counts it.
     fn event<'py>(
         &self,
@@ -72,6 +74,10 @@ where
     for<'a> Q::In<'a>: Record<'a> + arrow::Record<'a>,
     for<'a> Q::Out<'a>: Record<'a> + arrow::Record<'a>,
 {
+    fn inputs(&self) -> &'static [Column] {
+        Q::INPUTS
+    }
+
     fn event<'py>(
         &self,
         (object, state): (&Object<'py>, &State),
@@ -186,8 +192,8 @@ impl Pack {
     /// The same for the events of an Arrow table, batch or stream, or of a frame, in its order.
     fn infer_arrow(&self, table: &Object<'_>, state: &State) -> PyResult<Table> {
         let py = table.py();
-        let batches =
-            import(table, Q::INPUTS).map_err(|it| it.map(|it| it.after(0, None)).raise(py))?;
+        let batches = import(table, self.answers.inputs())
+            .map_err(|it| it.map(|it| it.after(0, None)).raise(py))?;
         py.detach(|| self.answers.table(batches, state)).map_err(|cause| {
             let answers = cause.answers().cloned().map(Table);
             let error = Failure::from(cause).raise(py);
