@@ -19,11 +19,15 @@ use crate::by_hand::Setup;
 use crate::report::in_workspace;
 
 /// The workloads that are also written by hand, each with its type in `by_hand`.
-pub const BY_HAND: [(&str, &str); 4] = [
+pub const BY_HAND: [(&str, &str); 8] = [
     ("zscore", "Zscore"),
     ("flights", "Flights"),
     ("flights_time", "FlightsTime"),
     ("flights_json", "FlightsJson"),
+    ("loans", "Loans"),
+    ("cities", "Cities"),
+    ("diamonds", "Diamonds"),
+    ("housing", "Housing"),
 ];
 
 pub const BY_HAND_NEEDS: &str = r#"
@@ -61,9 +65,11 @@ pub struct Race {
 }
 
 impl Workload {
-    /// One of `tests/data/workloads`, or else a whole path.
+    /// One of `tests/data/workloads` or `yardsticks`, or else a whole path.
     pub fn named(name: &str) -> Setup<Self> {
-        let folder = in_workspace("tests/data/workloads").join(name);
+        let [usual, other] =
+            ["workloads", "yardsticks"].map(|set| in_workspace("tests/data").join(set).join(name));
+        let folder = if other.exists() { other } else { usual };
         match folder.file_name().filter(|_| folder.join("query.sql").exists()) {
             Some(name) => Ok(Self { name: name.to_string_lossy().into_owned(), folder }),
             None => Err(format!("`{name}` is neither a part nor a workload").into()),

@@ -10,11 +10,15 @@ use crate::chart::{self, Group};
 use crate::report::{Report, figure, optional};
 use crate::workload::{Race, Timings, Workload, generate};
 
-pub const NAMES: [&str; 11] = [
+pub const NAMES: [&str; 15] = [
     "zscore",
     "flights",
     "flights_time",
     "flights_json",
+    "loans",
+    "cities",
+    "diamonds",
+    "housing",
     "penguins_fit",
     "orbital_linear",
     "orbital_gbt",

@@ -28,7 +28,16 @@ const TOLERANCES: [(&str, &str, f64); 6] = [
 ];
 
 /// Their expected bits are those of glibc's `ln` and `exp`.
-const USE_LIBM: [&str; 4] = ["flights", "delay_lightgbm", "delay_xgboost", "orbital_linear"];
+const USE_LIBM: [&str; 8] = [
+    "loans",
+    "cities",
+    "diamonds",
+    "housing",
+    "flights",
+    "delay_lightgbm",
+    "delay_xgboost",
+    "orbital_linear",
+];
 
 struct Folder(PathBuf);
 
@@ -193,7 +202,7 @@ fn passes(set: &str, backend: Backend) {
 
 #[test]
 fn all_from_packs() {
-    for set in ["workloads", "edge-cases", "trained", "reported"] {
+    for set in ["workloads", "yardsticks", "edge-cases", "trained", "reported"] {
         let set = path("data").join(set);
         assert_none(&on_big_stack(|| failures(&set, Backend::Compiled, Storage::Pack)));
     }
@@ -202,11 +211,13 @@ fn all_from_packs() {
 #[test]
 fn workloads_on_the_interpreter() {
     passes("workloads", Backend::Interpreter);
+    passes("yardsticks", Backend::Interpreter);
 }
 
 #[test]
 fn workloads_compiled() {
     passes("workloads", Backend::Compiled);
+    passes("yardsticks", Backend::Compiled);
 }
 
 #[test]

@@ -4,11 +4,15 @@
 //! a static row alone. Answering a request then allocates only in the caller's arena.
 
 pub mod calendar;
+pub mod cities;
+pub mod diamonds;
 pub mod flights;
 pub mod flights_json;
 pub mod flights_stream;
 pub mod flights_time;
 pub mod harness;
+pub mod housing;
+pub mod loans;
 pub mod lookup;
 pub mod number;
 pub mod search_rank;

@@ -6,6 +6,20 @@ use super::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Decimal<const SCALE: i32>(pub i64);
 
+impl<const SCALE: i32> Decimal<SCALE> {
+    /// `CAST(x AS DOUBLE)`, for up to 15 digits.
+    #[inline]
+    pub fn double(self) -> f64 {
+        self.0 as f64 / const { 10_i64.pow(SCALE as u32) as f64 }
+    }
+}
+
+/// `round(n, -digits)`, where `unit` is 10^`digits`.
+#[inline]
+pub fn round_integer(n: i32, unit: i64) -> Result<i32, Error> {
+    (div_round(n.into(), unit) * unit).try_into().map_err(|_| Error::Overflow)
+}
+
 /// `a * b + c` on INTEGERs.
 #[inline]
 pub fn mul_add(a: i32, b: i32, c: i32) -> Result<i32, Error> {

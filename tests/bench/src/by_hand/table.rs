@@ -210,4 +210,34 @@ macro_rules! values {
     };
 }
 
-pub(super) use values;
+/// Declares `In`, which reads its fields from the columns of their names.
+macro_rules! request {
+    ($($field:ident: $ty:ty,)*) => {
+        pub struct In<'a> {
+            $($field: $ty,)*
+        }
+
+        impl In<'static> {
+            fn read(row: Row<'_>) -> Setup<Self> {
+                Ok(Self { $($field: row.get(stringify!($field))?,)* })
+            }
+        }
+    };
+}
+
+/// Declares `Out`, which lists its fields in order.
+macro_rules! answer {
+    ($($field:ident: $ty:ty,)*) => {
+        pub struct Out<'a> {
+            $($field: $ty,)*
+        }
+
+        impl<'a> Out<'a> {
+            fn values(&self) -> Vec<Value<'a>> {
+                vec![$(Value::from(self.$field)),*]
+            }
+        }
+    };
+}
+
+pub(super) use {answer, request, values};
