@@ -46,12 +46,6 @@ impl<'a, T: Copy> Slots<'a, T> {
         Ok(self.finish())
     }
 
-    /// All of the room, whatever it holds.
-    #[inline]
-    pub(crate) fn into_room(self) -> &'a mut [MaybeUninit<T>] {
-        self.room
-    }
-
     /// Does nothing when there is no room.
     #[inline]
     fn extend(&mut self, values: &[T]) {

@@ -168,6 +168,30 @@ impl Arena {
         Ok(start)
     }
 
+    /// The bytes that `write` puts in some room, the rest of which stays free.
+    ///
+    /// # Safety
+    ///
+    /// `write` does not use the arena, stays in the room, and gives the end of the bytes that it set.
+    #[inline(always)]
+    pub(crate) unsafe fn write(
+        &self,
+        room: usize,
+        write: impl FnOnce(*mut u8) -> *mut u8,
+    ) -> Result<&[u8], Full> {
+        let mut start = self.next.get();
+        if room > self.end.get().addr() - start.addr() {
+            start = self.advance(room, self.limit)?;
+        }
+        let end = write(start);
+        self.next.set(end);
+        // SAFETY: those bytes are set, and are ours while we borrow the arena.
+        unsafe {
+            core::hint::assert_unchecked(!start.is_null());
+            Ok(core::slice::from_raw_parts(start, end.addr() - start.addr()))
+        }
+    }
+
     /// Room for `count` values.
     #[inline]
     pub(crate) fn slots<T: Copy>(&self, count: usize) -> Result<Slots<'_, T>, Full> {

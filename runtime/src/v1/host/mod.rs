@@ -1,6 +1,9 @@
 //! What the hosts share: a query's columns, described at run time.
 
-#![cfg_attr(not(feature = "arrow"), allow(dead_code, reason = "no other host needs all of it"))]
+#![cfg_attr(
+    not(all(feature = "arrow", feature = "c")),
+    allow(dead_code, reason = "no one host needs all of it")
+)]
 
 pub(crate) mod convert;
 pub(crate) mod error;

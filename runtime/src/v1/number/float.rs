@@ -1,5 +1,6 @@
 //! FLOAT and DOUBLE, as far as IEEE 754 fixes the result.
 
+use core::hint::cold_path;
 use core::ops::{Div, Rem};
 use core::str::FromStr;
 
@@ -68,10 +69,24 @@ fn one_if(condition: bool) -> f64 {
     if condition { 1.0 } else { 0.0 }
 }
 
+/// Below this, a half's last bit is clear.
+const SMALL: f64 = (1_u64 << 51) as f64;
+
+/// [`round`] of a magnitude below [`SMALL`]. Setting the last bit moves only a half across.
+#[inline]
+fn round_small(value: f64) -> f64 {
+    const NO_FRACTION: f64 = 2.0 * SMALL;
+    (f64::from_bits(value.abs().to_bits() | 1) + NO_FRACTION - NO_FRACTION).copysign(value)
+}
+
 /// `round(value)`, with halves away from zero.
 #[inline]
 pub fn round<F: Float>(value: F) -> F {
     let value: f64 = value.into();
+    if value.abs() < SMALL {
+        return F::from_f64(round_small(value));
+    }
+    cold_path();
     let near = nearest(value.abs());
     F::from_f64((near + one_if(value.abs() - near == 0.5)).copysign(value))
 }
@@ -134,6 +149,14 @@ fn round_at_digit<F: Float>(value: F, digits: i32, whole: impl Fn(f64) -> f64) -
 /// `round(value, digits)`.
 #[inline]
 pub fn round_to<F: Float>(value: F, digits: i32) -> F {
+    if let Ok(digits @ 0..=22) = u32::try_from(digits) {
+        let unit = double_power_of_ten(digits);
+        let scaled = value.into() * unit;
+        if scaled.abs() < SMALL {
+            return F::from_f64(round_small(scaled) / unit);
+        }
+        cold_path();
+    }
     round_at_digit(value, digits, round)
 }
 
@@ -212,7 +235,7 @@ pub fn next_after<F: Float>(value: F, towards: F) -> F {
 pub fn to_integer<T: Integer>(value: f64) -> Result<T, Cause> {
     // Adding this leaves a small number, rounded, in the low bits.
     const SHIFT: f64 = (3_u64 << 51) as f64;
-    if value.abs() < (1_u64 << 51) as f64 {
+    if value.abs() < SMALL {
         let whole = (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64;
         T::try_from(whole).map_err(|_| OUT_OF_RANGE)
     } else {
@@ -254,4 +277,14 @@ pub fn huge_to_double(value: i128) -> f64 {
 #[inline]
 pub fn unsigned_huge_to_double(value: u128) -> f64 {
     value as u64 as f64 + (value >> 64) as u64 as f64 * WORD
+}
+
+#[test]
+fn halves_and_their_neighbours_round_as_the_library_does() {
+    let wholes = (0..60).flat_map(|bits| [0, 1, 2].map(|less| ((1_i64 << bits) - less) as f64));
+    for half in wholes.flat_map(|whole| [whole, whole + 0.25, whole + 0.5]) {
+        for value in [half.next_down(), half, half.next_up()].into_iter().flat_map(|it| [it, -it]) {
+            assert_eq!(round(value).to_bits(), value.round().to_bits(), "{value}");
+        }
+    }
 }

@@ -191,6 +191,24 @@ pub(crate) fn digest(mut rest: &[u8], seed: u64) -> u64 {
     state
 }
 
+/// `a == b`, with no call for text of up to 32 bytes.
+#[inline(always)]
+pub fn same_text(a: &str, b: &str) -> bool {
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    a.len() == b.len()
+        && match a.len() {
+            0..8 => load(a) == load(b),
+            len @ 8..=32 => {
+                let apart = |at: usize| {
+                    let at = at.min(len - 8);
+                    load(&a[at..at + 8]) ^ load(&b[at..at + 8])
+                };
+                apart(0) | apart(8) | apart(16) | apart(24) == 0
+            }
+            _ => a == b,
+        }
+}
+
 /// Bits that are equal where SQL's `=` says that two floats are.
 #[inline(always)]
 pub fn float_bits(value: impl Into<f64>) -> u64 {
@@ -223,3 +241,14 @@ offsets!(bool, i8, i16, i32, i64, u8, u16, u32, u64 => |value, least| {
 offsets!(i128, u128 => |value, least| {
     u64::try_from(value.wrapping_sub(least)).unwrap_or(u64::MAX)
 });
+
+#[test]
+fn text_differs_at_any_byte() {
+    for len in 0..40 {
+        let text = "a".repeat(len);
+        assert!(same_text(&text, &text.clone()) && !same_text(&text, &"a".repeat(len + 1)));
+        for at in 0..len {
+            assert!(!same_text(&text, &format!("{}b{}", &text[..at], &text[at + 1..])));
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! `upper` and `lower`. DuckDB maps one code point to one, where Rust may give several.
 
 use super::case_tables::{LOWER, UPPER};
-use super::concat::join_as;
+use super::pieces::{Lower, Upper, concat};
 use super::word::{HIGH_BITS, among, load};
 use crate::__v1::{Arena, Full};
 
@@ -15,58 +15,72 @@ pub(super) enum Case {
 impl Case {
     /// The first of the ASCII letters that change.
     #[inline(always)]
-    fn first_letter(self) -> u8 {
+    pub(super) fn first_letter(self) -> u8 {
         if self == Self::Upper { b'a' } else { b'A' }
     }
 
-    /// Each run of a table is the first and last code point, the step, and what to add.
+    #[inline]
     pub(super) fn of_char(self, c: char) -> char {
-        let (runs, code) = (if self == Self::Upper { UPPER } else { LOWER }, u32::from(c));
-        let at = if c.is_ascii() { 0 } else { runs.partition_point(|run| run.1 < code) };
-        match runs.get(at) {
-            Some(&(first, last, step, delta))
-                if (first..=last).contains(&code) && (code - first) & (step - 1) == 0 =>
-            {
-                char::from_u32(code.wrapping_add_signed(delta)).unwrap_or(c)
-            }
-            _ => c,
-        }
+        static COMMON: [[u16; TABULATED]; 2] = [tabulated(UPPER), tabulated(LOWER)];
+        let code = match COMMON[self as usize].get(c as usize) {
+            Some(&code) => code.into(),
+            None => search(if self == Self::Upper { UPPER } else { LOWER }, c.into()),
+        };
+        char::from_u32(code).unwrap_or(c)
     }
 
+    /// Whether the text is short, and has no letter that could change.
     #[inline(always)]
-    fn apply<'a>(self, arena: &'a Arena, text: &'a str) -> Result<&'a str, Full> {
-        if text.len() > 8 {
-            return self.apply_long(arena, text);
+    fn keeps(self, text: &str) -> bool {
+        let first = self.first_letter();
+        text.len() <= 8 && {
+            let word = load(text.as_bytes());
+            among(word, first, first + 25) | word & HIGH_BITS == 0
         }
-        let (word, first) = (load(text.as_bytes()), self.first_letter());
-        if among(word, first, first + 25) | word & HIGH_BITS == 0 {
-            return Ok(text);
-        }
-        join_as(arena, [text], Some(self))
     }
+}
 
-    #[inline(never)]
-    fn apply_long<'a>(self, arena: &'a Arena, text: &'a str) -> Result<&'a str, Full> {
-        join_as(arena, [text], Some(self))
-    }
+/// The first and last code point, the step, and what to add.
+type Run = (u32, u32, u32, i32);
 
-    /// The parts joined, in this case, where they are not all ASCII.
-    #[cold]
-    pub(super) fn join<'a>(self, arena: &'a Arena, parts: &[&str]) -> Result<&'a str, Full> {
-        let mut out = arena.text(super::concat::total(parts))?;
-        parts.iter().flat_map(|part| part.chars()).for_each(|c| out.push(self.of_char(c)));
-        out.finish()
+/// Latin, Greek and Cyrillic are below this.
+const TABULATED: usize = 0x530;
+
+const fn tabulated(runs: &[Run]) -> [u16; TABULATED] {
+    let (mut table, mut code, mut run) = ([0; _], 0, 0);
+    while code < TABULATED {
+        run += (runs[run].1 < code as u32) as usize;
+        table[code] = changed(runs[run], code as u32) as u16;
+        code += 1;
     }
+    table
+}
+
+const fn changed((first, last, step, delta): Run, code: u32) -> u32 {
+    let is_in = first <= code && code <= last && (code - first) & (step - 1) == 0;
+    if is_in { code.wrapping_add_signed(delta) } else { code }
+}
+
+fn search(runs: &[Run], code: u32) -> u32 {
+    runs.get(runs.partition_point(|run| run.1 < code)).map_or(code, |&run| changed(run, code))
 }
 
 /// `upper(text)`.
 #[inline]
 pub fn upper<'a>(arena: &'a Arena, text: &'a str) -> Result<&'a str, Full> {
-    Case::Upper.apply(arena, text)
+    if Case::Upper.keeps(text) { Ok(text) } else { concat(arena, Upper(text)) }
 }
 
 /// `lower(text)`.
 #[inline]
 pub fn lower<'a>(arena: &'a Arena, text: &'a str) -> Result<&'a str, Full> {
-    Case::Lower.apply(arena, text)
+    if Case::Lower.keeps(text) { Ok(text) } else { concat(arena, Lower(text)) }
+}
+
+#[test]
+fn the_table_is_the_runs() {
+    for c in '\0'..'\u{600}' {
+        assert_eq!(u32::from(Case::Upper.of_char(c)), search(UPPER, c.into()));
+        assert_eq!(u32::from(Case::Lower.of_char(c)), search(LOWER, c.into()));
+    }
 }

@@ -1,6 +1,6 @@
 //! The functions that build new text from old.
 
-use super::concat::concat3;
+use super::pieces::concat;
 use super::search::{find, find_from, parts};
 use super::slice::{after, before, length, offset, to_count};
 use super::word::between;
@@ -47,7 +47,7 @@ pub fn overlay<'a>(
 ) -> Result<&'a str, Full> {
     let end = start.saturating_add(if count < 0 { length(with) } else { count });
     let [start, end] = [start, end].map(|position| offset(text, position.saturating_sub(1)));
-    concat3(arena, before(text, start), with, after(text, end))
+    concat(arena, (before(text, start), with, after(text, end)))
 }
 
 #[inline(always)]

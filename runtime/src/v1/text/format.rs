@@ -49,7 +49,7 @@ pub fn wide_digits(arena: &Arena, value: u128, base: u8, least: i64) -> Result<&
     let places = u64::MAX.ilog(base.into());
     let unit = u128::from(base).pow(places);
     let high = wide_digits(arena, value / unit, base, least.saturating_sub(places.into()))?;
-    super::concat2(arena, high, digits(arena, (value % unit) as u64, base, places.into())?)
+    super::concat(arena, (high, digits(arena, (value % unit) as u64, base, places.into())?))
 }
 
 /// `to_base(value, base, least)`.
@@ -132,7 +132,7 @@ fn inexact_digits(arena: &Arena, value: f64, decimals: i64) -> Result<Option<&st
 fn with_point<'a>(arena: &'a Arena, digits: &str, decimals: i64) -> Result<&'a str, Full> {
     let point = digits.len().saturating_sub(to_count(decimals));
     let mark = if decimals > 0 { "." } else { "" };
-    super::concat3(arena, before(digits, point), mark, after(digits, point))
+    super::concat(arena, (before(digits, point), mark, after(digits, point)))
 }
 
 /// `%f`.
@@ -196,7 +196,7 @@ pub fn general(arena: &Arena, value: f64, precision: i64, keeps_zeros: bool) -> 
         (true, false) => scientific(arena, value, decimals),
         (false, false) => with_exponent(arena, without_zeros(mantissa), 0, exponent),
         (true, true) if exponent == decimals => {
-            super::concat2(arena, exact(arena, value, 0)?, ".0")
+            super::concat(arena, (exact(arena, value, 0)?, ".0"))
         }
         (true, true) if exponent >= 0 => exact(arena, value, decimals - exponent),
         (_, true) => exact(arena, value, decimals - exponent).map(without_zeros),

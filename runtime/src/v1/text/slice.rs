@@ -1,6 +1,6 @@
 //! Lengths, and the functions whose result is a part of their argument.
 
-use super::word::split_ascii;
+use super::word::{is_ascii, split_ascii};
 
 /// The first `count` characters, and the rest.
 #[inline(always)]
@@ -67,7 +67,7 @@ pub(super) fn after(text: &str, at: usize) -> &str {
 /// `length(text)`, in code points.
 #[inline]
 pub fn length(text: &str) -> i64 {
-    (if text.is_ascii() { text.len() } else { text.chars().count() }) as i64
+    (if is_ascii(text.as_bytes()) { text.len() } else { text.chars().count() }) as i64
 }
 
 /// `strlen(text)`, in bytes.

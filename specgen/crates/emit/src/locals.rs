@@ -15,7 +15,7 @@ pub(super) fn names(program: &Program, body: &Block) -> Vec<Arc<str>> {
         }
     });
     let names = program.vars.iter().map(|info| info.name.clone()).collect();
-    let mut namer = Namer { program, outputs, names, is_column: vec![false; program.vars.len()] };
+    let mut namer = Namer { program, outputs, names, columns: vec![None; program.vars.len()] };
     namer.block(body);
     namer.names
 }
@@ -25,8 +25,8 @@ struct Namer<'a> {
     /// The first output that each variable is the value of.
     outputs: Vec<Option<&'a str>>,
     names: Vec<Arc<str>>,
-    /// Whether a variable is a column of the request, of a table or of the result.
-    is_column: Vec<bool>,
+    /// The one column, of the request, of a table or of the result, that a variable is or comes from.
+    columns: Vec<Option<Var>>,
 }
 
 impl Namer<'_> {
@@ -36,32 +36,39 @@ impl Namer<'_> {
             let Some(&last) = results.last() else { continue };
             let output = self.outputs[last.0 as usize];
             let is_read = matches!(op, Op::Input(_) | Op::Member { .. } | Op::Load { .. });
+            let source = self.source(op);
             let name = match (output, self.action(op, last)) {
                 (Some(output), _) if !is_read => output.into(),
-                (_, Some(action)) => format!("{} {action}", self.subject(op, last)).into(),
+                // Several outputs may share a function of one column, so that column names it.
+                (_, Some(action)) => {
+                    format!("{} {action}", self.names[source.unwrap_or(last).0 as usize]).into()
+                }
                 _ => self.names[last.0 as usize].clone(),
             };
             for var in results.iter().rev().take(2) {
                 self.names[var.0 as usize] = name.clone();
-                self.is_column[var.0 as usize] = is_read || output.is_some();
+                self.columns[var.0 as usize] =
+                    if is_read || output.is_some() { Some(last) } else { source };
             }
         }
     }
 
-    /// Several outputs may share a function of one column, so that column names it.
-    fn subject(&self, op: &Op, result: Var) -> &str {
-        let mut operands = op.operands();
-        operands.retain(|&var| self.program[var].constant.is_none());
-        match operands[..] {
-            [only] if self.is_column[only.0 as usize] && op.blocks().is_empty() => {
-                &self.names[only.0 as usize]
-            }
-            _ => &self.names[result.0 as usize],
-        }
+    fn source(&self, op: &Op) -> Option<Var> {
+        let operands =
+            op.operands().into_iter().filter(|&var| self.program[var].constant.is_none());
+        let mut columns = operands.map(|var| self.columns[var.0 as usize]);
+        let first = columns.next().filter(|_| op.blocks().is_empty())?;
+        first.filter(|_| columns.all(|other| other == first))
     }
 
-    fn action(&self, op: &Op, result: Var) -> Option<&'static str> {
-        Some(match op {
+    fn action(&self, op: &Op, result: Var) -> Option<String> {
+        let words = match op {
+            Op::Prim(Prim::Compare(cmp), args)
+                if let Some(constant) = &self.program[args[1]].constant
+                    && let Some(word) = constant.word() =>
+            {
+                return Some(format!("{} {word}", cmp.words()));
+            }
             Op::Call { kernel, .. } => kernel.path.last()?,
             Op::If { .. } | Op::Prim(Prim::Select, _) => "choice",
             Op::Prim(Prim::Convert, _) => match self.program[result].ty {
@@ -80,6 +87,7 @@ impl Namer<'_> {
             Op::Prim(Prim::Rem, _) => "remainder",
             Op::Prim(Prim::Length, _) => "length",
             _ => return None,
-        })
+        };
+        Some(words.into())
     }
 }

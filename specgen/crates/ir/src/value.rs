@@ -44,6 +44,18 @@ impl Value {
         if let Self::Int(value) = self { Some(*value) } else { None }
     }
 
+    /// A whole number that is not negative, or one short word, as part of a name.
+    pub fn word(&self) -> Option<String> {
+        let text = match self {
+            Self::Int(value) => value.to_string(),
+            Self::Double(value) => value.to_string(),
+            Self::Text(text) => text.to_ascii_lowercase(),
+            _ => return None,
+        };
+        ((1..=12).contains(&text.len()) && text.bytes().all(|it| it.is_ascii_alphanumeric()))
+            .then_some(text)
+    }
+
     pub fn as_text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }

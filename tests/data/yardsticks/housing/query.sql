@@ -10,7 +10,7 @@ SELECT
     h.day >= DATE '2007-12-01' AND h.day < DATE '2009-07-01' AS is_recession,
 
     h.volume / h.sales AS mean_price,
-    round(mean_price / h.median, 3) AS skew,
+    round(h.volume / h.sales / h.median, 3) AS skew,
     round(h.median, -4) AS median_rounded,
     h.volume * 0.03 AS commission,
     round(h.volume / 1000000, 1) AS millions,

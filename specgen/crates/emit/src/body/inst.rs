@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use specgen_ir::types::Type;
-use specgen_ir::{Kernel, Op, Prim, Site, Ty, Var};
+use specgen_ir::{CONCAT, Kernel, Op, Piece, Prim, Site, Ty, Var};
 
 use super::{Body, Statement};
 use crate::literal;
@@ -25,6 +25,9 @@ impl Body<'_> {
                 self.unpack(results, quote!(group::member(rows, #index).#field), Some(ty))
             }
             Op::Prim(prim, args) => self.prim(*prim, args, results),
+            Op::Call { kernel, args, site } if **kernel == CONCAT => {
+                Some(self.concat(args, site, results))
+            }
             Op::Call { kernel, args, site } => self.call(kernel, args, site, results),
             Op::Model { .. } | Op::Put { .. } | Op::Scores(_) => {
                 let args = self.exprs(&op.operands());
@@ -168,6 +171,31 @@ impl Body<'_> {
             other => unreachable!("{other:?} cannot be packed"),
         };
         self.bind(&[result], value)
+    }
+
+    fn concat(&mut self, args: &[Var], place: &Site, results: &[Var]) -> Statement {
+        let letters = self.cx.program[args[0]].constant.as_ref().and_then(|it| it.as_text());
+        let pieces = letters.and_then(|letters| Piece::all(letters, &args[1..])).expect("verified");
+        let spelt = |piece| match piece {
+            Piece::Text(text) => self.expr(text).into_token_stream(),
+            Piece::Upper(text) | Piece::Lower(text) => {
+                let (case, text) = (
+                    if piece == Piece::Upper(text) { quote!(Upper) } else { quote!(Lower) },
+                    self.expr(text),
+                );
+                quote!(text::#case(#text))
+            }
+            Piece::Digits(flag, value) if self.flag(flag) == Some(true) => {
+                self.expr(value).into_token_stream()
+            }
+            Piece::Digits(flag, value) => {
+                let (flag, value) = (self.expr(flag).receiver(), self.expr(value));
+                quote!(#flag.then_some(#value))
+            }
+        };
+        let (pieces, site) =
+            (ops::tuple(&Vec::from_iter(pieces.into_iter().map(spelt))), site(place));
+        self.bind(results, quote!(text::concat(arena, #pieces).at(#site)?))
     }
 
     fn call(

@@ -69,7 +69,13 @@ impl<'a> Module<'a> {
     }
 
     fn equal_columns(&self) -> impl Iterator<Item = TokenStream> {
-        (0..self.keys().len()).map(|at| self.compare(Cmp::Eq, Role::Key(at), at).operand())
+        self.keys().iter().enumerate().map(|(at, (name, ty))| match ty {
+            Ty::Str => {
+                let held = self.entries().read(&quote!(entry), Role::Key(at));
+                quote!(table::same_text(#name, #held))
+            }
+            _ => self.compare(Cmp::Eq, Role::Key(at), at).operand(),
+        })
     }
 
     fn dense(&self, bounds: &[(i128, i128)], has_slots: bool) -> Search {

@@ -327,7 +327,8 @@ impl Builder {
     pub fn call(&mut self, kernel: &'static Kernel, args: &[Var]) -> Lane {
         let signature = kernel.signature();
         let types: Vec<Ty> = args.iter().map(|&arg| self.ty(arg).clone()).collect();
-        let ty = signature.result_for(&types).unwrap_or_else(|| {
+        let types = if *kernel == super::CONCAT { &types[..1] } else { &types };
+        let ty = signature.result_for(types).unwrap_or_else(|| {
             panic!("`{}` cannot be called with {types:?}", kernel.name());
         });
         if signature.takes_state {

@@ -197,3 +197,10 @@ fn wrap(value: i128, int: Int) -> Value {
         _ => Value::Int(((value as u128) << spare >> spare) as i128),
     }
 }
+
+impl Cmp {
+    /// For a name that says what is tested.
+    pub fn words(self) -> &'static str {
+        ["is", "is_not", "below", "at_most", "above", "at_least"][self as usize]
+    }
+}

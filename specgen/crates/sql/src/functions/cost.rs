@@ -1,5 +1,7 @@
 //! The steps that a call of each kernel takes at worst. `prove hostile` checks them against a clock.
 
+use specgen_ir::{Builder, Piece, Var};
+
 use super::Kernel;
 
 /// The steps of one call, apart from those that the kernel counts itself.
@@ -88,10 +90,16 @@ impl Cost {
     pub fn names() -> impl Iterator<Item = &'static str> {
         COSTS.iter().flat_map(|(starts, _)| starts.split_whitespace())
     }
-}
 
-impl Cost {
-    pub fn of(kernel: &Kernel) -> Cost {
+    pub fn of(b: &Builder, kernel: &Kernel, args: &[Var]) -> Cost {
+        if let Some(pieces) = b.pieces(kernel, args) {
+            let changes_case =
+                pieces.iter().any(|it| matches!(it, Piece::Upper(_) | Piece::Lower(_)));
+            return Cost {
+                skipped: 1,
+                ..cost(8 * pieces.len() as u64, 0, if changes_case { 8 } else { 1 })
+            };
+        }
         let (name, signature) = (kernel.name(), kernel.signature());
         let fits = |starts: &str| starts.split_whitespace().any(|start| name.starts_with(start));
         match COSTS.iter().find(|(starts, _)| fits(starts)) {

@@ -10,7 +10,7 @@ use crate::functions::{self, Arg, Call, Lambda};
 use crate::model;
 use crate::plan::{Binder, COUNT, Expr, ExprId, FOUND, MEMBERS, Op};
 
-/// A CASE with more arms is written flat, so that no backend recurses as deep as it is long.
+/// A CASE with more arms is split in halves, so that no backend recurses as deep as it is long.
 const MAX_NESTED_ARMS: usize = 12;
 
 /// An IN list with more constants is a table.
@@ -252,17 +252,29 @@ impl Lowerer<'_> {
             };
             return b.choose(holds, then, |b| self.arms(b, rest, ty));
         }
-        let (mut is_open, mut result) = (Var::TRUE, Lane::from(b.placeholder(Ty::of(ty))));
-        for arm in args.chunks(2) {
-            let holds = match arm {
-                [when, _] => and_then(b, is_open, |b| self.test(b, *when))?,
-                _ => is_open,
-            };
-            result = b.choose(holds, |b| self.value(b, arm[arm.len() - 1]), |_| Ok(result))?;
-            let fails = b.not(holds);
-            is_open = b.and(is_open, fails);
+        self.first_arm(b, args, ty).map(|(_, result)| result)
+    }
+
+    /// Whether one of some arms is taken, and its value. The later half waits for the earlier to fail.
+    fn first_arm(&self, b: &mut Builder, args: &[ExprId], ty: &Type) -> Result<(Var, Lane)> {
+        match *args {
+            [otherwise] => Ok((Var::TRUE, self.value(b, otherwise)?)),
+            [when, then] => {
+                let (holds, nothing) = (self.test(b, when)?, b.placeholder(Ty::of(ty)));
+                Ok((holds, b.choose(holds, |b| self.value(b, then), |_| Ok(nothing.into()))?))
+            }
+            _ => {
+                let (earlier, later) = args.split_at(args.len().div_ceil(2) / 2 * 2);
+                let (is_taken, lane) = self.first_arm(b, earlier, ty)?;
+                let rest = |b: &mut Builder| {
+                    self.first_arm(b, later, ty)
+                        .map(|(is_taken, it)| vec![is_taken, it.valid, it.value])
+                };
+                let vars =
+                    b.branch(is_taken, |_| Ok(vec![Var::TRUE, lane.valid, lane.value]), rest)?;
+                Ok((vars[0], Lane { valid: vars[1], value: vars[2] }))
+            }
         }
-        Ok(result)
     }
 
     fn call(

@@ -124,7 +124,7 @@ impl Meter {
             // A regular expression's table is not read through.
             Op::Call { kernel, args, .. } => {
                 let is_table = |&var: &Var| *b.ty(var) == Ty::Bytes && b.value_of(var).is_some();
-                let (cost, args) = (Cost::of(kernel), args.iter().copied());
+                let (cost, args) = (Cost::of(b, kernel, args), args.iter().copied());
                 (cost, args.skip(cost.skipped).filter(|var| !is_table(var)).collect())
             }
             // Either side bounds a comparison. The later is the likelier to be the loop's element.
@@ -208,7 +208,7 @@ impl Meter {
 /// Twice the steps of a block's longest path, whatever the sizes and without the loops inside it.
 fn half_steps(b: &Builder, block: &Block) -> u64 {
     let steps = block.insts.iter().map(|Inst { op, .. }| match op {
-        Op::Call { kernel, .. } => 2 * Cost::of(kernel).call,
+        Op::Call { kernel, args, .. } => 2 * Cost::of(b, kernel, args).call,
         Op::Find(_) => 2 * FIND_STEPS,
         Op::For(repeat) if !matches!(repeat.source, Turns::Range { .. }) => 2 * FIND_STEPS,
         Op::Model { .. } => 2 * MODEL_STEPS,

@@ -24,6 +24,7 @@ mod print;
 mod recipe;
 mod runs;
 mod slots;
+mod sooner;
 mod sql;
 mod step;
 mod store;
@@ -176,10 +177,18 @@ impl<'a> Planner<'a> {
         }
         let allows_many = options.widen || options.shape.unwrap_or(shape) == Shape::Many;
         let reader = if allows_many { Reader::InOrder } else { Reader::OneRow };
+        // A pack's contract holds the plan, so rewriting it would keep earlier packs from opening.
+        let is_free = !options.no_rewrites && self.facts.known().is_some();
+        if is_free {
+            self.filter_first(&mut rows.steps);
+        }
         self.choose_access(&mut rows.steps, reader)?;
+        if is_free {
+            self.use_matched_keys(&mut rows);
+        }
         let live::Live { columns: live, computed, mut tables } = self.keep_live(&mut rows)?;
         self.note_lookups(&rows.steps, &mut Vec::new(), &mut HashSet::new());
-        if !options.no_rewrites && self.facts.known().is_some() {
+        if is_free {
             merge::merge(&self.exprs, &mut rows.steps, &mut tables);
         }
         verify::verify(&self.exprs, &rows, &self.setting.inputs, Some(&live))?;

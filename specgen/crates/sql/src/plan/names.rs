@@ -1,6 +1,7 @@
 //! What to call the expressions that a table holds.
 
 use specgen_ir::types::Type;
+use specgen_ir::{Cmp, value::Value};
 
 use super::{ExprId, FOUND, Op, Planner, Scan};
 
@@ -8,6 +9,10 @@ impl Planner<'_> {
     /// An expression with no alias is named after its first column, and what it does last.
     pub fn name_of(&self, scan: &Scan, id: ExprId) -> String {
         let expr = &self.exprs[id];
+        // A pack's contract holds the names, so there they stay as they are.
+        if let Some(name) = self.facts.known().and_then(|_| self.with_constant(scan, id)) {
+            return name;
+        }
         let action = match &expr.op {
             _ if self.aliases.contains_key(&id) => "",
             // DuckDB wraps a scalar subquery in a test of its number of rows.
@@ -30,6 +35,26 @@ impl Planner<'_> {
         };
         let subject = self.subject_of(scan, id);
         if action.is_empty() { subject } else { format!("{subject}_{action}") }
+    }
+
+    /// A name such as `seats_at_least_200`, `count_or_0` or `deviation_unless_0`.
+    fn with_constant(&self, scan: &Scan, id: ExprId) -> Option<String> {
+        let expr = Some(&self.exprs[id]).filter(|_| !self.aliases.contains_key(&id))?;
+        let is_null = |id| self.exprs.value_of(id) == Some(&Value::Null);
+        let (subject, words, constant) = match (&expr.op, &expr.args[..]) {
+            (Op::Compare(cmp), &[subject, constant]) => (subject, cmp.words(), constant),
+            (Op::Coalesce, &[subject, constant]) => (subject, "or", constant),
+            (Op::Case, &[test, then, subject])
+                if is_null(then) && self.exprs[test].op == Op::Compare(Cmp::Eq) =>
+            {
+                (subject, "unless", self.exprs[test].args[1])
+            }
+            _ => return None,
+        };
+        let is_plain =
+            matches!(self.exprs[constant].ty, Type::Int(_) | Type::Double | Type::Varchar);
+        let constant = self.exprs.value_of(constant).filter(|_| is_plain)?.word()?;
+        Some(format!("{}_{words}_{constant}", self.name_of(scan, subject)))
     }
 
     fn subject_of(&self, scan: &Scan, id: ExprId) -> String {

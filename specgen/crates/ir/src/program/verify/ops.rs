@@ -1,6 +1,7 @@
 //! The instructions that hold no block.
 
 use super::{Checked, Law, Pass, State, Verifier, broken, ensure, no_buffer, nth, same_types};
+use crate::program::{CONCAT, Piece};
 use crate::types::Column;
 use crate::{Access, Model, Op, Prim, Probe, Table, TableId, Ty, Var};
 
@@ -45,6 +46,14 @@ impl Verifier<'_> {
                 self.prim_laws(*prim, vars, args)?;
                 let wanted = prim_results(*prim, args, results.last());
                 wanted.ok_or_else(|| broken(Law::Types, format_args!("{args:?} to {results:?}")))?
+            }
+            Op::Call { kernel, args: vars, .. } if **kernel == CONCAT => {
+                let letters =
+                    vars.first().and_then(|&var| program[var].constant.as_ref()?.as_text());
+                let pieces = letters.and_then(|it| Piece::all(it, &Vec::from_iter(&args[1..])));
+                let is_right = pieces.is_some_and(|all| all.into_iter().all(Piece::is_well_typed));
+                ensure(is_right, Law::Types, "the pieces are not what its letters say")?;
+                vec![Ty::Str]
             }
             Op::Call { kernel, .. } => {
                 let signature = kernel.signature();

@@ -218,7 +218,10 @@ fn to_decimal(b: &mut Builder, from: &Arg, to: &Type) -> Var {
 }
 
 fn integer_text(b: &mut Builder, from: &Arg, _: &Type) -> Var {
-    let (ty, text) = if b.fits(from.value, Int::I64) {
+    // With no conversion between, text that is joined from it can take the number itself.
+    let (ty, text) = if *b.ty(from.value) == Ty::Int(Int::I32) {
+        (Ty::Int(Int::I32), kernel!(number::integer_text(arena, i32) -> Result<&str, Full>))
+    } else if b.fits(from.value, Int::I64) {
         (Ty::I64, kernel!(number::integer_text(arena, i64) -> Result<&str, Full>))
     } else if b.fits(from.value, Int::I128) {
         (I128, kernel!(number::integer_text(arena, i128) -> Result<&str, Full>))

@@ -1,31 +1,16 @@
 //! Joining text, and changing its case.
 
 use specgen_ir::error::Result;
-use specgen_ir::types::Type;
-use specgen_ir::{Builder, Lane, Ty, Var};
+use specgen_ir::types::{Int, Type};
+use specgen_ir::{Builder, Lane, MOST_PIECES, Piece, Ty, Var};
 use specgen_runtime::__v1::{Full, Limit};
 use specgen_runtime::{List, Str};
 
 use crate::functions::pattern::{BLOB, VARCHAR};
 use crate::functions::{Call, Kernel, Pattern, Rules, kernel};
 
-/// The kernels that join two to five parts.
-type Joins = [&'static Kernel; 4];
-
-macro_rules! joins {
-    ($two:ident, $three:ident, $four:ident, $five:ident) => {
-        [
-            kernel!(text::$two(arena, &str, &str) -> Result<&str, Full>),
-            kernel!(text::$three(arena, &str, &str, &str) -> Result<&str, Full>),
-            kernel!(text::$four(arena, &str, &str, &str, &str) -> Result<&str, Full>),
-            kernel!(text::$five(arena, &str, &str, &str, &str, &str) -> Result<&str, Full>),
-        ]
-    };
-}
-
-static PLAIN: Joins = joins!(concat2, concat3, concat4, concat5);
-static UPPER: Joins = joins!(upper_concat2, upper_concat3, upper_concat4, upper_concat5);
-static LOWER: Joins = joins!(lower_concat2, lower_concat3, lower_concat4, lower_concat5);
+static UPPER: &Kernel = kernel!(text::upper(arena, &str) -> Result<&str, Full>);
+static LOWER: &Kernel = kernel!(text::lower(arena, &str) -> Result<&str, Full>);
 
 const TEXT_OR_TEXTS: Pattern = Pattern::new("VARCHAR or VARCHAR[]", |ty| match ty {
     Type::List(element) => **element == Type::Varchar,
@@ -42,8 +27,7 @@ pub(super) fn register(rules: &mut Rules) {
     rules.direct("||", &[BLOB, BLOB], blobs);
     rules
         .rule("concat", &[VARCHAR], |b, call| {
-            let parts: Vec<Var> = call.args.iter().map(|arg| or_empty(b, arg.lane())).collect();
-            Ok(concat(b, &parts).into())
+            Ok(join(b, &Vec::from_iter(call.args.iter().map(|arg| arg.lane()))).into())
         })
         .variadic(VARCHAR)
         .handles_nulls();
@@ -53,26 +37,45 @@ pub(super) fn register(rules: &mut Rules) {
         .handles_nulls();
 }
 
-/// The parts of `text`, if it was joined from a few.
-fn parts_of(b: &Builder, text: Var) -> Option<Vec<Var>> {
-    let (kernel, parts) = b.origin(text)?;
-    PLAIN.contains(&kernel).then(|| parts.to_vec())
+/// What `text` was made of, wherever it is not NULL.
+fn pieces_of(b: &Builder, text: Var) -> Vec<Piece> {
+    let made = b.origin(text).and_then(|(kernel, args)| match *args {
+        [text] if kernel == UPPER => Some(vec![Piece::Upper(text)]),
+        [text] if kernel == LOWER => Some(vec![Piece::Lower(text)]),
+        [value] if kernel.path == ["number", "integer_text"] => {
+            matches!(b.ty(value), Ty::Int(Int::I32 | Int::I64))
+                .then(|| vec![Piece::Digits(Var::TRUE, value)])
+        }
+        _ => b.pieces(kernel, args),
+    });
+    made.unwrap_or_else(|| vec![Piece::Text(text)])
 }
 
 /// Joined text changes case as it is joined, so that it is written once.
-fn change_case(b: &mut Builder, text: Var, alone: &'static Kernel, joins: &Joins) -> Var {
-    match parts_of(b, text) {
-        Some(parts) => b.call(joins[parts.len() - 2], &parts).value,
-        None => b.call(alone, &[text]).value,
+fn change_case(b: &mut Builder, text: Var, alone: &'static Kernel, case: fn(Var) -> Piece) -> Var {
+    let pieces = pieces_of(b, text);
+    // One change after another is not always the same as the last alone.
+    if pieces.len() == 1 || pieces.iter().any(|it| matches!(it, Piece::Upper(_) | Piece::Lower(_)))
+    {
+        return b.call(alone, &[text]).value;
     }
+    let changed = pieces.into_iter().map(|piece| match piece {
+        Piece::Text(text) if b.value_of(text).is_some() => {
+            Piece::Text(b.call(alone, &[text]).value)
+        }
+        Piece::Text(text) => case(text),
+        digits => digits,
+    });
+    let pieces: Vec<Piece> = changed.collect();
+    b.concat(&pieces).value
 }
 
 pub(super) fn upper(b: &mut Builder, text: Var) -> Var {
-    change_case(b, text, kernel!(text::upper(arena, &str) -> Result<&str, Full>), &UPPER)
+    change_case(b, text, UPPER, Piece::Upper)
 }
 
 pub(super) fn lower(b: &mut Builder, text: Var) -> Var {
-    change_case(b, text, kernel!(text::lower(arena, &str) -> Result<&str, Full>), &LOWER)
+    change_case(b, text, LOWER, Piece::Lower)
 }
 
 pub(super) fn or_empty(b: &mut Builder, text: Lane) -> Var {
@@ -82,50 +85,50 @@ pub(super) fn or_empty(b: &mut Builder, text: Lane) -> Var {
 
 /// The parts joined.
 pub(super) fn concat(b: &mut Builder, parts: &[Var]) -> Var {
-    let empty = b.literal("");
-    let mut merged: Vec<Var> = Vec::new();
-    let inner = |&part: &Var| parts_of(b, part).unwrap_or_else(|| vec![part]);
-    let mut flat: Vec<Var> = parts.iter().flat_map(inner).collect();
-    if flat.len() > PLAIN.len() + 1 {
-        flat = parts.to_vec();
-    }
-    for part in flat.into_iter().filter(|&part| part != empty) {
-        match merged.last_mut() {
-            Some(last) if b.value_of(*last).is_some() && b.value_of(part).is_some() => {
-                *last = b.call(PLAIN[0], &[*last, part]).value;
-            }
-            _ => merged.push(part),
-        }
-    }
-    if let Some(joined) = around_integer(b, &merged) {
-        return joined;
-    }
-    match merged.len() {
-        0 => empty,
-        1 => merged[0],
-        count @ 2..=5 => b.call(PLAIN[count - 2], &merged).value,
-        _ => {
-            let parts: Vec<Lane> = merged.into_iter().map(Lane::from).collect();
-            let parts = b.pack(&Type::list(Type::Varchar), &parts);
-            join_list(b, parts, empty)
-        }
-    }
+    join(b, &Vec::from_iter(parts.iter().map(|&part| part.into())))
 }
 
-/// The parts joined, if one is an integer's digits with at most one other on each side.
-fn around_integer(b: &mut Builder, parts: &[Var]) -> Option<Var> {
-    let integer = |at: usize| {
-        let (kernel, args) = b.origin(*parts.get(at)?)?;
-        let is_alone = (2..=at + 2).contains(&parts.len());
-        (is_alone && kernel.path == ["number", "integer_text"] && *b.ty(args[0]) == Ty::I64)
-            .then(|| (at, args[0]))
-    };
-    let (at, value) = integer(1).or_else(|| integer(0))?;
+/// The parts that are not NULL, joined from what each was made of.
+fn join(b: &mut Builder, parts: &[Lane]) -> Var {
     let empty = b.literal("");
-    let [before, after] =
-        [&parts[..at], &parts[at + 1..]].map(|side| *side.first().unwrap_or(&empty));
-    let join = kernel!(text::concat_integer(arena, &str, i64, &str) -> Result<&str, Full>);
-    Some(b.call(join, &[before, value, after]).value)
+    let parts: Vec<Lane> =
+        parts.iter().copied().filter(|it| it.valid != Var::FALSE && it.value != empty).collect();
+    if !(2..=MOST_PIECES).contains(&parts.len()) {
+        let texts: Vec<Lane> = parts.into_iter().map(|part| or_empty(b, part).into()).collect();
+        return match texts[..] {
+            [] => empty,
+            [only] => only.value,
+            _ => {
+                let list = b.pack(&Type::list(Type::Varchar), &texts);
+                join_list(b, list, empty)
+            }
+        };
+    }
+    let mut all: Vec<Piece> = Vec::new();
+    for (at, &Lane { valid, value }) in parts.iter().enumerate() {
+        let (pieces, room) =
+            (pieces_of(b, value), MOST_PIECES - all.len() - (parts.len() - at - 1));
+        for piece in if pieces.len() <= room { pieces } else { vec![Piece::Text(value)] } {
+            let piece = match piece {
+                Piece::Text(value) => Piece::Text(or_empty(b, Lane { valid, value })),
+                Piece::Upper(value) => Piece::Upper(or_empty(b, Lane { valid, value })),
+                Piece::Lower(value) => Piece::Lower(or_empty(b, Lane { valid, value })),
+                Piece::Digits(flag, value) => Piece::Digits(b.and(valid, flag), value),
+            };
+            match (all.last_mut(), piece) {
+                (Some(Piece::Text(last)), Piece::Text(next))
+                    if b.value_of(*last).and(b.value_of(next)).is_some() =>
+                {
+                    *last = b.concat(&[Piece::Text(*last), piece]).value;
+                }
+                _ => all.push(piece),
+            }
+        }
+    }
+    match all[..] {
+        [Piece::Text(only)] => only,
+        _ => b.concat(&all).value,
+    }
 }
 
 fn join_list(b: &mut Builder, parts: Var, separator: Var) -> Var {
@@ -148,9 +151,9 @@ fn concat_ws(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
                 })?,
             };
             let between = Lane { valid: b.and(any_before, part.valid), ..separator };
-            parts.extend([or_empty(b, between), or_empty(b, part)]);
+            parts.extend([between, part]);
             any_before = b.or(any_before, part.valid);
         }
-        Ok(concat(b, &parts).into())
+        Ok(join(b, &parts).into())
     })
 }
