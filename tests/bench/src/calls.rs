@@ -1,4 +1,4 @@
-//! Calls of each size: compiled, written by hand, interpreted, and prepared in DuckDB.
+//! Calls of each size: compiled, interpreted, and prepared in DuckDB.
 
 use specgen::Error;
 use specgen::backend::driver::SIZES;
@@ -6,28 +6,25 @@ use specgen::backend::{Backend, bench};
 use specgen_ir::requests::Batch;
 
 use crate::by_hand::Setup;
-use crate::report::{Report, figure, optional};
-use crate::workload::{BY_HAND, Timings, Workload};
+use crate::report::{Report, figure};
+use crate::workload::{Timings, Workload};
 
 pub fn run(asked: &[Workload]) -> Setup<Report> {
     let sizes = SIZES.map(|n| format!("n = {n}"));
-    let columns = [&sizes.each_ref().map(String::as_str)[..], &["A row", "Cold"]].concat();
+    let columns = sizes.each_ref().map(String::as_str);
     let mut report = Report::new(&["Workload", "Engine"], &columns);
-    for workload in Workload::or_named(asked, &BY_HAND.map(|(name, _)| name))? {
+    for workload in Workload::or_named(asked, &["flights"])? {
         let race = workload.race()?;
         let engines = [
-            ("**specgen**", Some(race.compiled)),
-            ("by hand", race.by_hand),
-            ("interpreter", Some(time(&workload, Backend::Interpreter)?)),
-            ("DuckDB, prepared", Some(time(&workload, Backend::Duckdb)?)),
-            ("an empty function", Some(race.empty)),
+            ("**specgen**", race.compiled),
+            ("interpreter", time(&workload, Backend::Interpreter)?),
+            ("DuckDB, prepared", time(&workload, Backend::Duckdb)?),
+            ("an empty function", race.empty),
         ];
         for (engine, timings) in engines {
-            let Some(timings) = timings else { continue };
             let percentiles = |&[p50, p99, _]: &[f64; 3]| [p50, p99].map(figure).join(" / ");
-            let rest = [figure(timings.per_row_in_largest_batch()), optional(timings.cold)];
             let name = format!("`{}`", workload.name);
-            report.row(&[&name, engine], timings.warm.iter().map(percentiles).chain(rest));
+            report.row(&[&name, engine], timings.warm.iter().map(percentiles));
         }
     }
     Ok(report)

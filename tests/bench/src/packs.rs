@@ -33,14 +33,12 @@ fn main() {
 }"#;
 
 pub fn calls(asked: &[Workload]) -> Setup<Report> {
-    let columns = ["Embedded, n = 1", "Pack", "Ratio", "Embedded, n = 1024", "Pack", "Ratio"];
-    let mut report = Report::new(&["Workload"], &columns);
+    let mut report = Report::new(&["Workload"], &["n = 1", "n = 1024"]);
     for workload in Workload::or_named(asked, &NAMES)? {
         let sides = workload.race_pack()?;
         let alone = sides.each_ref().map(|side| side.warm[0][2]);
         let pairs = [alone, sides.each_ref().map(Timings::per_row_in_largest_batch)];
-        let figures =
-            pairs.into_iter().flat_map(|[embedded, pack]| [embedded, pack, pack / embedded]);
+        let figures = pairs.into_iter().map(|[embedded, pack]| pack / embedded);
         report.row(&[&format!("`{}`", workload.name)], figures.map(figure));
     }
     Ok(report)

@@ -19,7 +19,7 @@ use crate::by_hand::Setup;
 use crate::report::in_workspace;
 
 /// The workloads that are also written by hand, each with its type in `by_hand`.
-pub const BY_HAND: [(&str, &str); 8] = [
+const BY_HAND: [(&str, &str); 8] = [
     ("zscore", "Zscore"),
     ("flights", "Flights"),
     ("flights_time", "FlightsTime"),

@@ -33,8 +33,17 @@ const BULK_PASSES: usize = 3;
 const BULK_SECONDS: f64 = 3.0;
 
 pub fn run(asked: &[Workload]) -> Setup<Report> {
-    let columns =
-        ["n = 1", "Cold", "n = 1024", "By hand", "DuckDB", "specgen, s", "rustc, s", "Size, kB"];
+    let columns = [
+        "n = 1",
+        "Cold",
+        "n = 1024",
+        "By hand",
+        "DuckDB",
+        "Gain",
+        "specgen, s",
+        "rustc, s",
+        "Size, kB",
+    ];
     let mut report = Report::new(&["Workload"], &columns);
     let mut groups = Vec::new();
     for workload in Workload::or_named(asked, &NAMES)? {
@@ -42,14 +51,21 @@ pub fn run(asked: &[Workload]) -> Setup<Report> {
         let files = [("src/main.rs", format!("mod query {{\n{source}}}\n{KEEPS_QUERY}"))];
         let (build, bytes) = App::new("alone", "")?.build_afresh("release", &files)?;
 
+        let (name, costs) =
+            (format!("`{}`", workload.name), [generating, build.used.seconds, bytes as f64 / 1e3]);
+        // The models' own benchmark times those, beside their libraries.
+        if workload.has_models() && asked.is_empty() {
+            report.row(&[&name], [None; 6].into_iter().map(optional).chain(costs.map(figure)));
+            continue;
+        }
         let Race { compiled, by_hand, .. } = workload.race()?;
         let duckdb = workload.query()?.session(|session| bulk(&workload, session))?;
         let by_hand = by_hand.as_ref().map(Timings::per_row_in_largest_batch);
         let batched = [Some(compiled.per_row_in_largest_batch()), by_hand, duckdb];
         let alone = [Some(compiled.warm[0][2]), compiled.cold];
-        let costs = [generating, build.used.seconds, bytes as f64 / 1e3];
-        let figures = alone.into_iter().chain(batched).map(optional).chain(costs.map(figure));
-        report.row(&[&format!("`{}`", workload.name)], figures);
+        let gain = by_hand.map(|by_hand| by_hand / compiled.per_row_in_largest_batch());
+        let figures = alone.into_iter().chain(batched).chain([gain]).map(optional);
+        report.row(&[&name], figures.chain(costs.map(figure)));
         groups.push(Group { name: workload.name, nanoseconds: batched });
     }
     report.chart = Some(chart::draw(&groups));
