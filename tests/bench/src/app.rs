@@ -57,6 +57,16 @@ pub fn dependency(name: &str, folder: &str) -> String {
     format!("{name} = {{ path = {:?} }}\n", in_workspace(folder))
 }
 
+/// The command line, in the workspace's own release profile, as `cargo install` builds it.
+pub fn install_cli() -> Setup<PathBuf> {
+    let (root, mut cargo) = (scratch().join("installed"), Command::new(env!("CARGO")));
+    cargo
+        .args(["install", "--quiet", "--locked", "--force", "--path"])
+        .arg(in_workspace("specgen"));
+    Used::by(cargo.arg("--root").arg(&root).env("CARGO_TARGET_DIR", root.join("target")))?;
+    Ok(root.join("bin/specgen"))
+}
+
 impl App {
     /// `manifest` goes on from inside `[dependencies]`, where the runtime is.
     pub fn new(name: &str, manifest: &str) -> Setup<Self> {

@@ -7,7 +7,7 @@ use specgen::{Query, Storage};
 use specgen_duck::db::Db;
 use specgen_ir::sql::Quoted;
 
-use crate::app::{App, Used, dependency};
+use crate::app::{App, Used, install_cli};
 use crate::by_hand::Setup;
 use crate::report::{Report, count, figure};
 use crate::scale::{LOOK_UP, RAW_BYTES, megabytes, table};
@@ -54,9 +54,7 @@ pub fn large(_: &[Workload]) -> Setup<Report> {
         "Read the file, ms",
     ];
     let mut report = Report::new(&["Rows"], &columns);
-    let cli = App::new("installed", &dependency("specgen", "specgen"))?;
-    cli.write("src/main.rs", "fn main() -> std::process::ExitCode { specgen::cli::main() }")?;
-    let cli = cli.build("release")?.program;
+    let cli = install_cli()?;
     let app = App::new("opener", "")?;
     app.write("query.sql", LOOK_UP)?;
     let [query, users, pack] =

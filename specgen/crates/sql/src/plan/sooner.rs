@@ -1,7 +1,8 @@
 //! Two rewrites that spare a request work: filters come before what they do not need, and a function
 //! of a key that has matched is a column of its table.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 use specgen_ir::types::Type;
 
@@ -9,56 +10,83 @@ use super::{Binder, ExprId, Key, Op, Planner, Rows, Scan, Step, Take};
 
 /// In a larger table, the further columns would cost more than they save.
 const MAX_ROWS: usize = 1 << 12;
+/// The same for a longer text, as the table's first rows show it.
+const MAX_BYTES: i128 = 256;
+
+/// An inner join whose keys are known to be the request's own values.
+struct Matched {
+    binder: Binder,
+    keys: Vec<Key>,
+    rows: String,
+    /// Each expression so far, with the table's keys in it.
+    swapped: RefCell<HashMap<ExprId, ExprId>>,
+}
 
 impl Planner<'_> {
-    /// Moves what cannot fail behind the filters that follow it. A filter computes what it needs.
+    /// Moves what cannot fail behind the filters that follow it, up to the first that needs it.
     pub(super) fn filter_first(&self, steps: &mut Vec<Step>) {
         let is_plain = |step: &Step| matches!(step, Step::Compute(_) | Step::Filter(_));
         let mut all = Vec::new();
         for run in steps.chunk_by(|a, b| is_plain(a) && is_plain(b)) {
             let end =
                 run.iter().rposition(|it| matches!(it, Step::Filter(_))).map_or(0, |at| at + 1);
-            let mut later = Vec::new();
+            let mut waiting = Vec::new();
             for step in &run[..end] {
-                all.push(match step {
+                let now = match step {
                     Step::Compute(named) => {
-                        let (failing, safe) =
+                        let (failing, safe): (_, Vec<_>) =
                             named.iter().cloned().partition(|it| self.can_fail(it.1));
-                        later.push(Step::Compute(safe));
-                        Step::Compute(failing)
+                        waiting.extend(safe);
+                        failing
                     }
-                    filter => filter.clone(),
-                });
+                    _ => Vec::new(),
+                };
+                // What stays may need a value in only one of its branches, which would not share it.
+                let mut parts = HashSet::new();
+                match step {
+                    Step::Filter(condition) => self.add_parts(condition.test, &mut parts),
+                    _ => now.iter().for_each(|it| self.add_parts(it.1, &mut parts)),
+                }
+                let needed = waiting.extract_if(.., |it| parts.contains(&it.1));
+                all.push(Step::Compute(needed.chain(now).collect()));
+                all.extend(matches!(step, Step::Filter(_)).then(|| step.clone()));
             }
-            all.extend(later.into_iter().chain(run[end..].iter().cloned()));
+            all.extend([Step::Compute(waiting)].into_iter().chain(run[end..].iter().cloned()));
         }
+        all.retain(|step| !matches!(step, Step::Compute(named) if named.is_empty()));
         *steps = all;
+    }
+
+    fn add_parts(&self, id: ExprId, parts: &mut HashSet<ExprId>) {
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            if parts.insert(id) {
+                pending.extend(&self.exprs[id].args);
+            }
+        }
     }
 
     /// After an inner join, has the table's key stand for the probe wherever it can then hold the result.
     pub(super) fn use_matched_keys(&mut self, rows: &mut Rows) {
         for at in 0..rows.steps.len() {
             let Step::Scan(scan) = &rows.steps[at] else { continue };
-            let (binder, keys) = (scan.binder, self.matched_keys(scan));
-            let named = rows.steps[at + 1..].iter_mut().filter(|_| !keys.is_empty());
-            let ids = named.flat_map(|step| match step {
+            let Some(matched) = self.matched(scan) else { continue };
+            let ids = rows.steps[at + 1..].iter_mut().flat_map(|step| match step {
                 Step::Compute(named) => named.iter_mut().map(|(_, id)| id).collect(),
                 Step::Filter(condition) => vec![&mut condition.test],
                 _ => Vec::new(),
             });
-            let (mut done, swapped) = (HashMap::new(), std::cell::RefCell::new(HashMap::new()));
-            for id in ids.chain(rows.columns.iter_mut().filter(|_| !keys.is_empty())) {
-                *id = self.rewrite(*id, &mut done, &|planner, id| {
-                    planner.of_table(id, binder, &keys, &mut swapped.borrow_mut())
-                });
+            let mut done = HashMap::new();
+            for id in ids.chain(&mut rows.columns) {
+                *id = self.rewrite(*id, &mut done, &|planner, id| planner.of_table(id, &matched));
             }
         }
     }
 
-    /// The keys whose equal values are the same in every way, as 0.0 and -0.0 are not.
-    fn matched_keys(&self, scan: &Scan) -> Vec<Key> {
-        let index =
-            scan.index.iter().filter(|it| it.len.is_some_and(|len| (1..=MAX_ROWS).contains(&len)));
+    /// It has the keys whose equal values are the same in every way, as 0.0 and -0.0 are not.
+    fn matched(&self, scan: &Scan) -> Option<Matched> {
+        let index = scan.index.as_ref().filter(|_| scan.take == Take::Each)?;
+        index.len.filter(|len| (1..=MAX_ROWS).contains(len))?;
         let is_exact = |key: &Key| {
             let (probe, stored) = (&self.exprs[key.probe], &self.exprs[key.stored]);
             // DuckDB wraps a column that has a collation in a call.
@@ -68,34 +96,31 @@ impl Planner<'_> {
                 && !probe.reads.is_empty()
                 && !key.matches_null
         };
-        index
-            .filter(|_| scan.take == Take::Each)
-            .flat_map(|it| it.keys.iter().copied())
-            .filter(is_exact)
-            .collect()
+        let keys: Vec<Key> = index.keys.iter().copied().filter(is_exact).collect();
+        let (binder, rows) = (scan.binder, index.sql.clone());
+        (!keys.is_empty()).then(|| Matched { binder, keys, rows, swapped: RefCell::default() })
     }
 
     /// The same value from the table's row alone, if there is one that is worth holding.
-    fn of_table(
-        &mut self,
-        id: ExprId,
-        binder: Binder,
-        keys: &[Key],
-        swapped: &mut HashMap<ExprId, ExprId>,
-    ) -> Option<ExprId> {
-        let stored = |id: ExprId| keys.iter().find(|key| key.probe == id).map(|key| key.stored);
+    fn of_table(&mut self, id: ExprId, matched: &Matched) -> Option<ExprId> {
+        let stored =
+            |id: ExprId| matched.keys.iter().find(|key| key.probe == id).map(|key| key.stored);
         if stored(id).is_some() {
             return Some(id);
         }
-        let new = self.rewrite(id, swapped, &|_, id| stored(id));
-        let ty = &self.exprs[id].ty;
-        let is_held = new != id
-            && self.exprs.is_of(new, binder)
-            && !ty.is_nested()
-            && ty.unsupported().is_none();
-        if !is_held || self.exprs.sql(new).is_none() || self.can_fail(id) {
-            return None;
-        }
+        let new = self.rewrite(id, &mut matched.swapped.borrow_mut(), &|_, id| stored(id));
+        let (expr, is_own) = (&self.exprs[id], new != id && self.exprs.is_of(new, matched.binder));
+        let is_value = !matches!(expr.op, Op::Lambda { .. })
+            && !expr.ty.is_nested()
+            && expr.ty.unsupported().is_none();
+        let sql = (is_own && is_value && !self.can_fail(id)).then(|| self.exprs.sql(new))??;
+        let length = format!(
+            "SELECT coalesce(max(strlen(({sql})::VARCHAR)), 0) FROM (FROM ({}) LIMIT 4)",
+            matched.rows
+        );
+        self.facts.known()?.query(&length).ok()?.values[0][0]
+            .as_int()
+            .filter(|&it| it <= MAX_BYTES)?;
         if let Some(alias) = self.aliases.get(&id).cloned() {
             self.aliases.entry(new).or_insert(alias);
         }
