@@ -35,7 +35,7 @@ def test_a_forest_s_student_is_within_a_point(tmp_path, kind, data):
     x, y = load_digits(return_X_y=True) if data == "digits" else two
     x, x_test, y, y_test = train_test_split(x, y * 10, test_size=0.4, random_state=1)
     teacher = RandomForestClassifier(100, random_state=1).fit(x, y)
-    student = distill(teacher, x, student=kind, held_out=(x_test, y_test), made_up=8000)
+    student = distill(teacher, x, student=kind, held_out=(x_test, y_test))
     report = student.report
     assert (report.rows, report.measure) == (len(x_test), "accuracy")
     assert report.teacher == teacher.score(x_test, y_test)

@@ -87,6 +87,9 @@ def distill_forecaster(
     rows, answers = x[~is_late], theirs[~is_late]
     if student == "trees" or horizon == 1:
         rows, answers = _with_steps(rows, horizon), answers.reshape(-1, 1)
+    if student == "trees":
+        # Each tree must first tell the steps apart, which random thresholds seldom do.
+        settings = {"extra_trees": False} | settings
     fitted = fit(student, rows, answers, False, settings, seed)
     theirs, ours, truth = theirs[is_late], _ahead(fitted, x[is_late], horizon), truth[is_late]
     errors = (float(np.abs(it - truth).mean()) for it in (theirs, ours))
