@@ -30,7 +30,7 @@ build_std() {
     esac
     (
         cd "$sysroot/source/lib/rustlib/src/rust/library"
-        RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes --cap-lints=allow" \
+        RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes --cap-lints=warn" \
             cargo "$2" --quiet --release --package sysroot --features "$features" --target "$1" \
             --target-dir "$work/std"
     )
