@@ -1,13 +1,12 @@
 //! Checks a document and writes its tape. DuckDB also takes trailing commas, NaN and infinities.
 
+use super::super::text::word::ONES;
 use super::super::{Arena, Limit, List};
 use super::Tape;
 use super::node::{BITS, Kind, entry, escape};
 
 /// The scanner and some other functions recurse as deep as a document is nested.
 const MOST_DEPTH: usize = 256;
-/// A word with 1 in each byte.
-const ONES: u64 = u64::MAX / 255;
 
 /// The tape of a document. It is empty if the text is not JSON.
 pub fn parse<'a>(arena: &'a Arena, text: &str) -> Result<Tape<'a>, Limit> {

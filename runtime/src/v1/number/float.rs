@@ -46,10 +46,12 @@ floats!(f32: 10, f64: 22);
 /// Whether the CPU rounds in one instruction. Elsewhere Rust's own rounding is a call.
 const HAS_ROUNDING: bool = cfg!(any(target_feature = "sse4.1", not(target_arch = "x86_64")));
 
+/// Adding this leaves a smaller number no bit for its fraction.
+const NO_FRACTION: f64 = (1_u64 << 52) as f64;
+
 /// The nearest whole number to one that is not negative, with halves to even.
 #[inline]
 fn nearest(magnitude: f64) -> f64 {
-    const NO_FRACTION: f64 = (1_u64 << 52) as f64;
     if HAS_ROUNDING {
         magnitude.round_ties_even()
     } else if magnitude < NO_FRACTION {
@@ -75,7 +77,6 @@ const SMALL: f64 = (1_u64 << 51) as f64;
 /// [`round`] of a magnitude below [`SMALL`]. Setting the last bit moves only a half across.
 #[inline]
 fn round_small(value: f64) -> f64 {
-    const NO_FRACTION: f64 = 2.0 * SMALL;
     (f64::from_bits(value.abs().to_bits() | 1) + NO_FRACTION - NO_FRACTION).copysign(value)
 }
 

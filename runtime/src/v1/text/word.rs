@@ -5,7 +5,8 @@ use core::ops::Range;
 
 use crate::__v1::{Arena, Full};
 
-pub(super) const ONES: u64 = u64::MAX / 0xff;
+/// A word with 1 in each byte.
+pub(crate) const ONES: u64 = u64::MAX / 0xff;
 pub(super) const HIGH_BITS: u64 = ONES * 0x80;
 
 /// The high bit of each byte that is from `first` to `last`, which are ASCII.

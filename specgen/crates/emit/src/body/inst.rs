@@ -176,15 +176,14 @@ impl Body<'_> {
     fn concat(&mut self, args: &[Var], place: &Site, results: &[Var]) -> Statement {
         let letters = self.cx.program[args[0]].constant.as_ref().and_then(|it| it.as_text());
         let pieces = letters.and_then(|letters| Piece::all(letters, &args[1..])).expect("verified");
+        let cased = |case: TokenStream, text: Var| {
+            let text = self.expr(text);
+            quote!(text::#case(#text))
+        };
         let spelt = |piece| match piece {
             Piece::Text(text) => self.expr(text).into_token_stream(),
-            Piece::Upper(text) | Piece::Lower(text) => {
-                let (case, text) = (
-                    if piece == Piece::Upper(text) { quote!(Upper) } else { quote!(Lower) },
-                    self.expr(text),
-                );
-                quote!(text::#case(#text))
-            }
+            Piece::Upper(text) => cased(quote!(Upper), text),
+            Piece::Lower(text) => cased(quote!(Lower), text),
             Piece::Digits(flag, value) if self.flag(flag) == Some(true) => {
                 self.expr(value).into_token_stream()
             }

@@ -32,24 +32,23 @@ impl Planner<'_> {
                 run.iter().rposition(|it| matches!(it, Step::Filter(_))).map_or(0, |at| at + 1);
             let mut waiting = Vec::new();
             for step in &run[..end] {
-                let now = match step {
-                    Step::Compute(named) => {
-                        let (failing, safe): (_, Vec<_>) =
-                            named.iter().cloned().partition(|it| self.can_fail(it.1));
-                        waiting.extend(safe);
-                        failing
-                    }
-                    _ => Vec::new(),
-                };
                 // What stays may need a value in only one of its branches, which would not share it.
                 let mut parts = HashSet::new();
-                match step {
-                    Step::Filter(condition) => self.add_parts(condition.test, &mut parts),
-                    _ => now.iter().for_each(|it| self.add_parts(it.1, &mut parts)),
-                }
+                let stays = match step {
+                    Step::Compute(named) => {
+                        let (failing, safe): (Vec<_>, Vec<_>) =
+                            named.iter().cloned().partition(|it| self.can_fail(it.1));
+                        waiting.extend(safe);
+                        failing.iter().for_each(|it| self.add_parts(it.1, &mut parts));
+                        Step::Compute(failing)
+                    }
+                    filter => {
+                        filter.each_expr(&mut |test| self.add_parts(test, &mut parts));
+                        filter.clone()
+                    }
+                };
                 let needed = waiting.extract_if(.., |it| parts.contains(&it.1));
-                all.push(Step::Compute(needed.chain(now).collect()));
-                all.extend(matches!(step, Step::Filter(_)).then(|| step.clone()));
+                all.extend([Step::Compute(needed.collect()), stays]);
             }
             all.extend([Step::Compute(waiting)].into_iter().chain(run[end..].iter().cloned()));
         }
