@@ -46,6 +46,29 @@ impl<'a, T: Copy> Slots<'a, T> {
         Ok(self.finish())
     }
 
+    /// Fills the room anew with what `change` makes of each value, as far as there are both.
+    #[inline(always)]
+    pub(crate) fn map<S: Copy>(mut self, values: &[S], change: impl Fn(S) -> T) -> &'a mut [T] {
+        self.len = self.room.len().min(values.len());
+        self.room.iter_mut().zip(values).for_each(|(slot, &value)| _ = slot.write(change(value)));
+        self.finish()
+    }
+
+    /// Fills the room anew, as far as there are values, unless one of them is `None`.
+    #[cfg(feature = "arrow")]
+    #[inline(always)]
+    pub(crate) fn try_fill(
+        mut self,
+        values: impl Iterator<Item = Option<T>>,
+    ) -> Option<&'a mut [T]> {
+        self.len = 0;
+        for (slot, value) in self.room.iter_mut().zip(values) {
+            slot.write(value?);
+            self.len += 1;
+        }
+        Some(self.finish())
+    }
+
     /// Does nothing when there is no room.
     #[inline]
     fn extend(&mut self, values: &[T]) {

@@ -94,12 +94,17 @@ fn run_network<T: runtime::Real>(network: &Network, rows: &[Vec<f64>]) {
     let plain: Vec<Vec<f64>> = rows.iter().map(|row| network.eval(row)).collect();
     for level in Level::available() {
         let what = format!("on {}: {}", level.name(), laid.summary);
-        let mut batch = view.batch_on(level, &arena, rows.len()).unwrap();
-        for (at, x) in narrow.iter().enumerate() {
-            assert_same(view.score_on(level, &arena, x).unwrap(), &plain[at], &what);
-            batch.put(at, x);
+        for (x, plain) in narrow.iter().zip(&plain) {
+            assert_same(view.score_on(level, &arena, x).unwrap(), plain, &what);
         }
-        batch.score(rows.len());
-        (0..rows.len()).for_each(|at| assert_same(batch.get(at).unwrap(), &plain[at], &what));
+        // Less than a line of requests, lines that are not full, and lines with a few left over.
+        for count in [6, 7, 13, 16, 19, 31, 46, 70] {
+            let mut batch = view.batch_on(level, &arena, count).unwrap();
+            narrow.iter().cycle().take(count).enumerate().for_each(|(at, x)| batch.put(at, x));
+            batch.score(count);
+            for (at, plain) in plain.iter().cycle().take(count).enumerate() {
+                assert_same(batch.get(at).unwrap(), plain, &what);
+            }
+        }
     }
 }

@@ -57,7 +57,11 @@ fn networks_agree_with_the_plain_layers() {
             network.0.push(Layer { bias: numbers(outputs), activation, ..layer });
             width = outputs;
         }
-        let sparse = numbers(inputs).into_iter().map(|x| x.max(-0.0)).collect();
+        let mut sparse = |zero: f64| numbers(inputs).into_iter().map(|x| x.max(zero)).collect();
+        // Some inputs are then zero in a whole batch.
+        check_network(&network, &[sparse(0.0), sparse(0.0), vec![0.0; inputs]]);
+        check_network(&network, &[vec![0.0; inputs]]);
+        let sparse = sparse(-0.0);
         let special = [0.0, 1e4, f64::NAN, f64::INFINITY].map(|x| vec![x; inputs]);
         check_network(&network, &[&[numbers(inputs), sparse], &special[..]].concat());
     }

@@ -48,11 +48,7 @@ impl Activation {
                     let most = reduce(row, |a, b| if b > a { b } else { a });
                     each_of_eight(row, |x| x - most);
                 }
-                each(
-                    rows,
-                    #[inline(always)]
-                    |x| decay(x),
-                );
+                decay_all(rows);
                 for row in rows.chunks_exact_mut(width) {
                     let sum = reduce(row, T::add);
                     each_of_eight(row, |power| power / sum);
@@ -83,6 +79,14 @@ impl<T: Real> Work for Apply<'_, T> {
 fn each<T: Real>(values: &mut [T], f: impl Fn(T) -> T) {
     for x in values {
         *x = f(*x);
+    }
+}
+
+/// The exponentials of numbers that are not positive.
+#[inline(always)]
+pub(super) fn decay_all<T: Real>(values: &mut [T]) {
+    for x in values {
+        *x = decay(*x);
     }
 }
 

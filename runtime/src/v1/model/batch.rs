@@ -4,10 +4,11 @@
 //! features, and puts them into a [`Batch`]. The second is the query, which gets each score there.
 
 use super::Real;
-use super::data::{LINE, Line};
+use super::data::{LINE, Line, ROWS};
+use super::divide::Column;
 use super::forest::Forest;
 use super::simd::Level;
-use super::sliced::{Column, ROWS, Score};
+use super::sliced::Score;
 use super::tally::TEAM;
 use crate::__v1::{Arena, Full, List};
 
@@ -142,28 +143,22 @@ pub(super) fn fits(arena: &Arena, bytes: usize) -> bool {
 /// Which requests of a part have reached a model, and the scores of the part before.
 pub(super) struct Slots<'a, T> {
     pub outputs: usize,
-    /// A bit for each slot that has features, and for each that had them when it was scored.
-    filled: Line,
-    scored: Line,
+    /// Which slots have features, and which had them when they were scored. With a bit for each,
+    /// every store would wait for the last.
+    filled: [bool; ROWS],
+    scored: [bool; ROWS],
     scores: &'a [T],
-}
-
-/// A slot's byte in a line, and its bit in that.
-#[inline(always)]
-fn place(slot: usize) -> (usize, u8) {
-    (slot % ROWS / 8, 1 << (slot % 8))
 }
 
 impl<'a, T: Real> Slots<'a, T> {
     #[inline]
     pub fn new(outputs: usize) -> Self {
-        Self { outputs, filled: [0; LINE], scored: [0; LINE], scores: &[] }
+        Self { outputs, filled: [false; ROWS], scored: [false; ROWS], scores: &[] }
     }
 
     #[inline(always)]
     pub fn fill(&mut self, slot: usize) {
-        let (byte, bit) = place(slot);
-        self.filled[byte] |= bit;
+        self.filled[slot % ROWS] = true;
     }
 
     /// Ends a part, whose outputs `write` sets.
@@ -174,7 +169,7 @@ impl<'a, T: Real> Slots<'a, T> {
             write(scores);
             self.scores = scores;
         }
-        self.scored = core::mem::replace(&mut self.filled, [0; LINE]);
+        self.scored = core::mem::replace(&mut self.filled, [false; ROWS]);
     }
 
     /// Only a full arena keeps the first pass from a request that the second gets to.
@@ -183,8 +178,8 @@ impl<'a, T: Real> Slots<'a, T> {
         if slot >= ROWS {
             return Err(Full);
         }
-        let (outputs, (byte, bit)) = (self.outputs, place(slot));
+        let outputs = self.outputs;
         let scores = self.scores.get(slot * outputs..(slot + 1) * outputs);
-        scores.filter(|_| self.scored[byte] & bit != 0).map(List::new).ok_or(Full)
+        scores.filter(|_| self.scored[slot]).map(List::new).ok_or(Full)
     }
 }

@@ -13,6 +13,10 @@ pub const FAN: usize = 16;
 /// The greatest cut under each child, as `f64`s, filled up with infinity.
 pub(super) type Pivots = [u8; FAN * 8];
 
+/// A complete binary tree of cuts, filled up with infinity. The children of node `n` are `2 * n` and
+/// the next, and the root is 1.
+pub(super) type CutTree = [f64; 256];
+
 #[derive(Clone, Copy)]
 pub(super) struct Bins<'a> {
     /// For each feature: its root, its tree's depth, the heap position of bin 0, and its bins.
@@ -112,11 +116,33 @@ impl Feature<'_> {
         node * FAN + 1 + isa.count_below(&self.nodes[node], x)
     }
 
+    /// All the cuts in order, as `f64`s, which are the last level of the search tree.
+    #[inline(always)]
+    fn cuts(&self) -> &[[u8; 8]] {
+        &self.nodes[self.first / FAN..].as_flattened().as_chunks().0[..self.bins - 2]
+    }
+
     /// The least number in a bin other than that of NaN.
     #[inline(always)]
     pub fn start(&self, bin: usize) -> f64 {
-        // The tree's last level holds every cut.
-        let cut = || f64::read(self.nodes[self.first / FAN..].as_flattened(), bin - 2);
-        if bin == 1 { f64::NEG_INFINITY } else { cut().next_up() }
+        if bin == 1 {
+            f64::NEG_INFINITY
+        } else {
+            f64::from_le_bytes(self.cuts()[bin - 2]).next_up()
+        }
+    }
+
+    /// Puts the cuts in the first levels of a tree, and gives their number, if they fit.
+    #[inline(always)]
+    pub fn plant(&self, tree: &mut CutTree) -> Option<usize> {
+        let cuts = self.cuts();
+        let depth = (cuts.len() + 1).next_power_of_two().ilog2() as usize;
+        let tree = tree.get_mut(..1 << depth)?;
+        tree.fill(f64::INFINITY);
+        for (rank, &cut) in (1..).zip(cuts) {
+            let node: usize = 1 << depth | rank;
+            tree[node >> (node.trailing_zeros() + 1)] = f64::from_le_bytes(cut);
+        }
+        Some(depth)
     }
 }

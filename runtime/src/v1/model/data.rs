@@ -6,6 +6,9 @@ use super::check::{Checked, ensure};
 /// The bytes of a cache line, and of the widest vector.
 pub const LINE: usize = 64;
 
+/// The most rows of a batch, so that a line has a bit for each.
+pub const ROWS: usize = 8 * LINE;
+
 pub(super) type Line = [u8; LINE];
 pub(super) type U32 = [u8; 4];
 

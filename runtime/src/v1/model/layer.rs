@@ -1,4 +1,4 @@
-//! One layer of a network, for any number of requests.
+//! One layer of a network, and its kernel for one request or a few.
 
 use super::Real;
 use super::activation::Activation;
@@ -9,6 +9,9 @@ use super::simd::{Isa, Level, Work};
 /// The inputs that are tested for zero in one step.
 pub(super) const RUN: usize = 16;
 
+/// With fewer inputs, finding one request's zeros costs more than their products.
+const SKIPPING_INPUTS: usize = 128;
+
 #[derive(Clone, Copy)]
 pub(super) struct Layer<'a> {
     /// For each panel, the outputs' biases and then their weights for each input.
@@ -18,8 +21,8 @@ pub(super) struct Layer<'a> {
     /// The outputs that are worked out together, which fill one, two or four lines.
     pub panel: usize,
     pub activation: Activation,
-    /// Whether to pass over inputs of zero, which change no sum if the weights are finite.
-    pub skips: bool,
+    /// Whether the weights are known to be finite, so that an input of zero changes no sum.
+    pub is_finite: bool,
 }
 
 impl Layer<'_> {
@@ -38,6 +41,12 @@ impl Layer<'_> {
     #[inline(always)]
     pub fn width(&self) -> usize {
         (self.outputs + self.panel - 1) & !(self.panel - 1)
+    }
+
+    /// The least that a sum is taken for: 0 under ReLU.
+    #[inline(always)]
+    pub fn floor<T: Real>(&self) -> T {
+        T::narrow(if self.activation == Activation::Relu { 0.0 } else { f64::NEG_INFINITY })
     }
 
     /// Fills a row of `out` for each of `rows`.
@@ -70,7 +79,8 @@ impl<T: Real> Work for Multiply<'_, T> {
 impl<T: Real> Multiply<'_, T> {
     #[inline(always)]
     fn by_panels<I: Isa, const LINES: usize>(mut self, isa: I) {
-        let (Layer { panels, inputs, outputs, skips, .. }, rows) = (*self.layer, self.rows);
+        let (Layer { panels, inputs, outputs, is_finite, .. }, rows) = (*self.layer, self.rows);
+        let skips = is_finite && inputs >= SKIPPING_INPUTS;
         let mut panels = panels.as_chunks::<LINE>().0.as_chunks::<LINES>().0;
         for column in (0..outputs).step_by(LINES * LINE / size_of::<T>()) {
             let (bias, weights) = (&panels[0], &panels[1..=inputs]);
@@ -117,8 +127,7 @@ impl<T: Real> Multiply<'_, T> {
         row: usize,
         column: usize,
     ) {
-        let (is_relu, lanes) = (self.layer.activation == Activation::Relu, LINE / size_of::<T>());
-        let floor = T::narrow(if is_relu { 0.0 } else { f64::NEG_INFINITY });
+        let (floor, lanes) = (self.layer.floor::<T>(), LINE / size_of::<T>());
         add(isa, &mut sums, bias, T::ONE);
         let out = &mut self.out[row * self.layer.width() + column..][..LINES * lanes];
         for (out, sums) in out.chunks_exact_mut(lanes).zip(sums) {

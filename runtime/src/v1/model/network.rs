@@ -8,14 +8,15 @@ use core::marker::PhantomData;
 use super::activation::Activation;
 use super::batch::{Slots, fits};
 use super::check::{Checked, Shape, ensure};
-use super::data::{Sections, U32, index};
+use super::data::{LINE, Sections, U32, index};
 use super::layer::Layer;
 use super::simd::Level;
+use super::tiles::{STRIPS, Tiles, lanes};
 use super::{ROWS, Real};
 use crate::__v1::{Arena, Full, List};
 
-/// The requests that go through the layers together.
-const TILE: usize = 32;
+/// Up to so many quarters of a line, requests are not worth a tile.
+const FEW_QUARTERS: usize = 3;
 
 /// The fewest requests for which a batch is quicker.
 const FEWEST_ROWS: usize = 8;
@@ -37,9 +38,19 @@ impl<'a, T: Real> Network<'a, T> {
 
     #[inline(always)]
     fn layer(&self, at: usize) -> Layer<'a> {
-        let [start, inputs, outputs, panel, activation, skips] = self.layers[at].map(index);
+        let [start, inputs, outputs, panel, activation, is_finite] = self.layers[at].map(index);
         let (panels, activation) = (&self.weights[start..], Activation::ALL[activation]);
-        Layer { panels, inputs, outputs, panel, activation, skips: skips != 0 }
+        Layer { panels, inputs, outputs, panel, activation, is_finite: is_finite != 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn layers(&self) -> impl Iterator<Item = Layer<'a>> {
+        (0..self.layers.len()).map(|at| self.layer(at))
+    }
+
+    #[inline(always)]
+    pub(super) fn inputs(&self) -> usize {
+        self.layer(0).inputs
     }
 
     /// The outputs for one request.
@@ -86,32 +97,36 @@ impl<'a, T: Real> Network<'a, T> {
         arena: &'a Arena,
         rows: usize,
     ) -> Option<NetworkBatch<'a, T>> {
-        let widest = (0..self.layers.len()).map(|at| self.layer(at).width()).max()?;
-        let (rows, room) = (rows.min(ROWS), rows.min(TILE) * widest);
-        if !fits(arena, 2 * room * size_of::<T>() + rows * size_of::<&[T]>()) {
+        let widest = self.layers().map(|layer| layer.width()).max()?.max(self.inputs());
+        let rows = rows.min(ROWS);
+        let lines = 2 * widest * rows.div_ceil(lanes::<T>()).clamp(1, STRIPS);
+        if !fits(arena, lines * LINE + rows * size_of::<&[T]>()) {
             return None;
         }
-        let zeros = &*arena.filled(self.layer(0).inputs, T::ZERO).ok()?;
+        let zeros = &*arena.filled(self.inputs(), T::ZERO).ok()?;
         let inputs = arena.filled(rows, zeros).ok()?;
-        let tiles = arena.filled(2 * room, T::ZERO).ok()?;
-        let slots = Slots::new(self.layer(self.layers.len() - 1).outputs);
-        Some(NetworkBatch { network: self, level, arena, inputs, tiles, slots })
+        let room = arena.filled((lines + 1) * lanes::<T>(), T::ZERO).ok()?;
+        let padding = room.as_ptr().addr().wrapping_neg() % LINE / size_of::<T>();
+        let room = &mut room[padding..][..lines * lanes::<T>()];
+        let used = arena.filled(widest.div_ceil(64), 0).ok()?;
+        let slots = Slots::new(self.layers().last()?.outputs);
+        Some(NetworkBatch { network: self, level, arena, inputs, room, used, slots })
     }
 
-    /// The outputs for up to [`TILE`] requests. Each half of `tiles` has room for any layer's.
+    /// The outputs for less than a line of requests, a layer at a time.
     #[inline(always)]
-    fn score_tile(&self, level: Level, inputs: &[&[T]], tiles: &mut [T], scores: &mut [T]) {
-        let ((mut values, mut spare), rows) = (tiles.split_at_mut(tiles.len() / 2), inputs.len());
+    fn score_few(&self, level: Level, inputs: &[&[T]], room: &mut [T], scores: &mut [T]) {
+        let ((mut values, mut spare), rows) = (room.split_at_mut(room.len() / 2), inputs.len());
         let mut last = self.layer(0);
         last.apply(level, inputs, &mut values[..rows * last.width()]);
-        for layer in (1..self.layers.len()).map(|at| self.layer(at)) {
-            let mut inputs: [&[T]; TILE] = [&[]; TILE];
+        for layer in self.layers().skip(1) {
+            let mut inputs: [&[T]; LINE / 4] = [&[]; _];
             inputs.iter_mut().zip(values.chunks(last.width())).for_each(|(x, row)| *x = row);
             layer.apply(level, &inputs[..rows], &mut spare[..rows * layer.width()]);
             (values, spare, last) = (spare, values, layer);
         }
         for (scores, values) in
-            scores.chunks_exact_mut(last.outputs).zip(values.chunks(last.width()))
+            scores.chunks_exact_mut(last.outputs).zip(values.chunks(last.width())).take(rows)
         {
             scores.copy_from_slice(&values[..last.outputs]);
         }
@@ -144,7 +159,8 @@ pub struct NetworkBatch<'a, T> {
     level: Level,
     arena: &'a Arena,
     inputs: &'a mut [&'a [T]],
-    tiles: &'a mut [T],
+    room: &'a mut [T],
+    used: &'a mut [u64],
     slots: Slots<'a, T>,
 }
 
@@ -162,13 +178,15 @@ impl<'a, T: Real> NetworkBatch<'a, T> {
     /// Scores the first `rows` slots, and empties them for the next part.
     #[inline]
     pub fn score(&mut self, rows: usize) {
-        let Self { network, level, arena, inputs, tiles, slots } = self;
+        let Self { network, level, arena, inputs, room, used, slots } = self;
         let (outputs, rows) = (slots.outputs, rows.min(inputs.len()));
-        slots.score(arena, rows, |scores| {
-            for (inputs, scores) in
-                inputs[..rows].chunks(TILE).zip(scores.chunks_mut(TILE * outputs))
-            {
-                network.score_tile(*level, inputs, tiles, scores);
+        let few = Some(rows % lanes::<T>()).filter(|few| 4 * few <= FEW_QUARTERS * lanes::<T>());
+        let (inputs, few) = inputs[..rows].split_at(rows - few.unwrap_or(0));
+        let spare = if inputs.is_empty() { 0 } else { 2 * lanes::<T>() };
+        slots.score(arena, rows + spare, |scores| {
+            level.run(Tiles { network, inputs, room, used, scores });
+            if !few.is_empty() {
+                network.score_few(*level, few, room, &mut scores[inputs.len() * outputs..]);
             }
         });
     }

@@ -2,6 +2,8 @@
 
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
+use super::data::LINE;
+
 /// `f32` or `f64`.
 pub trait Real:
     Copy
@@ -19,6 +21,8 @@ pub trait Real:
 
     /// The number at `index` among little-endian numbers.
     fn read(bytes: &[u8], index: usize) -> Self;
+    /// The first numbers, as a line of little-endian ones.
+    fn line(values: &[Self]) -> [u8; LINE];
     /// The nearest number.
     fn narrow(value: f64) -> Self;
     /// The same number.
@@ -36,6 +40,15 @@ macro_rules! reals {
             #[inline(always)]
             fn read(bytes: &[u8], index: usize) -> Self {
                 Self::from_le_bytes(bytes.as_chunks().0[index])
+            }
+
+            #[inline(always)]
+            fn line(values: &[Self]) -> [u8; LINE] {
+                let (mut line, values) = ([0; LINE], &values[..LINE / size_of::<Self>()]);
+                for (bytes, value) in line.as_chunks_mut().0.iter_mut().zip(values) {
+                    *bytes = value.to_le_bytes();
+                }
+                line
             }
 
             #[inline(always)]

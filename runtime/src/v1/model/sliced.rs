@@ -4,24 +4,19 @@
 //! A split is the boundary between two leaves, and the rows to the right of it follow from the
 //! rows to the right of the two boundaries around it, in one bitwise operation.
 
-use super::bins::{Bins, Feature};
+use super::bins::Bins;
 use super::check::{Checked, ensure, product};
-use super::data::{Aligned, LINE, Line, Sections, U32, index, short};
+use super::data::{Aligned, LINE, Line, ROWS, Sections, U32, index, short};
+use super::divide::{Column, divide};
 use super::simd::{Isa, RowBytes, Work};
 use super::tally::TEAM;
 use super::{Forest, Real};
-
-/// The most rows of a batch.
-pub const ROWS: usize = 8 * LINE;
 
 /// The most leaves in a tree, which a byte can number.
 pub const MOST_LEAVES: usize = 256;
 
 /// The sets that are combined in one step.
 pub const PARTS: usize = 5;
-
-/// One feature of every row, as `f64`s. The spare line keeps a row's features out of one cache set.
-pub(super) type Column = [Line; ROWS * 8 / LINE + 1];
 
 /// The sets of rows are numbered: first, for each feature and bin, the rows in that bin or a later
 /// one; then one that stays empty; then those of `derived`.
@@ -92,34 +87,6 @@ impl<'a> Sliced<'a> {
             let fails = isa.and(isa.load(&bounds[line(left)]), isa.load(&sets[short(set)]));
             bounds[line(own)] = isa.store(isa.or(fails, isa.load(&bounds[line(right)])));
         }
-    }
-}
-
-/// Sets, for each of a feature's bins, the rows in it or a later one. `rows` fills whole words.
-#[inline(always)]
-fn divide<I: Isa>(isa: I, feature: &Feature<'_>, column: &Column, rows: usize, sets: &mut [Line]) {
-    let values = &column.as_flattened().as_chunks::<8>().0[..rows];
-    if sets.len() <= I::COMPARED_BINS {
-        sets[0] = [u8::MAX; LINE];
-        for (bin, set) in sets.iter_mut().enumerate().skip(1) {
-            let start = feature.start(bin);
-            for (word, values) in set.as_chunks_mut().0.iter_mut().zip(values.as_chunks().0) {
-                *word = isa.at_least(values, start).to_le_bytes();
-            }
-        }
-        return;
-    }
-    sets.fill([0; LINE]);
-    for (word, values) in (0..LINE / 8).zip(values.as_chunks().0) {
-        for (bit, bin) in feature.find_all(isa, values).into_iter().enumerate() {
-            let word = &mut sets[bin as usize].as_chunks_mut().0[word];
-            *word = (u64::from_le_bytes(*word) | 1 << bit).to_le_bytes();
-        }
-    }
-    let mut later = isa.load(&[0; LINE]);
-    for set in sets.iter_mut().rev() {
-        later = isa.or(later, isa.load(set));
-        *set = isa.store(later);
     }
 }
 

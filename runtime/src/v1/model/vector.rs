@@ -15,7 +15,7 @@ fn make<T: Real>(arena: &Arena, count: usize, fill: impl FnOnce(&mut [T])) -> Ma
 
 #[inline(always)]
 fn map<'a, S: Copy, T: Real>(arena: &'a Arena, x: List<'_, S>, f: impl Fn(S) -> T) -> Made<'a, T> {
-    make(arena, x.len(), |out| out.iter_mut().zip(x.parts().0).for_each(|(out, &x)| *out = f(x)))
+    Ok(List::new(arena.slots(x.len())?.map(x.parts().0, f)))
 }
 
 /// A copy of `x`, as `change` leaves it.

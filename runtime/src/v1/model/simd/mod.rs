@@ -12,11 +12,10 @@ mod x86;
 use std::sync::LazyLock;
 
 use super::Real;
-use super::bins::Pivots;
-use super::data::Line;
+use super::bins::{CutTree, Pivots};
+use super::data::{LINE, Line, ROWS};
 use super::layer::RUN;
 use super::levels::{Splits, Table};
-use super::sliced::ROWS;
 use super::tally::TEAM;
 
 /// An instruction set that this processor has.
@@ -96,12 +95,27 @@ pub(super) trait Work {
 /// One byte for each row of a batch.
 pub(super) type RowBytes = [u8; ROWS];
 
+/// As many lines as one has numbers. `f64`s fill the first half.
+pub(super) type Square<I> = [<I as Isa>::Bits; LINE / 4];
+
+#[derive(Clone, Copy)]
+pub(super) enum Operation {
+    Add,
+    Subtract,
+    Divide,
+    /// The first, but no less than the second. NaN stays.
+    Raise,
+}
+
 pub(super) trait Isa: Copy {
     /// A line in registers.
     type Bits: Copy;
 
     /// Up to so many bins, comparing all rows with each beats a search for each row.
     const COMPARED_BINS: usize;
+
+    /// Whether [`Isa::search`] beats both.
+    const SEARCHES: bool = false;
 
     /// The lines of sums that the registers have room for.
     const SUMS: usize;
@@ -115,6 +129,46 @@ pub(super) trait Isa: Copy {
     /// `sums + weights * x`, for lines of `T`s. The product is rounded.
     fn add_product<T: Real>(self, sums: Self::Bits, weights: Self::Bits, x: T) -> Self::Bits;
 
+    /// The operation on each pair of `T`s.
+    #[inline(always)]
+    fn combine<T: Real>(self, operation: Operation, a: Self::Bits, b: Self::Bits) -> Self::Bits {
+        let (a, b, mut all) = (self.store(a), self.store(b), [T::ZERO; LINE / 4]);
+        for (lane, to) in all[..LINE / size_of::<T>()].iter_mut().enumerate() {
+            let (a, b) = (T::read(&a, lane), T::read(&b, lane));
+            *to = match operation {
+                Operation::Add => a + b,
+                Operation::Subtract => a - b,
+                Operation::Divide => a / b,
+                Operation::Raise if a < b => b,
+                Operation::Raise => a,
+            };
+        }
+        self.load(&T::line(&all))
+    }
+
+    /// Whether no bit is set.
+    #[inline(always)]
+    fn is_zero(self, bits: Self::Bits) -> bool {
+        self.store(bits).as_chunks().0.iter().fold(0, |any, &word| any | u64::from_le_bytes(word))
+            == 0
+    }
+
+    /// Swaps the rows and the columns of a square of `T`s.
+    #[inline(always)]
+    fn transpose<T: Real>(self, square: &mut Square<Self>) {
+        let (size, mut rows) = (size_of::<T>(), [[0; LINE]; LINE / 4]);
+        rows.iter_mut()
+            .zip(&square[..LINE / size])
+            .for_each(|(row, &bits)| *row = self.store(bits));
+        for (column, bits) in square[..LINE / size].iter_mut().enumerate() {
+            let mut line = [0; LINE];
+            for (to, row) in line.chunks_exact_mut(size).zip(&rows) {
+                to.copy_from_slice(&row[column * size..][..size]);
+            }
+            *bits = self.load(&line);
+        }
+    }
+
     /// How many of the sorted pivots are less than `x`. The last is infinity.
     fn count_below(self, pivots: &Pivots, x: f64) -> usize;
 
@@ -123,6 +177,13 @@ pub(super) trait Isa: Copy {
 
     /// A bit for each `f64` that is no less than the limit.
     fn at_least(self, values: &[[u8; 8]; 64], limit: f64) -> u64;
+
+    /// Takes up to [`ROWS`] `f64`s down a level of the tree for each line of `turns`, and sets there a
+    /// bit for each value that is above its cut.
+    #[inline(always)]
+    fn search(self, _tree: &CutTree, _values: &[Line], _turns: &mut [Line]) {
+        unreachable!("only if it SEARCHES")
+    }
 
     /// A bit for each value that is not zero.
     #[inline(always)]

@@ -1,12 +1,12 @@
 //! Trees in which all the nodes of a level ask the same, so that a leaf's number is a bit for each.
 
+use super::super::ROWS;
 use super::super::batch::{Slots, fits};
 use super::super::bins::{FAN, Pivots};
 use super::super::check::{Shape, ensure, product};
 use super::super::data::{Aligned, LINE, U32, index};
 use super::super::levels::{Splits, Table};
 use super::super::simd::{self, Isa, Level};
-use super::super::sliced::ROWS;
 use super::super::tally::TEAM;
 use super::{F64, Runs, part};
 use crate::__v1::call::select;

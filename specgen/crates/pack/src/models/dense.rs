@@ -5,9 +5,6 @@ use specgen_runtime::__v1::model::{Activation, LINE};
 
 use super::{Laid, Section, join};
 
-/// With fewer inputs, finding the zeros costs more than their products.
-const SKIPPING_INPUTS: usize = 128;
-
 /// Four lines of sums keep the adders busy, and still fit in the registers of AVX2.
 fn panel(dense: &Dense) -> usize {
     dense.start.len().next_power_of_two().min(4 * LINE / dense.sums.size())
@@ -38,8 +35,15 @@ pub fn network(Network(layers): &Network) -> Laid {
     for Layer { product, bias, activation } in layers {
         let (inputs, outputs) = (product.inputs(), bias.len());
         let panel = panel(product).max(LINE / product.real.size());
-        let skips = inputs >= SKIPPING_INPUTS && product.weights.iter().all(|it| it.is_finite());
-        shapes.words(&[panels.0.len(), inputs, outputs, panel, *activation as usize, skips.into()]);
+        let is_finite = product.weights.iter().all(|it| it.is_finite());
+        shapes.words(&[
+            panels.0.len(),
+            inputs,
+            outputs,
+            panel,
+            *activation as usize,
+            is_finite.into(),
+        ]);
         // What fills up a panel gets no share of a softmax.
         let (mut bias, is_softmax) = (bias.clone(), *activation == Activation::Softmax);
         bias.resize(

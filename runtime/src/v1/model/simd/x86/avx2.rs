@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 use core::mem::transmute;
 
 use super::super::lanes::{self, Lanes};
-use super::super::{Isa, Real};
+use super::super::{Isa, Operation, Real, Square};
 use super::{Avx2, converted};
 use crate::__v1::model::bins::Pivots;
 use crate::__v1::model::data::{LINE, Line};
@@ -14,6 +14,10 @@ use crate::__v1::model::levels::{Splits, Table};
 impl Isa for Avx2 {
     bitwise!([__m256i; 2],
         and: _mm256_and_si256 [0, 1], or: _mm256_or_si256 [0, 1], xor: _mm256_xor_si256 [0, 1]);
+
+    combine!(__m256i,
+        4 => __m256: _mm256_add_ps _mm256_sub_ps _mm256_div_ps _mm256_max_ps,
+        8 => __m256d: _mm256_add_pd _mm256_sub_pd _mm256_div_pd _mm256_max_pd);
 
     const COMPARED_BINS: usize = 24;
     const SUMS: usize = 4;
@@ -35,6 +39,42 @@ impl Isa for Avx2 {
             };
         }
         sums
+    }
+
+    /// Each quarter is a square of whole vectors, whose own quarters are turned by unpacking.
+    #[inline(always)]
+    fn transpose<T: Real>(self, square: &mut Square<Self>) {
+        let (lines, side) = (*square, LINE / 2 / size_of::<T>());
+        for (down, across) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+            // SAFETY: `self` shows that the processor has AVX2.
+            unsafe {
+                let mut rows = [_mm256_setzero_si256(); 8];
+                for at in 0..side / 2 {
+                    let (a, b) = (
+                        lines[down * side + at][across],
+                        lines[down * side + side / 2 + at][across],
+                    );
+                    rows[at] = _mm256_permute2x128_si256::<0x20>(a, b);
+                    rows[side / 2 + at] = _mm256_permute2x128_si256::<0x31>(a, b);
+                }
+                for (first, rows) in
+                    (0..).step_by(side / 2).zip(rows[..side].chunks_exact(side / 2))
+                {
+                    let columns = &mut square[across * side + first..];
+                    if let &[a, b, c, d] = rows {
+                        let low = [_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d)];
+                        let high = [_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d)];
+                        for (at, [a, b]) in [(0, low), (2, high)] {
+                            columns[at][down] = _mm256_unpacklo_epi64(a, b);
+                            columns[at + 1][down] = _mm256_unpackhi_epi64(a, b);
+                        }
+                    } else {
+                        columns[0][down] = _mm256_unpacklo_epi64(rows[0], rows[1]);
+                        columns[1][down] = _mm256_unpackhi_epi64(rows[0], rows[1]);
+                    }
+                }
+            }
+        }
     }
 
     #[inline(always)]

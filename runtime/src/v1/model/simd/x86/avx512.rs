@@ -4,9 +4,9 @@ use core::arch::x86_64::*;
 use core::mem::transmute;
 
 use super::super::lanes::{self, Lanes};
-use super::super::{Isa, Real, RowBytes, TEAM};
+use super::super::{Isa, Operation, Real, RowBytes, Square, TEAM};
 use super::{Avx512, converted};
-use crate::__v1::model::bins::Pivots;
+use crate::__v1::model::bins::{CutTree, Pivots};
 use crate::__v1::model::data::{Aligned, LINE, Line};
 use crate::__v1::model::layer::RUN;
 use crate::__v1::model::levels::{Splits, Table};
@@ -15,7 +15,12 @@ impl Isa for Avx512 {
     bitwise!([__m512i; 1],
         and: _mm512_and_si512 [0], or: _mm512_or_si512 [0], xor: _mm512_xor_si512 [0]);
 
-    const COMPARED_BINS: usize = 48;
+    combine!(__m512i,
+        4 => __m512: _mm512_add_ps _mm512_sub_ps _mm512_div_ps _mm512_max_ps,
+        8 => __m512d: _mm512_add_pd _mm512_sub_pd _mm512_div_pd _mm512_max_pd);
+
+    const COMPARED_BINS: usize = 4;
+    const SEARCHES: bool = true;
     const SUMS: usize = 16;
 
     #[inline(always)]
@@ -35,6 +40,32 @@ impl Isa for Avx512 {
             };
         }
         sums
+    }
+
+    #[inline(always)]
+    fn is_zero(self, [bits]: Self::Bits) -> bool {
+        // SAFETY: `self` shows that the processor has AVX-512.
+        unsafe { _mm512_test_epi32_mask(bits, bits) == 0 }
+    }
+
+    /// Each round interleaves the first half of the lines with the second.
+    #[inline(always)]
+    fn transpose<T: Real>(self, square: &mut Square<Self>) {
+        let (lanes, words) = (LINE / size_of::<T>(), size_of::<T>() as i32 / 4);
+        let word = |at: i32| at / (2 * words) * words + at % words + at / words % 2 * 16;
+        // SAFETY: `self` shows that the processor has AVX-512, and both types are 16 integers.
+        unsafe {
+            let low = transmute::<[i32; 16], __m512i>(core::array::from_fn(|at| word(at as i32)));
+            let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+            for _ in 0..lanes.ilog2() {
+                let lines = *square;
+                for at in 0..lanes / 2 {
+                    let ([a], [b]) = (lines[at], lines[lanes / 2 + at]);
+                    square[2 * at] = [_mm512_permutex2var_epi32(a, low, b)];
+                    square[2 * at + 1] = [_mm512_permutex2var_epi32(a, high, b)];
+                }
+            }
+        }
     }
 
     #[inline(always)]
@@ -73,6 +104,23 @@ impl Isa for Avx512 {
             }
         }
         u64::from_le_bytes(bits)
+    }
+
+    /// All the values take each level together, since one value's steps wait for each other.
+    #[inline(always)]
+    fn search(self, tree: &CutTree, values: &[Line], turns: &mut [Line]) {
+        let (groups, Aligned(nodes)) = (tree.as_chunks().0, &mut Aligned([[1; 8]; LINE]));
+        for level in 0..turns.len() {
+            let (earlier, own) = turns.split_at_mut(level);
+            let level = (earlier, &mut own[0]);
+            match level.0.len() {
+                ..4 => self.step::<1>(groups, values, nodes, level),
+                4 => self.step::<1>(&groups[1..], values, nodes, level),
+                5 => self.step::<2>(&groups[2..], values, nodes, level),
+                6 => self.step::<4>(&groups[4..], values, nodes, level),
+                _ => self.step::<8>(&groups[8..], values, nodes, level),
+            }
+        }
     }
 
     #[inline(always)]
@@ -167,6 +215,41 @@ impl Isa for Avx512 {
 }
 
 impl Avx512 {
+    /// One level of a search. A permute picks among 16 cuts by a value's last four turns, and its
+    /// turns before those pick among such groups.
+    #[inline(always)]
+    fn step<const GROUPS: usize>(
+        self,
+        groups: &[[f64; 16]],
+        values: &[Line],
+        nodes: &mut [[i64; 8]; LINE],
+        (earlier, turns): (&mut [Line], &mut Line),
+    ) {
+        let (groups, earlier) = (&groups[..GROUPS], &earlier[..GROUPS.ilog2() as usize]);
+        for (at, &values) in (0..LINE).zip(values) {
+            // SAFETY: `self` shows that the processor has AVX-512, and any bytes are numbers.
+            unsafe {
+                let (values, node) =
+                    (transmute::<Line, __m512d>(values), transmute::<[i64; 8], __m512i>(nodes[at]));
+                let mut cuts = [values; GROUPS];
+                for (cuts, &group) in cuts.iter_mut().zip(groups) {
+                    let [low, high] = transmute::<[f64; 16], [__m512d; 2]>(group);
+                    *cuts = _mm512_permutex2var_pd(low, node, high);
+                }
+                for (level, turns) in earlier.iter().enumerate().rev() {
+                    for pair in 0..1 << level {
+                        cuts[pair] =
+                            _mm512_mask_blend_pd(turns[at], cuts[2 * pair], cuts[2 * pair + 1]);
+                    }
+                }
+                turns[at] = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(cuts[0], values);
+                let child =
+                    _mm512_sub_epi64(_mm512_add_epi64(node, node), _mm512_movm_epi64(turns[at]));
+                nodes[at] = transmute::<__m512i, [i64; 8]>(child);
+            }
+        }
+    }
+
     /// For each lane of 32 bits, the entry that its lowest byte picks.
     #[inline(always)]
     fn look_up<const LEAVES: usize>(self, table: &[u32; LEAVES], picks: __m512i) -> __m512i {

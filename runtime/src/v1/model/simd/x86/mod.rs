@@ -56,6 +56,31 @@ macro_rules! bitwise {
     };
 }
 
+/// [`Isa::combine`](super::Isa::combine), from the intrinsics for each type, in the order of the operations.
+macro_rules! combine {
+    ($bits:ty, $($size:literal => $vector:ty: $add:ident $subtract:ident $divide:ident $max:ident),+) => {
+        #[inline(always)]
+        fn combine<T: Real>(self, operation: Operation, mut a: Self::Bits, b: Self::Bits) -> Self::Bits {
+            for (to, b) in a.iter_mut().zip(b) {
+                $(if size_of::<T>() == $size {
+                    // SAFETY: `self` shows that the processor has the instructions, and any bytes are numbers.
+                    *to = unsafe {
+                        let (a, b) = (transmute::<$bits, $vector>(*to), transmute::<$bits, $vector>(b));
+                        transmute::<$vector, $bits>(match operation {
+                            Operation::Add => $add(a, b),
+                            Operation::Subtract => $subtract(a, b),
+                            Operation::Divide => $divide(a, b),
+                            // It gives its second operand unless the first is greater.
+                            Operation::Raise => $max(b, a),
+                        })
+                    };
+                })+
+            }
+            a
+        }
+    };
+}
+
 /// Where the two types are the same, this names the type and costs nothing.
 #[inline(always)]
 fn converted<T: Real, S: Real>(values: &[T; RUN]) -> [S; RUN] {
