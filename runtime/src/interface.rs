@@ -29,7 +29,7 @@ macro_rules! interface {
 
 // The crate's version, then a number to raise when `__v1` changes what emitted code must say, or a
 // query for a pack is compiled to other instructions.
-interface!($ "0.1.0+6");
+interface!($ "0.1.0+7");
 
 #[cfg(test)]
 mod tests {

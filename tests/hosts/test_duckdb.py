@@ -7,7 +7,7 @@ import foreign
 import pytest
 import support
 from support import WORKLOADS, assert_answer, build, build_workload, requests
-from test_values import COLUMNS, TYPES, quoted
+from test_values import COLUMNS, FLAT, FLAT_COLUMNS, FLAT_QUERY, TYPES, flat_rows, quoted
 
 RELEASES = ["1.5.6", "2.0.0", "2.0.1"]
 EVERY_TYPE = (
@@ -22,6 +22,7 @@ def folder(tmp_path_factory):
     for name in foreign.ROW_WISE:
         build_workload(name, "duckdb", folder)
     build(folder, "every_type", EVERY_TYPE, COLUMNS, "duckdb")
+    build(folder, "flat", FLAT_QUERY, FLAT_COLUMNS, "duckdb")
     build(folder, "Checked", foreign.CHECKED, foreign.CHECKED_COLUMNS, "duckdb")
     build(folder, "ahead", foreign.AHEAD, "v DOUBLE[]", "duckdb")
     build(folder, "steps", STEPS, "n INTEGER", "duckdb")
@@ -72,6 +73,17 @@ def test_every_type_comes_back_as_the_sql_gives_it(db):
     ours = f"SELECT unnest(every_type({', '.join(map(quoted, TYPES))})) FROM __THIS__"
     for shown in ["SELECT t::VARCHAR FROM ({}) t", "SELECT typeof(t) FROM ({}) t LIMIT 1"]:
         assert db.rows(shown.format(ours)) == db.rows(shown.format(theirs))
+
+
+def test_flat_columns_come_back_as_the_sql_gives_them(db):
+    db.rows(flat_rows("flats"))
+    call = f"flat(n, {', '.join(map(quoted, FLAT))})"
+    ours = f"SELECT unnest(r) FROM (SELECT {call} AS r FROM flats) WHERE r IS NOT NULL"
+    theirs, shown = FLAT_QUERY.replace("__THIS__", "flats"), "SELECT t::VARCHAR FROM ({}) t"
+    assert db.rows(shown.format(ours)) == db.rows(shown.format(theirs))
+    assert db.value(f"SELECT count({call}.third) FROM flats") == len(db.rows(shown.format(theirs)))
+    null = f"SELECT {call.replace('(n,', '(nullif(n, 2700),')} FROM flats"
+    assert "column `n` (INTEGER): it is NOT NULL" in db.error(null)
 
 
 def test_many_rows_are_a_list(db):

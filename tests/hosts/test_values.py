@@ -50,6 +50,23 @@ QUERY = """SELECT *, (tiny, size) AS pair, tiny, day + 366 AS later, span + INTE
 span::VARCHAR AS shown FROM __THIS__"""
 NULLS = dict.fromkeys(TYPES)
 
+# With no list or struct, a query runs straight from columns to columns.
+FLAT = {name: it for name, it in TYPES.items() if not it[0].endswith("]") and name != "counts"} | {
+    "small": ("DECIMAL(4,1)", "-999.9"),
+    "long": ("DECIMAL(18,0)", "999999999999999999"),
+}
+FLAT_COLUMNS = "n INTEGER NOT NULL, " + ", ".join(f"{quoted(it)} {FLAT[it][0]}" for it in FLAT)
+FLAT_QUERY = """SELECT * REPLACE (size::VARCHAR AS size, document::VARCHAR AS document), n % 3 = 0 AS third,
+CASE WHEN n % 5 > 0 THEN left(repeat('abcdefg', 6), n % 41) END AS text FROM __THIS__ WHERE n % 7 <> 3"""
+
+
+def flat_rows(table):
+    values = (
+        f"CASE WHEN hash(i, {at}) % 4 > 0 THEN {it[1]} END" for at, it in enumerate(FLAT.values())
+    )
+    rows = f"SELECT i, {', '.join(values)} FROM range(4500) t(i)"
+    return f"CREATE TABLE {table} ({FLAT_COLUMNS}); INSERT INTO {table} {rows}"
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -95,6 +112,22 @@ def test_arrow(module, db):
     ours = db.from_arrow(table.drop_columns("pair")).select(f"* REPLACE ({casts})")
     assert dicts(ours) == dicts(db.sql(f"SELECT * EXCLUDE (pair) FROM ({QUERY}) OFFSET 1"))
     assert [it[1].as_py() for it in table["pair"].combine_chunks().flatten()] == [-128, "large"]
+
+
+def test_arrow_of_flat_columns(folder):
+    support.build(folder, "flat", FLAT_QUERY, FLAT_COLUMNS, "python")
+    module, db = support.load(folder, "flat"), duckdb.connect()
+    db.execute(f"SET TimeZone = 'UTC'; {flat_rows('__THIS__')}")
+    given = pa.table(db.table("__THIS__")).combine_chunks()
+    table = pa.table(module.infer_arrow(pa.concat_tables([given[:3], given[3:3], given[3:]])))
+    table.validate(full=True)
+    casts = "huge::HUGEINT AS huge, uhuge::UHUGEINT AS uhuge, id::UUID AS id"
+    ours = db.from_arrow(table).select(f"* REPLACE ({casts})").fetchall()
+    assert ours == db.sql(FLAT_QUERY).fetchall()
+
+    durations = pa.array([None] * 3001 + [2600000 * 3600] + [None] * 1498, pa.duration("s"))
+    with pytest.raises(ValueError, match=r"row 3001, column `span`.*more nanoseconds"):
+        module.infer_arrow(given.drop_columns("span").append_column("span", durations))
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ impl Unit {
 }
 
 impl From<Emitted> for Unit {
-    fn from(Emitted { source, features, structs, has_group, has_stream }: Emitted) -> Self {
+    fn from(Emitted { source, features, structs, has_group, has_stream, .. }: Emitted) -> Self {
         let glue = structs.iter().map(|row| {
             let lifetime = if row.borrows { "<'a>" } else { "" };
             format!("row!({}{lifetime} {{ {} }});\n", row.name, row.fields.join(" "))

@@ -57,10 +57,15 @@ pub(super) fn duckdb(shell: &Shell) -> Result<Vec<Product>> {
         _ => "|rows| *rows",
     };
     let data = if description.has_pack { "data, " } else { "" };
+    // The loop over columns has no table of an ENUM's positions, and reads no lists or structs.
+    let is_flat = description.row_in.fields.iter().all(|(_, it)| !it.ty.is_nested())
+        && description.row_out.fields.iter().all(|(_, it)| !matches!(it.ty, Type::Enum(_)));
+    let direct = description.direct(shell.emitted.direct.filter(|_| is_flat));
+    let direct = direct.map(|direct| format!(";\n{direct}")).unwrap_or_default();
     let entry = format!("{}_init_c_api", shell.name.to_ascii_lowercase());
     let items = format!(
         "{items}::specgen_runtime::__shell::duckdb::extension!(\n    \
-         Hosted: {entry:?}, {served}, |data, rows, arena| run_each({data}rows, arena), {rows}\n);\n"
+         Hosted: {entry:?}, {served}, |data, rows, arena| run_each({data}rows, arena), {rows}{direct}\n);\n"
     );
     let mut library = shell.library("duckdb", &items, None)?;
     let version = match description.has_pack {

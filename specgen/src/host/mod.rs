@@ -50,7 +50,7 @@ pub fn build(
         return Err(unwritable(folder, "it is not a folder"));
     }
     check::examples(session.db, session.prepared, session.compiled)?;
-    let shell = Shell { session, name, platform };
+    let shell = Shell { session, emitted: shell::emit(session)?, name, platform };
     let products = match target {
         Target::C => c::build(&shell)?,
         Target::Python | Target::Pandas => python::build(&shell, target == Target::Pandas, folder)?,

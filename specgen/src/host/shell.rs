@@ -25,6 +25,7 @@ pub(super) fn emit(&Session { prepared, compiled, options, .. }: &Session) -> Re
 /// A query to put a shell around.
 pub(super) struct Shell<'a> {
     pub session: &'a Session<'a>,
+    pub emitted: Emitted,
     pub name: &'a str,
     pub platform: Platform<'a>,
 }
@@ -47,8 +48,7 @@ impl Shell<'_> {
 
     /// Gives the contents of each of `products`, which are named after the package `query`.
     pub fn compile(&self, glue: &Glue, products: &[&str]) -> Result<Vec<Vec<u8>>> {
-        let (Glue { feature, items, crate_types, apple_flag }, emitted) =
-            (glue, emit(self.session)?);
+        let (Glue { feature, items, crate_types, apple_flag }, emitted) = (glue, &self.emitted);
         let data = match self.session.options.data {
             Storage::Pack => "::specgen_runtime::__shell::data::open!(Data);\n",
             _ => "",

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod api;
+pub mod direct;
 mod read;
 mod types;
 mod write;
@@ -14,6 +15,7 @@ use std::sync::{Arc, Mutex};
 
 pub use self::api::{Access, Handle};
 use self::api::{Function, Text, api};
+use self::direct::Direct;
 use self::read::Validity;
 use self::types::{Logical, Way};
 use super::extension::{Described, Failure, Served, Source};
@@ -21,12 +23,16 @@ use super::rows::{RawList, Row};
 use crate::__v1::host::{Type, block_len};
 use crate::{Arena, Trap};
 
-/// Defines the entry point. `$rows` gives the rows of one of `run_each`'s answers.
+/// Defines the entry point. `$rows` gives the rows of one of `run_each`'s answers. What may
+/// follow is for [`direct::direct!`].
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __specgen_duckdb {
-    ($query:ty: $entry:literal, $served:expr, |$data:ident, $requests:ident, $arena:ident| $each:expr, $rows:expr) => {
+    ($query:ty: $entry:literal, $served:expr, |$data:ident, $requests:ident, $arena:ident| $each:expr, $rows:expr $(; $($direct:tt)+)?) => {
         impl $crate::__shell::duckdb::Each for $query {
+            $(const DIRECT: Option<$crate::__shell::duckdb::direct::Direct<Self::Data>> =
+                Some($crate::__shell::duckdb::direct::direct!($($direct)+));)?
+
             fn run_each<'a>(
                 $data: &'a Self::Data,
                 $requests: &[Self::In<'a>],
@@ -53,6 +59,9 @@ pub use __specgen_duckdb as extension;
 
 /// A query that tells its requests' answers apart.
 pub trait Each: Described {
+    /// Its loop over columns, if it has one.
+    const DIRECT: Option<Direct<Self::Data>> = None;
+
     /// Adds each request's rows to `answers`.
     fn run_each<'a>(
         data: &'a Self::Data,
@@ -182,10 +191,17 @@ unsafe extern "C" fn answer<Q: Each>(info: Handle, chunk: Handle, result: Handle
     unsafe {
         called(info, chunk, |Shared { served, idle }: &Shared<Q::Data>, count| {
             let held = served.held()?;
-            let mut arenas = idle.lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_default();
-            for first in (0..count).step_by(block_len::<Q>()) {
-                let block = first..count.min(first + block_len::<Q>());
-                answer_block::<Q>(&held.0, served.is_many, (chunk, result), block, &mut arenas)?;
+            let mut arenas: [Arena; 2] =
+                idle.lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_default();
+            let len = if Q::DIRECT.is_some() { direct::BLOCK } else { block_len::<Q>() };
+            for first in (0..count).step_by(len) {
+                let (vectors, block) = ((chunk, result), first..count.min(first + len));
+                match Q::DIRECT {
+                    Some(direct) => direct(&held.0, vectors, block, &mut arenas[1])?,
+                    None => {
+                        answer_block::<Q>(&held.0, served.is_many, vectors, block, &mut arenas)?
+                    }
+                }
             }
             if let Ok(mut idle) = idle.lock()
                 && arenas.iter().all(|arena| arena.capacity() <= KEPT_BYTES)
@@ -247,14 +263,7 @@ unsafe fn answer_block<'a, Q: Each>(
 /// `result` is a call's vector of text, which has that position.
 unsafe fn give_text(result: Handle, at: usize, text: &str) {
     // SAFETY: our caller promises it.
-    unsafe {
-        (api().vector_assign_string_element_len)(
-            result,
-            at as u64,
-            text.as_ptr(),
-            text.len() as u64,
-        )
-    }
+    unsafe { write::text(result, (api().vector_get_data)(result).cast(), at, text.as_bytes()) }
 }
 
 unsafe extern "C" fn fingerprint<D>(info: Handle, chunk: Handle, result: Handle) {

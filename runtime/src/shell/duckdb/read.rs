@@ -4,6 +4,7 @@ use super::api::{Handle, INLINE, Span, Text, UUID_FLIP, api};
 use crate::__shell::rows::{Form, Member, RawList};
 use crate::__v1::host::Type;
 use crate::__v1::host::error::Error;
+use crate::__v1::text::word;
 use crate::{Arena, Bytes, Str};
 
 /// A position in a vector, and the struct or the element that its value goes to.
@@ -29,6 +30,15 @@ impl Validity {
     pub unsafe fn holds(self, at: usize) -> bool {
         // SAFETY: if there is a mask, it has a bit for each position.
         self.0.is_null() || unsafe { *self.0.add(at / 64) } >> (at % 64) & 1 == 1
+    }
+
+    /// # Safety
+    ///
+    /// The vector has those positions.
+    #[inline]
+    pub unsafe fn holds_all(self, mut positions: core::ops::Range<usize>) -> bool {
+        // SAFETY: our caller promises the same.
+        self.0.is_null() || positions.all(|at| unsafe { self.holds(at) })
     }
 }
 
@@ -138,13 +148,9 @@ unsafe fn values(
 }
 
 /// DuckDB does not check the text that it is handed by Arrow or by another extension.
-#[inline]
-fn text<'a>(bytes: &'a [u8], ty: &Type) -> Result<Str<'a>, Error> {
-    let text = match bytes.is_ascii() {
-        // SAFETY: ASCII is UTF-8.
-        true => unsafe { str::from_utf8_unchecked(bytes) },
-        false => str::from_utf8(bytes).map_err(|_| Error::bad_value("the text is not UTF-8"))?,
-    };
+#[inline(always)]
+pub fn text<'a>(bytes: &'a [u8], ty: &Type) -> Result<Str<'a>, Error> {
+    let text = word::text(bytes).ok_or_else(|| Error::bad_value("the text is not UTF-8"))?;
     ty.check_text(text).map_err(Error::bad_value)?;
     Ok(text.into())
 }
@@ -166,7 +172,7 @@ unsafe fn list(
         let child = (api().list_vector_get_child)(vector);
         let (validity, size) = (Validity::of(child), element.layout.size());
         let mut flags = core::ptr::null();
-        if !validity.0.is_null() && !(first..first + len).all(|at| validity.holds(at)) {
+        if !validity.holds_all(first..first + len) {
             let all = arena.filled(len, false)?;
             (first..).zip(&mut *all).for_each(|(at, flag)| *flag = validity.holds(at));
             flags = all.as_ptr();

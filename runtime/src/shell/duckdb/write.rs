@@ -6,6 +6,7 @@ use super::api::{Handle, INLINE, Span, Text, UUID_FLIP, api};
 use crate::__shell::rows::{Form, Member, RawList};
 use crate::__v1::host::Type;
 use crate::__v1::host::error::Error;
+use crate::__v1::text::word;
 use crate::{Bytes, Str};
 
 /// The values for consecutive positions of a vector.
@@ -73,36 +74,46 @@ pub unsafe fn all(
 unsafe fn values(vector: Handle, form: &'static Form, values: Values<'_>) -> Result<(), Error> {
     let (api, Values { first, holders, offset, .. }) = (api(), values);
     macro_rules! each {
-        ($from:ty => $to:ty, |$at:pat_param, $value:ident| $convert:expr) => {{
+        ($from:ty => $to:ty, |$value:ident| $convert:expr) => {{
             let data = (api.vector_get_data)(vector).cast::<$to>();
             for (at, holder) in (first..).zip(holders) {
-                let ($at, $value) = (at, holder.add(offset).cast::<$from>().read_unaligned());
+                let $value = holder.add(offset).cast::<$from>().read_unaligned();
                 data.add(at).write_unaligned($convert);
             }
         }};
         ($from:ty => $to:ty) => {
-            each!($from => $to, |_, value| value as $to)
+            each!($from => $to, |value| value as $to)
         };
     }
     // SAFETY: each arm has the type of the row, and that which DuckDB stores.
     unsafe {
-        mark_nulls(vector, values);
+        for (start, word) in (first..).step_by(64).zip(0..values.nulls.len()) {
+            mark_null(vector, start, values.nulls_in(word));
+        }
         match *form.ty {
             Type::Decimal(..=4, _) => each!(i128 => i16),
             Type::Decimal(..=9, _) => each!(i128 => i32),
             Type::Decimal(..=18, _) => each!(i128 => i64),
-            Type::Uuid => each!(u128 => u128, |_, value| value ^ UUID_FLIP),
+            Type::Uuid => each!(u128 => u128, |value| value ^ UUID_FLIP),
             Type::Varchar | Type::Blob => {
-                each!(Bytes<'_> => Text, |at, bytes| text(vector, at, &bytes))
+                let data = (api.vector_get_data)(vector).cast();
+                for (at, holder) in (first..).zip(holders) {
+                    text(
+                        vector,
+                        data,
+                        at,
+                        &holder.add(offset).cast::<Bytes<'_>>().read_unaligned(),
+                    );
+                }
             }
             Type::Enum(labels) => {
                 let positions: std::collections::HashMap<_, _> =
                     labels.iter().copied().zip(0_u32..).collect();
                 let position = |label: Str<'_>| positions.get(label.as_str()).copied().unwrap_or(0);
                 match labels.len() {
-                    ..=0xff => each!(Str<'_> => u8, |_, label| position(label) as u8),
-                    0x100..=0xffff => each!(Str<'_> => u16, |_, label| position(label) as u16),
-                    _ => each!(Str<'_> => u32, |_, label| position(label)),
+                    ..=0xff => each!(Str<'_> => u8, |label| position(label) as u8),
+                    0x100..=0xffff => each!(Str<'_> => u16, |label| position(label) as u16),
+                    _ => each!(Str<'_> => u32, |label| position(label)),
                 }
             }
             Type::List(_) | Type::Array(..) | Type::Map(_) => {
@@ -127,70 +138,68 @@ unsafe fn values(vector: Handle, form: &'static Form, values: Values<'_>) -> Res
                 }
             }
             _ => match form.layout.size() {
-                1 => each!(u8 => u8, |_, value| value),
-                2 => each!(u16 => u16, |_, value| value),
-                4 => each!(u32 => u32, |_, value| value),
-                8 => each!(u64 => u64, |_, value| value),
-                _ => each!([u64; 2] => [u64; 2], |_, value| value),
+                1 => each!(u8 => u8, |value| value),
+                2 => each!(u16 => u16, |value| value),
+                4 => each!(u32 => u32, |value| value),
+                8 => each!(u64 => u64, |value| value),
+                _ => each!([u64; 2] => [u64; 2], |value| value),
             },
         }
     }
     Ok(())
 }
 
+/// Makes NULL the value at `start + k` for each bit `k` of `nulls`.
+///
 /// # Safety
 ///
-/// As for [`values`].
-unsafe fn mark_nulls(vector: Handle, values: Values<'_>) {
-    for (start, word) in (values.first..).step_by(64).zip(0..values.nulls.len()) {
-        // SAFETY: a writable mask has a bit for each position.
-        unsafe {
-            let nulls = values.nulls_in(word);
-            if nulls != 0 {
-                (api().vector_ensure_validity_writable)(vector);
-                let word = (api().vector_get_validity)(vector).add(start / 64);
-                let nulls = u128::from(nulls) << (start % 64);
-                *word &= !(nulls as u64);
-                if nulls >> 64 != 0 {
-                    *word.add(1) &= !((nulls >> 64) as u64);
-                }
-            }
+/// `vector` is flat, and has those positions.
+#[inline]
+pub unsafe fn mark_null(vector: Handle, start: usize, nulls: u64) {
+    if nulls == 0 {
+        return;
+    }
+    let nulls = u128::from(nulls) << (start % 64);
+    // SAFETY: a writable mask has a bit for each position.
+    unsafe {
+        (api().vector_ensure_validity_writable)(vector);
+        let word = (api().vector_get_validity)(vector).add(start / 64);
+        *word &= !(nulls as u64);
+        if nulls >> 64 != 0 {
+            *word.add(1) &= !((nulls >> 64) as u64);
         }
     }
 }
 
-/// What a vector holds for some text. If that is long, the vector keeps a copy.
+/// Sets a position to some text. If that is long, the vector keeps a copy.
 ///
 /// # Safety
 ///
-/// `vector` is flat, holds text, and has room for the position.
-#[inline]
-pub unsafe fn text(vector: Handle, at: usize, bytes: &[u8]) -> Text {
-    if bytes.len() > INLINE {
-        // SAFETY: our caller promises the position.
-        return unsafe {
-            (api().vector_assign_string_element_len)(
+/// `vector` is flat, holds text in `data`, and has room for the position.
+#[inline(always)]
+pub unsafe fn text(vector: Handle, data: *mut Text, at: usize, bytes: &[u8]) {
+    let len = bytes.len();
+    // SAFETY: our caller promises the position, which has room for so many bytes after their number.
+    unsafe {
+        if len > INLINE {
+            return (api().vector_assign_string_element_len)(
                 vector,
                 at as u64,
                 bytes.as_ptr(),
-                bytes.len() as u64,
+                len as u64,
             );
-            (api().vector_get_data)(vector).cast::<Text>().add(at).read()
-        };
+        }
+        data.add(at).write((len as u128).to_le_bytes());
+        let to = data.add(at).cast::<u8>().add(4);
+        // Copies that overlap, since a call to copy so few bytes would take longer than all else.
+        if len >= 4 {
+            for at in [0, (len - 4) / 2, len - 4] {
+                to.add(at).copy_from_nonoverlapping(bytes.as_ptr().add(at), 4);
+            }
+        } else if len > 0 {
+            to.cast::<[u8; 4]>().write((word::load(bytes) as u32).to_le_bytes());
+        }
     }
-    // Loads that overlap, since a call to copy so few bytes would take longer than all else.
-    let (len, word) = (bytes.len(), |at: usize| {
-        u128::from(u32::from_le_bytes(*bytes[at..].first_chunk().unwrap_or(&[0; 4]))) << (8 * at)
-    });
-    let inline = match len {
-        0 => 0,
-        1..4 => [0, len / 2, len - 1]
-            .into_iter()
-            .fold(0, |all, at| all | u32::from(bytes[at]) << (8 * at))
-            .into(),
-        _ => word(0) | word((len - 4) / 2) | word(len - 4),
-    };
-    (inline << 32 | len as u128).to_le_bytes()
 }
 
 /// Writes lists, or with `size` arrays, whose NULLs are marked already.

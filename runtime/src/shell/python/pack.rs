@@ -9,7 +9,7 @@ use pyo3::types::{PyBytes, PyCFunction};
 use super::failure::{Failure, add_pack_error, pack_error};
 use super::{Record, Table};
 use crate::__shell::data::Open;
-use crate::__v1::arrow;
+use crate::__v1::arrow::Tabular;
 use crate::__v1::host::Query;
 use crate::__v1::host::error::{Error, ErrorKind};
 
@@ -28,10 +28,10 @@ struct Loaded<Q: Query> {
     is_many: bool,
 }
 
-impl<Q: Query<Data: Open>> Answers for Loaded<Q>
+impl<Q: Tabular<Data: Open>> Answers for Loaded<Q>
 where
-    for<'a> Q::In<'a>: Record<'a> + arrow::Record<'a>,
-    for<'a> Q::Out<'a>: Record<'a> + arrow::Record<'a>,
+    for<'a> Q::In<'a>: Record<'a>,
+    for<'a> Q::Out<'a>: Record<'a>,
 {
     fn infer<'py>(&self, row: &Object<'py>) -> PyResult<Object<'py>> {
         super::infer::<Q>(&self.data, row, self.is_many)
@@ -83,10 +83,10 @@ impl Pack {
 }
 
 /// Opens a pack from its bytes or its path.
-pub fn load<Q: Query<Data: Open>>(pack: &Object<'_>, is_many: bool) -> PyResult<Pack>
+pub fn load<Q: Tabular<Data: Open>>(pack: &Object<'_>, is_many: bool) -> PyResult<Pack>
 where
-    for<'a> Q::In<'a>: Record<'a> + arrow::Record<'a>,
-    for<'a> Q::Out<'a>: Record<'a> + arrow::Record<'a>,
+    for<'a> Q::In<'a>: Record<'a>,
+    for<'a> Q::Out<'a>: Record<'a>,
 {
     Ok(Pack(Box::new(Loaded::<Q> { data: open(pack)?, is_many })))
 }

@@ -1,18 +1,15 @@
 //! `infer_arrow`, and the table that it gives through Arrow's PyCapsule interface.
 
-use std::sync::OnceLock;
-
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{Array, RecordBatch, RecordBatchIterator, StructArray};
-use arrow_schema::SchemaRef;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::import::{ARRAY, Batches, Capsule, SCHEMA, STREAM, import, unreadable};
 use super::with_arenas;
-use crate::__v1::arrow::{Answer, Record, schema};
-use crate::__v1::host::{Query, Split};
+use crate::__v1::arrow::{Answer, Tabular};
+use crate::__v1::host::Split;
 
 /// The rows of a query. `pyarrow.table`, `polars.DataFrame` and their kin take it without a copy.
 #[pyclass(frozen)]
@@ -58,13 +55,7 @@ impl Table {
 }
 
 /// Gives the rows of all the requests. Other threads run meanwhile.
-pub fn infer_arrow<Q: Query>(data: &Q::Data, table: &Bound<'_, PyAny>) -> PyResult<Table>
-where
-    for<'a> Q::In<'a>: Record<'a>,
-    for<'a> Q::Out<'a>: Record<'a>,
-{
-    // A module has one query.
-    static OUTPUT: OnceLock<SchemaRef> = OnceLock::new();
+pub fn infer_arrow<Q: Tabular>(data: &Q::Data, table: &Bound<'_, PyAny>) -> PyResult<Table> {
     let py = table.py();
     let run = |Batches { first, rest, is_pandas }: Batches| {
         let split = is_pandas.then_some(Split::Months);
@@ -80,7 +71,7 @@ where
             let batches = batches.collect::<Result<Vec<_>, _>>()?;
             with_arenas(|it| answer.groups::<Q>(data, &batches, &mut it.query))?;
         }
-        answer.finish(OUTPUT.get_or_init(|| schema(Q::OUTPUTS)).clone())
+        answer.finish(Q::schema())
     };
     let answer = import(table, Q::INPUTS).and_then(|batches| Ok(py.detach(|| run(batches))?));
     answer.map(Table).map_err(|failure| failure.raise(py))

@@ -2,23 +2,13 @@
 
 use arrow_buffer::{BooleanBuffer, Buffer};
 
+use crate::__v1::host::flags::pack;
+
 #[derive(Default)]
 pub struct Bits {
     /// Little-endian, and zero past `len`.
     words: Vec<u64>,
     len: usize,
-}
-
-/// Up to 64 flags as the low bits of a word.
-#[inline]
-fn pack(flags: &[bool]) -> u64 {
-    // The product has the low bit of each byte in its top byte.
-    let eight = |flags: &[bool; 8]| {
-        u64::from_le_bytes(flags.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56
-    };
-    let (eights, rest) = flags.as_chunks();
-    let last = rest.iter().rev().fold(0, |word, &flag| word << 1 | u64::from(flag));
-    eights.iter().rev().fold(last, |word, flags| word << 8 | eight(flags))
 }
 
 impl Bits {

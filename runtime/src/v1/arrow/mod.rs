@@ -1,6 +1,7 @@
 //! Runs a query over Arrow's record batches.
 
 mod bits;
+mod direct;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
 mod events;
@@ -9,9 +10,10 @@ mod pick;
 mod read;
 mod write;
 
-use arrow_array::{RecordBatch, RecordBatchOptions, make_array};
+use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{Schema, SchemaRef};
 
+pub use self::direct::{Direct, KeptSchema, Output, Tabular, tabular};
 #[cfg(feature = "python")]
 pub(crate) use self::events::Events;
 pub use self::events::run_events;
@@ -59,22 +61,18 @@ macro_rules! __specgen_v1_arrow_record {
 pub use __specgen_v1_arrow_record as record;
 
 /// Gives the rows of all the requests of `batch`.
-pub fn run<Q: Query>(
+pub fn run<Q: Tabular>(
     data: &Q::Data,
     batch: &RecordBatch,
     arena: &mut Arena,
-) -> Result<RecordBatch, Error>
-where
-    for<'a> Q::In<'a>: Record<'a>,
-    for<'a> Q::Out<'a>: Record<'a>,
-{
+) -> Result<RecordBatch, Error> {
     let mut answer = Answer::new(Q::OUTPUTS, batch.num_rows(), None);
     if Q::GROUP.is_empty() {
         answer.extend::<Q>(data, batch, &mut Arena::with_limit(arena.limit()), arena)?;
     } else {
         answer.groups::<Q>(data, core::slice::from_ref(batch), arena)?;
     }
-    answer.finish(schema(Q::OUTPUTS))
+    answer.finish(Q::schema())
 }
 
 /// The schema of the result.
@@ -96,20 +94,17 @@ impl Answer {
         Self { builders: Builder::for_columns(columns, capacity), split, requests: 0, rows: 0 }
     }
 
-    pub(crate) fn extend<Q: Query>(
+    pub(crate) fn extend<Q: Tabular>(
         &mut self,
         data: &Q::Data,
         batch: &RecordBatch,
         inputs: &mut Arena,
         arena: &mut Arena,
-    ) -> Result<(), Error>
-    where
-        for<'a> Q::In<'a>: Record<'a>,
-        for<'a> Q::Out<'a>: Record<'a>,
-    {
+    ) -> Result<(), Error> {
         let arrays = read::match_names(Q::INPUTS, batch.schema_ref().fields(), batch.columns())?;
-        for start in (0..batch.num_rows()).step_by(block_len::<Q>()) {
-            let len = block_len::<Q>().min(batch.num_rows() - start);
+        let block = if Q::DIRECT.is_some() { direct::BLOCK } else { block_len::<Q>() };
+        for start in (0..batch.num_rows()).step_by(block) {
+            let len = block.min(batch.num_rows() - start);
             inputs.reset();
             let pick = Pick::Range { start, len };
             let source = Source {
@@ -119,10 +114,15 @@ impl Answer {
                 split: self.split,
                 arena: inputs,
             };
-            let requests = source.records::<Q::In<'_>>();
-            requests
-                .and_then(|requests| self.block::<Q>(data, requests, arena))
-                .map_err(|error| error.moved(|request| self.requests + request))?;
+            match Q::DIRECT {
+                Some(direct) => {
+                    direct(data, &source, &mut self.builders, arena).map(|rows| self.rows += rows)
+                }
+                None => {
+                    source.records().and_then(|requests| self.block::<Q>(data, requests, arena))
+                }
+            }
+            .map_err(|error| error.moved(|request| self.requests + request))?;
             self.requests += len;
         }
         Ok(())
@@ -130,16 +130,12 @@ impl Answer {
 
     /// Answers a whole table whose requests are several rows, which may stand anywhere in it. So
     /// all its rows are converted first, whatever the arena's limit.
-    pub(crate) fn groups<Q: Query>(
+    pub(crate) fn groups<Q: Tabular>(
         &mut self,
         data: &Q::Data,
         batches: &[RecordBatch],
         arena: &mut Arena,
-    ) -> Result<(), Error>
-    where
-        for<'a> Q::In<'a>: Record<'a>,
-        for<'a> Q::Out<'a>: Record<'a>,
-    {
+    ) -> Result<(), Error> {
         let inputs = &Arena::with_limit(usize::MAX);
         let rows =
             inputs.filled(batches.iter().map(RecordBatch::num_rows).sum(), Q::In::default())?;
@@ -177,11 +173,11 @@ impl Answer {
     }
 
     pub(crate) fn finish(self, schema: SchemaRef) -> Result<RecordBatch, Error> {
-        let columns = self.builders.into_iter().zip(schema.fields());
-        let columns =
-            columns.map(|(builder, field)| builder.finish(field.data_type()).map(make_array));
+        let mut columns = Vec::with_capacity(self.builders.len());
+        for (builder, field) in self.builders.into_iter().zip(schema.fields()) {
+            columns.push(builder.finish(field.data_type()).map_err(Error::bad_value)?);
+        }
         let options = RecordBatchOptions::new().with_row_count(Some(self.rows));
-        let columns = columns.collect::<Result<_, _>>().map_err(Error::bad_value)?;
         RecordBatch::try_new_with_options(schema, columns, &options).map_err(Error::bad_value)
     }
 }

@@ -3,11 +3,13 @@
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type};
+use arrow_buffer::bit_chunk_iterator::BitChunks;
 use arrow_schema::DataType;
 
 use super::Error;
 use super::foreign::getter;
 use crate::__v1::host::convert::Foreign;
+use crate::__v1::host::flags::{has_null, unpack};
 use crate::{Arena, Field, List};
 
 /// In [`Pick::At`], a NULL: the value under a NULL key or struct is never looked at.
@@ -48,11 +50,10 @@ impl<'p> Pick<'p> {
             _ if *array.data_type() == DataType::Null => arena.filled(self.len(), false)?,
             (Self::Range { .. }, None) => return Ok(None),
             (Self::Range { start, len }, Some(nulls)) => {
-                let flags = arena.filled(len.next_multiple_of(64), false)?;
-                let bits = nulls.inner().slice(start, len);
-                for (flags, word) in flags.chunks_exact_mut(64).zip(bits.bit_chunks().iter_padded())
-                {
-                    (0..64).for_each(|bit| flags[bit] = word >> bit & 1 == 1);
+                let flags = arena.filled(len.next_multiple_of(64), true)?;
+                let bits = BitChunks::new(nulls.validity(), nulls.offset() + start, len);
+                for (flags, word) in flags.as_chunks_mut().0.iter_mut().zip(bits.iter_padded()) {
+                    unpack(word, flags);
                 }
                 &mut flags[..len]
             }
@@ -64,7 +65,7 @@ impl<'p> Pick<'p> {
                 flags
             }
         };
-        Ok(flags.contains(&false).then_some(flags))
+        Ok(has_null(flags).then_some(flags))
     }
 
     /// The values that `get` gives, which is called with the index of each that is not NULL.

@@ -14,6 +14,7 @@ use super::pick::Pick;
 use super::{Error, Record};
 use crate::__v1::host::convert::{Convert, Foreign};
 use crate::__v1::host::{Column, Reading, Slot, Split, Type};
+use crate::__v1::text::word;
 use crate::{Arena, Bytes, Date, Decimal, Field, Interval, List, Str, Time, Timestamp, Uuid};
 
 type Extents<'a> = Box<dyn Fn(usize) -> Range<usize> + 'a>;
@@ -126,9 +127,9 @@ impl<'a> Part<'a> {
             Some(text) => Ok(text),
             None if !self.array.data_type().is_string() => self.refuse(),
             None => self.map(self.bytes()?, |bytes| {
-                str::from_utf8(bytes)
+                word::text(bytes)
                     .map(Str::new)
-                    .map_err(|_| Error::bad_value("the text is not UTF-8"))
+                    .ok_or_else(|| Error::bad_value("the text is not UTF-8"))
             }),
         }
     }
@@ -141,13 +142,18 @@ impl<'a> Part<'a> {
         let Pick::Range { start, len } = self.pick else { return None };
         let offsets = &array.value_offsets()[start..=start + len];
         let first = offsets[0].as_usize();
-        let mut rest =
-            str::from_utf8(array.value_data().get(first..offsets[len].as_usize())?).ok()?;
-        let values = self.arena.filled(len, Str::PLACEHOLDER).ok()?;
-        for (value, ends) in values.iter_mut().zip(offsets.windows(2)) {
-            let (text, later) = rest.split_at_checked((ends[1] - ends[0]).as_usize())?;
-            (*value, rest) = (Str::new(text), later);
-        }
+        let bytes = array.value_data().get(first..offsets[len].as_usize())?;
+        let ranges = (offsets.iter().zip(&offsets[1..])).map(|(start, end)| {
+            start.as_usize().wrapping_sub(first)..end.as_usize().wrapping_sub(first)
+        });
+        let slots = self.arena.slots(len).ok()?;
+        let values = match word::ascii_parts(bytes) {
+            Some(part) => slots.try_fill(ranges.map(|range| part(range).map(Str::new))),
+            None => {
+                let text = str::from_utf8(bytes).ok()?;
+                slots.try_fill(ranges.map(|range| text.get(range).map(Str::new)))
+            }
+        }?;
         Some(List::from_parts(values, self.pick.validity(array, self.arena).ok()?))
     }
 
@@ -368,7 +374,7 @@ impl<'a> Source<'a, '_> {
     }
 
     #[inline(never)]
-    fn column<T: Read<'a>>(&self, at: usize) -> Result<List<'a, T>, Error> {
+    pub(super) fn column<T: Read<'a>>(&self, at: usize) -> Result<List<'a, T>, Error> {
         let (column, &Self { pick, arena, .. }) = (&self.columns[at], self);
         let reading = Reading { split: column.reading.split.or(self.split), ..column.reading };
         let part = Part { array: self.arrays[at], pick, ty: &column.ty, reading, arena };

@@ -2,15 +2,11 @@
 
 #[cfg(feature = "dynamic")]
 mod any;
+mod finish;
 
-use std::sync::Arc;
+use arrow_buffer::{ArrowNativeType, IntervalMonthDayNano, MutableBuffer};
 
-use arrow_array::StringArray;
-use arrow_buffer::{ArrowNativeType, Buffer, IntervalMonthDayNano, MutableBuffer};
-use arrow_buffer::{NullBuffer, OffsetBuffer};
-use arrow_data::ArrayData;
-use arrow_schema::{ArrowError, DataType, Fields, IntervalUnit, TimeUnit};
-
+pub(super) use self::finish::fields;
 use super::bits::Bits;
 use super::{Error, Record};
 use crate::__v1::host::{Column, Slot, Type};
@@ -20,62 +16,19 @@ use crate::{Bytes, Date, Decimal, Field, Interval, List, Str, Time, Timestamp, U
 /// So many rows are drained at a time: their flags make one word.
 const BLOCK: usize = 64;
 
-pub(super) fn fields(columns: &[Column]) -> Fields {
-    let field = |column: &Column| {
-        arrow_schema::Field::new(column.name, data_type(&column.ty), column.nullable)
-    };
-    columns.iter().map(field).collect()
-}
-
-fn data_type(ty: &Type) -> DataType {
-    let item = |ty| Arc::new(arrow_schema::Field::new_list_field(data_type(ty), true));
-    match *ty {
-        Type::Boolean => DataType::Boolean,
-        Type::I8 => DataType::Int8,
-        Type::I16 => DataType::Int16,
-        Type::I32 => DataType::Int32,
-        Type::I64 => DataType::Int64,
-        Type::U8 => DataType::UInt8,
-        Type::U16 => DataType::UInt16,
-        Type::U32 => DataType::UInt32,
-        Type::U64 => DataType::UInt64,
-        Type::I128 | Type::U128 => DataType::Decimal128(38, 0),
-        Type::Float => DataType::Float32,
-        Type::Double => DataType::Float64,
-        Type::Decimal(width, scale) => DataType::Decimal128(width, scale as i8),
-        Type::Varchar | Type::Enum(_) | Type::Uuid => DataType::Utf8,
-        Type::Blob => DataType::Binary,
-        Type::Date => DataType::Date32,
-        Type::Time => DataType::Time64(TimeUnit::Microsecond),
-        Type::Timestamp(0) => DataType::Timestamp(TimeUnit::Second, None),
-        Type::Timestamp(3) => DataType::Timestamp(TimeUnit::Millisecond, None),
-        Type::Timestamp(6) => DataType::Timestamp(TimeUnit::Microsecond, None),
-        Type::Timestamp(_) => DataType::Timestamp(TimeUnit::Nanosecond, None),
-        Type::TimestampTz => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
-        Type::Interval => DataType::Interval(IntervalUnit::MonthDayNano),
-        Type::List(element) => DataType::List(item(element)),
-        Type::Array(element, size) => DataType::FixedSizeList(item(element), size as i32),
-        Type::Map(entry) => DataType::Map(
-            Arc::new(arrow_schema::Field::new("entries", data_type(entry), false)),
-            false,
-        ),
-        Type::Struct(columns) | Type::Tuple(columns) => DataType::Struct(fields(columns)),
-    }
-}
-
 /// An array that is being written. Its type decides which of the buffers it uses.
 pub struct Builder {
-    column: &'static Column,
+    pub(super) column: &'static Column,
     ty: &'static Type,
     /// How many values to make room for at first.
-    capacity: usize,
+    pub(super) capacity: usize,
     len: usize,
     /// It ends with the last values among which there was a NULL.
     validity: Bits,
-    values: MutableBuffer,
-    bits: Bits,
-    bytes: Vec<u8>,
-    offsets: Vec<i32>,
+    pub(super) values: MutableBuffer,
+    pub(super) bits: Bits,
+    pub(super) bytes: Vec<u8>,
+    pub(super) offsets: Vec<i32>,
     children: Vec<Builder>,
 }
 
@@ -111,7 +64,8 @@ impl Builder {
             capacity,
             len: 0,
             validity: Bits::default(),
-            values: MutableBuffer::new(0),
+            // Arrow's own alignment would make each allocation several times as slow.
+            values: Vec::<i128>::new().into(),
             bits: Bits::default(),
             bytes: Vec::new(),
             offsets,
@@ -145,34 +99,41 @@ impl Builder {
 
     #[inline(never)]
     fn append<'a, T: Write<'a>>(&mut self, values: List<'_, T>) -> Result<(), Error> {
-        if let Some(flags) = values.parts().1 {
-            self.validity.set_up_to(self.len);
-            self.validity.extend(flags, self.capacity);
-        }
-        self.len += values.len();
+        self.count(values.len(), values.parts().1);
         T::write(values, self)
     }
 
-    fn reserve<N>(&mut self) {
-        if self.values.capacity() == 0 {
-            self.values.reserve(self.capacity * size_of::<N>());
+    /// Counts more values. Without flags, none of them is NULL.
+    pub(super) fn count(&mut self, more: usize, flags: Option<&[bool]>) {
+        if let Some(flags) = flags {
+            self.validity.set_up_to(self.len);
+            self.validity.extend(flags, self.capacity);
         }
+        self.len += more;
     }
 
-    /// Appends what `change` makes of each value that is not NULL.
+    /// Makes room for more values, and gives its start.
+    pub(super) fn spare<N>(&mut self, more: usize) -> *mut N {
+        let more = if self.values.capacity() == 0 { self.capacity.max(more) } else { more };
+        self.values.reserve(more * size_of::<N>());
+        self.values.as_mut_ptr().wrapping_add(self.values.len()).cast()
+    }
+
+    /// The room that text gets at first.
+    pub(super) fn expected_bytes(&self) -> usize {
+        self.capacity * 8
+    }
+
+    /// Appends the values that are not NULL as Arrow holds them.
     #[inline]
-    fn extend<T: Field, N: ArrowNativeType>(
-        &mut self,
-        values: List<'_, T>,
-        change: impl Fn(T) -> Result<N, Error>,
-    ) -> Result<(), Error> {
-        self.reserve::<N>();
-        let start = self.values.len();
-        self.values.extend_zeros(values.len() * size_of::<N>());
-        let slots = &mut self.values.typed_data_mut()[start / size_of::<N>()..];
+    fn extend<T: Fixed>(&mut self, values: List<'_, T>) -> Result<(), Error> {
+        let (start, size) = (self.values.len(), size_of::<T::Native>());
+        self.spare::<T::Native>(values.len());
+        self.values.extend_zeros(values.len() * size);
+        let slots = &mut self.values.typed_data_mut()[start / size..];
         for (at, (slot, value)) in slots.iter_mut().zip(values.iter()).enumerate() {
             if let Some(value) = value {
-                *slot = change(value).map_err(|error| error.at(at))?;
+                *slot = value.native().map_err(|error| error.at(at))?;
             }
         }
         Ok(())
@@ -184,12 +145,12 @@ impl Builder {
         values: List<'_, T>,
         bytes: impl Fn(T) -> B,
     ) -> Result<(), Error> {
-        let (all, offsets) = (&mut self.bytes, &mut self.offsets);
+        let (expected, all, offsets) = (self.expected_bytes(), &mut self.bytes, &mut self.offsets);
         let mut end = all.len();
         let len = |value| bytes(value).as_ref().len();
         let new_end = end + values.iter().flatten().map(len).sum::<usize>();
         offset(new_end)?;
-        all.reserve(if all.is_empty() { self.capacity * 8 } else { 0 });
+        all.reserve(if all.is_empty() { expected } else { 0 });
         // Short text is written as a whole word, which is quicker than a copy of its length.
         all.resize(new_end + 8, 0);
         let room = all.as_mut_slice();
@@ -206,51 +167,35 @@ impl Builder {
         all.truncate(new_end);
         Ok(())
     }
-
-    pub(super) fn finish(self, ty: &DataType) -> Result<ArrayData, ArrowError> {
-        let Self { len, mut validity, values, bits, bytes, offsets, children, .. } = self;
-        let nulls = (!validity.is_empty()).then(|| {
-            validity.set_up_to(len);
-            NullBuffer::new(validity.finish())
-        });
-        let offsets = || Buffer::from_vec(offsets);
-        let (buffers, fields) = match ty {
-            DataType::Boolean => (vec![bits.finish().into_inner()], &[][..]),
-            // This validates the text several times as fast as `ArrayData` does.
-            DataType::Utf8 => {
-                let offsets = OffsetBuffer::new(offsets().into());
-                return Ok(StringArray::try_new(offsets, Buffer::from_vec(bytes), nulls)?.into());
-            }
-            DataType::Binary => (vec![offsets(), Buffer::from_vec(bytes)], &[][..]),
-            DataType::List(item) | DataType::Map(item, _) => {
-                (vec![offsets()], core::slice::from_ref(item))
-            }
-            DataType::FixedSizeList(item, _) => (Vec::new(), core::slice::from_ref(item)),
-            DataType::Struct(fields) => (Vec::new(), &fields[..]),
-            _ => (vec![values.into()], &[][..]),
-        };
-        let children = children.into_iter().zip(fields);
-        let children = children.map(|(child, field)| child.finish(field.data_type()));
-        ArrayData::builder(ty.clone())
-            .len(len)
-            .nulls(nulls)
-            .buffers(buffers)
-            .child_data(children.collect::<Result<_, _>>()?)
-            .build()
-    }
 }
 
-fn offset(len: usize) -> Result<i32, Error> {
+pub(super) fn offset(len: usize) -> Result<i32, Error> {
     let cause =
         "the result has more than the 2^31 bytes or elements of an Arrow array; pass fewer rows";
     i32::try_from(len).map_err(|_| Error::bad_value(cause))
 }
 
+/// A type whose values Arrow holds as numbers of one size.
+pub trait Fixed: Field {
+    type Native: ArrowNativeType;
+
+    fn native(self) -> Result<Self::Native, Error>;
+}
+
 macro_rules! as_they_are {
     ($($ty:ty),+) => {$(
+        impl Fixed for $ty {
+            type Native = Self;
+
+            #[inline(always)]
+            fn native(self) -> Result<Self, Error> {
+                Ok(self)
+            }
+        }
+
         impl Write<'_> for $ty {
             fn write(values: List<'_, Self>, to: &mut Builder) -> Result<(), Error> {
-                to.reserve::<Self>();
+                to.spare::<Self>(values.len());
                 to.values.extend_from_slice(values.parts().0);
                 Ok(())
             }
@@ -261,33 +206,58 @@ macro_rules! as_they_are {
 as_they_are!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
 
 macro_rules! changed {
-    ($([$($generics:tt)*] $ty:ty: $method:ident $change:expr;)+) => {$(
+    ($([$($generics:tt)*] $ty:ty => $native:ty: |$value:ident| $change:expr;)+) => {$(
+        impl<$($generics)*> Fixed for $ty {
+            type Native = $native;
+
+            #[inline(always)]
+            fn native(self) -> Result<$native, Error> {
+                let $value = self;
+                $change
+            }
+        }
+
         impl<$($generics)*> Write<'_> for $ty {
             fn write(values: List<'_, Self>, to: &mut Builder) -> Result<(), Error> {
-                to.$method(values, $change)
+                to.extend(values)
             }
         }
     )+};
 }
 
 changed! {
-    [] i128: extend |int| huge(Some(int));
-    [] u128: extend |int| huge(int.try_into().ok());
-    [const P: u8, const S: u8] Decimal<P, S>: extend |decimal| Ok(decimal.unscaled());
-    [] Date: extend |date| Ok(date.days());
-    [] Time: extend |time| Ok(time.micros());
-    [const DIGITS: u8] Timestamp<DIGITS>: extend |moment| Ok(moment.ticks());
-    [] Interval: extend interval;
-    [] Str<'_>: extend_bytes Str::as_str;
-    [] Bytes<'_>: extend_bytes Bytes::as_bytes;
-    [] Uuid: extend_bytes Uuid::hyphenated;
+    [] i128 => i128: |int| huge(Some(int));
+    [] u128 => i128: |int| huge(int.try_into().ok());
+    [const P: u8, const S: u8] Decimal<P, S> => i128: |decimal| Ok(decimal.unscaled());
+    [] Date => i32: |date| Ok(date.days());
+    [] Time => i64: |time| Ok(time.micros());
+    [const DIGITS: u8] Timestamp<DIGITS> => i64: |moment| Ok(moment.ticks());
+    [] Interval => IntervalMonthDayNano: |span| interval(span);
 }
 
+macro_rules! as_bytes {
+    ($($ty:ty: $bytes:expr;)+) => {$(
+        impl Write<'_> for $ty {
+            fn write(values: List<'_, Self>, to: &mut Builder) -> Result<(), Error> {
+                to.extend_bytes(values, $bytes)
+            }
+        }
+    )+};
+}
+
+as_bytes! {
+    Str<'_>: Str::as_str;
+    Bytes<'_>: Bytes::as_bytes;
+    Uuid: Uuid::hyphenated;
+}
+
+#[inline]
 fn huge(int: Option<i128>) -> Result<i128, Error> {
     int.filter(|&int| Decimal::<38, 0>::from_unscaled(int).is_some())
         .ok_or_else(|| Error::bad_value("the value has more digits than Arrow's decimal128(38, 0)"))
 }
 
+#[inline]
 fn interval(Interval { months, days, micros }: Interval) -> Result<IntervalMonthDayNano, Error> {
     let cause = "the interval has more nanoseconds than Arrow can hold";
     let nanos = micros.checked_mul(1000).ok_or_else(|| Error::bad_value(cause))?;

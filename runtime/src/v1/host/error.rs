@@ -132,7 +132,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn at(mut self, request: usize) -> Self {
+    #[doc(hidden)]
+    pub fn at(mut self, request: usize) -> Self {
         self.0.request = Some(request);
         self
     }

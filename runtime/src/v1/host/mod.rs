@@ -7,6 +7,7 @@
 
 pub(crate) mod convert;
 pub(crate) mod error;
+pub(crate) mod flags;
 mod reading;
 mod stream;
 
@@ -213,6 +214,9 @@ pub trait Slot: Copy {
     /// The value's type.
     type Value: Field;
 
+    /// Whether it is an [`Opt`].
+    const IS_NULLABLE: bool;
+
     /// A field that cannot be NULL ignores `valid`.
     fn join(valid: bool, value: Self::Value) -> Self;
 
@@ -222,6 +226,8 @@ pub trait Slot: Copy {
 
 impl<T: Field> Slot for T {
     type Value = T;
+
+    const IS_NULLABLE: bool = false;
 
     #[inline]
     fn join(_: bool, value: T) -> Self {
@@ -236,6 +242,8 @@ impl<T: Field> Slot for T {
 
 impl<T: Field> Slot for Opt<T> {
     type Value = T;
+
+    const IS_NULLABLE: bool = true;
 
     #[inline]
     fn join(valid: bool, value: T) -> Self {

@@ -148,7 +148,7 @@ fn round_at_digit<F: Float>(value: F, digits: i32, whole: impl Fn(f64) -> f64) -
 }
 
 /// `round(value, digits)`.
-#[inline]
+#[inline(always)]
 pub fn round_to<F: Float>(value: F, digits: i32) -> F {
     if let Ok(digits @ 0..=22) = u32::try_from(digits) {
         let unit = double_power_of_ten(digits);
@@ -232,7 +232,7 @@ pub fn next_after<F: Float>(value: F, towards: F) -> F {
 }
 
 /// A cast from DOUBLE to an integer, with halves to even.
-#[inline]
+#[inline(always)]
 pub fn to_integer<T: Integer>(value: f64) -> Result<T, Cause> {
     // Adding this leaves a small number, rounded, in the low bits.
     const SHIFT: f64 = (3_u64 << 51) as f64;

@@ -17,7 +17,7 @@ pub struct Upper<'a>(pub &'a str);
 pub struct Lower<'a>(pub &'a str);
 
 /// A piece may write a whole word at its end.
-const SLACK: usize = 8;
+pub(crate) const SLACK: usize = 8;
 
 /// Text, an integer, an optional piece, or a tuple of pieces.
 ///
@@ -65,7 +65,7 @@ fn flipped(word: u64, first: Option<u8>) -> u64 {
 ///
 /// `to` has room for the text and [`SLACK`].
 #[inline(always)]
-unsafe fn copy(text: &str, to: *mut u8, first: Option<u8>) -> bool {
+unsafe fn copy(text: &[u8], to: *mut u8, first: Option<u8>) -> bool {
     let (from, len) = (text.as_ptr(), text.len());
     // SAFETY: each read is within the text, and each write within its length and a word.
     unsafe {
@@ -89,13 +89,25 @@ unsafe fn copy(text: &str, to: *mut u8, first: Option<u8>) -> bool {
         } else if len == 0 {
             0
         } else {
-            copy_long(text.as_bytes(), to, first)
+            copy_long(text, to, first)
         };
         seen & HIGH_BITS == 0
     }
 }
 
-/// The same for eight bytes or more. If it flips, it gives the union of their words.
+/// Copies bytes that are likely to be few.
+///
+/// # Safety
+///
+/// `to` has room for them and [`SLACK`].
+#[cfg(feature = "arrow")]
+#[inline(always)]
+pub(crate) unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
+    // SAFETY: our caller promises the same.
+    unsafe { copy(bytes, to, None) };
+}
+
+/// [`copy`] for eight bytes or more. If it flips, it gives the union of their words.
 #[inline(never)]
 unsafe fn copy_long(bytes: &[u8], to: *mut u8, first: Option<u8>) -> u64 {
     let (from, last, mut seen) = (bytes.as_ptr(), bytes.len() - 8, 0);
@@ -126,7 +138,7 @@ unsafe impl Pieces for &str {
     unsafe fn write(self, to: *mut u8) -> *mut u8 {
         // SAFETY: the caller gives the room.
         unsafe {
-            copy(self, to, None);
+            copy(self.as_bytes(), to, None);
             to.add(self.len())
         }
     }
@@ -164,7 +176,7 @@ macro_rules! cases {
             unsafe fn write(self, to: *mut u8) -> *mut u8 {
                 // SAFETY: the caller gives the room.
                 unsafe {
-                    if copy(self.0, to, Some(Case::$case.first_letter())) {
+                    if copy(self.0.as_bytes(), to, Some(Case::$case.first_letter())) {
                         return to.add(self.0.len());
                     }
                     cold_path();

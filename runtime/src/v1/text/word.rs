@@ -76,6 +76,26 @@ fn is_long_ascii(bytes: &[u8]) -> bool {
     bytes.is_ascii()
 }
 
+/// `str::from_utf8`, which is slow to start, for text that is likely to be short ASCII.
+#[cfg(any(feature = "arrow", feature = "duckdb"))]
+#[inline(always)]
+pub(crate) fn text(bytes: &[u8]) -> Option<&str> {
+    match is_ascii(bytes) {
+        // SAFETY: ASCII is UTF-8.
+        true => Some(unsafe { str::from_utf8_unchecked(bytes) }),
+        false => str::from_utf8(bytes).ok(),
+    }
+}
+
+/// If all the bytes are ASCII, what gives any range of them as text, with no look at its ends.
+#[cfg(feature = "arrow")]
+#[inline(always)]
+pub(crate) fn ascii_parts<'a>(bytes: &'a [u8]) -> Option<impl Fn(Range<usize>) -> Option<&'a str>> {
+    // SAFETY: any part of ASCII is UTF-8.
+    let part = |range| Some(unsafe { str::from_utf8_unchecked(bytes.get(range)?) });
+    bytes.is_ascii().then_some(part)
+}
+
 /// Bytes that were written as ASCII. Testing for that is much quicker than validating UTF-8.
 #[inline]
 pub(crate) fn ascii(bytes: &[u8]) -> &str {

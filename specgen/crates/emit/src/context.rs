@@ -43,6 +43,20 @@ impl Context<'_> {
         !self.program.group.is_empty()
     }
 
+    /// The shape, if a request gives one row at most, and `run` is only a loop around
+    /// `run_one`. Such a query is worth inlining into a host's loop over columns.
+    pub fn direct(&self) -> Option<Shape> {
+        /// With more columns, that loop takes long to compile, and much of the stack.
+        const MOST_COLUMNS: usize = 160;
+        let is_direct = self.shape != Shape::Many
+            && !self.has_group()
+            && self.program.stream.is_none()
+            && self.passes.is_none()
+            && self.prefetches.is_none()
+            && self.program.inputs.len() + self.program.outputs.len() <= MOST_COLUMNS;
+        is_direct.then_some(self.shape)
+    }
+
     /// The request as a private function's parameter, and its argument.
     pub fn request(&self) -> (TokenStream, TokenStream) {
         let row_in = tokens(&self.row_in.with("'a"));

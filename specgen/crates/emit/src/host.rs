@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use quote::quote;
 use specgen_ir::Program;
 use specgen_ir::error::Result;
-use specgen_ir::options::{Options, Storage};
+use specgen_ir::options::{Options, Shape, Storage};
 use specgen_ir::types::{Column, Type};
 
 use super::context::Context;
@@ -54,6 +54,10 @@ impl Record {
     fn new(declared: &RowStruct, columns: &[Column]) -> Self {
         let fields = declared.fields.iter().cloned().zip(columns.iter().cloned());
         Self { ty: declared.with("'a"), fields: fields.collect() }
+    }
+
+    fn numbered(&self) -> impl Iterator<Item = String> {
+        self.fields.iter().enumerate().map(|(at, (name, _))| format!("{at}: {name}"))
     }
 }
 
@@ -123,10 +127,40 @@ impl Description {
         for path in records {
             for record in [&self.row_in, &self.row_out].into_iter().chain(&self.nested) {
                 source.nested(&format!("{path}!(<'a> {} {{", record.ty), "});", |source| {
-                    let fields = record.fields.iter().enumerate();
-                    source.wrapped(fields.map(|(at, (name, _))| format!("{at}: {name}")));
+                    source.wrapped(record.numbered());
                 });
             }
+        }
+        source.finish()
+    }
+
+    /// What a host's macro takes for a loop over columns, if the outputs hold no other values:
+    /// the call that gives one request's row, and the fields. `shape` is [`Emitted::direct`].
+    ///
+    /// [`Emitted::direct`]: super::Emitted::direct
+    pub fn direct(&self, shape: Option<Shape>) -> Option<String> {
+        let is_flat = self.row_out.fields.iter().all(|(_, it)| !it.ty.is_nested());
+        let wrapped = if shape.filter(|_| is_flat)? == Shape::Map { ".map(Some)" } else { "" };
+        let data = if self.has_pack { "data, " } else { "" };
+        let mut source = Writer::default();
+        source.line(&format!("|data, row, arena| run_one({data}row, arena){wrapped},"));
+        for record in [&self.row_in, &self.row_out] {
+            source.nested("{", "}", |source| source.wrapped(record.numbered()));
+        }
+        Some(source.finish())
+    }
+
+    /// The items of [`Self::to_source`] with those that Arrow needs, and `records` for other hosts.
+    pub fn to_source_with_arrow(&self, records: &[&str], direct: Option<Shape>) -> String {
+        const ARROW: &str = "::specgen_runtime::__v1::arrow";
+        let mut source = Writer::default();
+        source.line(&self.to_source(&[&[&*format!("{ARROW}::record")], records].concat()));
+        match self.direct(direct) {
+            _ if self.has_stream => {}
+            Some(direct) => {
+                source.nested(&format!("{ARROW}::tabular!(Hosted:"), ");", |it| it.line(&direct));
+            }
+            None => source.line(&format!("{ARROW}::tabular!(Hosted);")),
         }
         source.finish()
     }
@@ -309,7 +343,7 @@ pub(super) fn run_arrow(cx: &Context<'_>, source: &mut Writer) -> Result<()> {
     source.gap();
     source.nested("mod arrow {", "}", |source| {
         source.line("use super::*;");
-        source.line(&description.to_source(&["::specgen_runtime::__v1::arrow::record"]));
+        source.line(&description.to_source_with_arrow(&[], cx.direct()));
     });
     Ok(())
 }

@@ -43,6 +43,8 @@ pub struct Emitted {
     pub has_group: bool,
     /// Whether its functions take a `State`.
     pub has_stream: bool,
+    /// Its shape, if a host does best to take its requests from columns one at a time.
+    pub direct: Option<Shape>,
 }
 
 /// What to emit.
@@ -144,9 +146,9 @@ impl<'a> Job<'a> {
         cx.write(self.examples, &mut source)?;
         features.iter().for_each(|_| source.line("}"));
         source.line("}");
-        let nested = types.structs.values().take(types.exported).cloned();
+        let (nested, direct) = (types.structs.values().take(types.exported).cloned(), cx.direct());
         let structs = [cx.row_in, cx.row_out].into_iter().chain(nested).collect();
-        Ok(Emitted { source: source.finish(), features, structs, has_group, has_stream })
+        Ok(Emitted { source: source.finish(), features, structs, has_group, has_stream, direct })
     }
 }
 

@@ -6,7 +6,7 @@ mod wheel;
 
 use std::path::Path;
 
-use specgen_emit::Description;
+use specgen_emit::{Description, Emitted};
 use specgen_ir::error::Result;
 use specgen_ir::options::Shape;
 
@@ -46,22 +46,19 @@ pub(crate) fn describe(session: &Session, is_pandas: bool) -> Description {
 /// A digest of all the source of a module but its name. If two have the same, either does for both.
 #[cfg(feature = "package")]
 pub(crate) fn code(session: &Session, is_pandas: bool) -> Result<String> {
-    let items = items(&describe(session, is_pandas), "", session.compiled.shape);
-    Ok(crate::cache::key(
-        "code",
-        &[&crate::cache::RUNTIME, &super::shell::emit(session)?.source, &items],
-    ))
+    let emitted = super::shell::emit(session)?;
+    let items = items(&describe(session, is_pandas), "", session.compiled.shape, &emitted);
+    Ok(crate::cache::key("code", &[&crate::cache::RUNTIME, &emitted.source, &items]))
 }
 
 /// What makes a module of the generated items.
-fn items(description: &Description, name: &str, shape: Shape) -> String {
-    let records =
-        ["::specgen_runtime::__v1::arrow::record", "::specgen_runtime::__shell::python::record"];
+fn items(description: &Description, name: &str, shape: Shape, emitted: &Emitted) -> String {
+    let records = ["::specgen_runtime::__shell::python::record"];
     let fingerprint = if description.has_pack { "" } else { "FINGERPRINT" };
     let within = if description.has_stream { "stream::" } else { "" };
     format!(
         "{}::specgen_runtime::__shell::python::{within}module!(Hosted: {name:?} {:?} {fingerprint});\n",
-        description.to_source(&records),
+        description.to_source_with_arrow(&records, emitted.direct),
         shape.as_ref(),
     )
 }
@@ -70,7 +67,7 @@ fn items(description: &Description, name: &str, shape: Shape) -> String {
 pub(super) fn build(shell: &Shell, is_pandas: bool, folder: &Path) -> Result<Vec<Product>> {
     let (name, compiled) = (shell.name, shell.session.compiled);
     let description = describe(shell.session, is_pandas);
-    let items = items(&description, name, compiled.shape);
+    let items = items(&description, name, compiled.shape, &shell.emitted);
     let module = shell.library("python", &items, Some("-Wl,-undefined,dynamic_lookup"))?;
     let module = (
         format!("{name}.{}", if shell.platform.is("windows") { "pyd" } else { "abi3.so" }),
