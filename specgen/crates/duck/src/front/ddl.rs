@@ -3,9 +3,8 @@
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Column;
-use sqlparser::tokenizer::Token;
 
-use super::tokens::{self, Lexeme};
+use super::tokens::{self, Lexeme, Token};
 use crate::db::Db;
 
 const FORM: &str = "write names and types, as in `age INTEGER, seg VARCHAR NOT NULL`";
@@ -21,7 +20,7 @@ fn declared(db: &Db, ddl: &str) -> Result<Vec<Column>> {
         return Err(Error::usage("a quote in the column list is not closed").help(FORM));
     }
     let mut declarations: Vec<Declaration> = Vec::new();
-    for run in tokens::split(&lexemes, &Token::Comma) {
+    for run in tokens::split(&lexemes, ',') {
         let new = declaration(run)?;
         if declarations.iter().any(|old| old.name.eq_ignore_ascii_case(new.name)) {
             let message = format!("the column {} is declared twice", Ident(new.name));
@@ -81,8 +80,9 @@ fn declaration(run: &[Lexeme]) -> Result<Declaration<'_>> {
         ["AS", "CHECK", "DEFAULT", "GENERATED", "NOT", "PRIMARY", "REFERENCES", "UNIQUE"];
     let mut open = 0;
     let stray = ty.iter().position(|lexeme| {
-        open += i32::from(lexeme.token == Token::LParen) - i32::from(lexeme.token == Token::RParen);
-        open < 0 || lexeme.token == Token::SemiColon || open == 0 && lexeme.is(&constraints)
+        open += i32::from(lexeme.token == Token::Mark('('))
+            - i32::from(lexeme.token == Token::Mark(')'));
+        open < 0 || lexeme.token == Token::Mark(';') || open == 0 && lexeme.is(&constraints)
     });
     match stray {
         Some(stray) => Err(wrong("only NOT NULL may follow a column's type", &ty[stray..])),

@@ -3,7 +3,6 @@
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::Ident;
 use specgen_ir::types::Column;
-use sqlparser::tokenizer::Token;
 
 use super::tokens;
 
@@ -20,7 +19,7 @@ impl Named {
     pub fn parse(option: &'static str, text: Option<&str>) -> Result<Self> {
         let Some(text) = text else { return Ok(Self { option, names: Vec::new() }) };
         let (lexemes, is_whole) = tokens::lex(text);
-        let names = tokens::split(&lexemes, &Token::Comma).map(|run| match run {
+        let names = tokens::split(&lexemes, ',').map(|run| match run {
             [only] => only.name().map(str::to_owned),
             _ => None,
         });

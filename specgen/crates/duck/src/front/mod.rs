@@ -22,6 +22,7 @@ mod repeatable;
 mod request;
 mod residual;
 mod rows;
+mod scanner;
 mod scope;
 mod script;
 mod series;

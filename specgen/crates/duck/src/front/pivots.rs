@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 
 use specgen_ir::error::{Error, Result, Span};
-use sqlparser::tokenizer::Token;
 
 use super::script;
-use super::tokens::{self, Lexeme};
+use super::tokens::{self, Lexeme, Token};
 use crate::db::{Db, Topic, topic};
 
 /// Each such PIVOT that stands in brackets.
@@ -27,8 +26,8 @@ impl<'t> Pivots<'t> {
         let lexemes = if has_any { tokens::lex(&text).0 } else { Vec::new() };
         // An inner one ends first.
         for (close, lexeme) in lexemes.iter().enumerate() {
-            openers.extend((lexeme.token == Token::LParen).then_some(close));
-            let Some(open) = openers.pop_if(|_| lexeme.token == Token::RParen) else { continue };
+            openers.extend((lexeme.token == Token::Mark('(')).then_some(close));
+            let Some(open) = openers.pop_if(|_| lexeme.token == Token::Mark(')')) else { continue };
             let inside = &lexemes[open + 1..close];
             let span = tokens::extent(inside);
             let is_pivot =
@@ -73,20 +72,21 @@ fn refusal(cause: &str, span: &Span) -> Error {
 fn outer_cte<'a>(before: &'a [Lexeme], inside: &[Lexeme]) -> Option<&'a str> {
     let heads = before
         .windows(2)
-        .filter(|pair| pair[0].is(&["WITH", "RECURSIVE"]) || pair[0].token == Token::Comma);
+        .filter(|pair| pair[0].is(&["WITH", "RECURSIVE"]) || pair[0].token == Token::Mark(','));
     let is_defined = |name: &Lexeme| {
         let after = before.iter().skip_while(|it| it.span.start <= name.span.start);
         let mut own = after
             .filter(|it| it.depth == name.depth)
-            .skip_while(|it| matches!(it.token, Token::LParen | Token::RParen));
+            .skip_while(|it| matches!(it.token, Token::Mark('(') | Token::Mark(')')));
         own.next().is_some_and(|it| it.is(&["AS"]))
             && own
                 .next()
-                .is_some_and(|it| it.token == Token::LParen || it.is(&["NOT", "MATERIALIZED"]))
+                .is_some_and(|it| it.token == Token::Mark('(') || it.is(&["NOT", "MATERIALIZED"]))
     };
     let is_read = |name: &&str| {
         inside.windows(2).any(|pair| {
-            (pair[0].is(&["PIVOT", "PIVOT_WIDER", "FROM", "JOIN"]) || pair[0].token == Token::Comma)
+            (pair[0].is(&["PIVOT", "PIVOT_WIDER", "FROM", "JOIN"])
+                || pair[0].token == Token::Mark(','))
                 && pair[1].name().is_some_and(|it| it.eq_ignore_ascii_case(name))
         })
     };

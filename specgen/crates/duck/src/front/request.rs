@@ -7,10 +7,10 @@ use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::Column;
 use specgen_ir::value::Value;
 use specgen_sql::plan::Clock;
-use sqlparser::tokenizer::Token;
 
 use super::identity::Named;
-use super::{clock, ddl, tokens};
+use super::tokens::{self, Token};
+use super::{clock, ddl};
 use crate::db::Db;
 use crate::statics::{Data, Sources, catalogs};
 
@@ -52,7 +52,7 @@ impl Place {
         let (lexemes, is_whole) = tokens::lex(this);
         let is_dotted = is_whole
             && matches!(lexemes.len(), 3 | 5)
-            && lexemes.iter().skip(1).step_by(2).all(|it| it.token == Token::Period)
+            && lexemes.iter().skip(1).step_by(2).all(|it| it.token == Token::Mark('.'))
             && !query.to_ascii_lowercase().contains(&Ident(&this.to_ascii_lowercase()).to_string());
         let parts = lexemes.iter().step_by(2).map(|it| it.name().map(str::to_owned));
         let mut parts: Vec<String> =

@@ -1,11 +1,10 @@
 //! Runs a `.sql` file of statics.
 
 use specgen_ir::error::{Class, Error, Result};
-use sqlparser::tokenizer::Token;
 
 use super::advice::NAME_IT;
 use super::source::QueryText;
-use super::tokens::{self, Lexeme};
+use super::tokens::{self, Lexeme, Token};
 use super::{catalog, limits, repeatable};
 use crate::db::Db;
 use crate::decode::BoundPlan;
@@ -40,7 +39,7 @@ pub fn run(db: &Db, script: &str) -> Result<()> {
     let script = &without_temporary_built_ins(db, script, &lexemes)?;
     // Tables that are filled by `random()` or `uuid()` are then the same in each build.
     db.execute("SELECT setseed(0)")?;
-    let mut statements = tokens::split(&lexemes, &Token::SemiColon);
+    let mut statements = tokens::split(&lexemes, ';');
     db.define(|| db.guarded(|| statements.try_for_each(|it| run_statement(db, script, it))))
 }
 
@@ -99,7 +98,7 @@ fn without_temporary_built_ins(db: &Db, script: &str, lexemes: &[Lexeme]) -> Res
     let built_in =
         catalog::names(db, "SELECT function_name FROM duckdb_functions() WHERE internal")?;
     for at in starts {
-        let head = lexemes[at..].iter().take_while(|lexeme| lexeme.token != Token::LParen);
+        let head = lexemes[at..].iter().take_while(|lexeme| lexeme.token != Token::Mark('('));
         let name = head.last().and_then(Lexeme::name).unwrap_or_default();
         if built_in.iter().any(|other| other.eq_ignore_ascii_case(name)) {
             let word = lexemes[at].span.clone();

@@ -4,19 +4,10 @@ use std::sync::OnceLock;
 
 use serde_json::Value as Json;
 use specgen_ir::error::Span;
-use sqlparser::tokenizer::Token;
 
+use super::scanner::is_wide_space;
 use super::tokens::{self, Lexeme};
 use super::tree;
-
-/// Outside quotes, DuckDB makes each of these one byte long before it parses.
-fn is_wide_space(c: char) -> bool {
-    matches!(
-        c,
-        '\u{a0}' | '\u{2000}'
-            ..='\u{200f}' | '\u{202f}' | '\u{205f}' | '\u{2060}' | '\u{3000}' | '\u{feff}'
-    )
-}
 
 pub struct QueryText {
     pub text: String,
@@ -47,9 +38,7 @@ impl QueryText {
 
     fn wide_spaces(&self) -> Vec<Span> {
         let (mut spaces, mut at) = (Vec::new(), 0);
-        for Lexeme { span, .. } in
-            self.lexemes().iter().filter(|lexeme| !matches!(lexeme.token, Token::Char(_)))
-        {
+        for Lexeme { span, .. } in self.lexemes() {
             for line in self.text[at..span.start].split_inclusive('\n') {
                 let before_comment = line.split("--").next().unwrap_or_default();
                 let found = before_comment.match_indices(is_wide_space);

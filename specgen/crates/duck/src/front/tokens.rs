@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use specgen_ir::error::Span;
-use sqlparser::dialect::DuckDbDialect;
-use sqlparser::tokenizer::{Location, Token, Tokenizer};
+
+pub use super::scanner::Token;
+use super::scanner::scan;
 
 /// A token that is no space or comment.
 pub struct Lexeme {
@@ -17,53 +18,34 @@ pub struct Lexeme {
 impl Lexeme {
     /// Whether it is one of these words, without quotes.
     pub fn is(&self, words: &[&str]) -> bool {
-        matches!(&self.token, Token::Word(word) if word.quote_style.is_none()
-            && words.iter().any(|wanted| word.value.eq_ignore_ascii_case(wanted)))
+        matches!(&self.token, Token::Word(word) if words.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
     }
 
     /// The name that it spells, with or without quotes.
     pub fn name(&self) -> Option<&str> {
-        if let Token::Word(word) = &self.token { Some(&word.value) } else { None }
+        if let Token::Word(name) | Token::Quoted(name) = &self.token { Some(name) } else { None }
     }
 }
 
 /// The tokens of `text`, and whether all of it could be read.
 pub fn lex(text: &str) -> (Vec<Lexeme>, bool) {
-    let mut tokens = Vec::new();
-    let outcome = Tokenizer::new(&DuckDbDialect, text).tokenize_with_location_into_buf(&mut tokens);
-    let (mut chars, mut at) = (text.chars(), Location::new(1, 1));
-    let mut offset = |to: Location| {
-        while at < to
-            && let Some(c) = chars.next()
-        {
-            at = match c {
-                '\n' => Location::new(at.line + 1, 1),
-                _ => Location::new(at.line, at.column + 1),
-            };
-        }
-        text.len() - chars.as_str().len()
-    };
-    let mut open = 0_usize;
-    let tokens = tokens.into_iter().filter(|token| !matches!(token.token, Token::Whitespace(_)));
-    let lexemes = tokens.map(|token| {
+    let (mut lexemes, mut open) = (Vec::new(), 0_usize);
+    let is_whole = scan(text, |token, span| {
         let before = open;
-        match token.token {
-            Token::LParen | Token::LBracket | Token::LBrace => open += 1,
-            Token::RParen | Token::RBracket | Token::RBrace => open = open.saturating_sub(1),
+        match token {
+            Token::Mark('(' | '[' | '{') => open += 1,
+            Token::Mark(')' | ']' | '}') => open = open.saturating_sub(1),
             _ => {}
         }
-        let span = offset(token.span.start)..offset(token.span.end);
-        Lexeme { token: token.token, span, depth: before.min(open) }
+        lexemes.push(Lexeme { token, span, depth: before.min(open) });
     });
-    (lexemes.collect(), outcome.is_ok())
+    (lexemes, is_whole)
 }
 
 /// The runs of tokens between each `separator` outside brackets. None is empty.
-pub fn split<'a>(
-    lexemes: &'a [Lexeme],
-    separator: &'a Token,
-) -> impl Iterator<Item = &'a [Lexeme]> {
-    let runs = lexemes.split(move |lexeme| lexeme.depth == 0 && lexeme.token == *separator);
+pub fn split(lexemes: &[Lexeme], separator: char) -> impl Iterator<Item = &[Lexeme]> {
+    let runs =
+        lexemes.split(move |lexeme| lexeme.depth == 0 && lexeme.token == Token::Mark(separator));
     runs.filter(|run| !run.is_empty())
 }
 
@@ -74,14 +56,14 @@ pub fn extent(run: &[Lexeme]) -> Span {
 
 /// The names that a bracket follows, in lower case.
 pub fn calls(lexemes: &[Lexeme]) -> Vec<String> {
-    let calls = lexemes.windows(2).filter(|pair| pair[1].token == Token::LParen);
+    let calls = lexemes.windows(2).filter(|pair| pair[1].token == Token::Mark('('));
     calls.filter_map(|pair| Some(pair[0].name()?.to_ascii_lowercase())).collect()
 }
 
 /// A statement without the semicolons around it, so that it can stand in brackets.
 pub fn bare(text: &str) -> &str {
     let (lexemes, is_whole) = lex(text);
-    match split(&lexemes, &Token::SemiColon).next() {
+    match split(&lexemes, ';').next() {
         Some(statement) if is_whole => &text[extent(statement)],
         _ => text.trim_end_matches(|c: char| c == ';' || c.is_whitespace()),
     }
@@ -93,7 +75,7 @@ pub fn without_head(text: &str) -> Cow<'_, str> {
     const KINDS: [&str; 2] = ["TABLE", "VIEW"];
     /// The name that ends the words, if `verb` begins them and no bracket is among them.
     fn object<'w>(words: &'w [Lexeme], verb: &str) -> Option<&'w str> {
-        let is_plain = |word: &Lexeme| word.name().is_some() || word.token == Token::Period;
+        let is_plain = |word: &Lexeme| word.name().is_some() || word.token == Token::Mark('.');
         let is_so = words.first()?.is(&[verb]) && words.iter().any(|word| word.is(&KINDS));
         words.last()?.name().filter(|_| is_so && words.iter().all(is_plain))
     }
@@ -101,7 +83,7 @@ pub fn without_head(text: &str) -> Cow<'_, str> {
         text.as_bytes().windows(6).find(|word| word.eq_ignore_ascii_case(b"CREATE"))?;
         let (lexemes, _) = lex(text);
         let at = lexemes.iter().position(|lexeme| lexeme.is(&["AS"]))?;
-        let mut statements = lexemes[..at].rsplit(|lexeme| lexeme.token == Token::SemiColon);
+        let mut statements = lexemes[..at].rsplit(|lexeme| lexeme.token == Token::Mark(';'));
         let name = object(statements.next()?, "CREATE")?;
         let drops = |words| object(words, "DROP").is_some_and(|it| it.eq_ignore_ascii_case(name));
         statements.all(drops).then_some(lexemes[at].span.end)

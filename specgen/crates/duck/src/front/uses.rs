@@ -5,9 +5,8 @@ use std::fs;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 use specgen_ir::options::Options;
-use sqlparser::tokenizer::Token;
 
-use super::tokens::{self, Lexeme};
+use super::tokens::{self, Lexeme, Token};
 use super::tree::{self, class, kind, text};
 use crate::db::Db;
 use crate::statics::{Content, Data, Format, Sources, Uses};
@@ -94,13 +93,13 @@ pub fn find(
     for sql in scripts.chain([query.to_owned()]).chain(columns) {
         let (lexemes, _) = tokens::lex(&sql);
         finder.uses.named.extend(lexemes.iter().filter_map(Lexeme::name).map(str::to_lowercase));
-        for statement in tokens::split(&lexemes, &Token::SemiColon).filter(|_| has_text) {
+        for statement in tokens::split(&lexemes, ';').filter(|_| has_text) {
             // DuckDB gives the tree of a query, but not of the CREATE or INSERT around it.
             let start = statement.iter().position(|word| word.is(&["WITH", "SELECT", "FROM"]));
             let Some(start) = start else { continue };
             let depth = statement[start].depth;
             let length = statement[start..].iter().take_while(|word| word.depth >= depth).count();
-            let select = if statement[0].token == Token::LParen {
+            let select = if statement[0].token == Token::Mark('(') {
                 statement
             } else {
                 &statement[start..start + length]

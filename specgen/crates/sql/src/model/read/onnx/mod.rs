@@ -13,17 +13,18 @@ mod operators;
 mod proto;
 mod shapes;
 mod trees;
+mod wire;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use prost::Message;
 use specgen_ir::error::{Error, Result};
 use specgen_ir::weights::Real;
 
 use self::array::{Array, Element, size};
 use self::documents::Document;
 use self::proto::{Constant, DOUBLE, FLOAT, INT64, Node, Port, exactly};
+use self::wire::Message;
 use super::{Beside, natural, text, unknown};
 use crate::model::Predictor;
 use crate::model::contributions::unexplained;

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use prost::Message;
 use specgen_ir::error::{Error, Result};
 
 use super::super::{Beside, natural, unknown};
+use super::wire::{self, messages};
 
 /// The types of a tensor's elements.
 pub const FLOAT: i32 = 1;
@@ -16,134 +16,83 @@ pub const STRING: i32 = 8;
 pub const BOOL: i32 = 9;
 pub const DOUBLE: i32 = 11;
 
-#[derive(Message)]
-pub struct Model {
-    #[prost(message, optional, tag = "7")]
-    pub graph: Option<Graph>,
-    #[prost(message, repeated, tag = "8")]
-    pub opset_import: Vec<OperatorSet>,
-}
+messages! {
+    Model {
+        7 => graph: Option<Graph>,
+        8 => opset_import: Vec<OperatorSet>,
+    }
 
-#[derive(Message)]
-pub struct OperatorSet {
-    #[prost(string, tag = "1")]
-    pub domain: String,
-    #[prost(int64, tag = "2")]
-    pub version: i64,
-}
+    OperatorSet {
+        1 => domain: String,
+        2 => version: i64,
+    }
 
-#[derive(Message)]
-pub struct Graph {
-    #[prost(message, repeated, tag = "1")]
-    pub node: Vec<Node>,
-    #[prost(message, repeated, tag = "5")]
-    pub initializer: Vec<Constant>,
-    #[prost(message, repeated, tag = "11")]
-    pub input: Vec<Port>,
-    #[prost(message, repeated, tag = "12")]
-    pub output: Vec<Port>,
-}
+    Graph {
+        1 => node: Vec<Node>,
+        5 => initializer: Vec<Constant>,
+        11 => input: Vec<Port>,
+        12 => output: Vec<Port>,
+    }
 
-#[derive(Message)]
-pub struct Node {
-    #[prost(string, repeated, tag = "1")]
-    pub input: Vec<String>,
-    #[prost(string, repeated, tag = "2")]
-    pub output: Vec<String>,
-    #[prost(string, tag = "4")]
-    pub op_type: String,
-    #[prost(message, repeated, tag = "5")]
-    pub attribute: Vec<Attribute>,
-    #[prost(string, tag = "7")]
-    pub domain: String,
-}
+    Node {
+        1 => input: Vec<String>,
+        2 => output: Vec<String>,
+        4 => op_type: String,
+        5 => attribute: Vec<Attribute>,
+        7 => domain: String,
+    }
 
-#[derive(Message)]
-pub struct Attribute {
-    #[prost(string, tag = "1")]
-    pub name: String,
-    #[prost(float, tag = "2")]
-    pub f: f32,
-    #[prost(int64, tag = "3")]
-    pub i: i64,
-    #[prost(bytes, tag = "4")]
-    pub s: Vec<u8>,
-    #[prost(message, optional, tag = "5")]
-    pub t: Option<Constant>,
-    #[prost(float, repeated, tag = "7")]
-    pub floats: Vec<f32>,
-    #[prost(int64, repeated, tag = "8")]
-    pub ints: Vec<i64>,
-    #[prost(bytes, repeated, tag = "9")]
-    pub strings: Vec<Vec<u8>>,
-}
+    Attribute {
+        1 => name: String,
+        2 => f: f32,
+        3 => i: i64,
+        4 => s: Vec<u8>,
+        5 => t: Option<Constant>,
+        7 => floats: Vec<f32>,
+        8 => ints: Vec<i64>,
+        9 => strings: Vec<Vec<u8>>,
+    }
 
-#[derive(Message)]
-pub struct Constant {
-    #[prost(int64, repeated, tag = "1")]
-    pub dims: Vec<i64>,
-    #[prost(int32, tag = "2")]
-    pub data_type: i32,
-    #[prost(float, repeated, tag = "4")]
-    pub float_data: Vec<f32>,
-    #[prost(int32, repeated, tag = "5")]
-    pub int32_data: Vec<i32>,
-    #[prost(bytes, repeated, tag = "6")]
-    pub string_data: Vec<Vec<u8>>,
-    #[prost(int64, repeated, tag = "7")]
-    pub int64_data: Vec<i64>,
-    #[prost(string, tag = "8")]
-    pub name: String,
-    #[prost(bytes, tag = "9")]
-    pub raw_data: Vec<u8>,
-    #[prost(double, repeated, tag = "10")]
-    pub double_data: Vec<f64>,
-    #[prost(message, repeated, tag = "13")]
-    pub external_data: Vec<Entry>,
-    #[prost(int32, tag = "14")]
-    pub data_location: i32,
-}
+    Constant {
+        1 => dims: Vec<i64>,
+        2 => data_type: i32,
+        4 => float_data: Vec<f32>,
+        5 => int32_data: Vec<i32>,
+        6 => string_data: Vec<Vec<u8>>,
+        7 => int64_data: Vec<i64>,
+        8 => name: String,
+        9 => raw_data: Vec<u8>,
+        10 => double_data: Vec<f64>,
+        13 => external_data: Vec<Entry>,
+        14 => data_location: i32,
+    }
 
-#[derive(Message)]
-pub struct Entry {
-    #[prost(string, tag = "1")]
-    pub key: String,
-    #[prost(string, tag = "2")]
-    pub value: String,
-}
+    Entry {
+        1 => key: String,
+        2 => value: String,
+    }
 
-#[derive(Message)]
-pub struct Port {
-    #[prost(string, tag = "1")]
-    pub name: String,
-    #[prost(message, optional, tag = "2")]
-    pub ty: Option<Type>,
-}
+    Port {
+        1 => name: String,
+        2 => ty: Option<Type>,
+    }
 
-#[derive(Message)]
-pub struct Type {
-    #[prost(message, optional, tag = "1")]
-    pub tensor: Option<TensorType>,
-}
+    Type {
+        1 => tensor: Option<TensorType>,
+    }
 
-#[derive(Message)]
-pub struct TensorType {
-    #[prost(int32, tag = "1")]
-    pub element: i32,
-    #[prost(message, optional, tag = "2")]
-    pub shape: Option<Shape>,
-}
+    TensorType {
+        1 => element: i32,
+        2 => shape: Option<Shape>,
+    }
 
-#[derive(Message)]
-pub struct Shape {
-    #[prost(message, repeated, tag = "1")]
-    pub dim: Vec<Dimension>,
-}
+    Shape {
+        1 => dim: Vec<Dimension>,
+    }
 
-#[derive(Message)]
-pub struct Dimension {
-    #[prost(int64, tag = "1")]
-    pub value: i64,
+    Dimension {
+        1 => value: i64,
+    }
 }
 
 impl Graph {
