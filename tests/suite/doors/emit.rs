@@ -116,3 +116,34 @@ fn each_failure_has_its_exit_code_and_cause() {
     let error = Query::sql("SELECT 1").layout("tree").to_source().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Usage);
 }
+
+#[test]
+fn a_refit_that_adds_a_key_changes_few_lines() {
+    let queries = [
+        "SELECT v FROM __THIS__ JOIN s USING (name)",
+        "SELECT v FROM __THIS__ JOIN s USING (n)",
+        "SELECT v FROM __THIS__ JOIN (SELECT name, avg(v) AS v FROM s GROUP BY name) USING (name)",
+        "SELECT v FROM __THIS__ JOIN (FROM s UNION ALL FROM s) USING (name)",
+        "SELECT v FROM __THIS__ t ASOF JOIN s ON t.n >= s.n",
+    ];
+    for sql in queries {
+        let lines = |added: &str| {
+            let rows = (0..1500).map(|at| format!("key {},{},{at}\n", at * 7 % 1500, 2 * at));
+            let table = format!("name,n,v\n{added}{}", rows.collect::<String>());
+            let project = Project::new(&[("s.csv", &table)]);
+            let query = Query::sql(sql).input("name VARCHAR, n BIGINT").shape(Shape::Many);
+            let source = query.statics(project.path("s.csv")).to_source().unwrap();
+            Vec::from_iter(source.lines().map(str::to_owned))
+        };
+        let (before, after) = (lines(""), lines("key 77a,77,-1\n"));
+        let (mut kept, mut changed) = (before.iter(), Vec::new());
+        // Lines that moved count as changed too.
+        for line in &after {
+            match kept.clone().take(40).position(|old| old == line) {
+                Some(skipped) => _ = kept.nth(skipped),
+                None => changed.push(&line[..line.len().min(100)]),
+            }
+        }
+        assert!(before.len() > 1500 && changed.len() <= 20, "{sql}: {changed:#?}");
+    }
+}

@@ -147,6 +147,9 @@ fn round_at_digit<F: Float>(value: F, digits: i32, whole: impl Fn(f64) -> f64) -
     }
 }
 
+/// The NaN that stands for a missing feature. Rust does not promise the bits of its own.
+pub const NAN: f64 = f64::from_bits(0x7ff8 << 48);
+
 /// `round(value, digits)`.
 #[inline(always)]
 pub fn round_to<F: Float>(value: F, digits: i32) -> F {

@@ -95,6 +95,17 @@ pub fn row<T, const N: usize>(rows: &[T; N], index: usize) -> &T {
     &rows[if index < N { index } else { N - 1 }]
 }
 
+/// The rows with `listed[order[k]]` at `k`. Generated code lists them by key, so that a refit's diff
+/// is short, and this puts them where their index wants them while it is compiled.
+pub const fn placed<T: Copy, const N: usize>(listed: &[T; N], order: &[u32]) -> [T; N] {
+    let (mut rows, mut at) = (*listed, 0);
+    while at < order.len() {
+        rows[at] = listed[order[at] as usize];
+        at += 1;
+    }
+    rows
+}
+
 /// The rows of `run` as matches, or else one turn for the row at `miss`.
 #[inline(always)]
 pub fn or_miss<R>(

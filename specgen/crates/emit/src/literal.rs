@@ -4,6 +4,7 @@ use specgen_ir::Ty;
 pub use specgen_ir::literal::{scalar, text, tuple};
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
+use specgen_runtime::__v1::number::NAN;
 
 use super::types::Types;
 
@@ -33,6 +34,7 @@ impl Types {
                 });
                 format!("{} {{ {} }}", declared.name, fields.collect::<Vec<_>>().join(", "))
             }
+            (_, Value::Double(it)) if it.to_bits() == NAN.to_bits() => "number::NAN".to_owned(),
             _ => scalar(value),
         }
     }

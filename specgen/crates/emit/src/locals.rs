@@ -15,7 +15,8 @@ pub(super) fn names(program: &Program, body: &Block) -> Vec<Arc<str>> {
         }
     });
     let names = program.vars.iter().map(|info| info.name.clone()).collect();
-    let mut namer = Namer { program, outputs, names, columns: vec![None; program.vars.len()] };
+    let (columns, is_telling) = (vec![None; program.vars.len()], vec![false; program.vars.len()]);
+    let mut namer = Namer { program, outputs, names, columns, is_telling };
     namer.block(body);
     namer.names
 }
@@ -27,6 +28,8 @@ struct Namer<'a> {
     names: Vec<Arc<str>>,
     /// The one column, of the request, of a table or of the result, that a variable is or comes from.
     columns: Vec<Option<Var>>,
+    /// Whether a variable's name says what its value is, and so can be part of another's.
+    is_telling: Vec<bool>,
 }
 
 impl Namer<'_> {
@@ -36,9 +39,11 @@ impl Namer<'_> {
             let Some(&last) = results.last() else { continue };
             let output = self.outputs[last.0 as usize];
             let is_read = matches!(op, Op::Input(_) | Op::Member { .. } | Op::Load { .. });
-            let source = self.source(op);
+            let (source, formula) = (self.source(op), self.formula(op));
+            self.is_telling[last.0 as usize] = is_read || output.is_some() || formula.is_some();
             let name = match (output, self.action(op, last)) {
                 (Some(output), _) if !is_read => output.into(),
+                _ if let Some(name) = formula => name.into(),
                 // Several outputs may share a function of one column, so that column names it.
                 (_, Some(action)) => {
                     format!("{} {action}", self.names[source.unwrap_or(last).0 as usize]).into()
@@ -51,6 +56,39 @@ impl Namer<'_> {
                     if is_read || output.is_some() { Some(last) } else { source };
             }
         }
+    }
+
+    /// A name such as `hour_times_60` or `age_or_0`, if it is short.
+    fn formula(&self, op: &Op) -> Option<String> {
+        const LONGEST: usize = 40;
+        let (words, operands) = match op {
+            Op::Prim(Prim::Select, args) if self.program[args[2]].constant.is_some() => {
+                ("or", &args[1..])
+            }
+            Op::Prim(Prim::Add, args) => ("plus", &args[..]),
+            Op::Prim(Prim::Sub, args) => ("minus", &args[..]),
+            Op::Prim(Prim::Mul, args) => ("times", &args[..]),
+            Op::Prim(Prim::Div, args) => ("over", &args[..]),
+            Op::Call { kernel, args, .. } => match kernel.path {
+                ["number", "add"] => ("plus", &args[..]),
+                ["number", "subtract"] => ("minus", &args[..]),
+                ["number", "multiply"] => ("times", &args[..]),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let word = |var: Var| match &self.program[var].constant {
+            Some(constant) => constant.word(),
+            None => self.is_telling[var.0 as usize].then(|| self.names[var.0 as usize].to_string()),
+        };
+        let &[a, b] = operands else { return None };
+        let (a, b) = if self.program[a].constant.is_some() && matches!(words, "plus" | "times") {
+            (b, a)
+        } else {
+            (a, b)
+        };
+        self.program[a].constant.is_none().then_some(())?;
+        Some(format!("{} {words} {}", word(a)?, word(b)?)).filter(|name| name.len() <= LONGEST)
     }
 
     fn source(&self, op: &Op) -> Option<Var> {
@@ -70,7 +108,7 @@ impl Namer<'_> {
                 return Some(format!("{} {word}", cmp.words()));
             }
             Op::Call { kernel, .. } => kernel.path.last()?,
-            Op::If { .. } | Op::Prim(Prim::Select, _) => "choice",
+            Op::If { .. } | Op::Prim(Prim::Select, _) => "case",
             Op::Prim(Prim::Convert, _) => match self.program[result].ty {
                 Ty::Int(int) => int.rust_name(),
                 Ty::F32 => "f32",

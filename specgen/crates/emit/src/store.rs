@@ -12,8 +12,8 @@ use super::names::{field_names, shouting};
 use super::types::Types;
 use super::writer::{Writer, tokens};
 
-/// Longer arrays of numbers are written as bytes.
-const READABLE_NUMBERS: usize = 4096;
+/// Longer arrays of numbers are written as bytes, which rustc is quicker to read.
+const MOST_LISTED: usize = 1 << 14;
 
 /// A store with its names in the table's module.
 pub struct Named<'a> {
@@ -68,6 +68,7 @@ impl<'a> Named<'a> {
         let (getter, handle) = (self.getter(), self.handle(None));
         let Some(packed) = &self.store.packed else {
             return source.item(quote! {
+                #[derive(Clone, Copy)]
                 pub struct #name { #(pub #names: #field_types,)* }
                 #[inline(always)]
                 pub fn #getter(at: usize) -> #handle { table::row(&#statics, at) }
@@ -143,26 +144,38 @@ impl<'a> Named<'a> {
         }
     }
 
+    /// Rows go by key, one to a line. What an added key changes all over has one line in all: the
+    /// rows' places, or the runs, which hold only positions.
     fn write_rows(&self, types: &Types, source: &mut Writer) {
         let Store { fields, picks, labels, .. } = self.store;
-        let mut columns: Vec<_> = fields.iter().map(|field| field.picked(picks)).collect();
+        let literal = |pick: Option<u32>| {
+            let cells = self.fields.iter().zip(fields).map(|(name, field)| {
+                let value = pick.map_or(&field.miss, |pick| &field.values[pick as usize]);
+                format!(" {name}: {}", cell(types, field, value))
+            });
+            format!("{} {{{} }}", self.name, cells.collect::<Vec<_>>().join(","))
+        };
+        let head = format!("static {}: [{}; {}] =", self.statics(), self.name, picks.len() + 1);
         source.gap();
-        let open = format!("static {}: [{}; {}] = [", self.statics(), self.name, picks.len() + 1);
-        source.nested(&open, "];", |source| {
-            for pick in picks.iter().map(Some).chain([None]) {
-                let values = columns.iter_mut().filter_map(Iterator::next);
-                let cells = self.fields.iter().zip(fields).zip(values);
-                let cells = cells.map(|((name, field), value)| {
-                    format!(" {name}: {}", cell(types, field, value))
-                });
-                let comment = match pick {
-                    None => " // no match".to_owned(),
-                    Some(_) if labels.is_empty() => String::new(),
-                    Some(&pick) => format!(" // {}", label(types, labels, pick)),
-                };
-                let cells = cells.collect::<Vec<_>>().join(",");
-                source.line(&format!("{} {{{cells} }},{comment}", self.name));
+        if self.store.position(Role::Start).is_some() {
+            let runs = picks.iter().copied().map(Some).chain([None]).map(literal);
+            return source.line(&format!("{head} [{}];", Vec::from_iter(runs).join(", ")));
+        }
+        let listed = self.store.by_key();
+        let (open, close) = if listed.is_sorted() {
+            (format!("{head} ["), "];".to_owned())
+        } else {
+            let mut order = vec![0; listed.len()];
+            listed.iter().enumerate().for_each(|(line, &position)| order[position] = line);
+            (format!("{head} table::placed(&["), format!("], &{order:?});"))
+        };
+        source.nested(&open, &close, |source| {
+            for pick in listed.iter().map(|&position| picks[position]) {
+                let comment =
+                    (!labels.is_empty()).then(|| format!(" // {}", label(types, labels, pick)));
+                source.line(&format!("{},{}", literal(Some(pick)), comment.unwrap_or_default()));
             }
+            source.line(&format!("{}, // no match", literal(None)));
         });
     }
 }
@@ -212,7 +225,7 @@ impl<'a> Numbers<'a> {
     /// The numbers as a slice.
     pub fn slice(&self) -> TokenStream {
         let (name, ty) = (tokens(self.name), tokens(&self.ty()));
-        if self.values.len() > READABLE_NUMBERS {
+        if self.values.len() > MOST_LISTED {
             quote!(#name.numbers::<#ty>())
         } else {
             quote!(&#name)
@@ -220,8 +233,15 @@ impl<'a> Numbers<'a> {
     }
 
     pub fn write(&self, source: &mut Writer) {
-        if self.values.len() <= READABLE_NUMBERS {
-            return array(source, self.name, &self.ty(), self.values.iter().map(u32::to_string));
+        if self.values.len() <= MOST_LISTED {
+            // An added key may change them all, so they have one line.
+            let Self { name, values, .. } = self;
+            source.gap();
+            return source.line(&format!(
+                "static {name}: [{}; {}] = {values:?};",
+                self.ty(),
+                values.len()
+            ));
         }
         let mut bytes = Vec::with_capacity(self.values.len() * self.width);
         self.values

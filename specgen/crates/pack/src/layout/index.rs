@@ -2,11 +2,11 @@
 
 use specgen_ir::Ty;
 use specgen_ir::types::Int;
-use specgen_runtime::__v1::order::SqlOrd;
 use specgen_runtime::__v1::table::Key;
 
 use super::key::{Packing, bounds};
 use super::pack::bits;
+use super::store::compare;
 use super::{Field, Force, Hash, Kind, Phf, Role, Store, hash, width_of};
 
 /// Up to this many keys are compared one by one.
@@ -132,11 +132,7 @@ fn hashed<'a>(
 
 fn sorted<'a>(keys: &[Field<'_>]) -> Built<'a> {
     let mut picks = in_order(keys[0].values.len());
-    picks.sort_by(|&a, &b| {
-        let mut orders =
-            keys.iter().map(|key| key.values[a as usize].sql_cmp(&key.values[b as usize]));
-        orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
-    });
+    picks.sort_by(|&a, &b| compare(keys.iter(), a, b));
     (Index::Sorted, picks, Vec::new())
 }
 

@@ -1,10 +1,12 @@
 //! Rows in the order that their index wants.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use specgen_ir::types::{Int, Type};
 use specgen_ir::value::Value;
 use specgen_ir::{Series, Table, Ty};
+use specgen_runtime::__v1::order::SqlOrd;
 
 use super::Force;
 use super::pack::Packed;
@@ -100,6 +102,15 @@ impl<'a> Store<'a> {
         self.picks.len()
     }
 
+    /// The positions in the order of their keys. Those that share one keep their own order.
+    pub fn by_key(&self) -> Vec<usize> {
+        let held = self.fields.iter().filter(|field| matches!(field.role, Role::Key(_)));
+        let keys = Vec::from_iter(held.chain(&self.labels));
+        let mut positions = Vec::from_iter(0..self.picks.len());
+        positions.sort_by(|&a, &b| compare(keys.iter().copied(), self.picks[a], self.picks[b]));
+        positions
+    }
+
     pub fn position(&self, role: Role) -> Option<usize> {
         self.fields.iter().position(|field| field.role == role)
     }
@@ -123,6 +134,12 @@ impl<'a> Store<'a> {
         };
         self.row_bytes() * (self.miss() + 1) + outside
     }
+}
+
+/// Orders two rows by their keys.
+pub(super) fn compare<'k>(keys: impl Iterator<Item = &'k Field<'k>>, a: u32, b: u32) -> Ordering {
+    let mut orders = keys.map(|key| key.values[a as usize].sql_cmp(&key.values[b as usize]));
+    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }
 
 fn cells(value: &Value) -> usize {

@@ -43,6 +43,16 @@ impl Planner<'_> {
         let is_null = |id| self.exprs.value_of(id) == Some(&Value::Null);
         let (subject, words, constant) = match (&expr.op, &expr.args[..]) {
             (Op::Compare(cmp), &[subject, constant]) => (subject, cmp.words(), constant),
+            (Op::Call { name, .. }, &[a, b]) => match (&**name, self.exprs.value_of(a).is_some()) {
+                ("+", true) => (b, "plus", a),
+                ("+", false) => (a, "plus", b),
+                ("-", true) => (b, "subtracted_from", a),
+                ("-", false) => (a, "minus", b),
+                ("*", true) => (b, "times", a),
+                ("*", false) => (a, "times", b),
+                ("/" | "//", _) => (a, "over", b),
+                _ => return None,
+            },
             (Op::Coalesce, &[subject, constant]) => (subject, "or", constant),
             (Op::Case, &[test, then, subject])
                 if is_null(then) && self.exprs[test].op == Op::Compare(Cmp::Eq) =>
