@@ -17,6 +17,14 @@ const CALL_COST: usize = 4;
 /// The terms of a condition that are noted. Each link of a long chain has all before it as terms.
 const MOST_FACTS: usize = 16;
 
+/// Writes a part of the program. The builder takes its callers' closures in this form, or else it
+/// would be compiled anew for each of some hundreds.
+type Build<'a, T> = Box<dyn FnOnce(&mut Builder) -> Result<T> + 'a>;
+type Turn<'a> = Box<dyn FnOnce(&mut Builder, &[Var], &[Var]) -> Result<Exit> + 'a>;
+type Step<'a> = Box<dyn FnOnce(&mut Builder, Var, Lane, &[Var]) -> Result<Vec<Var>> + 'a>;
+type Change<'a> = Box<dyn FnOnce(&mut Builder, Var, Lane) -> Result<Lane> + 'a>;
+type Select<'a> = &'a dyn Fn(&mut Builder, &[Var], &[Var]) -> Vec<Var>;
+
 /// What it costs to run these whether or not their results are needed; `None` if that could be seen.
 fn speculation_cost(scope: &Scope) -> Option<usize> {
     let costs = scope.insts.iter().map(|inst| match &inst.op {
@@ -32,7 +40,7 @@ fn speculation_cost(scope: &Scope) -> Option<usize> {
 
 impl Builder {
     /// Runs `build` in a new scope, and gives back what it wrote.
-    fn scoped<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Scope, T)> {
+    fn scoped<T>(&mut self, build: Build<'_, T>) -> Result<(Scope, T)> {
         self.scopes.push(Scope::default());
         let result = build(self);
         let mut scope = self.scopes.pop().expect("it was just opened");
@@ -57,6 +65,10 @@ impl Builder {
 
     /// A block that nothing holds yet.
     pub fn block(&mut self, build: impl FnOnce(&mut Self) -> Result<Exit>) -> Result<Block> {
+        self.block_boxed(Box::new(build))
+    }
+
+    fn block_boxed(&mut self, build: Build<'_, Exit>) -> Result<Block> {
         let (scope, exit) = self.scoped(build)?;
         Ok(Block { insts: scope.insts, exit })
     }
@@ -69,7 +81,16 @@ impl Builder {
         then: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
         otherwise: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
     ) -> Result<Vec<Var>> {
-        self.branch_with(condition, SPECULATION_BUDGET, then, otherwise, |b, yes, no| {
+        self.branch_boxed(condition, Box::new(then), Box::new(otherwise))
+    }
+
+    fn branch_boxed(
+        &mut self,
+        condition: Var,
+        then: Build<'_, Vec<Var>>,
+        otherwise: Build<'_, Vec<Var>>,
+    ) -> Result<Vec<Var>> {
+        self.branch_with(condition, SPECULATION_BUDGET, then, otherwise, &|b, yes, no| {
             yes.iter().zip(no).map(|(&yes, &no)| b.select(condition, yes, no)).collect()
         })
     }
@@ -81,23 +102,23 @@ impl Builder {
         then: impl FnOnce(&mut Self) -> Result<Lane>,
         otherwise: impl FnOnce(&mut Self) -> Result<Lane>,
     ) -> Result<Lane> {
-        self.choose_within(SPECULATION_BUDGET, condition, then, otherwise)
+        self.choose_within(SPECULATION_BUDGET, condition, Box::new(then), Box::new(otherwise))
     }
 
     fn choose_within(
         &mut self,
         budget: usize,
         condition: Var,
-        then: impl FnOnce(&mut Self) -> Result<Lane>,
-        otherwise: impl FnOnce(&mut Self) -> Result<Lane>,
+        then: Build<'_, Lane>,
+        otherwise: Build<'_, Lane>,
     ) -> Result<Lane> {
         let vars = |lane: Lane| vec![lane.valid, lane.value];
         let results = self.branch_with(
             condition,
             budget,
-            |b| then(b).map(vars),
-            |b| otherwise(b).map(vars),
-            |b, yes, no| vars(b.select_lane(condition, lane(yes), lane(no))),
+            Box::new(|b| then(b).map(vars)),
+            Box::new(|b| otherwise(b).map(vars)),
+            &|b, yes, no| vars(b.select_lane(condition, lane(yes), lane(no))),
         )?;
         Ok(lane(&results))
     }
@@ -109,12 +130,21 @@ impl Builder {
         ty: &Type,
         body: impl FnOnce(&mut Self) -> Result<Lane>,
     ) -> Result<Lane> {
+        self.when_boxed(condition, ty, Box::new(body))
+    }
+
+    fn when_boxed(&mut self, condition: Var, ty: &Type, body: Build<'_, Lane>) -> Result<Lane> {
         let (first_inner, mut origin) = (Var(self.vars.len() as u32), None);
         let then = |b: &mut Self| {
             b.assume(condition);
             body(b).inspect(|inner| origin = b.origins.get(&inner.value).cloned())
         };
-        let result = self.choose_within(NULLABLE_BUDGET, condition, then, |b| Ok(b.null(ty)))?;
+        let result = self.choose_within(
+            NULLABLE_BUDGET,
+            condition,
+            Box::new(then),
+            Box::new(|b| Ok(b.null(ty))),
+        )?;
         let is_outer = |&var: &Var| var < first_inner || self.value_of(var).is_some();
         if let Some(origin) = origin.filter(|(_, args)| args.iter().all(is_outer))
             && !is_outer(&result.value)
@@ -128,9 +158,9 @@ impl Builder {
         &mut self,
         condition: Var,
         budget: usize,
-        then: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
-        otherwise: impl FnOnce(&mut Self) -> Result<Vec<Var>>,
-        select: impl FnOnce(&mut Self, &[Var], &[Var]) -> Vec<Var>,
+        then: Build<'_, Vec<Var>>,
+        otherwise: Build<'_, Vec<Var>>,
+        select: Select<'_>,
     ) -> Result<Vec<Var>> {
         match self.settled(condition) {
             Var::TRUE => return then(self),
@@ -208,6 +238,10 @@ impl Builder {
 
     /// SQL's `TRY`: NULL where `body` raises an error.
     pub fn attempt(&mut self, body: impl FnOnce(&mut Self) -> Result<Lane>) -> Result<Lane> {
+        self.attempt_boxed(Box::new(body))
+    }
+
+    fn attempt_boxed(&mut self, body: Build<'_, Lane>) -> Result<Lane> {
         let (mut scope, result) = self.scoped(body)?;
         let exit = Exit::Yield(vec![result.valid, result.value]);
         let block = Block { insts: std::mem::take(&mut scope.insts), exit };
@@ -225,6 +259,10 @@ impl Builder {
         is_needed: Var,
         body: impl FnOnce(&mut Self) -> Result<Lane>,
     ) -> Result<Lane> {
+        self.quiet_boxed(is_needed, Box::new(body))
+    }
+
+    fn quiet_boxed(&mut self, is_needed: Var, body: Build<'_, Lane>) -> Result<Lane> {
         if self.settled(is_needed) == Var::TRUE {
             return body(self);
         }
@@ -253,6 +291,16 @@ impl Builder {
         init: &[Var],
         stops: bool,
         body: impl FnOnce(&mut Self, &[Var], &[Var]) -> Result<Exit>,
+    ) -> Result<Vec<Var>> {
+        self.repeat_boxed(source, init, stops, Box::new(body))
+    }
+
+    fn repeat_boxed(
+        &mut self,
+        source: Turns,
+        init: &[Var],
+        stops: bool,
+        body: Turn<'_>,
     ) -> Result<Vec<Var>> {
         let items = match &source {
             Turns::Range { start, end } => {
@@ -283,6 +331,10 @@ impl Builder {
         init: &[Var],
         body: impl FnOnce(&mut Self, Var, Lane, &[Var]) -> Result<Vec<Var>>,
     ) -> Result<Vec<Var>> {
+        self.fold_boxed(list, init, Box::new(body))
+    }
+
+    fn fold_boxed(&mut self, list: Var, init: &[Var], body: Step<'_>) -> Result<Vec<Var>> {
         let source = Turns::Range { start: self.literal(0_i64), end: self.length(list) };
         self.repeat(source, init, false, |b, items, state| {
             let element = b.element(list, items[0]);
@@ -297,6 +349,10 @@ impl Builder {
         element: &Type,
         body: impl FnOnce(&mut Self, Var, Lane) -> Result<Lane>,
     ) -> Result<Var> {
+        self.map_boxed(list, element, Box::new(body))
+    }
+
+    fn map_boxed(&mut self, list: Var, element: &Type, body: Change<'_>) -> Result<Var> {
         let length = self.length(list);
         let buffer = self.buffer(element, length);
         self.fold(list, &[], |b, index, item, _| {

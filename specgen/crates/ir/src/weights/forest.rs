@@ -26,6 +26,10 @@ pub struct Test {
 impl Test {
     /// The test that agrees with `holds`, whose answer may change only at or just after `points`.
     pub fn new(feature: usize, points: &[f64], holds: impl Fn(f64) -> bool) -> Self {
+        Self::sampled(feature, points, &holds)
+    }
+
+    fn sampled(feature: usize, points: &[f64], holds: &dyn Fn(f64) -> bool) -> Self {
         // Adding zero turns -0.0 into 0.0.
         let around = points.iter().flat_map(|&point| [point.next_down() + 0.0, point + 0.0]);
         let mut ends: Vec<f64> = around.filter(|end| !end.is_nan()).collect();
