@@ -16,7 +16,8 @@ use specgen_ir::interp::Interpreter;
 use specgen_ir::requests::Batch;
 
 use super::duckdb::Duckdb;
-use super::{Backend, Outcome, Row, Sink, Trapped, cores, interpret, program};
+use super::sink::Written;
+use super::{Backend, Process, Sink, Trapped, cores, interpret, program};
 use crate::query::Session;
 
 /// The rows of `--rows`, or else of the static table that `this` names.
@@ -41,8 +42,7 @@ impl Part {
     fn into_batch(self) -> Batch {
         match self {
             Self::Rows(chunk, first) => {
-                let mut rows = Rows::default();
-                chunk.append_to(&mut rows);
+                let rows = chunk.to_rows();
                 Batch { firsts: (first..first + rows.len).collect(), requests: rows.into_rows() }
             }
             Self::Gathered(batch) => batch,
@@ -102,9 +102,32 @@ impl Requests {
 }
 
 /// How many rows a batch had, and what they gave.
-type Done = Result<(usize, Outcome)>;
+type Done = Result<(usize, Written)>;
 
-type Engine<'a> = Box<dyn FnMut(&[Row]) -> Result<Outcome> + 'a>;
+enum Engine<'a> {
+    Compiled(Process),
+    Duckdb(Duckdb<'a>),
+    Interpreter(Interpreter<'a>),
+}
+
+impl Engine<'_> {
+    /// A request's rows each have `width` values.
+    fn run(&mut self, part: Part, width: usize) -> Done {
+        if let (Self::Compiled(process), Part::Rows(chunk, first)) = (&mut *self, &part) {
+            let written = process.run_columns(&chunk.to_rows())?;
+            let placed = |trapped: Trapped| Trapped { request: first + trapped.request, ..trapped };
+            return Ok((chunk.rows(), written.map_err(placed)));
+        }
+        let Batch { requests, firsts } = part.into_batch();
+        let outcome = match self {
+            Self::Compiled(process) => process.run(&requests)?,
+            Self::Duckdb(duckdb) => duckdb.run(&requests)?,
+            Self::Interpreter(interpreter) => interpret(interpreter, &requests),
+        };
+        let rows = requests.iter().map(Vec::len).sum::<usize>() / width.max(1);
+        Ok((rows, outcome.map(Rows::of).map_err(|trapped| trapped.placed(&firsts))))
+    }
+}
 
 pub(super) fn run(
     session: &Session,
@@ -115,27 +138,16 @@ pub(super) fn run(
 ) -> Result<Option<Trapped>> {
     let program = &(backend == Backend::Compiled).then(|| program(session)).transpose()?;
     let work = |batches: Receiver<Result<Part>>, done: SyncSender<Done>| {
-        let mut engine: Engine<'_> = match (backend, program) {
+        let mut engine = match (backend, program) {
             (_, Some(program)) => match program.start(0) {
-                Ok(mut process) => Box::new(move |requests| process.run(requests)),
+                Ok(process) => Engine::Compiled(process),
                 Err(error) => return drop(done.send(Err(error))),
             },
-            (Backend::Duckdb, _) => {
-                let mut duckdb = Duckdb::new(session);
-                Box::new(move |requests| duckdb.run(requests))
-            }
-            _ => {
-                let mut interpreter = Interpreter::new(&session.compiled.program);
-                Box::new(move |requests| Ok(interpret(&mut interpreter, requests)))
-            }
+            (Backend::Duckdb, _) => Engine::Duckdb(Duckdb::new(session)),
+            _ => Engine::Interpreter(Interpreter::new(&session.compiled.program)),
         };
-        let width = requests.width.max(1);
         for part in batches {
-            let outcome = part.map(Part::into_batch).and_then(|Batch { requests, firsts }| {
-                let outcome = crate::query::without_panic(|| engine(&requests))?;
-                let rows = requests.iter().map(Vec::len).sum::<usize>() / width;
-                Ok((rows, outcome.map_err(|trapped| trapped.placed(&firsts))))
-            });
+            let outcome = crate::query::without_panic(|| engine.run(part?, requests.width));
             if done.send(outcome).is_err() {
                 break;
             }

@@ -397,8 +397,10 @@ pub fn send(to: &mut impl Write, message: &[u8]) -> io::Result<()> {
 pub fn receive(from: &mut impl Read, message: &mut Vec<u8>) -> io::Result<()> {
     let mut len = 0_u64.to_ne_bytes();
     from.read_exact(&mut len)?;
-    message.resize(u64::from_ne_bytes(len) as usize, 0);
-    from.read_exact(message)
+    let len = u64::from_ne_bytes(len);
+    message.clear();
+    let is_whole = from.take(len).read_to_end(message)? as u64 == len;
+    is_whole.then_some(()).ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
 }
 
 /// Serves the query whose position is the program's argument, until its input ends.

@@ -3,10 +3,11 @@
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
 use specgen_duck::check::{Answer, same_answer};
 use specgen_ir::error::{Error, Result};
-use specgen_ir::value::Value;
+use specgen_ir::value::{Rows, Value};
 use specgen_ir::{Failure, Site};
 use specgen_runtime::{Arena, Bytes, Interval, Str, TrapKind};
 
@@ -55,6 +56,29 @@ impl Process {
             .scan(0, |next, it| Some(std::mem::replace(next, *next + it.len() / width)));
         let request = firsts.position(|first| first == trapped.request).ok_or_else(garbled)?;
         Ok(outcome.map_err(|trapped| Trapped { request, ..trapped }))
+    }
+
+    /// The same by columns, for requests of one row. No row is made on the way.
+    pub fn run_columns(&mut self, requests: &Rows) -> Result<Result<Rows, Trapped>> {
+        self.buffer.clear();
+        self.buffer.push(call::RUN);
+        put_len(tag::LIST, requests.len, &mut self.buffer);
+        for at in 0..requests.len {
+            put_len(tag::STRUCT, requests.values.len(), &mut self.buffer);
+            requests.values.iter().for_each(|column| put(&column[at], &mut self.buffer));
+        }
+        self.send()?;
+        let (from, arena) = (&mut &self.buffer[..], &Arena::new());
+        take_len(from);
+        if let Some(trap) = take(from, arena).items() {
+            return trapped(trap).map(Err).ok_or_else(garbled);
+        }
+        let (len, mut values) = (take_len(from), Vec::new());
+        for _ in 0..len {
+            values.resize_with(take_len(from), || Vec::with_capacity(len));
+            values.iter_mut().for_each(|column| column.push(take(from, arena)));
+        }
+        Ok(Ok(Rows { len, values, ..Rows::default() }))
     }
 
     /// What `run_one` gives for each request. It is an error if `run_each` or `run` disagrees.
@@ -157,13 +181,18 @@ impl Process {
         self.reply()
     }
 
-    /// Sends the message in the buffer.
     fn reply(&mut self) -> Result<Value> {
+        self.send()?;
+        Ok(take(&mut &self.buffer[..], &Arena::new()))
+    }
+
+    /// Sends the message in the buffer, and leaves the reply there.
+    fn send(&mut self) -> Result<()> {
         if self.exchange().is_err() {
             let status = self.child.wait().map_err(Error::internal)?;
             return Err(Error::internal(format!("the compiled query ended with {status}")));
         }
-        Ok(take(&mut &self.buffer[..], &Arena::new()))
+        Ok(())
     }
 
     fn exchange(&mut self) -> io::Result<()> {
@@ -199,17 +228,20 @@ fn answer(outcome: Outcome) -> Answer {
 /// From a generated function's `Result`, whatever its shape.
 fn outcome(reply: &Value) -> Option<Outcome> {
     let [trap, rows] = reply.items()? else { return None };
-    let Some([request, kind, cause, column, operation]) = trap.items() else {
-        return Some(Ok(match rows {
-            Value::Null => Vec::new(),
-            Value::Struct(row) => vec![row.to_vec()],
-            _ => rows
-                .items()?
-                .iter()
-                .map(|row| Some(row.items()?.to_vec()))
-                .collect::<Option<_>>()?,
-        }));
-    };
+    Some(match (trap.items(), rows) {
+        (Some(trap), _) => Err(trapped(trap)?),
+        (_, Value::Null) => Ok(Vec::new()),
+        (_, Value::Struct(row)) => Ok(vec![row.to_vec()]),
+        _ => Ok(rows
+            .items()?
+            .iter()
+            .map(|row| Some(row.items()?.to_vec()))
+            .collect::<Option<_>>()?),
+    })
+}
+
+fn trapped(trap: &[Value]) -> Option<Trapped> {
+    let [request, kind, cause, column, operation] = trap else { return None };
     use TrapKind::*;
     let kinds = [
         OutOfRange,
@@ -226,30 +258,36 @@ fn outcome(reply: &Value) -> Option<Outcome> {
         cause: cause.as_text()?.to_owned(),
         site: Site { column: column.as_text()?.into(), operation: operation.as_text()?.into() },
     };
-    Some(Err(Trapped { request: request.as_int()?.try_into().ok()?, failure }))
+    Some(Trapped { request: request.as_int()?.try_into().ok()?, failure })
 }
 
 fn put_all(tag: u8, values: &[Value], out: &mut Vec<u8>) {
     put_len(tag, values.len(), out);
-    for value in values {
-        match value {
-            Value::Null => out.push(tag::NULL),
-            Value::Bool(value) => value.put(out),
-            Value::Int(value) => value.put(out),
-            Value::Huge(value) => value.put(out),
-            Value::Float(value) => value.put(out),
-            Value::Double(value) => value.put(out),
-            Value::Text(text) => Str::new(text).put(out),
-            Value::Blob(bytes) => Bytes::new(bytes).put(out),
-            Value::Interval(value) => value.put(out),
-            Value::List(items) => put_all(tag::LIST, items, out),
-            Value::Struct(fields) => put_all(tag::STRUCT, fields, out),
-        }
+    values.iter().for_each(|value| put(value, out));
+}
+
+fn put(value: &Value, out: &mut Vec<u8>) {
+    match value {
+        Value::Null => out.push(tag::NULL),
+        Value::Bool(value) => value.put(out),
+        Value::Int(value) => value.put(out),
+        Value::Huge(value) => value.put(out),
+        Value::Float(value) => value.put(out),
+        Value::Double(value) => value.put(out),
+        Value::Text(text) => Str::new(text).put(out),
+        Value::Blob(bytes) => Bytes::new(bytes).put(out),
+        Value::Interval(value) => value.put(out),
+        Value::List(items) => put_all(tag::LIST, items, out),
+        Value::Struct(fields) => put_all(tag::STRUCT, fields, out),
     }
 }
 
+fn take_all<'a>(from: &mut &'a [u8], arena: &'a Arena) -> Arc<[Value]> {
+    (0..take_len(from)).map(|_| take(from, arena)).collect()
+}
+
+#[inline(always)]
 fn take<'a>(from: &mut &'a [u8], arena: &'a Arena) -> Value {
-    let items = |from: &mut &'a [u8]| (0..take_len(from)).map(|_| take(from, arena)).collect();
     match from[0] {
         tag::BOOL => Value::Bool(Wire::take(from, arena)),
         tag::INT => Value::Int(Wire::take(from, arena)),
@@ -259,8 +297,8 @@ fn take<'a>(from: &mut &'a [u8], arena: &'a Arena) -> Value {
         tag::TEXT => Str::take(from, arena).as_str().into(),
         tag::BLOB => Value::Blob(Bytes::take(from, arena).as_bytes().into()),
         tag::INTERVAL => Value::Interval(Interval::take(from, arena)),
-        tag::LIST => Value::List(items(from)),
-        tag::STRUCT => Value::Struct(items(from)),
+        tag::LIST => Value::List(take_all(from, arena)),
+        tag::STRUCT => Value::Struct(take_all(from, arena)),
         _ => {
             *from = &from[1..];
             Value::Null

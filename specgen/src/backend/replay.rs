@@ -14,7 +14,8 @@ use specgen_ir::types::{Column, Type};
 use specgen_ir::value::Value;
 
 use super::duckdb::Duckdb;
-use super::{Backend, Outcome, Requests, Row, Sink, Trapped, program};
+use super::sink::Written;
+use super::{Backend, Requests, Row, Sink, Trapped, program};
 use crate::query::{Session, without_panic};
 
 /// Gives the first trap in the stream's order, if there is one.
@@ -51,7 +52,7 @@ fn answer(
     session: &Session,
     backend: Backend,
     requests: &Requests,
-    to: &SyncSender<Result<Outcome>>,
+    to: &SyncSender<Result<Written>>,
     progress: impl Fn(usize),
 ) -> Result<Option<Trapped>> {
     let compiled = (backend == Backend::Compiled).then(|| program(session)?.start(0));
@@ -78,7 +79,7 @@ fn answer(
             })
         });
         progress(firsts.len());
-        Ok(to.send(Ok(Ok(rows.collect()))).is_ok())
+        Ok(to.send(Ok(Ok(Rows::of(rows)))).is_ok())
     };
     match backend {
         Backend::Duckdb => each(requests.all()?).map(drop),
@@ -89,8 +90,8 @@ fn answer(
 
 fn sort(
     outputs: &[Column],
-    from: Receiver<Result<Outcome>>,
-    to: &SyncSender<Result<Outcome>>,
+    from: Receiver<Result<Written>>,
+    to: &SyncSender<Result<Written>>,
 ) -> Result<()> {
     let types = outputs.iter().map(|it| it.ty.clone()).chain([Type::BIGINT, Type::BIGINT]);
     let column = |(at, ty)| Column { name: format!("c{at}"), ty, nullable: true };
@@ -111,9 +112,7 @@ fn sort(
         let mut statement = db.prepare(&sql)?;
         let mut stream = statement.stream()?;
         while let Some(chunk) = stream.next_chunk()? {
-            let mut rows = Rows::default();
-            chunk.append_to(&mut rows);
-            if to.send(Ok(Ok(rows.into_rows()))).is_err() {
+            if to.send(Ok(Ok(chunk.to_rows()))).is_err() {
                 break;
             }
         }

@@ -5,13 +5,16 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::channel;
 
-use specgen_duck::db::Db;
+use specgen_duck::db::{Db, Rows};
 use specgen_duck::files::{Scratch, replace, unwritable};
 use specgen_ir::error::{Error, Result};
 use specgen_ir::sql::{Ident, Quoted};
 use specgen_ir::types::Column;
 
-use super::{Outcome, Row, Trapped};
+use super::Trapped;
+
+/// What a batch adds to the output: its rows, by column, or its first trap.
+pub(super) type Written = Result<Rows, Trapped>;
 
 pub enum Sink {
     /// CSV on the standard output.
@@ -58,7 +61,7 @@ impl Sink {
     pub(super) fn write(
         &self,
         columns: &[Column],
-        mut next: impl FnMut() -> Option<Result<Outcome>> + Send + 'static,
+        mut next: impl FnMut() -> Option<Result<Written>> + Send + 'static,
     ) -> Result<Option<Trapped>> {
         let next = move || match next()? {
             Ok(outcome) => Some(outcome.map_err(Stop::Trap)),
@@ -89,7 +92,7 @@ impl Sink {
 /// A database, and a query in it for the rows that `next` gives.
 fn source(
     columns: &[Column],
-    next: impl FnMut() -> Option<Result<Vec<Row>>> + Send + 'static,
+    next: impl FnMut() -> Option<Result<Rows>> + Send + 'static,
 ) -> Result<(Db, String)> {
     // A result may repeat a name, but a table function may not.
     let numbered =
@@ -125,7 +128,7 @@ fn fill_draft(draft: &Path, select: &str) -> String {
 fn add_to_database(
     path: &Path,
     columns: &[Column],
-    next: impl FnMut() -> Option<Result<Vec<Row>, Stop>> + Send + 'static,
+    next: impl FnMut() -> Option<Result<Rows, Stop>> + Send + 'static,
 ) -> Result<(), Stop> {
     let real = fs::canonicalize(path).map_err(|cause| unwritable(path, cause))?;
     let attach = |mode| format!("ATTACH {} AS file (TYPE duckdb, {mode});", quoted(&real));
@@ -148,7 +151,7 @@ fn add_to_database(
 fn store(
     path: &Path,
     columns: &[Column],
-    mut next: impl FnMut() -> Option<Result<Vec<Row>, Stop>> + Send + 'static,
+    mut next: impl FnMut() -> Option<Result<Rows, Stop>> + Send + 'static,
     statements: impl FnOnce(&str) -> String,
 ) -> Result<(), Stop> {
     // Only a message can pass through DuckDB, so the reason goes round it.
@@ -167,7 +170,7 @@ fn store(
 /// Each batch passes through a scratch file, since DuckDB can write only to a path.
 fn print(
     columns: &[Column],
-    mut next: impl FnMut() -> Option<Result<Vec<Row>, Stop>>,
+    mut next: impl FnMut() -> Option<Result<Rows, Stop>>,
 ) -> Result<(), Stop> {
     let failed = |cause: io::Error| Error::io(format!("cannot print the rows: {cause}"));
     let folder = Scratch::new_in(&std::env::temp_dir()).map_err(failed)?;
@@ -175,7 +178,7 @@ fn print(
     let (feed, fed) = channel();
     let (db, select) = source(columns, move || fed.try_recv().ok())?;
     let mut is_first = true;
-    while let Some(rows) = next().transpose()?.or_else(|| is_first.then(Vec::new)) {
+    while let Some(rows) = next().transpose()?.or_else(|| is_first.then(Rows::default)) {
         let _ = feed.send(Ok(rows));
         let options = format!("FORMAT csv, HEADER {is_first}, USE_TMP_FILE false");
         db.execute(&format!("COPY ({select}) TO {} ({options})", quoted(&scratch)))

@@ -144,6 +144,17 @@ pub struct Rows {
 }
 
 impl Rows {
+    /// The values of some rows, with no description of their columns.
+    pub fn of(rows: impl IntoIterator<Item = Vec<Value>>) -> Self {
+        let mut all = Self::default();
+        for row in rows {
+            all.values.resize_with(row.len(), Vec::new);
+            all.values.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+            all.len += 1;
+        }
+        all
+    }
+
     pub fn row(&self, index: usize) -> Vec<Value> {
         self.values.iter().map(|column| column[index].clone()).collect()
     }

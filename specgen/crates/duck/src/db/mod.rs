@@ -158,7 +158,7 @@ impl Db {
         &self,
         name: &str,
         columns: &[Column],
-        next: impl FnMut() -> Option<Result<Vec<Vec<Value>>>> + Send + 'static,
+        next: impl FnMut() -> Option<Result<Rows>> + Send + 'static,
     ) -> Result<()> {
         let prototype = self.prototype(columns.iter().map(|column| &column.ty))?;
         raw::register_source(&self.0, name, columns, &prototype, Box::new(next))

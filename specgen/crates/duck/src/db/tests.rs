@@ -23,7 +23,7 @@ fn every_type_is_stored_as_it_was_read() {
     let db = Db::open().unwrap();
     let rows = extremes(&db);
     db.insert("copy", &rows.columns, &rows.rows()).unwrap();
-    let mut batch = Some(Ok(rows.rows()));
+    let mut batch = Some(Ok(rows.clone()));
     db.source("fed", &rows.columns, move || batch.take()).unwrap();
     let text = |table| db.query(&format!("SELECT COLUMNS(*)::VARCHAR FROM {table}")).unwrap();
     assert_eq!(text("copy"), text("t"));

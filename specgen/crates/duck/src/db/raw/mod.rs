@@ -289,6 +289,13 @@ impl Chunk {
         unsafe { duckdb_data_chunk_get_size(self.handle.0) as usize }
     }
 
+    /// The values, with no description of their columns.
+    pub fn to_rows(&self) -> Rows {
+        let mut rows = Rows::default();
+        self.append_to(&mut rows);
+        rows
+    }
+
     /// Adds the values to `rows`, which has the same columns or none yet.
     pub fn append_to(&self, rows: &mut Rows) {
         rows.values.resize(self.columns.len(), Vec::new());
@@ -333,7 +340,10 @@ impl Appender<'_> {
             for rows in rows.chunks(duckdb_vector_size() as usize) {
                 let chunk = duckdb_create_data_chunk(raw.as_mut_ptr(), raw.len() as u64);
                 let chunk = Owned(chunk, duckdb_destroy_data_chunk);
-                vector::fill(chunk.0, &decoded, rows)?;
+                let whole = || rows.iter().filter(|row| row.len() == decoded.len());
+                vector::fill(chunk.0, &decoded, rows.len(), |at| {
+                    whole().map(|row| &row[at]).collect()
+                })?;
                 self.check(duckdb_append_data_chunk(handle, chunk.0))?;
             }
             self.check(duckdb_appender_flush(handle))

@@ -1,18 +1,19 @@
 //! A table function whose rows come from Rust, so that DuckDB can write them out as they come.
 
 use std::ffi::{CString, c_void};
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use specgen_ir::error::{Error, Result};
 use specgen_ir::types::{Column, Type};
-use specgen_ir::value::Value;
+use specgen_ir::value::Rows;
 
 use super::api::*;
 use super::types::LogicalType;
 use super::{Connection, Owned, Statement, c_string, vector};
 
-type Next = Box<dyn FnMut() -> Option<Result<Vec<Vec<Value>>>> + Send>;
+type Next = Box<dyn FnMut() -> Option<Result<Rows>> + Send>;
 
 struct Registered {
     columns: Vec<(CString, LogicalType)>,
@@ -22,21 +23,21 @@ struct Registered {
 
 struct Feed {
     next: Next,
-    rows: Vec<Vec<Value>>,
+    rows: Rows,
     /// How many of `rows` DuckDB has had.
     given: usize,
 }
 
 impl Feed {
-    /// Up to `most` rows; none at the end.
-    fn take(&mut self, most: usize) -> Result<&[Vec<Value>]> {
-        while self.given == self.rows.len() {
-            let Some(rows) = (self.next)() else { return Ok(&[]) };
+    /// The positions in `rows` of up to `most` more; none at the end.
+    fn take(&mut self, most: usize) -> Result<Range<usize>> {
+        while self.given == self.rows.len {
+            let Some(rows) = (self.next)() else { return Ok(0..0) };
             (self.rows, self.given) = (rows?, 0);
         }
         let start = self.given;
-        self.given = self.rows.len().min(start + most);
-        Ok(&self.rows[start..self.given])
+        self.given = self.rows.len.min(start + most);
+        Ok(start..self.given)
     }
 }
 
@@ -51,7 +52,7 @@ pub(in crate::db) fn register_source(
     let names = columns.iter().map(|column| c_string(&column.name)).collect::<Result<Vec<_>>>()?;
     let columns: Vec<_> = names.into_iter().zip(prototype.types()).collect();
     let types = columns.iter().map(|(_, ty)| ty.decode()).collect();
-    let feed = Mutex::new(Feed { next, rows: Vec::new(), given: 0 });
+    let feed = Mutex::new(Feed { next, rows: Rows::default(), given: 0 });
     let source = Box::new(Registered { columns, types, feed });
     // SAFETY: the function owns the source until it calls `free`, and hands it to the callbacks.
     let state = unsafe {
@@ -93,7 +94,10 @@ unsafe extern "C" fn scan(info: CallInfo, chunk: ChunkPtr) {
         let source = &*duckdb_function_get_extra_info(info).cast::<Registered>();
         let filled = catch_unwind(AssertUnwindSafe(|| {
             let mut feed = source.feed.lock().map_err(Error::internal)?;
-            vector::fill(chunk, &source.types, feed.take(duckdb_vector_size() as usize)?)
+            let taken = feed.take(duckdb_vector_size() as usize)?;
+            let column =
+                |at: usize| feed.rows.values.get(at).map_or(&[][..], |all| &all[taken.clone()]);
+            vector::fill(chunk, &source.types, taken.len(), |at| column(at).iter().collect())
         }));
         if let Err(error) = filled.unwrap_or_else(|_| Err(Error::internal("a source panicked"))) {
             duckdb_function_set_error(info, c_string(error.message()).unwrap_or_default().as_ptr());

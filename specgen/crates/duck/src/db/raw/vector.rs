@@ -132,21 +132,26 @@ pub(super) unsafe fn read(vector: VectorPtr, ty: &Type, len: usize, out: &mut Ve
     }
 }
 
-/// Stores `rows` in an empty chunk.
+/// Stores `len` rows in an empty chunk. `column` gives the values at a position.
 ///
 /// # Safety
 /// `chunk` has these types, and room for the rows.
-pub(super) unsafe fn fill(chunk: ChunkPtr, types: &[Type], rows: &[Vec<Value>]) -> Result<()> {
-    if rows.iter().any(|row| row.len() != types.len()) {
-        return Err(Error::internal("a row has the wrong number of values"));
-    }
+pub(super) unsafe fn fill<'v>(
+    chunk: ChunkPtr,
+    types: &[Type],
+    len: usize,
+    column: impl Fn(usize) -> Vec<&'v Value>,
+) -> Result<()> {
     // SAFETY: the caller's promise.
     unsafe {
         for (index, ty) in types.iter().enumerate() {
-            let values: Vec<_> = rows.iter().map(|row| &row[index]).collect();
+            let values = column(index);
+            if values.len() != len {
+                return Err(Error::internal("a row has the wrong number of values"));
+            }
             write(duckdb_data_chunk_get_vector(chunk, index as u64), ty, &values)?;
         }
-        duckdb_data_chunk_set_size(chunk, rows.len() as u64);
+        duckdb_data_chunk_set_size(chunk, len as u64);
     }
     Ok(())
 }
