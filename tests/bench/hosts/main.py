@@ -63,6 +63,7 @@ def main(folder: str) -> None:
         "`infer`, one request a call": passes(flights.infer, rows),
         "`infer_batch`": passes(flights.infer_batch, lists),
         "`infer_arrow`": passes(flights.infer_arrow, batches),
+        "`infer_arrow`, 4,096 requests a call": passes(flights.infer_arrow, table.to_batches()),
         "`infer_arrow`, then `pyarrow.table`": passes(
             lambda it: pa.table(flights.infer_arrow(it)), batches
         ),
@@ -72,7 +73,7 @@ def main(folder: str) -> None:
     best = [min(times) for times in zip(*rounds, strict=True)]
     print("| Contender | ns a request | Times faster than plain Python | Times Rust's time |")
     print("|---|--:|--:|--:|")
-    for name, ns in zip(contenders, best, strict=True):
+    for name, ns in list(zip(contenders, best, strict=True))[:-1]:
         print(f"| {name} | {ns:,.0f} | {best[0] / ns:.1f} | {ns / best[-1]:.2f} |")
 
 

@@ -52,8 +52,8 @@ def race(host: str, engines: dict[str, Callable[[], float]]) -> None:
     """The engines take turns, and the first is ours."""
     rounds = [[engine() for engine in engines.values()] for _ in range(ROUNDS)]
     best = [min(times) for times in zip(*rounds, strict=True)]
-    for name, figure in zip(engines, best, strict=True):
-        print(f"| {host} | {name} | {figure:,.0f} | {figure / best[0]:.2f} |", flush=True)
+    for name, figure in list(zip(engines, best, strict=True))[1:]:
+        print(f"| {host} | {best[0]:,.0f} | {name} | {figure / best[0]:.2f} |", flush=True)
 
 
 def in_duckdb(scratch: Path) -> None:
@@ -79,7 +79,7 @@ def in_duckdb(scratch: Path) -> None:
 
     ours = engine(f"SELECT unnest(q({', '.join(requests.columns)})) FROM __THIS__")
     theirs = engine((folder / "query.sql").read_text())
-    race("DuckDB, `flights`", {"**The extension**": ours, "The same SQL": theirs})
+    race("DuckDB, `flights`", {"specgen": ours, "The same SQL": theirs})
 
 
 def write_requests(scratch: Path) -> None:
@@ -98,7 +98,7 @@ def in_sqlite(scratch: Path) -> None:
     library = timed(peers.lightgbm_peer(peers.task(FOREST, CACHE)))
     ours = printed(scratch, "/usr/bin/python3", "-c", IN_SQLITE)
     engines = {
-        "**The extension**": ours,
+        "specgen": ours,
         "LightGBM's call for one row, from C": lambda: library()[0],
     }
     race("SQLite, `delay_lightgbm`", engines)
@@ -116,7 +116,7 @@ def in_node(scratch: Path) -> None:
     shutil.copy(Path(__file__).with_name("in_node.mjs"), scratch)
     native = compiled(FOREST, "avx2")
     engines = {
-        "**`infer`**": printed(scratch, "node", "in_node.mjs", "specgen"),
+        "specgen": printed(scratch, "node", "in_node.mjs", "specgen"),
         "Native `run_one`, with AVX2": lambda: native()[0],
         "onnxruntime-web, the model alone": printed(scratch, "node", "in_node.mjs", "onnx"),
     }
@@ -125,7 +125,7 @@ def in_node(scratch: Path) -> None:
 
 if __name__ == "__main__":
     CACHE.mkdir(parents=True, exist_ok=True)
-    print("| Host | Engine | ns a request | Times the first |\n|---|---|--:|--:|")
+    print("| Host | specgen, ns | Beside | Times as long |\n|---|--:|---|--:|")
     for part in (in_duckdb, in_sqlite, in_node):
         with tempfile.TemporaryDirectory() as scratch:
             part(Path(scratch))

@@ -12,7 +12,7 @@ const NAMES: [&str; 2] = ["delay_xgboost", "mlp_onnx"];
 const SIZES: [usize; 6] = [1, 4, 16, 64, 256, 1024];
 
 pub fn run(asked: &[Workload]) -> Setup<Report> {
-    let columns = ["No `group`", "1 row", "4", "16", "64", "256", "1,024"];
+    let columns = ["1 row", "4", "16", "64", "256", "1,024"];
     let mut report = Report::new(&["Workload"], &columns);
     for workload in Workload::or_named(asked, &NAMES)? {
         let unit = |it: &specgen::Session| Unit::new(it.prepared, it.compiled, it.options);
@@ -22,9 +22,9 @@ pub fn run(asked: &[Workload]) -> Setup<Report> {
         let program = build_many(&[&plain, &grouped], Profile::Fastest)?;
         let median_call =
             |at, requests: &[Row]| Setup::Ok(program.start(at)?.bench(requests)?[0][0]);
-        let mut figures = vec![median_call(0, &rows)?];
+        let (alone, mut figures) = (median_call(0, &rows)?, Vec::new());
         for size in SIZES {
-            figures.push(median_call(1, &requests(&rows, size))? / size as f64);
+            figures.push(median_call(1, &requests(&rows, size))? / size as f64 / alone);
         }
         report.row(&[&format!("`{}`", workload.name)], figures.into_iter().map(figure));
     }

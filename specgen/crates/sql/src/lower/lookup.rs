@@ -110,7 +110,7 @@ impl Lowerer<'_> {
         let (keys, values) =
             rows.into_iter().map(|(key, value)| (key.clone(), value.clone())).unzip();
         let key = series("when", &self.exprs[needle].ty, keys, None);
-        let values = series("then", ty, values, otherwise);
+        let values = series("result", ty, values, otherwise);
         let nullable = values.column.nullable;
         let (found, row) = self.look_up(b, "case", sought, cmp, key, vec![values]);
         let value = b.load(row, 0, ty, nullable);

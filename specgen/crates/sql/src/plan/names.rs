@@ -26,6 +26,7 @@ impl Planner<'_> {
                 "-" => "difference",
                 "*" => "product",
                 "/" | "//" => "quotient",
+                "||" if self.facts.known().is_some() => "joined",
                 name if name.starts_with(char::is_alphabetic) => name,
                 _ => "derived",
             },
