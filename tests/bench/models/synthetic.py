@@ -30,6 +30,8 @@ def forest(model: Path, trees: int, leaves: int, features: int) -> None:
     cuts = [[repr(rng.gauss()) for _ in range(255)] for _ in range(features)]
     lines = ["tree", "version=v4", "num_class=1", "num_tree_per_iteration=1"]
     lines += [f"max_feature_idx={features - 1}", "objective=regression"]
+    lines += ["feature_names=" + " ".join(f"x{at}" for at in range(features))]
+    lines += ["feature_infos=" + " ".join(["[-5:5]"] * features)]
     for tree in range(trees):
         # A leaf is written as the complement of its number. Each split replaces one.
         children, places = [~0, ~1], [0, 1]
