@@ -226,11 +226,11 @@ macro_rules! by_width {
 impl<const P: u8, const S: u8> Stored for Decimal<P, S> {
     #[inline(always)]
     unsafe fn read(data: *const u8, at: usize, is_valid: bool, ty: &Type) -> Result<Self, Error> {
-        // SAFETY: our caller promises the same.
-        unsafe {
-            by_width!(P, |Int| Int::read(data, at, is_valid, ty)
-                .map(|it| Self::from_raw(it as i128)))
+        fn widened<const P: u8, const S: u8>(unscaled: impl Into<i128>) -> Decimal<P, S> {
+            Decimal::from_raw(unscaled.into())
         }
+        // SAFETY: our caller promises the same.
+        unsafe { by_width!(P, |Int| Int::read(data, at, is_valid, ty).map(widened)) }
     }
 
     #[inline(always)]
@@ -244,11 +244,8 @@ impl Stored for Bytes<'_> {
     #[inline(always)]
     unsafe fn read(data: *const u8, at: usize, is_valid: bool, _: &Type) -> Result<Self, Error> {
         // SAFETY: our caller promises it, and a NULL's bytes are not followed.
-        Ok(Self::new(if is_valid {
-            unsafe { read::bytes(data.cast::<Text>().add(at)) }
-        } else {
-            &[]
-        }))
+        let bytes = || unsafe { read::bytes(data.cast::<Text>().add(at)) };
+        Ok(Self::new(if is_valid { bytes() } else { &[] }))
     }
 
     #[inline(always)]
