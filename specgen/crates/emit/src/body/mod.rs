@@ -11,6 +11,7 @@ use std::sync::Arc;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use specgen_ir::options::Shape;
+use specgen_ir::value::Value;
 use specgen_ir::{Block, Inst, LookAhead, Op, Probe, Ty, Var};
 
 use super::context::Context;
@@ -202,9 +203,12 @@ impl<'a> Body<'a> {
         if let Some(list) = self.cx.lists.place(ty, value) {
             return Expr::constant(&list, None);
         }
-        let plain =
-            matches!(ty, Ty::Int(_) | Ty::F32 | Ty::F64).then(|| types.bare_value(ty, value));
-        let plain = plain.filter(|plain| !plain.contains("from_bits"));
+        let is_plain = match value {
+            Value::Float(it) => !it.is_nan(),
+            Value::Double(it) => !it.is_nan(),
+            _ => matches!(ty, Ty::Int(_) | Ty::F32 | Ty::F64),
+        };
+        let plain = is_plain.then(|| types.bare_value(ty, value));
         Expr::constant(&types.typed_value(ty, value), plain.as_deref())
     }
 
