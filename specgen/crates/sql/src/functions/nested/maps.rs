@@ -67,7 +67,7 @@ pub(super) fn register(rules: &mut Rules) {
     let operand = Pattern::new("map", |ty| matches!(ty, Type::Map(_) | Type::Null));
     rules.rule("map_concat", &[operand], concat).variadic(operand).handles_nulls();
     rules.cast(MAP, MAP, converted);
-    rules.cast(STRUCT, MAP, from_struct);
+    rules.cast(STRUCT, MAP, from_struct).handles_nulls();
     rules.cast(MAP, VARCHAR, print);
     rules.cast(VARCHAR.such_as(&["'{1=2, 3=NULL}'", "'{ }'", "'{1=1, 1=2}'"]), MAP, parse);
 }
@@ -134,13 +134,20 @@ fn from_struct(b: &mut Builder, call: &Call<'_>) -> Result<Lane> {
     if is_tuple(&given.ty) || call.is_try_cast() && *entry_types(call.result).0 != Type::Varchar {
         return Err(unsupported(call));
     }
-    let entries = field_types(&given.ty).iter().zip(fields(b, given)).map(|((name, _), value)| {
+    // It converts the names even for a NULL.
+    let key_type = entry_types(call.result).0;
+    let keys = field_types(&given.ty).iter().map(|(name, _)| {
         let name = Arg::new(&Type::Varchar, b.literal(name.as_str()));
-        entry(b, call, &name, &value)
+        Ok(Arg::new(key_type, cast(b, &name, key_type, false)?))
     });
-    let entries = entries.collect::<Result<Vec<_>>>()?;
-    let entries = b.pack(call.result, &entries);
-    checked(b, call.result, entries)
+    let keys = keys.collect::<Result<Vec<_>>>()?;
+    b.when(given.valid, call.result, |b| {
+        let pairs = keys.iter().zip(fields(b, given));
+        let entries = pairs.map(|(key, value)| entry(b, call, key, &value));
+        let entries = entries.collect::<Result<Vec<_>>>()?;
+        let entries = b.pack(call.result, &entries);
+        checked(b, call.result, entries)
+    })
 }
 
 /// Whether the call's map has its key, and the value.
