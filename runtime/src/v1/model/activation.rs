@@ -85,9 +85,11 @@ fn each<T: Real>(values: &mut [T], f: impl Fn(T) -> T) {
 /// The exponentials of numbers that are not positive.
 #[inline(always)]
 pub(super) fn decay_all<T: Real>(values: &mut [T]) {
-    for x in values {
-        *x = decay(*x);
-    }
+    each(
+        values,
+        #[inline(always)]
+        |x| decay(x),
+    );
 }
 
 /// For a short row, which a long loop's vectors would pass by.

@@ -81,13 +81,13 @@ impl Namer<'_> {
             Some(constant) => constant.word(),
             None => self.is_telling[var.0 as usize].then(|| self.names[var.0 as usize].to_string()),
         };
-        let &[a, b] = operands else { return None };
-        let (a, b) = if self.program[a].constant.is_some() && matches!(words, "plus" | "times") {
-            (b, a)
-        } else {
-            (a, b)
+        let is_constant = |var: Var| self.program[var].constant.is_some();
+        // A name cannot start with a number, so a constant must be able to go last.
+        let (a, b) = match *operands {
+            [a, b] if !is_constant(a) => (a, b),
+            [a, b] if !is_constant(b) && matches!(words, "plus" | "times") => (b, a),
+            _ => return None,
         };
-        self.program[a].constant.is_none().then_some(())?;
         Some(format!("{} {words} {}", word(a)?, word(b)?)).filter(|name| name.len() <= LONGEST)
     }
 

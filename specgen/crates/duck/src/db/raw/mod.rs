@@ -336,14 +336,15 @@ impl Appender<'_> {
                 .map(|index| LogicalType::new(duckdb_appender_column_type(handle, index)))
                 .collect();
             let decoded: Vec<_> = types.iter().map(LogicalType::decode).collect();
+            if rows.iter().any(|row| row.len() != types.len()) {
+                return Err(Error::internal("a row has the wrong number of values"));
+            }
             let mut raw: Vec<_> = types.iter().map(LogicalType::raw).collect();
             for rows in rows.chunks(duckdb_vector_size() as usize) {
                 let chunk = duckdb_create_data_chunk(raw.as_mut_ptr(), raw.len() as u64);
                 let chunk = Owned(chunk, duckdb_destroy_data_chunk);
-                let whole = || rows.iter().filter(|row| row.len() == decoded.len());
-                vector::fill(chunk.0, &decoded, rows.len(), |at| {
-                    whole().map(|row| &row[at]).collect()
-                })?;
+                let column = |at: usize| rows.iter().map(|row| &row[at]).collect();
+                vector::fill(chunk.0, &decoded, rows.len(), column)?;
                 self.check(duckdb_append_data_chunk(handle, chunk.0))?;
             }
             self.check(duckdb_appender_flush(handle))

@@ -147,7 +147,7 @@ pub(super) unsafe fn fill<'v>(
         for (index, ty) in types.iter().enumerate() {
             let values = column(index);
             if values.len() != len {
-                return Err(Error::internal("a row has the wrong number of values"));
+                return Err(Error::internal("a column has the wrong number of values"));
             }
             write(duckdb_data_chunk_get_vector(chunk, index as u64), ty, &values)?;
         }
