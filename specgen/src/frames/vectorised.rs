@@ -75,8 +75,7 @@ impl<'a> Connection<'a> {
                 let mut statement = db.prepare(sql).ok()?;
                 let mut stream = statement.stream().ok()?;
                 while let Some(chunk) = stream.next_chunk().ok()? {
-                    let mut rows = Rows::default();
-                    chunk.append_to(&mut rows);
+                    let mut rows = chunk.to_rows();
                     let position = |id: &Value| usize::try_from(id.as_int()? - first).ok();
                     let ids = rows.values.pop()?;
                     each(&rows, &ids.iter().map(position).collect::<Option<Vec<_>>>()?)?;

@@ -12,7 +12,7 @@ use specgen_pack::file::{self, Contract, Gatherer, Held, Supply};
 use specgen_sql::plan::{Conflict, Contents, Plan, Recipe, too_many_rows, variable};
 
 pub use self::contract::contract;
-use crate::db::{Db, Rows};
+use crate::db::Db;
 use crate::digest::{Hashing, hex};
 
 /// Tables of up to this many rows are read even if no request is run, for the build's own check.
@@ -133,8 +133,7 @@ impl Supply for Streamed<'_> {
             )?;
             let mut stream = statement.stream().map_err(blame)?;
             while let Some(chunk) = stream.next_chunk().map_err(blame)? {
-                let mut rows = Rows::default();
-                chunk.append_to(&mut rows);
+                let rows = chunk.to_rows();
                 let columns: Vec<&[Value]> = rows.values.iter().map(Vec::as_slice).collect();
                 gatherer.add(&columns, rows.len)?;
             }

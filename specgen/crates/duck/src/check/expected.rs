@@ -13,7 +13,7 @@ use specgen_sql::plan::Slack;
 use super::verdict::{DOUBLE_ROUNDING, is_near};
 use super::{Answer, show};
 use crate::compile::Compiled;
-use crate::db::{Db, Rows, Stream};
+use crate::db::{Db, Stream};
 use crate::statics::{Data, Format};
 
 /// A spreadsheet and R keep 15 digits of a number.
@@ -183,8 +183,7 @@ impl<'a> Expected<'a> {
         while self.pending.len() == 0
             && let Some(chunk) = file.next_chunk().map_err(|error| self.data.blame(&error))?
         {
-            let mut rows = Rows::default();
-            chunk.append_to(&mut rows);
+            let rows = chunk.to_rows();
             self.counts.1 += rows.len;
             self.pending = rows.into_rows().into_iter();
         }

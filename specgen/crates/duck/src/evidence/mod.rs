@@ -15,7 +15,7 @@ use specgen_ir::value::Value;
 use specgen_sql::plan::{self, Outline};
 
 pub use self::lookups::misses;
-use crate::db::{Db, Rows};
+use crate::db::Db;
 use crate::facts::FactsOf;
 use crate::front::{self, Prepared};
 
@@ -173,8 +173,7 @@ impl Inquiry<'_> {
         let mut stream = statement.stream().map_err(unreadable)?;
         let mut request = vec![Value::Null; self.prepared.inputs.len()];
         while let Some(chunk) = stream.next_chunk().map_err(unreadable)? {
-            let mut rows = Rows::default();
-            chunk.append_to(&mut rows);
+            let rows = chunk.to_rows();
             for row in 0..rows.len {
                 for (&at, column) in inputs.iter().zip(&rows.values) {
                     request[at] = column[row].clone();

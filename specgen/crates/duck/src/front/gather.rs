@@ -4,7 +4,7 @@ use specgen_ir::error::{Error, Result};
 use specgen_ir::requests::{Batch, Key};
 use specgen_ir::value::Value;
 
-use crate::db::{Db, Rows};
+use crate::db::Db;
 
 /// Which rows are one request, and the order of the requests.
 #[derive(Clone)]
@@ -68,8 +68,7 @@ pub fn gather(
         let mut stream = statement.stream().map_err(unreadable)?;
         let (mut batch, mut last) = (Batch::default(), None);
         while let Some(chunk) = stream.next_chunk().map_err(unreadable)? {
-            let mut rows = Rows::default();
-            chunk.append_to(&mut rows);
+            let rows = chunk.to_rows();
             for mut row in rows.into_rows() {
                 let (place, key) = (row.pop(), group.map(|group| Key::of(&row, group)));
                 if key.is_none() || key != last {

@@ -297,7 +297,7 @@ impl Chunk {
     }
 
     /// Adds the values to `rows`, which has the same columns or none yet.
-    pub fn append_to(&self, rows: &mut Rows) {
+    fn append_to(&self, rows: &mut Rows) {
         rows.values.resize(self.columns.len(), Vec::new());
         let len = self.rows();
         // SAFETY: a fetched chunk is flat, and has the types of its result's columns.
